@@ -1,4 +1,4 @@
-"""Agreement statistics and ground-truth inference. Needs no server or database: see docs/notebook.md."""
+"""Agreement statistics and ground-truth inference. Needs no server or database: see docs/statistician.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

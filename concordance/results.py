@@ -1,4 +1,4 @@
-"""What an analysis holds. docs/results-json.md describes each field."""
+"""What an analysis holds. docs/api.md describes each field."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

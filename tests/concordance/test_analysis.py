@@ -105,7 +105,8 @@ def test_every_exported_name_loads():
 
 def test_the_notebook_examples_print_what_they_show(monkeypatch, capsys):
     monkeypatch.chdir(shared("bcc-concordance"))
-    examples = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", (ROOT / "docs/notebook.md").read_text(), re.S)
+    page = (ROOT / "docs/statistician.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```\n\n```text\n(.*?)```", page, re.S)
     assert len(examples) >= 5
     names = {}
     for code, output in examples:
@@ -115,6 +116,6 @@ def test_the_notebook_examples_print_what_they_show(monkeypatch, capsys):
 
 @pytest.mark.parametrize("module", [results, comparison])
 def test_every_field_of_the_json_is_documented(module):
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/results-json.md").read_text()))
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/api.md").read_text()))
     shapes = [shape for shape in vars(module).values() if is_dataclass(shape) and shape.__module__ == module.__name__]
     assert {field.name for shape in shapes for field in fields(shape)} - documented == set()
