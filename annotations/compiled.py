@@ -1,14 +1,20 @@
-"""Queries compiled once. The ORM takes far longer to build one than to run it, and a rater waits on a dozen."""
+"""Queries compiled once, since a rater waits on a dozen.
+
+The ORM takes far longer to build one, and PostgreSQL to plan it, than it takes to run.
+"""
 
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from psycopg2.extensions import AsIs
 
 M = TypeVar("M", bound=models.Model)
+_statement_numbers = count(1)
 
 
 class _Slot(models.Expression):
@@ -62,7 +68,11 @@ class Compiled(Generic[M]):
         plan, database = self._local.plan, connections[DEFAULT_DB_ALIAS]
         values = [database.ops.adapt_datetimefield_value(v) if isinstance(v, datetime) else v for v in arguments]
         with database.cursor() as cursor:
-            cursor.execute(plan.sql, [values[p.position] if isinstance(p, _Slot) else p for p in plan.params])
+            if _keeps_statements(database):
+                slots = f"({', '.join(['%s'] * len(values))})" if values else ""
+                cursor.execute(f"EXECUTE {self._prepared(database)}{slots}", values)
+            else:
+                cursor.execute(plan.sql, [values[p.position] if isinstance(p, _Slot) else p for p in plan.params])
             rows = [list(row) for row in cursor.fetchall()]
         for row in rows:
             for position, convert, column in plan.converters:
@@ -71,3 +81,19 @@ class Compiled(Generic[M]):
 
     def first(self, *arguments: int | str | datetime) -> M | None:
         return next(iter(self(*arguments)), None)
+
+    def _prepared(self, database: Any) -> str:
+        """The name of its statement on this connection. Constants are written in, so that partial indexes apply."""
+        local = self._local
+        if getattr(local, "connection", None) is not database.connection:
+            name = f"compiled_{next(_statement_numbers)}"
+            params = [AsIs(f"${p.position + 1}") if isinstance(p, _Slot) else p for p in local.plan.params]
+            with database.wrap_database_errors, database.connection.cursor() as cursor:
+                cursor.execute(f"PREPARE {name} AS {local.plan.sql}", params)
+            local.connection, local.name = database.connection, name
+        return local.name
+
+
+def _keeps_statements(database: Any) -> bool:
+    """A pooler that lends a connection for one transaction keeps neither cursors nor statements."""
+    return database.vendor == "postgresql" and not database.settings_dict.get("DISABLE_SERVER_SIDE_CURSORS")

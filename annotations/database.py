@@ -41,6 +41,13 @@ def consistent_read() -> Iterator[None]:
             yield
 
 
+def take_lock(kind: int, key: int, *, shared: bool = False) -> None:
+    """Held until the transaction ends, and granted in turn. SQLite needs none, since it has one writer at a time."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT pg_advisory_xact_lock{'_shared' if shared else ''}(%s, %s)", [kind, key % 2**31])
+
+
 def insert_rows(
     model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]], shared: Mapping[str, Any]
 ) -> None:
@@ -73,6 +80,16 @@ def increment(model: type[models.Model], pk: int, column: str) -> None:
     table, name = connection.ops.quote_name(model._meta.db_table), connection.ops.quote_name(column)
     with connection.cursor() as cursor:
         cursor.execute(f"UPDATE {table} SET {name} = {name} + 1 WHERE id = %s", [pk])
+
+
+def save_columns(row: models.Model, *columns: str) -> None:
+    """`save(update_fields=columns)`, at a tenth of the cost."""
+    fields: list[Any] = [row._meta.get_field(column) for column in columns]
+    changes = ", ".join(f"{connection.ops.quote_name(field.column)} = %s" for field in fields)
+    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    with connection.cursor() as cursor:
+        table = connection.ops.quote_name(row._meta.db_table)
+        cursor.execute(f"UPDATE {table} SET {changes} WHERE id = %s", [*values, row.pk])
 
 
 def pending_migrations() -> bool:

@@ -17,6 +17,7 @@ from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies import codewords
 from annotations.studies.models import Reading, Study, StudyImage
+from annotations.studies.snapshot import ANALYSED
 from concordance.labels import codeword
 from concordance.protocol import Protocol
 from concordance.tables.exported import HISTORY_COLUMNS
@@ -36,12 +37,7 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
         extra += ["assignment__image__excluded_reason", "assignment__member__excluded_reason"]
     else:
         extra = ["is_counted"]
-        readings = readings.filter(
-            **{f"is_{scope}": True},
-            assignment__member__excluded_reason="",
-            assignment__image__excluded_reason="",
-            assignment__image__is_training=False,
-        )
+        readings = readings.filter(ANALYSED, **{f"is_{scope}": True})
     rows = readings.order_by(
         "assignment__image__number", "assignment__member", "assignment__occasion", "revision"
     ).values_list(

@@ -6,6 +6,7 @@ from django.db.models import Count, Q, QuerySet
 
 from annotations.studies import selectors
 from annotations.studies.models import Assignment, Member, Mode, Stage, Study
+from annotations.studies.models.readings import READABLE
 from annotations.studies.services.picking import equal_shares
 from concordance.tables import natural_key
 
@@ -22,7 +23,7 @@ class Progress:
 def progress_of(study: Study) -> list[Progress]:
     shares = equal_shares(study)
     target = study.readable_count if study.mode == Mode.EVERYONE else shares.quota if shares else None
-    readable = Assignment.objects.filter(image__file__isnull=False, image__excluded_reason="")
+    readable = Assignment.objects.filter(READABLE)
     trained: dict[int, int] = {}
     repeats: dict[int, int] = {}
     if study.training_count:

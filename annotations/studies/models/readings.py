@@ -7,6 +7,8 @@ from django.utils import timezone
 from annotations.studies.models.images import StudyImage
 from annotations.studies.models.study import Member
 
+READABLE = Q(image__file__isnull=False, image__excluded_reason="")  # of assignments
+
 
 class Stage(models.TextChoices):
     WAITING = "waiting"  # a repeat whose turn has not come

@@ -12,8 +12,9 @@ from django.utils import timezone
 from annotations.compiled import Compiled
 from annotations.database import batches, increment
 from annotations.studies.models import EVERYONE, Assignment, Member, Mode, Stage, Study, StudyImage
-from annotations.studies.services import counts, picking, repeats, rows
-from annotations.studies.services.revisions import locked
+from annotations.studies.models.readings import READABLE
+from annotations.studies.services import counts, picking, repeats
+from annotations.studies.services.revisions import locked, locked_for_rater, take_turn_to_reserve
 
 MOST_AT_ONCE = 10
 MOST_HELD = 200
@@ -21,9 +22,7 @@ REPEAT_CHANCE = 0.3  # repeats that are due are mixed in among new images, so th
 
 
 def _held_by(member: int) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(
-        member=member, stage=Stage.RESERVED, image__file__isnull=False, image__excluded_reason=""
-    )
+    return Assignment.objects.filter(READABLE, member=member, stage=Stage.RESERVED)
 
 
 _held = Compiled(lambda member: _held_by(member).order_by("stage_at", "pk"))
@@ -48,16 +47,17 @@ def next_assignments(*, member: Member, count: int = 1, skip: Collection[int] = 
 
     `skip` names assignments that the rater has answered but whose readings have not arrived yet.
     """
-    with locked(member.study_id) as study:
-        (member,) = rows.member(member.pk)
+    with locked_for_rater(member) as (study, member):
         if study.closed_at or not member.reads:
             return Batch([], member.done, member.done)
         held = _held(member.pk)
         images = {image.pk: image for image in _held_images(member.pk)} if held else {}
         for assignment in held:
             assignment.image = images[assignment.image_id]
-        shares = picking.equal_shares(study)
         offered = [assignment for assignment in held if assignment.pk not in skip]
+        if len(offered) < count:
+            take_turn_to_reserve(study)
+        shares = picking.equal_shares(study)
         while len(offered) < count and len(held) < MOST_HELD and (new := _reserve_one(study, member, held, shares)):
             held.append(new)
             offered.append(new)

@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass
 from functools import partial
 
-from django.db.models import Count, Exists, F, OuterRef, Subquery
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotations.compiled import Compiled
@@ -27,17 +27,19 @@ class Shares:
 def equal_shares(study: Study) -> Shares | None:
     if study.mode != Mode.FIXED or not study.balanced:
         return None
-    members = list(study.members.filter(excluded_reason="").values_list("pk", "first_count", "is_rater", "user_id"))
-    loads = {pk: read for pk, read, is_rater, user_id in members if is_rater and user_id}
-    by_others = sum(read for pk, read, *_ in members if pk not in loads)
-    reserved = Assignment.objects.filter(
-        member__in=list(loads), stage=Stage.RESERVED, occasion=0, image__is_training=False
-    )
-    for pk, held in reserved.values_list("member").annotate(Count("pk")):
-        loads[pk] += held
+    # In one statement, so that a reading which arrives meanwhile is counted once.
+    held = Assignment.objects.filter(member=OuterRef("pk"), stage=Stage.RESERVED, occasion=0, image__is_training=False)
+    members = study.members.filter(excluded_reason="").annotate(held=_count(held, "member"))
+    rows = list(members.values_list("pk", "first_count", "held", "is_rater", "user_id"))
+    loads = {pk: read + reserved for pk, read, reserved, is_rater, user_id in rows if is_rater and user_id}
+    by_others = sum(read for pk, read, *_ in rows if pk not in loads)
     needed = max(0, study.readings_per_image * study.readable_count - by_others)
     quota = min(study.readable_count, math.ceil(needed / max(1, len(loads))))
     return Shares(quota, frozenset(pk for pk, load in loads.items() if load < quota))
+
+
+def _count(assignments: QuerySet[Assignment], of: str) -> Coalesce:
+    return Coalesce(Subquery(assignments.values(of).annotate(n=Count("pk")).values("n")), 0)
 
 
 def _not_yet_given(images: StudyImageQuerySet, member: int) -> StudyImageQuerySet:
@@ -70,6 +72,8 @@ _equally_read_from_number = Compiled(
 def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.Random) -> StudyImage | None:
     """Try a few random numbers, which is exactly uniform. When few are left, take one after a random point."""
     if shares is not None and member.pk not in shares.behind:
+        if len(shares.behind) >= study.readings_per_image:
+            return None  # they can complete any image between them
         needed = list(_beyond_the_others(_eligible(study.pk, member.pk), shares).order_by("taken", "number")[:WINDOW])
         return rng.choice(needed) if needed else None
     probes = [rng.randint(1, study.last_number) for _ in range(PROBES)]
@@ -95,5 +99,4 @@ def _beyond_the_others(images: StudyImageQuerySet, shares: Shares) -> StudyImage
     given = Assignment.objects.filter(image=OuterRef("pk"), member__in=shares.behind, occasion=0).exclude(
         stage=Stage.LAPSED
     )
-    already = Coalesce(Subquery(given.values("image").annotate(n=Count("pk")).values("n")), 0)
-    return images.filter(wanted__gt=F("taken") + len(shares.behind) - already)
+    return images.filter(wanted__gt=F("taken") + len(shares.behind) - _count(given, "image"))

@@ -7,11 +7,11 @@ from typing import Any
 from django.http import Http404
 from django.utils import timezone
 
-from annotations.database import increment
+from annotations.database import increment, save_columns
 from annotations.studies import codewords
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study, StudyImage
 from annotations.studies.services import repeats, rows
-from annotations.studies.services.revisions import locked, raise_revision
+from annotations.studies.services.revisions import locked_for_rater, raise_revision
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,12 @@ def submit_reading(
     `corrects` is the revision that the rater last saw, 0 for none. If a newer one stands, this one is kept but takes no
     effect. A flagged image needs no answers.
     """
-    with locked(rows.member(assignment.member_id)[0].study_id) as study:
+    with locked_for_rater(rows.member(assignment.member_id)[0]) as (study, member):
         packed = codewords.pack(study.protocol, codewords.parse_answers(study.protocol, answers, complete=not flag))
         fresh = rows.assignment.first(assignment.pk)
         if fresh is None:
             raise Http404  # consent was withdrawn a moment ago
-        (fresh.image,) = rows.image(fresh.image_id)
+        fresh.image, fresh.member = rows.image(fresh.image_id)[0], member
         earlier = list(fresh.readings.order_by("revision")) if fresh.stage == Stage.DONE else []
         current = next((reading for reading in earlier if reading.is_current), None)
         content = (packed, flag, comment)
@@ -96,7 +96,7 @@ def _mark_done(assignment: Assignment) -> None:
     if assignment.stage == Stage.LAPSED and not assignment.member.excluded_reason:
         increment(StudyImage, image.pk, "taken")
     assignment.stage, assignment.stage_at = Stage.DONE, timezone.now()
-    assignment.save(update_fields=["stage", "stage_at"])
+    save_columns(assignment, "stage", "stage_at")
     if not image.excluded_reason:
         counter = "first_count" if assignment.occasion == 0 and not image.is_training else "other_count"
         increment(Member, assignment.member_id, counter)

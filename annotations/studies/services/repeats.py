@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotations.studies.models import Assignment, Member, Stage, Study
+from annotations.studies.models.readings import READABLE
 
 
 def gap(study: Study) -> timedelta:
@@ -39,5 +40,4 @@ def plan_all(study: Study) -> None:
 
 
 def waiting(member: Member) -> QuerySet[Assignment]:
-    planned = member.assignments.filter(stage=Stage.WAITING, image__file__isnull=False, image__excluded_reason="")
-    return planned.order_by("stage_at")
+    return member.assignments.filter(READABLE, stage=Stage.WAITING).order_by("stage_at")

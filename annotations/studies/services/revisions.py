@@ -1,4 +1,8 @@
-"""The study's lock and its revision."""
+"""The study's locks and its revision.
+
+To rule out deadlock, locks are taken in this order: the study's, a member's row, the turn to reserve, images' rows, and
+last the revision with its job.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,20 +13,37 @@ from django.db import transaction
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.compiled import Compiled
-from annotations.database import increment
+from annotations.database import increment, take_lock
 from annotations.jobs import services as jobs
-from annotations.studies.models import Study
+from annotations.studies.models import Member, Study
 
 RECOMPUTE_JOB = "study.recompute"  # `consensus` registers its handler
 
-_lock = Compiled(lambda pk: Study.objects.select_for_update(no_key=True).filter(pk=pk))
+STUDY_LOCK, RESERVING_LOCK = 1, 2
+
+_study = Compiled(lambda pk: Study.objects.filter(pk=pk))
+_locked_member = Compiled(lambda pk: Member.objects.select_for_update(no_key=True).filter(pk=pk))
 
 
 @contextmanager
 def locked(study_id: int) -> Iterator[Study]:
     """A transaction in which no one else changes this study. Gives its fresh row."""
     with transaction.atomic():
-        yield _lock(study_id)[0]
+        take_lock(STUDY_LOCK, study_id)
+        yield _study(study_id)[0]
+
+
+@contextmanager
+def locked_for_rater(member: Member) -> Iterator[tuple[Study, Member]]:
+    """A transaction in which the study's setup and this rater's work stand still, while other raters carry on."""
+    with transaction.atomic():
+        take_lock(STUDY_LOCK, member.study_id, shared=True)
+        yield _study(member.study_id)[0], _locked_member(member.pk)[0]
+
+
+def take_turn_to_reserve(study: Study) -> None:
+    """Raters reserve one at a time, so that no image is handed out more often than it is wanted."""
+    take_lock(RESERVING_LOCK, study.pk)
 
 
 def request_recompute(study: Study) -> None:
@@ -30,7 +51,7 @@ def request_recompute(study: Study) -> None:
 
 
 def raise_revision(study: Study) -> None:
-    """Call under the lock, in any transaction that changes an input to the results."""
+    """Call under either lock, in any transaction that changes an input to the results. A rater's calls it last."""
     increment(Study, study.pk, "revision")
     study.revision += 1
     request_recompute(study)
