@@ -10,12 +10,16 @@ fitted by variational Bayes under three priors, and the posteriors are averaged.
 3. themselves, on the other subtypes.
 """
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
+from scipy import sparse
 from scipy.special import digamma, softmax
 
 from concordance.dawid_skene import Design, steady
 from concordance.intervals import Floats
-from concordance.votes import Votes
+from concordance.votes import Positions, Votes
 
 PRIORS = 3
 SUBTYPES = 4
@@ -27,7 +31,8 @@ SHARED_ERROR = 0.2  # the correlation of raters' errors that agreement cannot re
 
 ITERATIONS, MIN_ITERATIONS = 40, 10
 MAX_WORK = 25_000_000  # posteriors updated over a fit, past which it takes fewer iterations
-MAX_POSTERIORS = 20_000_000  # held at once, past which there are no subtypes
+MAX_POSTERIORS = 20_000_000  # updated in one iteration, past which there are no subtypes
+BLOCK_PATTERNS = 2048
 
 
 def fit_auto(votes: Votes) -> Floats:
@@ -37,26 +42,70 @@ def fit_auto(votes: Votes) -> Floats:
     subtypes = SUBTYPES if size * SUBTYPES <= MAX_POSTERIORS else 1
     shares = design.vote_shares()
     called = steady(shares @ design.weight)[:, None, None, None]
-    # Arrays are classes × priors × subtypes × patterns. Subtypes start out graded by the share of the vote.
-    grades = softmax(np.arange(subtypes)[:, None] * (2 * shares[:, None, None, :] - 1), axis=2)
-    posteriors = np.repeat(grades * shares[:, None, None, :], PRIORS, axis=1)
-    shape = posteriors.shape[:-1]
     answer_of_cell = np.eye(design.classes)[design.cell_level]
+    blocks = [_Block.of(design, start) for start in range(0, len(design.weight), BLOCK_PATTERNS)]
+    # Arrays are classes × priors × subtypes × patterns. They are made a block at a time, to stay in the CPU's cache.
+    posteriors = (_graded(shares[:, block.patterns], subtypes) for block in blocks)
 
     for _ in range(int(np.clip(MAX_WORK // (size * subtypes), MIN_ITERATIONS, ITERATIONS))):
-        posteriors *= design.weight
-        images = steady(posteriors.sum(axis=-1, keepdims=True))
-        counts = design.sum_by_cell(posteriors.reshape(-1, len(design.weight))).reshape(*shape, -1)
-        log_confusion = _log_confusion(design, counts, answer_of_cell)
-        scores = design.sum_by_pattern(log_confusion.reshape(-1, counts.shape[-1])).reshape(*shape, -1)
+        images, counts = _expected_counts(blocks, posteriors)
         of_class = images.sum(axis=2, keepdims=True)
-        scores += (
+        log_prevalence = (
             digamma(of_class + called + 1)
             + digamma(images + SUBTYPE_CONCENTRATION / subtypes)
             - digamma(of_class + SUBTYPE_CONCENTRATION)
         )
-        posteriors = _normalise(design, scores)
-    return design.on_all_levels(_discount(posteriors.sum(axis=(1, 2)) / PRIORS, votes.totals))
+        posteriors = _posteriors(blocks, _log_confusion(design, counts, answer_of_cell), log_prevalence)
+    averaged = np.concatenate([block.sum(axis=(1, 2)) / PRIORS for block in posteriors], axis=-1)
+    return design.on_all_levels(_discount(averaged, votes.totals))
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """A run of a design's patterns. `anchored` counts from its start."""
+
+    patterns: slice
+    matrix: Floats | sparse.csr_array
+    transposed: Floats | sparse.csc_array
+    weight: Floats
+    anchored: Positions
+    excluded: Floats
+
+    @classmethod
+    def of(cls, design: Design, start: int) -> "_Block":
+        rows = slice(start, start + BLOCK_PATTERNS)
+        own = slice(*np.searchsorted(design.anchored, [rows.start, rows.stop]))
+        matrix = design.matrix[rows]
+        return cls(rows, matrix, matrix.T, design.weight[rows], design.anchored[own] - start, design.excluded[:, own])
+
+
+def _graded(shares: Floats, subtypes: int) -> Floats:
+    """Subtypes start out graded by the share of the vote."""
+    grades = softmax(np.arange(subtypes)[:, None] * (2 * shares[:, None, None, :] - 1), axis=2)
+    return np.repeat(grades * shares[:, None, None, :], PRIORS, axis=1)
+
+
+def _expected_counts(blocks: list[_Block], posteriors: Iterator[Floats]) -> tuple[Floats, Floats]:
+    """Of images, and of each (rater, answer) cell."""
+    images = cells = np.zeros(1)
+    for block, weighted in zip(blocks, posteriors, strict=True):
+        weighted *= block.weight
+        images = images + weighted.sum(axis=-1, keepdims=True)
+        cells = cells + block.transposed @ weighted.reshape(-1, len(block.weight)).T
+    return steady(images), steady(cells.T).reshape(*images.shape[:-1], -1)
+
+
+def _posteriors(blocks: list[_Block], log_confusion: Floats, log_prevalence: Floats) -> Iterator[Floats]:
+    by_cell = np.ascontiguousarray(log_confusion.reshape(-1, log_confusion.shape[-1]).T)
+    for block in blocks:
+        scores = np.ascontiguousarray((block.matrix @ by_cell).T).reshape(*log_confusion.shape[:-1], -1)
+        scores += log_prevalence
+        if len(block.anchored):
+            scores[..., block.anchored] += block.excluded[:, None, None, :]
+        scores -= scores.max(axis=(0, 2), keepdims=True)
+        np.exp(scores, out=scores)
+        scores /= scores.sum(axis=(0, 2), keepdims=True)
+        yield scores
 
 
 def _log_confusion(design: Design, counts: Floats, answer_of_cell: Floats) -> Floats:
@@ -76,15 +125,6 @@ def _log_confusion(design: Design, counts: Floats, answer_of_cell: Floats) -> Fl
     by_rater[:, 0] += RIGHT_TO_WRONG + design.classes - 1
     by_rater[:, 1:] += LIKENESS
     return digamma(counts) - digamma(by_rater).take(design.cell_rater, axis=-1)
-
-
-def _normalise(design: Design, scores: Floats) -> Floats:
-    if len(design.anchored):
-        scores[..., design.anchored] += design.excluded[:, None, None, :]
-    scores -= scores.max(axis=(0, 2), keepdims=True)
-    np.exp(scores, out=scores)
-    scores /= scores.sum(axis=(0, 2), keepdims=True)
-    return scores
 
 
 def _discount(posteriors: Floats, answers: Floats) -> Floats:

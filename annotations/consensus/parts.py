@@ -14,7 +14,8 @@ from concordance.labels import UNANSWERED, Codes, Indices
 from concordance.truth import METHODS, Consensus, Method
 
 NUMBERS_PER_PART = 1024
-_TRUTH_ARRAYS = ("answers", "probability", "status")
+MILLION = 1e6  # probabilities are stored in millionths, which is all that exports print, at a third of the size
+NO_PROBABILITY = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,11 @@ def encode_parts(snapshot: Snapshot, consensus: Mapping[Method, Consensus]) -> I
         "reference": reference,
         "compared": compared,
     }
-    per_image |= {f"{method}.{name}": getattr(consensus[method], name) for method in METHODS for name in _TRUTH_ARRAYS}
+    for method in METHODS:
+        truth = consensus[method]
+        millionths = np.nan_to_num(np.rint(truth.probability * MILLION), nan=NO_PROBABILITY).astype(np.int32)
+        per_image |= {f"{method}.answers": truth.answers, f"{method}.status": truth.status}
+        per_image[f"{method}.millionths"] = millionths
 
     indices, starts, sizes = np.unique(snapshot.numbers // NUMBERS_PER_PART, return_index=True, return_counts=True)
     for index, start, size in zip(indices.tolist(), starts.tolist(), sizes.tolist(), strict=True):
@@ -79,5 +84,8 @@ def encode_parts(snapshot: Snapshot, consensus: Mapping[Method, Consensus]) -> I
 
 def decode_part(data: bytes | memoryview) -> Part:
     arrays = dict(np.load(io.BytesIO(zlib.decompress(data)), allow_pickle=False))
-    truths: dict[str, Truth] = {m: Truth(*(arrays.pop(f"{m}.{name}") for name in _TRUTH_ARRAYS)) for m in METHODS}
+    truths: dict[str, Truth] = {}
+    for method in METHODS:
+        answers, millionths, status = (arrays.pop(f"{method}.{name}") for name in ("answers", "millionths", "status"))
+        truths[method] = Truth(answers, np.where(millionths == NO_PROBABILITY, np.nan, millionths / MILLION), status)
     return Part(**arrays, truths=truths)

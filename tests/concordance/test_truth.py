@@ -132,6 +132,14 @@ def test_auto_still_works_past_its_limits_of_size(monkeypatch):
     assert benchmark.score(labels, truth, "auto").accuracy > 0.95
 
 
+def test_auto_is_the_same_in_blocks_of_any_size(monkeypatch):
+    labels, truth = noisy_study(200, 9, 4, [0.3])
+    anchor = LabelSet(labels.protocol, labels.images[::7], truth[::7])
+    whole = infer(labels, "auto", anchor=anchor).probability
+    monkeypatch.setattr(auto, "BLOCK_PATTERNS", 13)
+    assert infer(labels, "auto", anchor=anchor).probability == pytest.approx(whole, abs=1e-6)
+
+
 def test_a_level_that_nobody_gave_changes_no_consensus():
     labels, _ = noisy_study(50, 4, 4, [0.4])
     wider = replace(labels, protocol=study(scale("nominal", "01x")).protocol)

@@ -5,6 +5,7 @@ from typing import Any
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from threadpoolctl import threadpool_limits
 
 from annotations.commands import PlainCommand
 from annotations.jobs import presence, slots
@@ -39,6 +40,8 @@ class Command(PlainCommand):
         if queue == "long":
             slots.limit_slow_jobs(processes)
             processes += 1
+        else:
+            threadpool_limits(1)  # more BLAS threads speed no recompute, and spin on the cores that raters need
         os.nice(NICENESS)
         warnings.simplefilter("ignore", SecurityWarning)  # about root, and recommends an option that we do not have
         os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
