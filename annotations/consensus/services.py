@@ -83,8 +83,13 @@ def request_missing_results() -> None:
             request_recompute(study)
 
 
-def decide(*, image: StudyImage, question: str, answer: Any, reason: str, actor: User) -> Decision:
-    """An answer of None takes the standing decision back."""
+def decide(
+    *, image: StudyImage, question: str, answer: Any, reason: str, actor: User, seen: int | None = None
+) -> Decision:
+    """An answer of None takes the standing decision back.
+
+    `seen` is the id of the last decision that the actor saw, 0 for none. A colleague's newer one is then not replaced.
+    """
     if not reason.strip():
         raise InputError(_("Give a reason for the decision."))
     with changing(image.study, actor, "decision.made", number=image.number, question=question) as study:
@@ -94,7 +99,10 @@ def decide(*, image: StudyImage, question: str, answer: Any, reason: str, actor:
             raise InputError(_("A decision on %s must be one of its answers.") % question)
         if not image.assignments.filter(stage=Stage.DONE).exists():
             raise Conflict(_("Nobody has read this image, so there is nothing to adjudicate."))
-        image.decisions.filter(question=question, is_current=True).update(is_current=False)
+        standing = image.decisions.filter(question=question, is_current=True)
+        if seen is not None and standing.filter(pk__gt=seen).exclude(author=actor).exists():
+            raise Conflict(_("A colleague has decided this meanwhile. Look at their decision before you replace it."))
+        standing.update(is_current=False)
         level = "" if code is None else asked.levels[code]
         return Decision.objects.create(
             study=study, image=image, question=question, answer=level, reason=reason.strip(), author=actor

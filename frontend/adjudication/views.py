@@ -37,6 +37,7 @@ class PlaceForm(forms.Form):
 class DecisionForm(forms.Form):
     answer = forms.CharField(error_messages={"required": _("Choose an answer.")})
     reason = forms.CharField(max_length=500, error_messages={"required": _("Give a reason.")})
+    seen = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
 
 
 def _label(question: Question, code: int) -> str:

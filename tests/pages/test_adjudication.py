@@ -36,6 +36,20 @@ def test_a_decision_needs_a_reason(study):
     assert not Decision.objects.exists()
 
 
+def test_a_colleagues_decision_is_not_replaced_unseen(study):
+    add_member(study, "second", "adjudicator")
+
+    def decide(username, answer, seen):
+        form = {"action": "decide", "answer": answer, "reason": f"Says {username}", "seen": seen}
+        return client_for(username).post(f"{URL}?image=3&question=PN", form, format="multipart")
+
+    decide("judge", "1", seen=0)
+    refused, first = decide("second", "0", seen=0), Decision.objects.get()
+    assert all(text in refused.text for text in ("decided this meanwhile", "Says judge", f'"seen" value="{first.pk}"'))
+    decide("second", "0", seen=first.pk)
+    assert Decision.objects.get(is_current=True).answer == "0"
+
+
 def test_an_adjudicator_who_also_rates_waits_for_the_unblinding(study):
     add_member(study, "judge", "rater")
     assert client_for("judge").get(URL).status_code == 403
