@@ -41,6 +41,18 @@ def consistent_read() -> Iterator[None]:
             yield
 
 
+class NumberList(models.Aggregate):
+    """A group's integer columns, row after row, as one comma-separated text. Far quicker to fetch than the rows."""
+
+    function = "string_agg"
+    template = "%(function)s(%(expressions)s, ',')"
+    arg_joiner = " || ',' || "
+    output_field = models.TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, function="group_concat", **extra)
+
+
 def take_lock(kind: int, key: int, *, shared: bool = False) -> None:
     """Held until the transaction ends, and granted in turn. SQLite needs none, since it has one writer at a time."""
     if connection.vendor == "postgresql":

@@ -1,20 +1,17 @@
 """Everything that a study's results depend on, read at one revision, as arrays."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from numpy.typing import NDArray
 
-from annotations.database import batches, consistent_read
+from annotations.database import NumberList, consistent_read
 from annotations.studies import codewords, selectors
 from annotations.studies.models import Mode, Reading, Reference, Study, StudyImage
 from concordance.labels import Labels, LabelSet
 from concordance.tables import natural_key
 
-ROWS_AT_ONCE = 20_000
 ANALYSED = Q(
     assignment__member__excluded_reason="", assignment__image__excluded_reason="", assignment__image__is_training=False
 )
@@ -81,14 +78,11 @@ def take_snapshot(study_id: int) -> Snapshot:
 
 def _read_readings(readings: QuerySet[Reading]) -> tuple[NDArray[np.int64], list[tuple[int, int, int, str]]]:
     """Rows of (image id, member id, occasion, pattern), and the distinct patterns, so each is unpacked once."""
-    patterns: defaultdict[tuple[int, int, int, str], int] = defaultdict(count().__next__)
-    values = readings.values_list(
-        "assignment__image", "assignment__member", "assignment__occasion", *codewords.Packed._fields
-    )
-    blocks = [np.empty((0, 4), dtype=np.int64)]
-    for batch in batches(values.iterator(chunk_size=ROWS_AT_ONCE), ROWS_AT_ONCE):
-        blocks.append(np.array([(row[0], row[1], row[2], patterns[row[3:]]) for row in batch], dtype=np.int64))
-    return np.concatenate(blocks), list(patterns)
+    listed = NumberList("assignment__image", "assignment__member", "assignment__occasion")
+    groups = list(readings.values_list(*codewords.Packed._fields).annotate(count=Count("*"), rows=listed))
+    rows = np.fromstring(",".join(group[-1] for group in groups), dtype=np.int64, sep=",").reshape(-1, 3)
+    patterns = np.repeat(np.arange(len(groups)), [group[-2] for group in groups])
+    return np.column_stack([rows, patterns]), [group[:-2] for group in groups]
 
 
 def _positions(ids: NDArray[np.int64], known: NDArray[np.int64]) -> NDArray[np.int32]:
