@@ -33,4 +33,4 @@ def compare_sources(sources: Sources, a: str, b: str, *, patient: bool = True) -
             raise InputError(_("No image has answers from both, so there is nothing to compare."))
         return compare(*sets).to_dict()
 
-    return remembered(sources, (a, b), work if patient else None) if is_large(sources) else work()
+    return remembered(sources, (a, b), work if patient else None) if is_large(sources.study) else work()

@@ -8,6 +8,7 @@ from django.core.cache import cache
 
 from annotations.consensus.parts import part_index
 from annotations.consensus.sources import Sources
+from annotations.studies.models import Study
 
 T = TypeVar("T")
 
@@ -15,8 +16,8 @@ PARTS_AT_A_GLANCE = 5
 REMEMBERED_SECONDS = 600
 
 
-def is_large(sources: Sources) -> bool:
-    return part_index(sources.study.last_number) >= PARTS_AT_A_GLANCE
+def is_large(study: Study) -> bool:
+    return part_index(study.last_number) >= PARTS_AT_A_GLANCE
 
 
 def remembered(sources: Sources, request: object, work: Callable[[], T] | None) -> T | None:

@@ -86,7 +86,7 @@ def find_images(sources: Sources, selection: Selection, *, patient: bool = True)
             disputed += int((kept & disputes.mask(part)).sum()) if disputes else 0
         return Found(np.concatenate(numbers), disputed if disputes else None, complete=limit is None)
 
-    if not is_large(sources):
+    if not is_large(sources.study):
         return search()
     return remembered(sources, selection, search if patient else None) or search(PARTS_AT_A_GLANCE)
 

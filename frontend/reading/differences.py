@@ -9,6 +9,7 @@ from django.template.response import TemplateResponse
 
 from annotations.consensus import final, selectors
 from annotations.consensus.models import Result
+from annotations.consensus.scanning import is_large
 from annotations.database import consistent_read
 from annotations.studies.codewords import answer_value
 from annotations.studies.models import StudyImage
@@ -18,6 +19,7 @@ from concordance.protocol import Protocol, Question
 from concordance.truth import SINGLE
 from frontend.answers import answer_label
 from frontend.pages import study_page
+from frontend.results.live import is_refresh
 
 PER_PAGE = 12
 
@@ -73,8 +75,9 @@ def differences(request: HttpRequest, access: Access) -> TemplateResponse:
         return TemplateResponse(request, "reading/differences.html", status=403)
     with consistent_read():
         result = selectors.result_for(access)
-        comparison = _compare(access, result) if result else None
-    context: dict[str, object] = {"freshness": selectors.freshness(access.study, result)}
+        unfinished = is_large(access.study) and not is_refresh(request)
+        comparison = _compare(access, result) if result and not unfinished else None
+    context: dict[str, object] = {"freshness": selectors.freshness(access.study, result), "unfinished": unfinished}
     if comparison is not None:
         protocol, differs = access.study.protocol, comparison.differs
         chosen = next((q for q in protocol.questions if q.key == request.GET.get("question")), None)

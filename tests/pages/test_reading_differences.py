@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from annotations.consensus import scanning
 from annotations.consensus.services import decide
 from annotations.studies.services import studies
 from tests.browsing import assert_accessible
@@ -67,8 +68,12 @@ def test_a_rater_without_readings_is_told_so(study):
 
 
 @pytest.mark.browser
-def test_an_image_opens_in_the_viewer_beside_its_differences(page_for, study):
+@pytest.mark.parametrize("large", [False, True])
+def test_an_image_opens_in_the_viewer_beside_its_differences(page_for, study, large, monkeypatch):
+    if large:
+        monkeypatch.setattr(scanning, "PARTS_AT_A_GLANCE", 0)
     unblind(study)
+    assert ("Comparing every image" in client_for("ana").get(URL).text) == large
     page = page_for("ana")
     page.goto(URL)
     assert_accessible(page)
