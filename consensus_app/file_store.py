@@ -24,7 +24,7 @@ def configured(env: environ.Env) -> dict[str, Any]:
             "bucket_name": bucket,
             "location": env.str("DERMCONSENSUS_S3_PREFIX", "").strip("/"),
             "endpoint_url": endpoint,
-            "region_name": env.str("DERMCONSENSUS_S3_REGION", "") or "us-east-1",
+            "region_name": env.str("DERMCONSENSUS_S3_REGION", "us-east-1"),
             "max_memory_size": LARGEST_FILE_IN_MEMORY,
             "client_config": Config(
                 s3={"addressing_style": "path" if endpoint else "auto"},

@@ -1,7 +1,13 @@
 """Settings for both profiles. Everything that differs between installations comes from the environment."""
 
+import logging
+import os
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import environ
 from csp.constants import NONE, SELF
@@ -11,13 +17,25 @@ from annotations.images.limits import GIGABYTE, MAX_ARCHIVE_BYTES
 from consensus_app import file_store, home
 
 env = environ.Env()
+# Empty means unset, since Compose passes an empty value for a variable that nobody gave.
+env.ENVIRON = {name: value for name, value in os.environ.items() if value.strip()}
 
 
 def _whole_number(name: str, default: int, least: int = 1) -> int:
-    text = env.str(name, "").strip() or str(default)
+    text = env.str(name, str(default)).strip()
     if not text.isdecimal() or not least <= int(text) < 10**9:
         raise ImproperlyConfigured(f"{name} must be a whole number, {least} or more.")
     return int(text)
+
+
+def _service(name: str, example: str, parse: Callable[[str], Any], *schemes: str) -> Any:
+    """The parsers' own errors quote the password. A bare / in one ends the host early, and leaves the @ in the path."""
+    with suppress(ValueError):
+        url = env.str(name)
+        parts = urlsplit(url.replace("[", "").replace("]", ""))  # in a password, brackets would be taken for IPv6
+        if parts.scheme.startswith(schemes) and not (parts.netloc and "@" in parts.path):
+            return parse(url)
+    raise ImproperlyConfigured(f"{name} must look like {example}. In a password, write / as %2F and @ as %40.")
 
 
 HOME = home.folder()
@@ -104,12 +122,24 @@ TEMPLATES = [
 ]
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = env.str("DERMCONSENSUS_TIME_ZONE", "UTC")
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError):
+    raise ImproperlyConfigured("DERMCONSENSUS_TIME_ZONE must name a time zone, such as Europe/Madrid.") from None
 
 # Store
 
 database: dict[str, Any]
 if env.str("DATABASE_URL", ""):
-    database = env.db("DATABASE_URL")
+    database = _service(
+        "DATABASE_URL",
+        "postgres://USER:PASSWORD@HOST:5432/NAME",
+        env.db_url_config,
+        "postgres",
+        "psql",
+        "pgsql",
+        "sqlite",
+    )
 else:
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "dermconsensus.sqlite3"}
 if database["ENGINE"].endswith("sqlite3"):
@@ -148,7 +178,7 @@ CACHES = {
 
 # Workers
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = _service("REDIS_URL", "redis://:PASSWORD@HOST:6379/0", str, "redis") if "REDIS_URL" in env else ""
 BROKER_FOLDER = HOME / "broker"
 
 # Access
@@ -180,7 +210,7 @@ OTP_TOTP_ISSUER = "dermconsensus"
 OIDC_ISSUER = env.str("DERMCONSENSUS_OIDC_ISSUER", "")
 OIDC_CLIENT_ID = env.str("DERMCONSENSUS_OIDC_CLIENT_ID", "")
 OIDC_CLIENT_SECRET = env.str("DERMCONSENSUS_OIDC_CLIENT_SECRET", "")
-OIDC_NAME = env.str("DERMCONSENSUS_OIDC_NAME", "") or "single sign-on"
+OIDC_NAME = env.str("DERMCONSENSUS_OIDC_NAME", "single sign-on")
 OIDC_CREATES_USERS = env.bool("DERMCONSENSUS_OIDC_CREATES_USERS", True)
 if OIDC_ISSUER and not (OIDC_CLIENT_ID and OIDC_CLIENT_SECRET):
     raise ImproperlyConfigured("Set DERMCONSENSUS_OIDC_CLIENT_ID and DERMCONSENSUS_OIDC_CLIENT_SECRET too.")
@@ -207,7 +237,9 @@ if HTTPS:
 
 MAIL_CONFIGURED = bool(env.str("EMAIL_URL", ""))
 if MAIL_CONFIGURED:
-    globals().update(env.email_url("EMAIL_URL"))
+    globals().update(
+        _service("EMAIL_URL", "smtp+tls://USER:PASSWORD@HOST:587", env.email_url_config, *env.EMAIL_SCHEMES)
+    )
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = env.str("DERMCONSENSUS_MAIL_FROM", "dermconsensus@localhost")
 
@@ -241,7 +273,9 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "annotations.api_schema.add_refusals"],
 }
 
-LOG_LEVEL = env.str("DERMCONSENSUS_LOG_LEVEL", "").upper() or "WARNING"
+LOG_LEVEL = env.str("DERMCONSENSUS_LOG_LEVEL", "WARNING").upper()
+if LOG_LEVEL not in logging.getLevelNamesMapping():
+    raise ImproperlyConfigured("DERMCONSENSUS_LOG_LEVEL must be DEBUG, INFO, WARNING or ERROR.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
