@@ -56,12 +56,28 @@ def restore(path: Path) -> Contents:
 
 def _refuse_if_used() -> None:
     """All that people enter hangs on an account, a study or a picture. A schema with none of those may go."""
+    loader = MigrationLoader(connection)
+    foreign = {app for app, _ in loader.applied_migrations} - loader.migrated_apps
+    _refuse_foreign({f"the migrations of {app}" for app in foreign})
     upgrade.refuse_newer_database()
     present = connection.introspection.table_names()
+    ours = tables.models_in(loader.project_state())
+    _refuse_foreign(
+        {f"the table {table}" for table in {*present} - {*ours, MigrationRecorder.Migration._meta.db_table}}
+    )
     if any(model._meta.db_table in present and model._base_manager.exists() for model in (User, Study, ImageFile)):
         raise InputError(
             "This installation already holds data, and restore never overwrites. "
             "Set DERMCONSENSUS_HOME to a new folder, or DATABASE_URL to an empty database."
+        )
+
+
+def _refuse_foreign(found: set[str]) -> None:
+    """Another Django application has tables of the same names as some of ours."""
+    if found:
+        raise InputError(
+            f"The database holds what is not dermconsensus's, such as {min(found)}. "
+            "Nothing was changed. Set DATABASE_URL to an empty database of its own."
         )
 
 
@@ -86,15 +102,12 @@ def _files_undone_on_failure() -> Iterator[IO[str]]:
 
 
 def _drop_schema() -> None:
-    """Only this product's tables, should the database hold others."""
-    executor: Any = MigrationExecutor(connection)
-    present = set(connection.introspection.table_names())
-    ours = {*tables.models_in(executor._create_project_state(with_applied_migrations=True))}
+    present = connection.introspection.table_names()
     if connection.vendor == "postgresql" and User._meta.db_table in present:
         connection.cursor().execute(f"LOCK TABLE {connection.ops.quote_name(User._meta.db_table)}")
     _refuse_if_used()  # again, now that nobody else can write
     cascade = " CASCADE" if connection.vendor == "postgresql" else ""
-    for table in sorted(present & {*ours, MigrationRecorder.Migration._meta.db_table}):
+    for table in present:
         connection.cursor().execute(f"DROP TABLE {connection.ops.quote_name(table)}{cascade}")
 
 

@@ -125,3 +125,16 @@ def test_an_empty_home_and_a_ruined_database_are_named(tmp_path):
         assert "no installation to back up" in refusal(site, "backup", tmp_path / "backup")
         (site.home / "dermconsensus.sqlite3").write_text("Not a database, or no longer one." * 99)
         assert "The database cannot be used" in refusal(site, "restore", FIXTURE)
+
+
+@pytest.mark.parametrize(("app", "named"), [("auth", "the table auth_user"), ("shop", "the migrations of shop")])
+def test_the_database_of_another_application_is_left_alone(app, named):
+    with Stopped() as site:
+        with closing(sqlite3.connect(site.home / "dermconsensus.sqlite3")) as database:
+            database.executescript(f"""
+                CREATE TABLE django_migrations (id integer PRIMARY KEY, app text, name text, applied datetime);
+                INSERT INTO django_migrations (app, name) VALUES ('{app}', '0001_initial');
+                CREATE TABLE auth_user (id integer PRIMARY KEY);
+            """)
+        assert named in refusal(site, "restore", FIXTURE)
+        assert query(site, "SELECT app FROM django_migrations") == [(app,)]
