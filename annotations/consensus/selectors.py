@@ -11,7 +11,8 @@ from django.db.models import QuerySet
 
 from annotations.consensus.models import RESULT_FORMAT, Decision, Result, ResultPart
 from annotations.consensus.parts import Part, decode_part, part_index
-from annotations.jobs.models import Job, State
+from annotations.jobs.models import Job
+from annotations.jobs.selectors import failing_jobs
 from annotations.studies.models import Study
 from annotations.studies.selectors import Access
 from annotations.studies.services.revisions import RECOMPUTE_JOB
@@ -47,8 +48,9 @@ def result_for(access: Access) -> Result | None:
 
 def freshness(study: Study, result: Result | None) -> Freshness:
     revision, computed_at = (result.revision, result.computed_at) if result else (0, None)
-    failed = Job.objects.filter(kind=RECOMPUTE_JOB, key=str(study.pk), state=State.FAILED)
-    return Freshness(revision, study.revision, computed_at, failed.first() if revision < study.revision else None)
+    behind = revision < study.revision
+    failed = failing_jobs().filter(kind=RECOMPUTE_JOB, key=str(study.pk)).first() if behind else None
+    return Freshness(revision, study.revision, computed_at, failed)
 
 
 def statistics_for(access: Access) -> tuple[dict[str, Any], Freshness]:

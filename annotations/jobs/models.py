@@ -41,6 +41,7 @@ class Job(models.Model):
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)
     finished_at = models.DateTimeField(null=True)
+    failing_since = models.DateTimeField(null=True, help_text="Of a job with a key. Only a success clears it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "key"], condition=~models.Q(key=""), name="job_per_key")]

@@ -17,6 +17,8 @@ from annotations.jobs.registry import Kind, kinds
 from annotations.jobs.run import LEASE, LeaseLost, Run
 from concordance.errors import InputError
 
+PAUSE_AFTER_FAILURE = timedelta(seconds=30)
+
 logger = logging.getLogger(__name__)
 
 
@@ -53,7 +55,7 @@ def _attempt(run: Run, kind: Kind) -> None:
         logger.exception("Job %s failed.", run.job)
         _retry(run, kind, _("An unexpected error (%s). The worker's log has the details.") % type(error).__name__)
     else:
-        _end(run, State.DONE, result=result, error="", done=F("total"))
+        _end(run, State.DONE, result=result, error="", done=F("total"), failing_since=None)
 
 
 def _due(job_id: int) -> QuerySet[Job]:
@@ -69,24 +71,27 @@ def _take(job_id: int) -> Run | None:
     return Run(Job.objects.get(pk=job_id), lease) if taken else None
 
 
-def _end(run: Run, state: State, **outcome: object) -> None:
+def _end(run: Run, state: State, pause: timedelta = timedelta(), **outcome: object) -> None:
     """In one statement, so that a request arriving now is either seen here or finds the job ended."""
     now = timezone.now()
     run.held().update(
         state=Case(When(run_again=True, then=Value(State.QUEUED)), default=Value(state)),
         lease=None,
         attempts=0,
-        due_at=now,
+        due_at=now + pause,
         woken_at=now,
         finished_at=now,
         **outcome,
     )
-    if Job.objects.filter(pk=run.job.pk, state=State.QUEUED).exists():
+    if not pause and Job.objects.filter(pk=run.job.pk, state=State.QUEUED).exists():
         broker.wake(run.job.pk, run.job.kind)
 
 
 def _fail(run: Run, error: str) -> None:
-    _end(run, State.FAILED, error=error)
+    if run.job.key:  # each new request queues it again, which must neither hide the failure nor keep a worker busy
+        _end(run, State.FAILED, PAUSE_AFTER_FAILURE, error=error, failing_since=run.job.failing_since or timezone.now())
+    else:
+        _end(run, State.FAILED, error=error)
 
 
 def _retry(run: Run, kind: Kind, error: str) -> None:

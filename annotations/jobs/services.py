@@ -4,7 +4,8 @@ from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q, Value
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from annotations.accounts.models import User
@@ -44,15 +45,22 @@ def request(kind: str, *, key: str, params: dict[str, Any] | None = None, subjec
         _wake_on_commit(job)
     elif job.state == State.RUNNING and not job.run_again:
         Job.objects.filter(pk=job.pk).update(run_again=True)
+    elif job.state == State.FAILED:  # it keeps its error, and waits out its pause
+        _queue(job, Q(), due_at=Greatest("due_at", Value(timezone.now())))
     elif not job.is_open:
-        restart(job)
+        _queue(job, Q(), due_at=timezone.now(), finished_at=None)
 
 
 def restart(job: Job) -> None:
-    """Queue a job that has ended."""
-    now = timezone.now()
-    ended = Job.objects.filter(pk=job.pk).exclude(state__in=OPEN_STATES)
-    if ended.update(state=State.QUEUED, attempts=0, due_at=now, woken_at=now, error="", done=0, finished_at=None):
+    """Queue at once a job that has ended, or that pauses after a failure."""
+    idle = ~Q(state__in=OPEN_STATES) | Q(state=State.QUEUED, failing_since__isnull=False)
+    forgotten = {} if job.key else {"error": "", "finished_at": None}
+    _queue(job, idle, due_at=timezone.now(), **forgotten)
+
+
+def _queue(job: Job, condition: Q, **changes: object) -> None:
+    row = Job.objects.filter(condition, pk=job.pk)
+    if row.update(state=State.QUEUED, attempts=0, woken_at=timezone.now(), done=0, **changes):
         _wake_on_commit(job)
 
 

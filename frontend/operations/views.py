@@ -81,7 +81,7 @@ def status(request: HttpRequest) -> HttpResponse:
         "workers": [(*WORKERS[role], alive, seen.get(role)) for role, alive in found.workers.items()],
         "free_bytes": disk.free,
         "low_disk": disk.free < LOW_DISK_BYTES,
-        "open": Job.objects.filter(state__in=OPEN_STATES).order_by("pk")[:MOST_JOBS],
+        "open": Job.objects.filter(state__in=OPEN_STATES, failing_since=None).order_by("pk")[:MOST_JOBS],
         "failed": vitals.failed_jobs().order_by("-finished_at")[:MOST_JOBS],
     }
     return render(request, "operations/status.html", context)

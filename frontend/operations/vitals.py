@@ -16,6 +16,7 @@ from django.utils import timezone
 from annotations.jobs import presence
 from annotations.jobs.models import OPEN_STATES, Job, State
 from annotations.jobs.registry import QUEUES, kinds
+from annotations.jobs.selectors import failing_jobs
 
 BROKER_PATIENCE_SECONDS = 0.3
 MOST_LIVE_LAG_SECONDS = 15
@@ -34,6 +35,7 @@ class Vitals:
     workers: dict[str, bool]
     lag_seconds: dict[str, float]
     failed_jobs: int
+    failing_results: int
 
     @property
     def behind(self) -> bool:
@@ -44,7 +46,8 @@ class Vitals:
     def status(self) -> str:
         if not self.database:
             return "down"
-        return "ok" if self.broker and all(self.workers.values()) and not self.behind else "degraded"
+        working = self.broker and all(self.workers.values())
+        return "ok" if working and not self.behind and not self.failing_results else "degraded"
 
 
 def take() -> Vitals:
@@ -55,13 +58,13 @@ def take() -> Vitals:
         workers={role: role in alive for role in presence.ROLES},
         lag_seconds=_lag_seconds(),
         failed_jobs=failed_jobs().count(),
+        failing_results=failing_jobs().count(),
     )
 
 
 def failed_jobs() -> QuerySet[Job]:
     """Those of the last day, and any that still leaves a result stale."""
-    failed = Job.objects.filter(state=State.FAILED)
-    return failed.filter(finished_at__gt=timezone.now() - RECENT) | failed.exclude(key="")
+    return Job.objects.filter(state=State.FAILED, finished_at__gt=timezone.now() - RECENT) | failing_jobs()
 
 
 def broker_answers() -> bool:

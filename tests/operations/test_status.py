@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -6,6 +7,9 @@ from django.utils import timezone
 
 from annotations.jobs.models import Job, Presence, State
 from annotations.jobs.presence import ROLES
+from annotations.jobs.registry import kinds
+from annotations.jobs.runner import run_job
+from annotations.studies.services.revisions import RECOMPUTE_JOB, request_recompute
 from tests.factories import client_for, import_labels, make_study, make_user, run_jobs
 
 
@@ -30,6 +34,7 @@ def test_all_is_well(study, client):
         "workers": {"live": True, "long": True, "scheduler": True},
         "lag_seconds": {"live": 0, "long": 0},
         "failed_jobs": 0,
+        "failing_results": 0,
     }
     assert "keeping up" in status_page()
 
@@ -53,6 +58,33 @@ def test_a_failure_is_counted_for_anyone_and_named_only_to_admins(study, client)
     for said in (study.slug, "Out of memory"):
         assert said in status_page()
         assert said not in response.text
+
+
+@pytest.mark.parametrize("during_the_run", [True, False])
+def test_a_recompute_that_always_crashes_stays_visible_and_pauses_while_readings_come(
+    study, monkeypatch, during_the_run
+):
+    def crash(run, **params):
+        if during_the_run:
+            request_recompute(study)
+        raise ZeroDivisionError
+
+    def shown():
+        results = admin.get(f"/studies/{study.slug}/results/").text
+        degraded = admin.get("/healthz").json()["status"] == "degraded"
+        return {degraded, "ZeroDivisionError" in results, "ZeroDivisionError" in status_page()}
+
+    admin, job = client_for(make_user("admin", admin=True)), Job.objects.get()
+    with monkeypatch.context() as broken:
+        broken.setitem(kinds, RECOMPUTE_JOB, replace(kinds[RECOMPUTE_JOB], handler=crash, attempts=1))
+        assert run_job(job.pk)
+        request_recompute(study)
+        assert (run_job(job.pk), shown()) == (False, {True})
+        Job.objects.update(due_at=timezone.now())
+        assert (run_jobs(), shown()) == (1, {True})
+    admin.post(f"/api/v1/jobs/{job.pk}/retry/")
+    assert shown() == {True}
+    assert (run_jobs(), shown()) == (1, {False})
 
 
 def test_a_database_that_takes_no_writes_is_down(db, client, monkeypatch):
