@@ -151,7 +151,10 @@ def raters_of(study: Study) -> QuerySet[Member]:
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.filter(used_at=None, expires_at__gt=timezone.now())
+    """A link works only while its issuer may invite, or a manager who was removed could come back through their own."""
+    manages = Member.objects.filter(study=OuterRef("study"), user=OuterRef("issued_by"), is_manager=True)
+    unused = Invitation.objects.filter(used_at=None, expires_at__gt=timezone.now())
+    return unused.filter(Q(issued_by__is_superuser=True) | Exists(manages), issued_by__is_active=True)
 
 
 def invitation_for(secret: str) -> Invitation | None:

@@ -125,7 +125,7 @@ def revoke_invitation(request: HttpRequest, access: Access, pk: int) -> HttpResp
 def join(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = selectors.invitation_for(secret)
     if invitation is None:
-        text = _("This invitation has been used or has expired. If you used it, sign in. If not, ask for a new one.")
+        text = _("This invitation is used, expired or withdrawn. If you used it, sign in. If not, ask for a new one.")
         return error_page(request, 404, str(_("The link no longer works")), str(text))
     user = user_of(request) if request.user.is_authenticated else None
     form = (forms.Form if user else NewAccountForm)(request.POST if request.method == "POST" else None)

@@ -5,7 +5,7 @@ from annotations.accounts import second_factor
 from annotations.accounts.models import Token, User
 from annotations.studies.services import members
 from tests.accounts.support import app_code, audited, set_up_app, sign_in, signed_in
-from tests.factories import PASSWORD, client_for, make_study
+from tests.factories import PASSWORD, client_for, make_study, make_user
 
 
 def give(code):
@@ -79,7 +79,7 @@ def test_the_rule_applies_at_once(ana, admin, rule, ana_in, admin_in):
 
 def test_an_invitation_does_not_get_round_the_rule(required):
     study = make_study()
-    secret = members.invite(study=study, role="rater", actor=None)
+    secret = members.invite(study=study, role="rater", actor=make_user("manager"))
     client = Client()
     joined = client.post(
         f"/join/{secret}/", {"username": "new", "password": PASSWORD, "password_again": PASSWORD}, follow=True

@@ -13,6 +13,7 @@ from annotations.accounts.models import User
 from annotations.accounts.services import audit, check_years, digest
 from annotations.errors import Conflict
 from annotations.studies.models import Invitation, Member, Role, Study, StudyImage
+from annotations.studies.selectors import open_invitations
 from annotations.studies.services import assignments, counts
 from annotations.studies.services.revisions import changing
 from concordance.errors import InputError
@@ -79,7 +80,7 @@ def invite(*, study: Study, role: str, actor: User, member: Member | None = None
     secret = secrets.token_urlsafe(24)
     expires_at = timezone.now() + timedelta(days=INVITATION_DAYS)
     Invitation.objects.create(
-        study=study, role=role, member=member, note=note, digest=digest(secret), expires_at=expires_at
+        study=study, role=role, member=member, issued_by=actor, note=note, digest=digest(secret), expires_at=expires_at
     )
     audit(actor, "invitation.created", study.subject, role=role)
     return secret
@@ -93,8 +94,8 @@ def revoke_invitation(*, invitation: Invitation, actor: User) -> None:
 
 def accept_invitation(*, invitation: Invitation, user: User, years: int | None = None) -> Member:
     with changing(invitation.study, user, "invitation.accepted", role=invitation.role) as study:
-        if not Invitation.objects.filter(pk=invitation.pk, used_at=None).update(used_at=timezone.now()):
-            raise Conflict(_("This invitation has been used."))
+        if not open_invitations().filter(pk=invitation.pk).update(used_at=timezone.now()):
+            raise Conflict(_("This invitation has been used, or no longer works."))
         placeholder = study.members.filter(pk=invitation.member_id or 0, user=None).first()
         if invitation.member_id and (placeholder is None or study.members.filter(user=user).exists()):
             raise Conflict(_("This invitation is for a rater who is someone else in this study."))
