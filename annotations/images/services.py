@@ -34,12 +34,22 @@ def store_image(data: bytes) -> ImageFile:
 
     clean = clean_image(data)
     sha256 = hashlib.sha256(clean.content).hexdigest()
-    if known := ImageFile.objects.filter(sha256=sha256).first():
+    known = ImageFile.objects.filter(sha256=sha256).first()
+    if known and _is_whole(known, clean.content):
         return known
     save_file(picture_path(sha256, clean.extension), ContentFile(clean.content))
     save_file(thumbnail_path(sha256), ContentFile(clean.thumbnail))
     details = {"extension": clean.extension, "width": clean.width, "height": clean.height, "size": len(clean.content)}
     return ImageFile.objects.get_or_create(sha256=sha256, defaults=details)[0]
+
+
+def _is_whole(file: ImageFile, content: bytes) -> bool:
+    """If not, this upload mends it. A store that is down then refuses the write."""
+    try:
+        with default_storage.open(file.path) as stored:
+            return stored.read() == content and default_storage.exists(file.thumbnail_path)
+    except Exception:
+        return False
 
 
 @transaction.atomic
