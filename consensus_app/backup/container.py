@@ -63,6 +63,13 @@ def _chunks(source: IO[bytes], size: int) -> Iterator[bytes]:
         yield chunk
 
 
+def sha256_of(file: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    while chunk := file.read(CHUNK_BYTES):
+        digest.update(chunk)
+    return digest.hexdigest()
+
+
 def is_backup(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(len(MANIFEST) + 1) == MANIFEST.encode() + b"\0"

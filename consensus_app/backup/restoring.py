@@ -1,6 +1,5 @@
 """Load a backup into an empty installation, wholly or not at all."""
 
-import hashlib
 import json
 import tempfile
 from collections.abc import Iterator
@@ -175,11 +174,4 @@ def _store_files(path: Path, added: IO[str]) -> int:
 
 def _same(name: str, content: IO[bytes]) -> bool:
     with default_storage.open(name) as stored:
-        return _digest(stored) == _digest(content)
-
-
-def _digest(file: IO[bytes]) -> bytes:
-    digest = hashlib.sha256()
-    while chunk := file.read(container.CHUNK_BYTES):
-        digest.update(chunk)
-    return digest.digest()
+        return container.sha256_of(stored) == container.sha256_of(content)

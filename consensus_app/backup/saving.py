@@ -52,7 +52,8 @@ def save(path: Path) -> Contents:
     _sync_folder(path.parent)
     if contents.missing:
         raise InputError(
-            f"The file store lacks {len(contents.missing):,} of its files, such as {min(contents.missing)}. "
+            f"The file store has lost or damaged {len(contents.missing):,} of its files, "
+            f"such as {min(contents.missing)}. "
             f"Everything else is in {target}, which can be restored."
         )
     return contents
@@ -109,6 +110,9 @@ def _write(writer: container.Writer, applied: list[tuple[str, str]]) -> Contents
                 contents.missing.add(name)
                 continue
             with stored:
+                if stored_files.is_damaged(name, stored):
+                    contents.missing.add(name)
+                    continue
                 size = stored.seek(0, os.SEEK_END)  # of what is open: its name may be deleted at any moment
                 stored.seek(0)
                 writer.add(container.FILES + name, stored, size)

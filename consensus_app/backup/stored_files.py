@@ -3,6 +3,8 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import IO
 
 from django.core.files.storage import default_storage
 from django.db.models import Q
@@ -10,6 +12,7 @@ from django.db.models import Q
 from annotations.ability.models import ModelFit
 from annotations.images.models import ImageFile, picture_path, thumbnail_path
 from annotations.releases.models import Release
+from consensus_app.backup import container
 
 # Taken by the rows that refer to them. A withdrawn picture has no row, even while its bytes wait to be purged.
 LISTED_IN_DATABASE = {"ability", "images", "releases", "thumbnails"}
@@ -27,6 +30,11 @@ def wanted() -> Iterator[str]:
     releases = Release.objects.exclude(Q(path="") | Q(pk__in=holding_withdrawn.values("pk")))
     yield from releases.order_by("pk").values_list("path", flat=True)
     yield from _walk("")
+
+
+def is_damaged(name: str, content: IO[bytes]) -> bool:
+    """Only a picture can tell: it is named by its own SHA-256."""
+    return name.startswith("images/") and container.sha256_of(content) != PurePosixPath(name).stem
 
 
 def _walk(folder: str) -> Iterator[str]:

@@ -77,9 +77,12 @@ def test_a_picture_purged_during_the_backup_brings_a_new_snapshot(study, target,
     assert len(list(container.members(target, "tables/images_imagefile/"))) == 1
 
 
-def test_a_backup_that_lacks_a_file_says_so_and_replaces_nothing(study, target):
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_backup_that_lacks_a_file_says_so_and_replaces_nothing(study, target, damaged):
     target.write_bytes(WHOLE)
     default_storage.delete(lost := study.images.first().file.path)
+    if damaged:
+        default_storage.save(lost, ContentFile(b"Not what its name says."))
     with pytest.raises(InputError, match=lost):
         saving.save(target)
     assert target.read_bytes() == WHOLE
