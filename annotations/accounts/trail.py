@@ -52,7 +52,8 @@ def rows(search: Search) -> Iterator[tuple[str, ...]]:
     while True:
         events, before = page(search, before=before, size=EXPORT_BATCH)
         for event in events:
-            person, detail = event.actor.username if event.actor else "", json.dumps(event.detail, ensure_ascii=False)
+            person = event.actor.username if event.actor else ""
+            detail = json.dumps(event.detail, ensure_ascii=False, sort_keys=True)  # PostgreSQL keeps no order of keys
             yield event.at.isoformat(), person, event.action, event.subject, detail
         if before is None:
             return

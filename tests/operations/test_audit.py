@@ -63,3 +63,8 @@ def test_events_of_one_moment_are_each_found_once_across_pages(admin, monkeypatc
     )
     found = [int(row["subject"]) for row in exported(admin, action="bulk", text=text)]
     assert found == sorted(wanted if text else range(40), reverse=True)
+
+
+def test_the_export_does_not_depend_on_the_order_in_which_the_database_keeps_keys(admin):
+    AuditEvent.objects.create(action="ordered", detail={"z": {"y": 1, "xx": 2}, "aa": 3})
+    assert [row["detail"] for row in exported(admin, action="ordered")] == ['{"aa": 3, "z": {"xx": 2, "y": 1}}']
