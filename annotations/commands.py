@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
-from django.db import OperationalError
+from django.db import DatabaseError, InterfaceError
 
 from concordance.errors import InputError
 
@@ -20,5 +20,6 @@ class PlainCommand(BaseCommand):
             raise CommandError(str(error)) from error
         except OSError as error:
             raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
-        except OperationalError as error:
-            raise CommandError(f"The database cannot be used: {str(error).strip()}") from error
+        except (DatabaseError, InterfaceError) as error:
+            reason = str(error).strip().partition("\n")[0]  # PostgreSQL's further lines quote the statement or the row
+            raise CommandError(f"The database cannot be used: {reason}") from error

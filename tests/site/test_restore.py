@@ -124,7 +124,19 @@ def test_an_empty_home_and_a_ruined_database_are_named(tmp_path):
     with Stopped() as site:
         assert "no installation to back up" in refusal(site, "backup", tmp_path / "backup")
         (site.home / "dermconsensus.sqlite3").write_text("Not a database, or no longer one." * 99)
-        assert "The database cannot be used" in refusal(site, "restore", FIXTURE)
+        for command in (["restore", FIXTURE], ["adduser", "ana"], ["migrate"]):
+            assert "The database cannot be used" in refusal(site, *command)
+
+
+@pytest.mark.production
+def test_a_role_that_may_not_create_tables_is_told_so(postgres):
+    with closing(psycopg2.connect(url := postgres["DATABASE_URL"])) as database, database:
+        database.cursor().execute(
+            "CREATE ROLE guest LOGIN PASSWORD 'guest'; REVOKE CREATE ON SCHEMA public FROM PUBLIC"
+        )
+    with Stopped(DATABASE_URL=f"postgres://guest:guest@{url.partition('@')[2]}") as site:
+        for command in (["restore", FIXTURE], ["adduser", "ana"], ["migrate"]):
+            assert "permission denied" in refusal(site, *command)
 
 
 @pytest.mark.parametrize(("app", "named"), [("auth", "the table auth_user"), ("shop", "the migrations of shop")])
