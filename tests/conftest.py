@@ -1,4 +1,7 @@
+import email
+import email.policy
 import threading
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
@@ -67,6 +70,28 @@ def background_jobs(transactional_db):
     yield
     stopped.set()
     thread.join()
+
+
+@pytest.fixture
+def mail_server(settings):
+    """A mail server on loopback, not yet started. It turns messages away while `busy`."""
+    from aiosmtpd.controller import Controller
+
+    from tests.servers import HOST, free_port
+
+    box = SimpleNamespace(messages=[], busy=False)
+
+    async def receive(server, session, envelope):
+        if box.busy:
+            return "451 Try again later"
+        box.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+    box.server = Controller(SimpleNamespace(handle_DATA=receive), hostname=HOST, port=free_port())
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT, settings.MAIL_CONFIGURED = HOST, box.server.port, True
+    yield box
+    box.server.stop()
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.conf import settings
 from django.core.mail import send_mail
 from django.db.models import Q
 from django.template.loader import render_to_string
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.links import password_link
 from annotations.accounts.models import AuditEvent, User
 from annotations.accounts.services import audit
-from annotations.errors import Unavailable
+from annotations.errors import Conflict, Unavailable
 
 RESET_JOB = "accounts.reset-mail"
 RESET_ASKED = "password.reset-asked"
@@ -34,6 +35,8 @@ def accept_reset_request(*, name_or_address: str, address: str) -> list[User]:
 
 
 def send_reset_mail(user: User) -> None:
+    if not settings.MAIL_CONFIGURED:  # the job may have come with a backup
+        raise Conflict(_("No mail server is set up, so the link was not sent. An admin can make one under People."))
     text = render_to_string("accounts/reset_mail.txt", {"name": user.username, "link": password_link(user)})
     try:
         send_mail(_("Choose a new password for dermconsensus"), text, None, [user.email])

@@ -6,6 +6,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from annotations.accounts.models import AuditEvent
+from annotations.jobs.models import Job
 from consensus_app import settings as shipped
 from tests.accounts.support import audited, set_up_app, sign_in, signed_in
 from tests.factories import PASSWORD, client_for, make_user, run_jobs
@@ -95,20 +96,28 @@ def test_recover_lets_a_locked_out_admin_without_a_phone_back_in(admin):
     assert signed_in(sign_in("admin", NEW_PASSWORD))
 
 
-def test_a_mailed_link_sets_a_password_once_and_ends_old_logins(ana, client, settings, mailoutbox):
-    settings.MAIL_CONFIGURED = True
+def test_a_mailed_link_sets_a_password_once_and_ends_old_logins(ana, client, settings, mail_server):
+    mail_server.server.start()
     old = sign_in()
     lock_out()
     answers = [client.post("/password/", {"name_or_address": n}) for n in ("ANA@clinic.example", "ana", "nobody")]
     assert {answer.url for answer in answers} == {"/login/"}
     run_jobs()
-    (mail,) = mailoutbox
-    assert mail.to == ["ana@clinic.example"]
-    assert f"{settings.PUBLIC_URL}/password/" in mail.body
-    assert choose_password(mail.body)
-    assert not choose_password(mail.body)
+    (mail,) = mail_server.messages
+    assert mail["To"] == "ana@clinic.example"
+    assert f"{settings.PUBLIC_URL}/password/" in mail.get_content()
+    assert choose_password(mail.get_content())
+    assert not choose_password(mail.get_content())
     assert signed_in(sign_in(password=NEW_PASSWORD))
     assert not signed_in(old)
+
+
+def test_a_link_that_was_owed_is_not_sent_where_no_mail_server_is_set_up(ana, client, settings, mailoutbox):
+    settings.MAIL_CONFIGURED = True
+    client.post("/password/", {"name_or_address": "ana"})
+    settings.MAIL_CONFIGURED = False
+    assert (run_jobs(), mailoutbox) == (1, [])
+    assert "No mail server" in Job.objects.get().error
 
 
 def test_without_mail_the_page_says_whom_to_ask(ana, client):

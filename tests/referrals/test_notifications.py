@@ -1,9 +1,4 @@
-import email
-import email.policy
-from types import SimpleNamespace
-
 import pytest
-from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from annotations.jobs.models import Job
@@ -11,28 +6,15 @@ from annotations.referrals.services import worklist
 from tests.factories import client_for, picture, run_jobs
 from tests.installation import OneMachine, wait_until
 from tests.referrals.support import news, refer, referrer, reviewer, sign
-from tests.servers import HOST, free_port
+from tests.servers import HOST
 
 pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture
-def smtp(settings):
-    """A mail server on loopback, not yet started. It turns messages away while `busy`."""
-    box = SimpleNamespace(messages=[], busy=False)
-
-    async def receive(server, session, envelope):
-        if box.busy:
-            return "451 Try again later"
-        box.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-        return "250 OK"
-
-    box.server = Controller(SimpleNamespace(handle_DATA=receive), hostname=HOST, port=free_port())
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT, settings.MAIL_CONFIGURED = HOST, box.server.port, True
+def smtp(mail_server):
     referrer(email="referrer@example.org"), reviewer(email="reviewer@example.org")
-    yield box
-    box.server.stop()
+    return mail_server
 
 
 def test_mail_holds_a_link_and_no_patient_details(smtp, settings):
@@ -100,3 +82,10 @@ def test_without_a_mail_server_notifications_stay_in_the_app_until_read():
     assert b"The reply is ready" in client.get("/clinic/notifications/").content
     client.get(f"/clinic/cases/{referral.pk}/")
     assert b"unread" not in client.get("/clinic/").content
+
+
+def test_mail_that_was_owed_is_dropped_where_no_mail_server_is_set_up(smtp, settings):
+    smtp.server.start()
+    refer()
+    settings.MAIL_CONFIGURED = False
+    assert (run_jobs(), smtp.messages, len(news("reviewer"))) == (1, [], 1)

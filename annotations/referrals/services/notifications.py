@@ -39,7 +39,7 @@ def mark_read(user: User, referral: Referral | None = None) -> None:
 
 def mail(notification_id: int) -> None:
     notification = Notification.objects.select_related("user").filter(pk=notification_id, mailed_at=None).first()
-    if notification is None:
+    if notification is None or not settings.MAIL_CONFIGURED:  # the job may have come with a backup
         return
     words = {
         "news": notification.get_news_display(),
