@@ -16,6 +16,7 @@ from concordance.errors import InputError
 job_selectors.overseers.append(selectors.jobs_overseen_by)
 chore(every=15)(assignments.release_abandoned)
 chore(every=15)(uploads.delete_spent_uploads)
+chore(every=3600)(uploads.delete_orphaned_uploads)
 
 
 def _open_upload(path: str) -> BinaryIO:

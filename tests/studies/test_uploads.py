@@ -1,4 +1,6 @@
 import io
+import os
+import time
 import zipfile
 
 import pytest
@@ -8,6 +10,7 @@ from PIL import ExifTags, Image
 
 from annotations.images.models import ImageFile
 from annotations.jobs.models import Job
+from annotations.jobs.registry import chores
 from annotations.releases.services import request_release
 from annotations.studies.models import Reading, Upload
 from annotations.studies.selectors import reference_of
@@ -178,3 +181,15 @@ def test_a_manager_erases_an_image_for_good(study):
     assert manager.get("/api/v1/studies/bcc/releases/1.zip").status_code == 410
     assert "withdrawn" in send({"renamed.png": picture(1)}).json()["rejected"][0]["reason"]
     assert not ImageFile.objects.exists()
+
+
+def test_an_upload_that_never_got_its_row_is_deleted_after_a_day():
+    assert uploads.delete_orphaned_uploads in chores
+    uploads.delete_orphaned_uploads()  # before the folder exists
+    orphan, young, waiting = (letter * 32 for letter in "abc")
+    Upload.objects.create(path=f"uploads/{waiting}", job=Job.objects.create())
+    for name, hours in {orphan: 25, ".draft-x": 25, young: 23, waiting: 25, "not-ours": 25}.items():
+        path = default_storage.path(default_storage.save(f"uploads/{name}", upload("x", "x")))
+        os.utime(path, (time.time() - 3600 * hours,) * 2)
+    uploads.delete_orphaned_uploads()
+    assert set(default_storage.listdir("uploads")[1]) == {young, waiting, "not-ours"}

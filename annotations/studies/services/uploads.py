@@ -1,7 +1,9 @@
 """Decide what an upload does now and what becomes a job."""
 
+import re
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -93,3 +95,13 @@ def delete_spent_uploads() -> None:
     for upload in Upload.objects.filter(spent):
         default_storage.delete(upload.path)
         upload.delete()
+
+
+def delete_orphaned_uploads() -> None:
+    """A server that dies while it stores an upload leaves the file, or its draft, with no row."""
+    with suppress(FileNotFoundError):  # no upload yet, or another sweep is at work
+        names = default_storage.listdir("uploads")[1]
+        ours = {f"uploads/{name}" for name in names if re.fullmatch(r"[0-9a-f]{32}|\.draft-.*", name)}
+        for path in ours.difference(Upload.objects.values_list("path", flat=True)):
+            if default_storage.get_modified_time(path) < timezone.now() - KEEP_FOR_RETRY:
+                default_storage.delete(path)
