@@ -3,9 +3,11 @@
 import os
 import shutil
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Generic, TypeVar
 
 import redis
 from django.conf import settings
@@ -23,9 +25,23 @@ MOST_LIVE_LAG_SECONDS = 15
 LEAST_FREE_BYTES = 1_000_000
 RECENT = timedelta(hours=24)
 
-_pinger = ThreadPoolExecutor(1, "broker-ping")
-_ping_lock = threading.Lock()
-_ping: Future[bool] | None = None
+T = TypeVar("T")
+
+
+class Probe(Generic[T]):
+    """Asks from one thread, so that a caller can stop waiting. Callers share a question that is under way."""
+
+    def __init__(self, ask: Callable[[], T]) -> None:
+        self._ask, self._thread, self._lock = ask, ThreadPoolExecutor(1, ask.__name__), threading.Lock()
+        self._answer: Future[T] | None = None
+
+    def answer(self, seconds: float) -> T:
+        """Raises TimeoutError after so many seconds."""
+        with self._lock:
+            if self._answer is None or self._answer.done():
+                self._answer = self._thread.submit(self._ask)
+            answer = self._answer
+        return answer.result(seconds)
 
 
 @dataclass(frozen=True)
@@ -68,14 +84,11 @@ def failed_jobs() -> QuerySet[Job]:
 
 
 def broker_answers() -> bool:
-    """From a thread, since looking up a host's name has no timeout. Callers share a ping that is under way."""
-    global _ping
+    """From a thread, since looking up a host's name has no timeout."""
     if not settings.REDIS_URL:
         return os.access(settings.BROKER_FOLDER, os.W_OK)
-    with _ping_lock:
-        ping = _ping = _pinger.submit(_ping_redis) if _ping is None or _ping.done() else _ping
     try:
-        return ping.result(BROKER_PATIENCE_SECONDS)
+        return _ping.answer(BROKER_PATIENCE_SECONDS)
     except (TimeoutError, redis.RedisError):
         return False
 
@@ -83,6 +96,9 @@ def broker_answers() -> bool:
 def _ping_redis() -> bool:
     with redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1) as client:
         return bool(client.ping())
+
+
+_ping = Probe(_ping_redis)
 
 
 def _takes_writes() -> bool:

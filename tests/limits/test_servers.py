@@ -2,6 +2,7 @@
 
 import http.client
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
@@ -118,3 +119,18 @@ def test_healthz_answers_while_redis_hangs_and_fails_without_the_database(produc
     finally:
         production.postgres.start()
     assert (response.status_code, response.json()["database"]) == (503, False)
+
+
+@pytest.mark.production
+def test_healthz_fails_while_the_database_hangs_and_leaves_no_thread_waiting(production):
+    def status(_):
+        return httpx.get(f"{production.url}/healthz", trust_env=False, timeout=30).status_code
+
+    with ThreadPoolExecutor(4) as callers:
+        wait_until(lambda: set(callers.map(status, range(16))) == {200})  # so that every thread could be connected
+        production.postgres.pause()
+        try:
+            assert set(callers.map(status, range(12))) == {503}, "more calls than the web server has threads"
+        finally:
+            production.postgres.resume()
+    wait_until(production.health)

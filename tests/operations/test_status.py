@@ -14,7 +14,8 @@ from tests.factories import client_for, import_labels, make_study, make_user, ru
 
 
 @pytest.fixture
-def study(db):
+def study(transactional_db):
+    """Committed, since /healthz has a connection of its own."""
     Presence.objects.bulk_create(Presence(role=role, host="a", seen_at=timezone.now()) for role in ROLES)
     study = make_study("secret-trial")
     import_labels(study, "image,rater,PN\na,D1,1\n")
@@ -91,5 +92,5 @@ def test_a_database_that_takes_no_writes_is_down(db, client, monkeypatch):
     if connection.vendor == "sqlite":
         monkeypatch.setattr("frontend.operations.vitals.LEAST_FREE_BYTES", 2**70)
     else:
-        connection.cursor().execute("SET TRANSACTION READ ONLY")
+        monkeypatch.setitem(connection.settings_dict["OPTIONS"], "options", "-c default_transaction_read_only=on")
     assert client.get("/healthz").status_code == 503
