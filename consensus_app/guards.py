@@ -43,11 +43,9 @@ class ClientAddressMiddleware(Middleware):
 
 
 class PlainTextMiddleware(Middleware):
-    """A client may name any of Python's codecs as its charset, and put a NUL in a cookie, which PostgreSQL refuses."""
+    """A client may put a NUL in a cookie, which PostgreSQL refuses."""
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        if request.encoding:
-            request.encoding = None  # type: ignore[assignment]
         request.COOKIES = {name: value for name, value in request.COOKIES.items() if "\0" not in value}
         return self.get_response(request)
 

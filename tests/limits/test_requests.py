@@ -1,7 +1,9 @@
+import httpx
 import pytest
 from django.db import OperationalError
 from django.test import Client
 
+from consensus_app.wsgi import application
 from tests.factories import client_for, make_study, upload
 
 pytestmark = pytest.mark.django_db
@@ -42,10 +44,18 @@ def test_an_impossible_address_is_not_found(manager, path):
     assert manager.get(path).status_code == 404
 
 
-def test_odd_cookies_and_charsets_do_no_harm(client):
+def test_odd_cookies_do_no_harm(client):
     headers = {"Cookie": r'sessionid="abcdefghij\000"'}
-    form = "application/x-www-form-urlencoded; charset=utf-32"
-    assert client.generic("POST", "/login/", "username=a", form, headers=headers).status_code == 200
+    assert client.post("/login/", {"username": "a"}, headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize("parameter", ["charset=rot13", "charset=utf-32", "charset=idna", "charset*=nothing''x"])
+def test_odd_charsets_do_no_harm(transactional_db, parameter):
+    with httpx.Client(transport=httpx.WSGITransport(application), base_url="http://localhost") as browser:
+        browser.get("/login/")
+        form = f"username=a&csrfmiddlewaretoken={browser.cookies['csrftoken']}"
+        headers = {"Content-Type": f"application/x-www-form-urlencoded; {parameter}"}
+        assert browser.post("/login/?next=/", content=form, headers=headers).status_code == 200
 
 
 def test_too_many_files_are_refused_with_the_limit(manager):
