@@ -70,6 +70,8 @@ def postgres():
 def test_the_backup_of_every_version_gives_the_same_exports_and_is_never_overwritten(version):
     with Stopped() as site:
         site.manage("restore", version / "backup.tar")
+        site.manage("migrate", "--check")
+        assert query(site, "SELECT DISTINCT failing_since FROM jobs_job") == [(None,)], "a column that 0.1.0 lacks"
         assert "never overwrites" in refusal(site, "restore", FIXTURE)
         assert exports_of(site) == contents_of(version / "exports")
         ((hashed,),) = query(site, "SELECT password FROM accounts_user WHERE username = 'R2'")

@@ -84,6 +84,8 @@ def test_ctrl_c_while_starting_says_nothing(stage):
 def test_an_upgrade_first_copies_the_database_and_a_killed_server_takes_its_workers_along():
     with Stopped() as site:
         site.manage("adduser", "ana")
+        for app in ("jobs", "studies"):
+            site.manage("migrate", app, "0001")
         copies = site.home / "before-upgrade"
         copies.mkdir()
         for schema in (1, 2, 3):
@@ -95,8 +97,10 @@ def test_an_upgrade_first_copies_the_database_and_a_killed_server_takes_its_work
         assert [path.name[-9] for path in older] == ["2", "3"]
         assert str(copy) in site.logs()
         assert query(copy, "SELECT username FROM accounts_user") == [("ana",)]
-        upgraded = "SELECT count(*) FROM django_migrations WHERE name = '9999_later'"
-        assert (query(copy, upgraded), query(site.home / DATABASE, upgraded)) == ([(0,)], [(1,)])
+        before, after = (
+            set(query(path, "SELECT name FROM django_migrations")) for path in (copy, site.home / DATABASE)
+        )
+        assert after - before >= {("0002_job_failing_since",), ("0002_invitation_issued_by",), ("9999_later",)}
 
         workers = descendants(site.processes["serve"].pid)
         site.processes["serve"].kill()
