@@ -45,6 +45,7 @@ class Installation:
         }
         self.env = {**inherited, "DERMCONSENSUS_HOME": str(self.home), "PYTHONUNBUFFERED": "1", **environment}
         self.folder = ROOT
+        self.run_as = {}
         self.processes = {}
         self._commands = {}
         self._cleanup = contextlib.ExitStack()
@@ -79,6 +80,7 @@ class Installation:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                **self.run_as,
             )
 
     def kill(self, name):
