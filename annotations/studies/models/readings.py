@@ -29,7 +29,7 @@ class Assignment(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["member", "image", "occasion"], name="assignment_per_occasion")]
         indexes = [
-            models.Index(fields=["member", "stage", "stage_at"], name="assignment_by_stage"),
+            models.Index(fields=["member", "stage", "stage_at", "id"], name="assignment_by_stage"),
         ]
 
     def __str__(self) -> str:
