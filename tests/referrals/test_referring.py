@@ -1,11 +1,13 @@
 import io
 import uuid
+from functools import partial
 
 import pytest
 from PIL import Image
 
 from annotations.accounts.models import AuditEvent
 from annotations.accounts.services import issue_token
+from annotations.errors import Conflict
 from annotations.referrals.models import Referral
 from annotations.referrals.services.referring import MAX_PHOTOS
 from tests.factories import ALL_ABSENT, at_once, body, client_for, picture, upload
@@ -103,6 +105,21 @@ def test_another_patient_on_a_form_that_was_sent_is_not_taken_for_a_repeat():
     submission = uuid.uuid4()
     post(submission=submission)
     assert post(submission=submission, patient="P-2").status_code == 409
+
+
+@pytest.mark.parametrize(
+    ("priority", "consent", "kind", "named"),
+    [
+        ("urgent", True, "overview", "priority"),
+        ("soon", False, "overview", "consent"),
+        ("soon", True, "close-up", "photos"),
+    ],
+)
+def test_a_change_to_a_form_that_was_sent_is_refused_by_name(priority, consent, kind, named):
+    send = partial(refer, submission=uuid.uuid4())
+    first = send(priority="soon", consent=True, photos=[photo("overview", picture(1))])
+    with pytest.raises(Conflict, match=f"case {first.pk}, .* not saved: {named}"):
+        send(priority=priority, consent=consent, photos=[photo(kind, picture(1))])
 
 
 def test_every_view_is_audited_without_patient_details():

@@ -95,16 +95,25 @@ def refer(
 
 
 def _sent_before(repeat: Referral, stored: Stored) -> Referral:
-    """A form that the Back button brought back may hold another patient, who must not be taken for a repeat."""
+    """A form that the Back button brought back may hold a change, or another patient. Neither is a repeat."""
     first = Referral.objects.get(referrer=repeat.referrer, submission=repeat.submission)
-    typed = ("patient", "age", "sex", "site", "history")
-    pictures = set(first.photos.values_list("file", flat=True))
-    if any(getattr(first, name) != getattr(repeat, name) for name in typed) or any(
-        file.pk not in pictures for file, _kind in stored
-    ):
+    typed = ("patient", "age", "sex", "site", "history", "priority", "consent")
+    changed = [
+        str(field.verbose_name)
+        for field in Referral._meta.concrete_fields
+        if field.name in typed and getattr(first, field.name) != getattr(repeat, field.name)
+    ]
+    kinds = {file.pk: kind for file, kind in reversed(stored)}  # of a picture sent twice, the first counts
+    if not kinds.items() <= set(first.photos.values_list("file", "kind")):
+        changed.append(_("photos or their kinds"))
+    if changed:
         raise Conflict(
-            _("This form was already sent, with other details, as case %d. Add to that case, or start a new referral.")
-            % first.pk
+            _(
+                "This form was already sent as case %(number)d, so these changes were not saved: %(changed)s. "
+                "Open that case to change consent or a photo's kind, or to add photos or a message, such as a request "
+                "for another priority. For another patient, start a new referral."
+            )
+            % {"number": first.pk, "changed": ", ".join(changed)}
         )
     return first
 
