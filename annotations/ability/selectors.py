@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
+import numpy as np
 from django.db.models import Prefetch, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
@@ -17,6 +19,7 @@ from annotations.studies.models.study import Method
 from annotations.studies.selectors import Access
 from concordance.ability import DEFAULT_THRESHOLD, Ability, Ranking, Score, cautions, conclusions, rank_models
 from concordance.ability.comparison import multiple_comparisons_note
+from concordance.tables import natural_key
 
 
 def _assessments(study: Study) -> QuerySet[Assessment]:
@@ -116,7 +119,16 @@ def report_summary(study: Study, rater_names: Mapping[str, str] | None = None) -
 
 
 def _renamed(summary: Summary, names: Mapping[str, str]) -> Summary:
+    """A fit lists raters in the order of their real names, which would give the pseudonyms away."""
     result = summary.ability
-    raters = tuple(names.get(name, _("Former rater %d") % number) for number, name in enumerate(result.raters, 1))
-    unscored = tuple(names[name] for name in result.unscored if name in names)
-    return replace(summary, ability=replace(result, raters=raters, unscored=unscored))
+    named = {at: names[name] for at, name in enumerate(result.raters) if name in names}
+    former = sorted(set(range(len(result.raters))) - named.keys(), key=lambda at: result.theta[at].ravel().tolist())
+    shown = dict(sorted(named.items(), key=lambda entry: natural_key(entry[1])))
+    shown |= {at: _("Former rater %d") % number for number, at in enumerate(former, 1)}
+    arrays: dict[str, Any] = {
+        name: array.take(list(shown), axis=1 if name.endswith("_draws") else 0)
+        for name, array in vars(result).items()
+        if isinstance(array, np.ndarray)
+    }
+    unscored = tuple(sorted((names[name] for name in result.unscored if name in names), key=natural_key))
+    return replace(summary, ability=replace(result, raters=tuple(shown.values()), unscored=unscored, **arrays))

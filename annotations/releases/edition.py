@@ -67,6 +67,10 @@ def take_edition(study_id: int, *, rename_images: bool = False, real_names: bool
         catalogue, conduct = read_catalogue(study), read_conduct(study)
     numbers = pseudonym_numbers(study, list(conduct.raters))
     names = {pk: rater.name if real_names else pseudonym(numbers[pk]) for pk, rater in conduct.raters.items()}
+    # Members come in the order that they joined, which would give the pseudonyms away.
+    conduct = replace(
+        conduct, raters=dict(sorted(conduct.raters.items(), key=lambda each: natural_key(names[each[0]])))
+    )
     images = tuple(f"image-{number:06}" for number in whole.numbers.tolist()) if rename_images else whole.labels.images
 
     published, read_rows = as_a_table_reads_back(whole, images, names)

@@ -141,3 +141,15 @@ def test_the_report_draws_nothing_from_a_fit_that_did_not_converge(study):
     finish(start(study), score=score(max_rhat=1.4))
     assert "did not converge" in report(study)
     assert "<svg" not in report(study)
+
+
+def test_the_order_of_raters_in_the_report_says_nothing_of_their_names(study):
+    fit = finish(start(study), raters=("Ana", "Bo", "Cy"), unscored=("Di", "Ed"))
+    real = selectors.summary_of(fit).ability
+    (summary,) = selectors.report_summary(study, {"Ana": "R10", "Bo": "R1", "Cy": "R2", "Di": "R4", "Ed": "R3"})
+    assert [row.name for row in summary.forests[0].rows] == ["R1", "R2", "R10"]
+    assert summary.ability.unscored == ("R3", "R4")
+    assert (summary.ability.probability == real.probability[[1, 2, 0]]).all()
+    assert (summary.ability.probability_draws == real.probability_draws[:, [1, 2, 0]]).all()
+    (summary,) = selectors.report_summary(study, {"Ana": "R1", "Bo": "R2"})
+    assert summary.ability.raters == ("R1", "R2", "Former rater 1")

@@ -5,6 +5,7 @@ from django.db.models import F
 
 from annotations.releases.edition import take_edition
 from annotations.releases.methods import methods_of
+from annotations.releases.models import Pseudonym
 from annotations.studies.models import Assignment
 from annotations.studies.services import members, studies
 from tests import factories
@@ -104,3 +105,14 @@ def test_a_model_is_not_claimed_where_the_majority_stood_in():
     assert "inferred by the Dawid" not in facts
     assert "nobody had a casting vote" in facts
     assert "1 tie was left without an answer" in facts
+
+
+def test_raters_are_told_of_in_the_order_of_their_pseudonyms():
+    study = factories.make_study(pictures=1)
+    for name, number in (("ann", 2), ("bob", 1)):
+        member = add_member(study, name)
+        Pseudonym.objects.create(study=study, member=member, number=number)
+        members.record_look(member)
+        read_all(member)
+    facts = " ".join(section.facts for section in methods_of(take_edition(study.pk)))
+    assert facts.index("R1 opened") < facts.index("R2 opened")
