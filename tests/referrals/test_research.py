@@ -9,6 +9,7 @@ from annotations.referrals.services import referring, replies, research
 from annotations.releases.services import request_release
 from annotations.studies.models import Reading, StudyImage
 from annotations.studies.selectors import reference_of
+from annotations.studies.services import images
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
 from tests.factories import add_member, at_once, body, client_for, make_study, make_user, picture, read_all, run_jobs
@@ -169,6 +170,25 @@ def test_withdrawal_reaches_a_picture_that_entered_by_another_case():
     (twin,) = (referral for referral in both if not images_of(referral))
     research.withdraw_consent(referral=twin, actor=referrer())
     assert not study.images.present().exists()
+    assert not selectors.eligible_for(make_study("later")).exists()
+
+
+def test_a_withdrawn_cases_picture_leaves_the_examples_and_enters_no_study():
+    study, referral = make_study(), refer(consent=True, photos=[photo(content=picture(1))])
+    for seed in (1, 2):
+        images.add_example(study=study, question="PN", data=picture(seed), actor=None)
+    research.withdraw_consent(referral=referral, actor=referrer())
+    assert study.examples.get().file != referral.photos.get().file
+    with pytest.raises(InputError, match="withdrawn"):
+        images.add_example(study=study, question="PN", data=picture(1), actor=None)
+    report = images.add_images(study=study, sources=[("a.png", lambda: picture(1))], actor=None)
+    assert "withdrawn" in report.rejected[0]["reason"]
+
+
+def test_a_photo_erased_in_one_study_is_drawn_by_no_other():
+    study, referral = make_study(), refer(consent=True)
+    draw(study)
+    images.withdraw_images(study=study, images=images_of(referral), actor=None)
     assert not selectors.eligible_for(make_study("later")).exists()
 
 

@@ -18,12 +18,12 @@ from annotations.referrals import crossing, selectors
 from annotations.referrals.models import Biopsy, News, Photo, Referral, Sample, SampledPhoto, Step
 from annotations.referrals.services import cases
 from annotations.referrals.services.notifications import notify
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Example, Study, StudyImage
 from annotations.studies.models.images import StudyImageQuerySet
 from annotations.studies.models.study import new_seed
 from annotations.studies.selectors import Access
 from annotations.studies.services.details import set_references
-from annotations.studies.services.images import attach_images, withdraw_images
+from annotations.studies.services.images import attach_images, remove_example, withdraw_images
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
 
@@ -68,6 +68,8 @@ def withdraw_consent(*, referral: Referral, actor: User) -> None:
         cases.record(referral, Step.CONSENT_WITHDRAWN, actor)
         for study, images in _by_study(selectors.study_images_showing(referral)).items():
             withdraw_images(study=study, images=images, actor=None)
+        for example in Example.objects.filter(file__in=referral.photos.values("file")):
+            remove_example(example=example, actor=None)
 
 
 def _by_study(images: StudyImageQuerySet) -> dict[Study, list[StudyImage]]:

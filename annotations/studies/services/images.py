@@ -27,9 +27,12 @@ Source = tuple[str, Callable[[], bytes]]  # a file's name, and how to read it
 FILES_PER_TRANSACTION = 50
 MAX_EXAMPLES = 12
 IS_AN_EXAMPLE = gettext_lazy("Raters are shown this picture as an example, which would give away its answer.")
+WAS_WITHDRAWN = gettext_lazy("Consent for this image was withdrawn.")
 
 # Higher apps add a function here that drops what they hold on withdrawn images, given their ids.
 withdrawal_hooks: list[Callable[[Study, list[int]], None]] = []
+# And one here that says for which of these pictures, by SHA-256, consent was withdrawn outside any study.
+consent_checks: list[Callable[[list[str]], Iterable[str]]] = []
 
 
 @dataclass
@@ -92,8 +95,7 @@ def attach_images(
         by_name = {image.name: image for image in images.filter(name__in=[image_key(name) for name, _ in files])}
         by_file = {image.file_id: image for image in images.filter(file__in=[file.pk for _, file in files])}
         examples = set() if training else set(fresh.examples.values_list("file", flat=True))
-        barred = images.filter(withdrawn_sha256__in=[file.sha256 for _, file in files])
-        withdrawn = set(barred.values_list("withdrawn_sha256", flat=True))
+        withdrawn = _withdrawn([file.sha256 for _, file in files])
         added, refused = [], []
         for name, file in files:
             image = by_name.get(image_key(name))
@@ -101,7 +103,7 @@ def attach_images(
                 report.duplicates += 1
                 report.duplicate_files.append({"name": name, "same_as": by_file[file.pk].name})
             elif file.sha256 in withdrawn or (image is not None and image.withdrawn_at):
-                report.rejected.append({"name": name, "reason": _("Consent for this image was withdrawn.")})
+                report.rejected.append({"name": name, "reason": str(WAS_WITHDRAWN)})
                 refused.append(file)
             elif file.pk in examples:
                 report.rejected.append({"name": name, "reason": str(IS_AN_EXAMPLE)})
@@ -122,6 +124,12 @@ def attach_images(
         purge_unused(refused)
     report.added += len(added)
     return report
+
+
+def _withdrawn(digests: list[str]) -> set[str]:
+    """Wherever consent for a picture was withdrawn, it enters no study again."""
+    erased = StudyImage.objects.filter(withdrawn_sha256__in=digests).values_list("withdrawn_sha256", flat=True)
+    return set(erased).union(*(check(digests) for check in consent_checks))
 
 
 def _save_added(study: Study, added: list[StudyImage]) -> None:
@@ -195,7 +203,10 @@ def set_training(*, image: StudyImage, training: bool, actor: User) -> None:
 
 
 def withdraw_images(*, study: Study, images: Iterable[StudyImage], actor: User | None) -> None:
-    """Consent was withdrawn: erase these images and everything said about them. This is final."""
+    """Consent was withdrawn: erase these images and everything said about them. This is final.
+
+    Another study that already holds one of the pictures keeps it, until its own manager erases it.
+    """
     ids = [image.pk for image in images]
     with changing(study, actor, "images.withdrawn", count=len(ids)) as fresh:
         rows = StudyImage.objects.filter(study=fresh, pk__in=ids)
@@ -221,13 +232,16 @@ def add_example(*, study: Study, question: str, data: bytes, caption: str = "", 
     if study.examples.filter(question=question).count() >= MAX_EXAMPLES:
         raise InputError(_("A question has at most %d examples.") % MAX_EXAMPLES)
     file = store_image(data)
+    if _withdrawn([file.sha256]):
+        purge_unused([file])
+        raise InputError(str(WAS_WITHDRAWN))
     if StudyImage.objects.filter(study=study, file=file, is_training=False).exists():
         raise InputError(_("That picture is one of the study's images. As an example it would give away an answer."))
     audit(actor, "example.added", study.subject, question=question)
     return Example.objects.create(study=study, question=question, file=file, caption=caption)
 
 
-def remove_example(*, example: Example, actor: User) -> None:
+def remove_example(*, example: Example, actor: User | None) -> None:
     audit(actor, "example.removed", example.study.subject, question=example.question)
     example.delete()
     purge_unused([example.file])
