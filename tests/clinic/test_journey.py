@@ -177,3 +177,12 @@ def test_the_demos_pages_are_accessible_and_fit_a_phone(page_for):
             page.evaluate("document.querySelectorAll('details').forEach((details) => (details.open = true))")
             assert_accessible(page)
             assert_fits(page)
+
+
+def test_typing_in_a_stale_tab_leaves_a_colleagues_request_for_information_standing(page_for):
+    referral, page = refer(), page_for(reviewer())
+    page.goto(f"/clinic/cases/{referral.pk}/")
+    worklist.ask_for_information(referral=referral, actor=reviewer("colleague"), text="How long?")
+    page.get_by_label("Advice to the referrer").fill("Excise.")
+    expect(page.locator("[data-lost-claim]")).to_contain_text("asked for more information")
+    assert Referral.objects.get().state == "needs_information"

@@ -80,11 +80,15 @@ class ClaimNext(SignedInView):
         return summary(referral) if referral else Response(status=204)
 
 
+class ClaimOptions(serializers.Serializer):
+    automatic = serializers.BooleanField(default=False, help_text="If true, 409 while the case needs information.")
+
+
 class Claim(CaseView):
-    @extend_schema(summary="Claim a case, or renew the claim", request=None, responses=ReferralSummary)
+    @extend_schema(summary="Claim a case, or renew the claim", request=ClaimOptions, responses=ReferralSummary)
     def post(self, request: Request, number: int) -> Response:
         referral = self.to_review()
-        worklist.claim(referral=referral, actor=self.user)
+        worklist.claim(referral=referral, actor=self.user, **self.body(ClaimOptions))
         return summary(referral)
 
     @extend_schema(summary="Return a case to the worklist", responses={200: ReferralSummary})

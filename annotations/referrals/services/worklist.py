@@ -76,8 +76,16 @@ def held_opinion(referral: Referral) -> Opinion | None:
     return referral.opinions.filter(author=referral.reviewer_id).first() if referral.state == State.IN_REVIEW else None
 
 
-def claim(*, referral: Referral, actor: User) -> None:
+def claim(*, referral: Referral, actor: User, automatic: bool = False) -> None:
+    """An `automatic` claim comes of typing, perhaps in a stale tab, so it never ends a wait for information."""
     with cases.changing(referral):
+        if automatic and referral.state == State.NEEDS_INFORMATION:
+            raise Conflict(
+                _(
+                    "The referrer has been asked for more information, and the case is waiting for it. Your draft is "
+                    "kept in this tab. Reload the page to read the request, or to take the case without waiting."
+                )
+            )
         take(referral, actor)
 
 

@@ -50,7 +50,7 @@ function keepClaim(form) {
   const claim = async () => {
     if (Date.now() - claimedAt < RENEW_MILLISECONDS) return;
     claimedAt = Date.now();
-    const response = await api(form.dataset.claim, { method: "POST" }).catch(() => null);
+    const response = await api(form.dataset.claim, { method: "POST", body: { automatic: true } }).catch(() => null);
     if (response?.status === 409) notice.textContent = (await response.json()).detail;
     notice.hidden = response?.status !== 409;
     const button = document.querySelector("button[value=claim]");
