@@ -186,3 +186,17 @@ def test_typing_in_a_stale_tab_leaves_a_colleagues_request_for_information_stand
     page.get_by_label("Advice to the referrer").fill("Excise.")
     expect(page.locator("[data-lost-claim]")).to_contain_text("asked for more information")
     assert Referral.objects.get().state == "needs_information"
+
+
+def test_a_draft_outlives_a_wait_for_information_and_goes_once_signed(page_for):
+    referral, page = refer(), page_for(reviewer())
+    page.goto(f"/clinic/cases/{referral.pk}/")
+    with page.expect_response("**/claim/"):
+        page.get_by_label("Advice to the referrer").fill("Excise.")
+    worklist.ask_for_information(referral=referral, actor=reviewer(), text="A sharper photo?", photos=True)
+    page.reload()
+    press(page, "Take this case")
+    expect(page.get_by_label("Advice to the referrer")).to_have_value("Excise.")
+    sign(referral)
+    page.reload()
+    assert "Excise." not in page.evaluate("JSON.stringify(sessionStorage)")

@@ -5,7 +5,8 @@ import { shortcut } from "../keys.js";
 import { viewerIn } from "../viewer.js";
 
 const RENEW_MILLISECONDS = 120_000;
-const DRAFT = `opinion-${document.querySelector("[data-case]").dataset.case}`;
+const CASE = document.querySelector("[data-case]").dataset;
+const DRAFT = `opinion-${CASE.case}`;
 
 const photos = [...document.querySelectorAll("[data-photo]")];
 for (const photo of photos) {
@@ -61,5 +62,5 @@ function keepClaim(form) {
 
 const form = document.querySelector("[data-opinion]");
 if (form) keepDraft(form);
-else sessionStorage.removeItem(DRAFT);
+else if ("signed" in CASE) sessionStorage.removeItem(DRAFT);
 if (form?.dataset.claim) keepClaim(form);
