@@ -68,7 +68,7 @@ def disable_model(*, actor: User | None) -> None:
 
 def forget_images(study: Study, image_ids: list[int]) -> None:
     """A model that learned from a withdrawn image keeps its card, but can no longer be used or downloaded."""
-    if study.experiments.exists():
+    if Experiment.objects.exists():  # any study's: features are cached by picture
         # Purged here too, since a picture that stays in a clinical record never reaches the store's own purge.
         digests = study.images.filter(pk__in=image_ids, file__isnull=False).values_list("file__sha256", flat=True)
         jobs.start(PURGE_JOB, params={"digests": list(digests)}, title=_("Purge cached features"))

@@ -186,3 +186,12 @@ def test_consent_withdrawn_during_training_leaves_no_model_or_features(study, se
     assert "withdrawn during training" in experiment_on(study).job.error
     assert not TrainedModel.objects.exists()
     assert image.file.sha256 not in cached(settings)
+
+
+def test_features_go_when_the_last_study_to_hold_a_picture_never_trained(study, settings):
+    other, image = add_drawings(make_study("other"), 1), study.images.select_related("file").get(name="case0")
+    experiment_on(study)
+    for holder, remains in ((study, True), (other, False)):
+        withdraw_images(study=holder, images=holder.images.filter(name="case0"), actor=None)
+        run_jobs()
+        assert (image.file.sha256 in cached(settings)) == remains
