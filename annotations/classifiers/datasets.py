@@ -37,8 +37,9 @@ def read_study(study_id: int, plan: Plan) -> StudyData:
         study = inputs.snapshot.study
         plan.check(study)
         everything = list(StudyImage.objects.analysed().filter(study=study).select_related("file"))
-    # An image with no picture can still be what links a lesion to a patient.
-    names, lesions, patients = ([getattr(i, field) for i in everything] for field in ("name", "lesion", "patient"))
+        # An image that is excluded, for training or without a picture can still be what links a lesion to a patient.
+        links = list(StudyImage.objects.present().filter(study=study).values_list("name", "lesion", "patient"))
+    names, lesions, patients = ([row[column] for row in links] for column in range(3))
     group_of = dict(zip(names, linked_groups(names, lesions, patients), strict=True))
     pictured = {image.file.sha256: image for image in everything if image.file}
     images = [pictured[digest] for digest in sorted(pictured)]

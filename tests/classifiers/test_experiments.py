@@ -19,7 +19,7 @@ from annotations.releases.selectors import released_truth
 from annotations.releases.services import request_release
 from annotations.studies.models import Study
 from annotations.studies.services import details
-from annotations.studies.services.images import withdraw_images
+from annotations.studies.services.images import exclude_image, withdraw_images
 from tests.classifiers.support import add_drawings, experiment_on
 from tests.factories import body, client_for, make_study, make_user, run_jobs
 
@@ -195,3 +195,11 @@ def test_features_go_when_the_last_study_to_hold_a_picture_never_trained(study, 
         withdraw_images(study=holder, images=holder.images.filter(name="case0"), actor=None)
         run_jobs()
         assert (image.file.sha256 in cached(settings)) == remains
+
+
+def test_an_excluded_image_still_links_its_lesion_to_its_patient(study):
+    details.import_metadata(study=study, data=b"image,patient\ncase0,P\ncase1,P\n", actor=None)
+    exclude_image(image=study.images.get(name="case0"), reason="blurred", actor=None)
+    data = read_study(study.pk, Plan(a="rater:R1", b="majority"))
+    group = {image.name: group for image, group in zip(data.images, data.dataset.groups, strict=True)}
+    assert group["case2"] == group["case1"]
