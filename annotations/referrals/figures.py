@@ -21,6 +21,7 @@ from concordance.intervals import Estimate, wilson
 
 class _Row(NamedTuple):
     priority: str
+    escalated_from: str
     outcome: str
     created_at: datetime
     due_at: datetime
@@ -82,7 +83,10 @@ def service_figures(first_day: date | None = None, last_day: date | None = None)
     outcomes = Counter(row.outcome for row in rows if row.outcome)
     return ServiceFigures(
         overall=_timeliness(rows),
-        by_priority={p: _timeliness([row for row in rows if row.priority == p]) for p in reversed(Priority.values)},
+        by_priority={
+            p: _timeliness([row for row in rows if (row.escalated_from or row.priority) == p])
+            for p in reversed(Priority.values)
+        },
         by_month={month: _timeliness(months[month]) for month in sorted(months)},
         outcomes=[
             OutcomeShare(outcome, outcomes[outcome], wilson(outcomes[outcome], outcomes.total(), _("No replies yet.")))

@@ -52,3 +52,19 @@ def test_an_empty_service_has_reasons_in_place_of_numbers():
     overall = client_for(reviewer()).get("/api/v1/clinic/figures/").json()["overall"]
     assert (overall["median_hours"], overall["overdue"]["value"]) == (None, None)
     assert overall["overdue"]["reason"]
+
+
+def test_an_escalated_case_counts_under_the_priority_that_set_its_due_time():
+    after_the_reply, by_the_reply = refer(), refer()
+    for referral in (after_the_reply, by_the_reply):
+        let_pass(referral, days=10)
+        sign(referral, urgent=referral == by_the_reply)
+    opinions.ask_colleagues(referral=after_the_reply, actor=reviewer(), colleagues=[reviewer("colleague")])
+    sign(after_the_reply, "colleague", urgent=True)
+    rows = service_figures().by_priority
+    assert (after_the_reply.priority, rows["urgent"].referred, rows["routine"].answered, rows["routine"].late) == (
+        "urgent",
+        0,
+        2,
+        0,
+    )

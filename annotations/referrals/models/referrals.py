@@ -66,6 +66,12 @@ class Referral(models.Model):
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     priority = models.CharField(_("priority"), max_length=10, choices=Priority, default=Priority.ROUTINE)
+    escalated_from = models.CharField(
+        max_length=10,
+        choices=Priority,
+        blank=True,
+        help_text="The priority that set its due time, if an opinion raised it.",
+    )
     rank = models.PositiveSmallIntegerField(help_text="Its priority's place in the worklist, or a higher one.")
     due_at = models.DateTimeField()
     waiting_since = models.DateTimeField(null=True, help_text="The clock stops while information is awaited.")

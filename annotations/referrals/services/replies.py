@@ -48,6 +48,7 @@ def escalate(referral: Referral, opinion: Opinion) -> None:
     """Under the lock: an urgent opinion reaches the referrer now, whoever holds the case."""
     author, holder = opinion.author, referral.reviewer
     if referral.priority != Priority.URGENT:
+        referral.escalated_from = referral.priority
         referral.priority, referral.rank = Priority.URGENT, RANKS[Priority.URGENT]
         cases.record(referral, Step.ESCALATED, author)
     notify([holder], referral, News.ESCALATED, actor=author)
