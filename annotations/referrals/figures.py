@@ -1,13 +1,15 @@
 """How the service is doing: volume, speed, outcomes, and diagnoses against biopsy."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db import connection
+from django.db.models import Count, F, FilteredRelation, FloatField, Func, Min, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,19 +17,22 @@ from annotations.accounts.models import User
 from annotations.database import consistent_read
 from annotations.referrals import selectors
 from annotations.referrals.models import Histology, Opinion, Outcome, Priority, Referral
+from annotations.referrals.models.referrals import OPEN
+from annotations.referrals.selectors.lists import overdue
 from concordance.bcc import BCC_PROTOCOL
-from concordance.intervals import Estimate, wilson
+from concordance.intervals import Estimate, Floats, wilson
 
 
-class _Row(NamedTuple):
+class _Tally(NamedTuple):
+    """The cases of one month that were given the time of one priority."""
+
+    month: str
     priority: str
-    escalated_from: str
-    outcome: str
-    created_at: datetime
-    due_at: datetime
-    waiting_since: datetime | None
-    answered_at: datetime | None
-    closed_at: datetime | None
+    referred: int
+    open: int
+    past_due: int
+    answered_late: int
+    hours: Floats
 
 
 @dataclass(frozen=True)
@@ -74,20 +79,13 @@ def service_figures(first_day: date | None = None, last_day: date | None = None)
     """Of the cases referred on those days."""
     referrals = selectors.referred_between(first_day, last_day)
     with consistent_read():
-        rows = [_Row(*row) for row in referrals.values_list(*_Row._fields)]
+        tallies = [tally for month, cases in _months(referrals) for tally in _tallies(month, cases)]
+        outcomes = Counter(dict(referrals.exclude(outcome="").values_list("outcome").annotate(Count("pk"))))
         reviewers = _accuracy(referrals)
-    zone, months = timezone.get_current_timezone(), defaultdict(list)
-    for row in rows:
-        local = row.created_at.astimezone(zone)
-        months[f"{local.year}-{local.month:02}"].append(row)
-    outcomes = Counter(row.outcome for row in rows if row.outcome)
     return ServiceFigures(
-        overall=_timeliness(rows),
-        by_priority={
-            p: _timeliness([row for row in rows if (row.escalated_from or row.priority) == p])
-            for p in reversed(Priority.values)
-        },
-        by_month={month: _timeliness(months[month]) for month in sorted(months)},
+        overall=_timeliness(tallies),
+        by_priority={p: _timeliness([t for t in tallies if t.priority == p]) for p in reversed(Priority.values)},
+        by_month={m: _timeliness([t for t in tallies if t.month == m]) for m in sorted({t.month for t in tallies})},
         outcomes=[
             OutcomeShare(outcome, outcomes[outcome], wilson(outcomes[outcome], outcomes.total(), _("No replies yet.")))
             for outcome in Outcome.values
@@ -96,26 +94,66 @@ def service_figures(first_day: date | None = None, last_day: date | None = None)
     )
 
 
-def _timeliness(rows: Sequence[_Row]) -> Timeliness:
-    now = timezone.now()
-    hours = [(row.answered_at - row.created_at).total_seconds() / 3600 for row in rows if row.answered_at]
-    still_open = [row for row in rows if not row.answered_at and not row.closed_at]
-    past_due = sum(row.due_at < (row.waiting_since or now) for row in still_open)
-    late = past_due + sum(row.answered_at > row.due_at for row in rows if row.answered_at)
-    median, p90 = np.percentile(hours, [50, 90]).tolist() if hours else (None, None)
-    overdue = wilson(late, len(hours) + past_due, _("No case has been answered or fallen due."))
-    return Timeliness(len(rows), len(hours), len(still_open), median, p90, late, overdue)
+def _months(referrals: QuerySet[Referral]) -> Iterator[tuple[str, QuerySet[Referral]]]:
+    """Those with a case, as ranges of the index: SQLite would work out each row's month in Python."""
+    later = referrals
+    while first := later.aggregate(first=Min("created_at"))["first"]:
+        start = timezone.localtime(first).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+        end = (start + timedelta(days=31)).replace(day=1)
+        # SQLite searches an index by the first bounds that it is given, so the narrow ones come first.
+        yield f"{start:%Y-%m}", Referral.objects.filter(created_at__gte=first, created_at__lt=end) & referrals
+        later = Referral.objects.filter(created_at__gte=end) & referrals
+
+
+def _hours(moment: str) -> Func:
+    """Since some fixed time. Django would subtract two times in Python on SQLite."""
+    sql = (
+        "julianday(%(expressions)s) * 24"
+        if connection.vendor == "sqlite"
+        else "date_part('epoch', %(expressions)s) / 3600"
+    )
+    return Func(F(moment), template=sql, output_field=FloatField())
+
+
+def _tallies(month: str, cases: QuerySet[Referral]) -> Iterator[_Tally]:
+    timed = cases.annotate(timed_as=Coalesce(NullIf("escalated_from", Value("")), "priority"))
+    counts = timed.values_list("timed_as").annotate(
+        referred=Count("pk"),
+        open=Count("pk", filter=OPEN),
+        past_due=Count("pk", filter=overdue()),
+        answered_late=Count("pk", filter=Q(answered_at__gt=F("due_at"))),
+    )
+    # Percentiles need each case's time, and no more of it.
+    answered = list(
+        timed.exclude(answered_at=None).values_list("timed_as", _hours("answered_at") - _hours("created_at"))
+    )
+    for priority, referred, still_open, past_due, late in counts:
+        hours = np.array([taken for timed_as, taken in answered if timed_as == priority])
+        yield _Tally(month, priority, referred, still_open, past_due, late, hours)
+
+
+def _timeliness(tallies: Sequence[_Tally]) -> Timeliness:
+    hours = np.concatenate([np.empty(0), *(tally.hours for tally in tallies)])
+    past_due = sum(tally.past_due for tally in tallies)
+    late = past_due + sum(tally.answered_late for tally in tallies)
+    median, p90 = np.percentile(hours, [50, 90]).round(6).tolist() if len(hours) else (None, None)
+    share = wilson(late, len(hours) + past_due, _("No case has been answered or fallen due."))
+    referred, still_open = sum(tally.referred for tally in tallies), sum(tally.open for tally in tallies)
+    return Timeliness(referred, len(hours), still_open, median, p90, late, share)
 
 
 def _accuracy(referrals: QuerySet[Referral]) -> list[ReviewerAccuracy]:
     """Opinions count as they were signed, and only if blind: hindsight would flatter them."""
     opinions = Opinion.objects.filter(referral__in=referrals, blind=True)
-    signed = Counter(opinions.values_list("author", flat=True))
-    called = opinions.filter(**{f"answers__{BCC_PROTOCOL.diagnosis}": 1})
-    calls = Counter(called.values_list("author", flat=True))
-    results = called.filter(referral__biopsies__is_current=True).values_list("author", "referral__biopsies__result")
-    biopsied = Counter(author for author, result in results if result != Histology.INCONCLUSIVE)
-    confirmed = Counter(author for author, result in results if result == Histology.BCC)
+    signed = dict(opinions.values_list("author").annotate(Count("pk")))
+    called = opinions.filter(**{f"answers__{BCC_PROTOCOL.diagnosis}": 1}).alias(
+        biopsy=FilteredRelation("referral__biopsies", condition=Q(referral__biopsies__is_current=True))
+    )
+    calls, biopsied, confirmed = Counter[int](), Counter[int](), Counter[int]()
+    for author, result, count in called.values_list("author", "biopsy__result").annotate(Count("pk")):
+        calls[author] += count
+        biopsied[author] += count * (result not in (None, Histology.INCONCLUSIVE))
+        confirmed[author] += count * (result == Histology.BCC)
     reason = _("No lesion that they called BCC has a biopsy result.")
     return [
         ReviewerAccuracy(

@@ -5,6 +5,7 @@ from django.utils import timezone
 from statsmodels.stats.proportion import proportion_confint
 
 from annotations.referrals.figures import service_figures
+from annotations.referrals.models import Referral
 from annotations.referrals.services import opinions, replies, research, worklist
 from tests.factories import client_for
 from tests.referrals.support import let_pass, refer, referrer, reviewer, sign
@@ -68,3 +69,13 @@ def test_an_escalated_case_counts_under_the_priority_that_set_its_due_time():
         2,
         0,
     )
+
+
+def test_months_are_those_of_the_sites_time_zone():
+    for moment in ("2025-12-31T22:59:59Z", "2025-12-31T23:00:00Z", "2026-03-31T21:59:59Z", "2026-03-31T22:00:00Z"):
+        Referral.objects.filter(pk=refer().pk).update(created_at=moment)
+    with timezone.override("Europe/Madrid"):
+        months = service_figures().by_month
+    assert [(month, row.referred) for month, row in months.items()] == [
+        (month, 1) for month in ("2025-12", "2026-01", "2026-03", "2026-04")
+    ]
