@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Subquery
 
 from annotations.accounts.models import AuditEvent
 from annotations.consensus.final import standing_decisions
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study, StudyImage
 from annotations.studies.services.studies import SETTINGS
-from annotations.studies.snapshot import ANALYSED
 
 BLANK = Q(assessed=0, declined=0, other_answers="{}")
 
@@ -81,14 +80,24 @@ class Conduct:
 
 def read_conduct(study: Study) -> Conduct:
     """Call inside the `consistent_read()` that takes the snapshot."""
-    readings = Reading.objects.filter(assignment__member__study=study)
-    counted = readings.filter(ANALYSED, is_counted=True)
-    first_answered = Reading.objects.filter(~BLANK, is_counted=True, assignment=OuterRef("first_assignment"))
+    # Raters are given by id, and unusable repeats found once. With a join and a subquery for each reading,
+    # PostgreSQL loops over every reading for every rater.
+    panel = list(study.members.filter(excluded_reason="").values_list("pk", flat=True))
+    readings = Reading.objects.filter(
+        assignment__member__in=panel, assignment__image__excluded_reason="", assignment__image__is_training=False
+    )
     first = Assignment.objects.filter(
         member=OuterRef("assignment__member"), image=OuterRef("assignment__image"), occasion=0
     )
-    used = counted.alias(first_assignment=Subquery(first.values("pk"))).filter(
-        ~BLANK, Q(assignment__occasion=0) | Exists(first_answered)
+    answered = Reading.objects.filter(~BLANK, is_counted=True)
+    first_answered = answered.filter(
+        assignment__member=OuterRef("member"), assignment__image=OuterRef("image"), assignment__occasion=0
+    )
+    repeats_of_nothing = Assignment.objects.filter(
+        ~Exists(first_answered), member__in=panel, occasion__gt=0, stage=Stage.DONE
+    )
+    used = readings.filter(~BLANK, is_counted=True).exclude(
+        assignment__in=list(repeats_of_nothing.values_list("pk", flat=True))
     )
     here = used.filter(imported=False)
     events = AuditEvent.objects.filter(subject=study.subject).order_by("at", "pk")
@@ -99,7 +108,7 @@ def read_conduct(study: Study) -> Conduct:
         with_viewer_tools=Count("pk", filter=Q(viewer_tools=True)),
         corrected=Count("pk", filter=Q(revision__gt=1)),
     )
-    others = readings.filter(ANALYSED).aggregate(
+    others = readings.aggregate(
         began=Min("submitted_at"),
         counted=Count("pk", filter=Q(is_counted=True)),
         amended=Count("pk", filter=Q(is_counted=True, imported=True, revision__gt=1)),
@@ -143,13 +152,15 @@ def read_conduct(study: Study) -> Conduct:
 
 
 def _raters(study: Study, used: QuerySet[Reading], events: QuerySet[AuditEvent]) -> dict[int, Rater]:
-    after_a_look = Q(imported=False, submitted_at__gt=F("assignment__member__first_look_at"))
+    looks = study.members.exclude(first_look_at=None).values_list("pk", "first_look_at")
+    after_a_look = {
+        pk: used.filter(assignment__member=pk, imported=False, submitted_at__gt=at).count() for pk, at in looks
+    }
     counts = {
         pk: rest
         for pk, *rest in used.values_list("assignment__member").annotate(
             here=Count("pk", filter=Q(imported=False)),
             from_tables=Count("pk", filter=Q(imported=True)),
-            after_a_look=Count("pk", filter=after_a_look),
         )
     }
     done = Assignment.objects.filter(stage=Stage.DONE)
@@ -177,7 +188,7 @@ def _raters(study: Study, used: QuerySet[Reading], events: QuerySet[AuditEvent])
         user = member.user
         other_names = (user.username, user.get_full_name(), user.first_name, user.last_name) if user else ()
         privileged = member.is_manager or member.is_adjudicator or bool(user and user.is_admin)
-        here, imported, after = counts.get(member.pk, (0, 0, 0))
+        here, imported = counts.get(member.pk, (0, 0))
         return Rater(
             name=member.name,
             other_names=tuple(filter(None, other_names)),
@@ -185,7 +196,7 @@ def _raters(study: Study, used: QuerySet[Reading], events: QuerySet[AuditEvent])
             excluded_reason=member.excluded_reason,
             here=here,
             imported=imported,
-            after_a_look=after,
+            after_a_look=after_a_look.get(member.pk, 0),
             training=training.get(member.pk, 0),
             privileged=privileged or not once_privileged.isdisjoint({member.name, *other_names[:1]}),
         )
