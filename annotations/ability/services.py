@@ -23,8 +23,8 @@ from annotations.jobs.isolated import call_isolated
 from annotations.jobs.models import OPEN_STATES
 from annotations.jobs.run import Run
 from annotations.studies.models import Study
-from annotations.studies.selectors import raters_of
 from annotations.studies.services.revisions import locked
+from annotations.studies.size import is_small
 from concordance import ability
 from concordance.ability.extra import require_extra
 from concordance.ability.models import DEFAULT_MODEL
@@ -35,7 +35,6 @@ FIT_JOB = "ability.fit"
 ALL_MODELS = "all"
 MAX_ASSESSMENTS = 100  # in a study
 MAX_OPEN = 10
-QUICK_CHECK = 200_000  # readings × raters, up to which unusable data is refused at once rather than by the job
 
 
 def start_assessment(
@@ -56,8 +55,7 @@ def start_assessment(
     ability.Settings(seed=seed, draws=draws, folds=folds)
     if truth not in Truth.values:
         raise InputError(_("The truth is one of: %s.") % ", ".join(Truth.values))
-    readings = [member.done for member in raters_of(study)]
-    if sum(readings) * len(readings) <= QUICK_CHECK:
+    if is_small(study):  # unusable data is then refused at once, rather than by the job
         _responses(read_inputs(study.pk), question, truth)
     options = {"question": question, "truth": truth, "folds": folds, "seed": seed, "draws": draws}
     with locked(study.pk):

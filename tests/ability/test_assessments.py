@@ -7,6 +7,7 @@ from annotations.consensus.services import decide
 from annotations.errors import Conflict
 from annotations.jobs import services as jobs
 from annotations.jobs.registry import kinds
+from annotations.studies import size
 from annotations.studies.services.images import exclude_image, withdraw_images
 from concordance.errors import InputError
 from tests import factories
@@ -53,8 +54,9 @@ def test_what_cannot_be_fitted_is_refused_before_it_is_queued(options, message):
     assert not study.assessments.exists()
 
 
-def test_a_large_study_is_refused_by_its_job_instead(monkeypatch):
-    monkeypatch.setattr(services, "QUICK_CHECK", 0)
+@pytest.mark.parametrize("limit", ["MOST_IMAGES", "MOST_WORK"])
+def test_a_large_study_is_refused_by_its_job_instead(monkeypatch, limit):
+    monkeypatch.setattr(size, limit, 0)
     job = finish(start(read_study(reference=False))).job
     assert (job.state, "no reference results" in job.error) == ("failed", True)
 
