@@ -17,8 +17,9 @@ from annotations.accounts.services import audit
 from annotations.api import FILE_RESPONSE
 from annotations.errors import Conflict
 from annotations.jobs.api import JobSerializer
+from annotations.jobs.models import State
 from annotations.releases import selectors, services
-from annotations.releases.changes import changes_between
+from annotations.releases.changes import Changes, changes_or_job
 from annotations.releases.models import Release
 from annotations.studies.api.base import StudyView
 from annotations.studies.selectors import Access
@@ -113,10 +114,20 @@ class ReleaseZip(ReleaseView):
 
 
 class ReleaseChanges(ReleaseView):
-    @extend_schema(summary="What changed since another release", responses=OpenApiTypes.OBJECT)
+    @extend_schema(
+        summary="What changed since another release: 202 while large releases are being compared",
+        responses={200: OpenApiTypes.OBJECT, 202: JobSerializer},
+    )
     def get(self, request: Request, slug: str, number: int, since: int) -> Response:
         access = self.look("manages")
-        return Response(asdict(changes_between(self.release(access, since), self.release(access, number))))
+        found = changes_or_job(self.release(access, since), self.release(access, number))
+        if isinstance(found, Changes):
+            return Response(asdict(found))
+        if found.state in (State.FAILED, State.CANCELLED):
+            raise Conflict(_("The releases were not compared. Retry job %d.") % found.pk)
+        return Response(
+            JobSerializer(found, context={"request": request}).data, status=202, headers={"Retry-After": "1"}
+        )
 
 
 urlpatterns = [

@@ -1,19 +1,26 @@
 """What changed from one release to another."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
+from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
 from annotations.consensus.final import FINAL_STATUSES
+from annotations.jobs.models import Job
 from annotations.releases.arrays import Arrays
 from annotations.releases.models import Release
+from annotations.releases.prepared import prepare
 from annotations.releases.pseudonyms import pseudonym
-from annotations.releases.selectors import contents_of
+from annotations.releases.selectors import Holding, contents_of, require_built
+from annotations.studies.models import StudyImage
 from concordance.splits import SPLITS
 from concordance.tables import answer_text
 
+COMPARE_JOB = "releases.compare"
+MOST_AT_ONCE = 20_000  # images and readings of a release that is compared within the request
 MOST_LISTED = 500
 SETTINGS = ("method", "anchor", "validation_percent", "test_percent", "pictures", "references")
 
@@ -52,9 +59,26 @@ class Changes:
         return not any([*(listing.count for listing in listings), *self.readings.values(), *others])
 
 
+def changes_or_job(before: Release, after: Release) -> Changes | Job:
+    """Large releases are compared once, by a job."""
+    for release in (before, after):
+        require_built(release)
+    if all(each.summary["images"] + each.summary["readings"] <= MOST_AT_ONCE for each in (before, after)):
+        return changes_between(before, after)
+    numbers = {"before": before.number, "after": after.number}
+    title = _("Compare releases %(before)d and %(after)d") % numbers
+    found = prepare(after.study, f"changes {before.number} {after.number}", COMPARE_JOB, params=numbers, title=title)
+    if not found.content:
+        return found.job
+    stored = json.loads(found.content)
+    listings = {field.name: Listing(**stored[field.name]) for field in fields(Changes) if field.type is Listing}
+    return Changes(**stored | listings)
+
+
 def changes_between(before: Release, after: Release) -> Changes:
     (old_protocol, old), (protocol, new) = contents_of(before), contents_of(after)
-    present = after.study.images.filter(withdrawn_at=None).values_list("pk", "number", "name")
+    held = Holding.objects.filter(release__in=[before, after]).values("studyimage")
+    present = StudyImage.objects.present().filter(pk__in=held).values_list("pk", "number", "name")
     images = {pk: {"number": number, "image": name} for pk, number, name in present}
     known = np.fromiter(images, dtype=np.int64)
     ids, old_rows, rows = np.intersect1d(old.image_ids, new.image_ids, return_indices=True)

@@ -29,7 +29,8 @@ def releases_for(access: Access) -> QuerySet[Release]:
 
 
 def _barred(study: Study) -> QuerySet[Release]:
-    return releases_holding(StudyImage.objects.filter(study=study, withdrawn_at__isnull=False))
+    # A withdrawn image has no file, and saying so lets an index pass over those that have one.
+    return releases_holding(StudyImage.objects.filter(study=study, file=None, withdrawn_at__isnull=False))
 
 
 def usable_releases(study: Study) -> QuerySet[Release]:
@@ -63,10 +64,14 @@ class ReleasedTruth:
     groups: list[str]
 
 
-def contents_of(release: Release) -> tuple[Protocol, Arrays]:
-    contents = Contents.objects.filter(release=release).first()
-    if contents is None:
+def require_built(release: Release) -> None:
+    if release.built_at is None:
         raise Conflict(_("Release %d has not been built.") % release.number)
+
+
+def contents_of(release: Release) -> tuple[Protocol, Arrays]:
+    require_built(release)
+    contents = Contents.objects.get(release=release)
     return Protocol.from_dict(json.loads(contents.protocol_json)), Arrays.decode(contents.data)
 
 

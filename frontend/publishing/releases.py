@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from annotations.consensus.formats import FORMATS
 from annotations.releases import selectors, services
 from annotations.releases.catalogue import names_give_patients_away
-from annotations.releases.changes import changes_between
+from annotations.releases.changes import Changes, changes_or_job
 from annotations.releases.models import Release
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.selectors import Access
@@ -97,13 +97,15 @@ def release(request: HttpRequest, access: Access, number: int) -> HttpResponse:
         since = next((other for other in others if str(other.number) == asked), None)
         if since is None:
             raise Http404
-    changes = changes_between(since, shown) if since and shown.built_at else None
+    found = changes_or_job(since, shown) if since and shown.built_at else None
+    changes, comparing = (found, None) if isinstance(found, Changes) else (None, found)
     context = {
         "release": shown,
         "state": selectors.state_of(shown),
         "method": method_name(shown.summary["method"]) if shown.built_at else "",
         "others": others,
         "changes": changes,
+        "comparing": comparing,
         "settings": [(SETTING_NAMES[name], *pair) for name, pair in changes.settings.items()] if changes else [],
     }
     return TemplateResponse(request, "publishing/release.html", context)

@@ -49,3 +49,22 @@ def test_releases_under_different_questions_can_be_compared():
     studies.set_protocol(study=study, protocol=PROTOCOL, actor=factories.make_user("manager"))
     changes = changes_between(first, build(study))
     assert (changes.questions_changed, changes.answers_changed.count, changes.nothing) == (True, 0, False)
+
+
+def test_large_releases_are_compared_once_by_a_job_and_again_after_a_withdrawal(monkeypatch):
+    study, client = factories.make_study(pictures=1), factories.client_for("manager")
+    build(study)
+    factories.import_labels(study, "image,rater,PN\nprivate,ann,1\nimage1,ann,0\n")
+    build(study)
+    url, page = "/api/v1/studies/bcc/releases/2/since/1/", "/studies/bcc/publish/releases/2/"
+    at_once = client.get(url).json()
+    monkeypatch.setattr("annotations.releases.changes.MOST_AT_ONCE", 0)
+    assert client.get(url).status_code == 202
+    assert "Compare releases 1 and 2" in client.get(page).text
+    assert factories.run_jobs() == 1
+    assert client.get(url).json() == at_once
+    assert ">private<" in client.get(page).text
+    images.withdraw_images(study=study, images=study.images.filter(name="private"), actor=None)
+    assert client.get(url).status_code == 202
+    factories.run_jobs()
+    assert "private" not in client.get(url).text
