@@ -22,6 +22,7 @@ def measure(slug, what):
     from django.test import Client
 
     from annotations.accounts.models import User
+    from annotations.jobs.models import Job
     from annotations.jobs.runner import run_job
     from annotations.releases.services import request_release
     from annotations.studies.models import Study
@@ -36,7 +37,10 @@ def measure(slug, what):
             release.refresh_from_db()
             return release.size
         url = f"/studies/{slug}/publish/report/" if what == "report" else f"/api/v1/studies/{slug}/{what}"
-        response = client.get(url)
+        response = client.get(url, follow=True)
+        if response.status_code == 202:  # a large study's report
+            run_job(Job.objects.latest("pk").pk)
+            response = client.get(url)
         assert response.status_code == 200
         return sum(map(len, response))
 

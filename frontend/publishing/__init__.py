@@ -1,1 +1,3 @@
 """Exports, releases and the report."""
+
+REPORT_JOB = "publishing.report"

@@ -20,7 +20,7 @@ from annotations.releases import selectors
 from annotations.releases.edition import Edition, take_edition
 from annotations.releases.methods import Section, methods_of
 from annotations.releases.models import Release
-from annotations.studies.selectors import Access
+from annotations.studies.models import Study
 from frontend.publishing import grras
 from frontend.publishing.experiment import newest_experiment
 from frontend.results import figures, study_tables
@@ -165,10 +165,10 @@ class Report:
         return shown
 
 
-def report_of(access: Access, *, real_names: bool) -> Report:
-    access.require("manages")
-    edition = take_edition(access.study.pk, real_names=real_names)
-    release = selectors.usable_releases(access.study).filter(revision=edition.study.revision).first()
+def report_of(study: Study, *, real_names: bool) -> Report:
+    """For managers only."""
+    edition = take_edition(study.pk, real_names=real_names)
+    release = selectors.usable_releases(study).filter(revision=edition.study.revision).first()
     names = {rater.name: edition.rater_names[pk] for pk, rater in edition.conduct.raters.items()}
     ability = ability_selectors.report_summary(edition.study, names)
-    return Report(edition, real_names, timezone.now(), release, ability, newest_experiment(access, names))
+    return Report(edition, real_names, timezone.now(), release, ability, newest_experiment(study, names))

@@ -5,16 +5,16 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotations.classifiers import plans, selectors
+from annotations.classifiers import plans
 from annotations.classifiers.models import SIDES
-from annotations.studies.selectors import Access
+from annotations.studies.models import Study
 from frontend.classifiers.summaries import summarise
 from frontend.results import cells
 from frontend.results.cells import Row, Table
 
 
-def newest_experiment(access: Access, rater_names: Mapping[str, str]) -> dict[str, Any] | None:
-    experiment = selectors.experiments_for(access).filter(results__isnull=False).first()
+def newest_experiment(study: Study, rater_names: Mapping[str, str]) -> dict[str, Any] | None:
+    experiment = study.experiments.filter(results__isnull=False).order_by("-number").first()
     if experiment is None:
         return None
 
@@ -24,7 +24,7 @@ def newest_experiment(access: Access, rater_names: Mapping[str, str]) -> dict[st
         name = rater_names.get(source.removeprefix(plans.RATER))
         return plans.title_of(plans.RATER + name) if name else _("A former rater")
 
-    summary = summarise(experiment, list(selectors.models_for(access).filter(experiment=experiment)))
+    summary = summarise(experiment, list(experiment.trained.order_by("side")))
     rows = [
         Row(question["label"], [cells.share(found, "") for found in (a["auc"], b["auc"], question["auc_gain"])])
         for question in summary["questions"]

@@ -1,50 +1,64 @@
 """The report: one HTML file that asks nothing of any server, and its figures as SVG files."""
 
-import base64
-import hashlib
 import io
+import json
 import zipfile
-from pathlib import Path
 
-from django.contrib.staticfiles import finders
+from django import forms
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.template.loader import render_to_string
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.http import content_disposition_header
-from django.utils.safestring import mark_safe
 
 from annotations.accounts.services import audit
 from annotations.studies.selectors import Access
+from annotations.studies.size import is_small
 from frontend.pages import study_page
-from frontend.publishing.contents import Report, report_of
-
-STYLESHEETS = ("site.css", "results/tables.css", "publishing/report.css")
+from frontend.publishing.rendering import EXPORTED, Rendered, prepared_report, query_for, render_report
 
 
-def _report(request: HttpRequest, access: Access, form: str) -> Report:
-    real_names = request.GET.get("names") == "1"
-    audit(access.user, "report.exported", access.study.subject, format=form, names=real_names)
-    return report_of(access, real_names=real_names)
+class MadeForm(forms.Form):
+    made = forms.IntegerField()
+
+
+def _report(request: HttpRequest, access: Access, form: str) -> Rendered | HttpResponse:
+    """Or, while a job makes it, the page on which to wait."""
+    study, real_names = access.study, request.GET.get("names") == "1"
+    if is_small(study):
+        report = render_report(study, real_names=real_names)
+    else:
+        asked = MadeForm(request.GET)
+        made = asked.cleaned_data["made"] if asked.is_valid() else None
+        found = prepared_report(study, real_names=real_names, made=made)
+        if not found.content:
+            if found.job_id != made:
+                return redirect(reverse("report", args=[study.slug]) + query_for(real_names, found.job_id))
+            return TemplateResponse(request, "publishing/report_waiting.html", {"job": found.job}, status=202)
+        report = json.loads(found.content)
+    audit(access.user, EXPORTED, study.subject, format=form, names=real_names)
+    return report
 
 
 @study_page("manages", unblinds=True)
 def page(request: HttpRequest, access: Access, download: bool = False) -> HttpResponse:
-    styles = "".join(Path(str(finders.find(name))).read_text(encoding="utf-8") for name in STYLESHEETS)
-    digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
-    # The file carries its policy too, for when it is opened from a disk.
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; form-action 'none'"
     report = _report(request, access, "html")
-    context = {"report": report, "styles": mark_safe(styles), "policy": policy, "online": not download}
-    response = HttpResponse(render_to_string("publishing/report.html", context))
-    response["Content-Security-Policy"] = f"{policy}; frame-ancestors 'none'"
+    if isinstance(report, HttpResponse):
+        return report
+    response = HttpResponse(report["file"] if download else report["page"])
+    response["Content-Security-Policy"] = f"{report['policy']}; frame-ancestors 'none'"
     response["Content-Disposition"] = content_disposition_header(download, f"{access.study.slug}-report.html") or ""
     return response
 
 
 @study_page("manages", unblinds=True)
-def figure_files(request: HttpRequest, access: Access) -> FileResponse:
+def figure_files(request: HttpRequest, access: Access) -> HttpResponseBase:
     report, content = _report(request, access, "svg"), io.BytesIO()
+    if isinstance(report, HttpResponse):
+        return report
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for figure in [*report.figures.values(), *report.ability_figures]:
-            archive.writestr(figure.file, figure.svg)
+        for name, svg in report["figures"].items():
+            archive.writestr(name, svg)
     content.seek(0)
     return FileResponse(content, as_attachment=True, filename=f"{access.study.slug}-figures.zip")

@@ -5,11 +5,14 @@ from xml.etree import ElementTree
 
 import pytest
 
+from annotations.referrals.services.research import withdraw_consent
+from annotations.releases.models import Prepared
 from annotations.studies.services import images, studies
 from tests import factories
 from tests.ability import scenes as ability
 from tests.classifiers import support as classifiers
 from tests.factories import body, client_for
+from tests.referrals import support as clinic
 from tests.releases.scenes import YEARS, eventful_study
 from tests.releases.support import build
 
@@ -97,3 +100,44 @@ def test_a_fit_of_rater_ability_is_told_under_pseudonyms():
     assert "bob.misses" in report(study, names=1).partition("<h2>Rater ability</h2>")[2]
     assert "bob.misses" not in report(study)
     assert figure_roots(study) == [SVG] * report(study).count("<svg")
+
+
+@pytest.fixture
+def large(monkeypatch):
+    monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0)
+    study = factories.make_study()
+    factories.import_labels(study, "image,rater,PN\na,ann.smith,1\na,bob,0\n")
+    factories.run_jobs()
+    return study
+
+
+def wait_for_report(**query):
+    """Returns the address at which it will appear."""
+    waiting = client_for("manager").get("/studies/bcc/publish/report/", query, follow=True)
+    assert waiting.status_code == 202
+    return waiting.redirect_chain[-1][0]
+
+
+def test_a_large_studys_report_is_written_once_by_a_job_until_something_changes(large):
+    address = wait_for_report()
+    assert wait_for_report() == address
+    assert factories.run_jobs() == 1
+    assert "ann.smith" not in report(large)
+    assert figure_roots(large) == [SVG] * report(large).count("<svg")
+    build(large)
+    assert client_for("manager").get(address).status_code == 200
+    wait_for_report(), wait_for_report(names=1)
+    factories.run_jobs()
+    assert "Its data are those of release 1." in report(large)
+    assert "ann.smith" in report(large, names=1)
+    assert Prepared.objects.count() == 2
+
+
+def test_a_kept_report_goes_with_the_consent_for_its_example(large):
+    referral = clinic.refer(consent=True, photos=[clinic.photo(content=factories.picture(1))])
+    images.add_example(study=large, question="UL", data=factories.picture(1), actor=None)
+    wait_for_report()
+    factories.run_jobs()
+    assert "data:image/jpeg" in report(large)
+    withdraw_consent(referral=referral, actor=clinic.referrer())
+    assert not Prepared.objects.exists()

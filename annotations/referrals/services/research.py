@@ -18,6 +18,7 @@ from annotations.referrals import crossing, selectors
 from annotations.referrals.models import Biopsy, News, Photo, Referral, Sample, SampledPhoto, Step
 from annotations.referrals.services import cases
 from annotations.referrals.services.notifications import notify
+from annotations.releases.prepared import forget_prepared
 from annotations.studies.models import Example, Study, StudyImage
 from annotations.studies.models.images import StudyImageQuerySet
 from annotations.studies.models.study import new_seed
@@ -66,10 +67,15 @@ def withdraw_consent(*, referral: Referral, actor: User) -> None:
             return
         referral.consent, referral.consent_withdrawn_at = False, timezone.now()
         cases.record(referral, Step.CONSENT_WITHDRAWN, actor)
-        for study, images in _by_study(selectors.study_images_showing(referral)).items():
-            withdraw_images(study=study, images=images, actor=None)
-        for example in Example.objects.filter(file__in=referral.photos.values("file")):
-            remove_example(example=example, actor=None)
+        held = _by_study(selectors.study_images_showing(referral))
+        examples = Example.objects.filter(file__in=referral.photos.values("file")).select_related("study")
+        for study in sorted({*held, *(example.study for example in examples)}, key=lambda study: study.pk):
+            with locked(study.pk):
+                if study in held:
+                    withdraw_images(study=study, images=held[study], actor=None)
+                for example in examples.filter(study=study):
+                    remove_example(example=example, actor=None)
+                forget_prepared(study)  # a report shows examples
 
 
 def _by_study(images: StudyImageQuerySet) -> dict[Study, list[StudyImage]]:

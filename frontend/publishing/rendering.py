@@ -1,0 +1,72 @@
+"""The report as files. A large study's are made by a job, and kept while nothing happens in the study."""
+
+import base64
+import hashlib
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import TypedDict
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+
+from annotations.accounts.models import AuditEvent
+from annotations.jobs.models import Job
+from annotations.releases.models import Prepared
+from annotations.releases.prepared import prepare, prepared_for
+from annotations.studies.models import Study
+from annotations.studies.services.revisions import RECOMPUTE_JOB
+from frontend.publishing import REPORT_JOB
+from frontend.publishing.contents import report_of
+
+EXPORTED = "report.exported"
+KEPT_FOR = timedelta(days=1)
+STYLESHEETS = ("site.css", "results/tables.css", "publishing/report.css")
+
+
+class Rendered(TypedDict):
+    page: str
+    file: str
+    policy: str
+    figures: dict[str, str]
+
+
+def render_report(study: Study, *, real_names: bool, made: int | None = None) -> Rendered:
+    """`made` is the job that makes it. The page's downloads are then of this very report."""
+    styles = "".join(Path(str(finders.find(name))).read_text(encoding="utf-8") for name in STYLESHEETS)
+    digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
+    # The file carries its policy too, for when it is opened from a disk.
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; form-action 'none'"
+    report = report_of(study, real_names=real_names)
+    context = {"report": report, "styles": mark_safe(styles), "policy": policy, "query": query_for(real_names, made)}
+    page, file = (render_to_string("publishing/report.html", {**context, "online": online}) for online in (True, False))
+    figures = {figure.file: str(figure.svg) for figure in [*report.figures.values(), *report.ability_figures]}
+    return Rendered(page=page, file=file, policy=policy, figures=figures)
+
+
+def query_for(real_names: bool, made: int | None) -> str:
+    parts = ["names=1"] * real_names + [f"made={made}"] * bool(made)
+    return f"?{'&'.join(parts)}" if parts else ""
+
+
+def prepared_report(study: Study, *, real_names: bool, made: int | None) -> Prepared:
+    """That of the job `made` if it is still kept: while raters read, no report would stay current for long enough."""
+    name = "report with names" if real_names else "report"
+    if made and (found := prepared_for(study, name).filter(job=made).first()):
+        return found
+    job = {"params": {"real_names": real_names}, "title": _("Write the report")}
+    return prepare(study, name, REPORT_JOB, is_current=partial(_is_current, study), **job)
+
+
+def _is_current(study: Study, report: Prepared) -> bool:
+    """A fit, an experiment, a release or a new example changes the report, but not the study's revision."""
+    since = report.job.created_at
+    events = AuditEvent.objects.filter(subject=study.subject, at__gt=since).exclude(action=EXPORTED)
+    jobs = Job.objects.filter(subject=study.subject, finished_at__gt=since).exclude(
+        kind__in=[REPORT_JOB, RECOMPUTE_JOB]
+    )
+    recent = report.revision == study.revision and timezone.now() - since < KEPT_FOR
+    return recent and not events.exists() and not jobs.exists()
