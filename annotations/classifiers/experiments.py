@@ -38,7 +38,9 @@ def carry_out(run: Run, experiment: Experiment) -> None:
     with locked(experiment.study_id):
         _refuse_withdrawn(data)
         TrainedModel.objects.bulk_create(trained)
-        ExperimentImage.objects.bulk_create(_image_rows(experiment, data, outcome["scores"]), batch_size=1000)
+        ExperimentImage.objects.bulk_create(
+            _image_rows(experiment, data, outcome["scores"], outcome["results"]), batch_size=1000
+        )
         Experiment.objects.filter(pk=experiment.pk).update(revision=data.study.revision, results=outcome["results"])
         run.confirm()
 
@@ -72,12 +74,17 @@ def _store_model(experiment: Experiment, data: StudyData, side: str, folder: Pat
     return model
 
 
-def _image_rows(experiment: Experiment, data: StudyData, scores: list[dict[str, Any]]) -> list[ExperimentImage]:
+def _image_rows(
+    experiment: Experiment, data: StudyData, scores: list[dict[str, Any]], results: dict[str, Any]
+) -> list[ExperimentImage]:
     rows, of_tests = [], iter(scores)
+    order, criteria = results["order"], set(results["comparison"]["criteria"])
     for image, is_test in zip(data.images, data.dataset.is_test.tolist(), strict=True):
         found = next(of_tests) if is_test else {}
-        distance = sum(score["a"]["present"] != score["b"]["present"] for score in found.values())
-        rows.append(
-            ExperimentImage(experiment=experiment, image=image, is_test=is_test, scores=found, distance=distance)
-        )
+        row = ExperimentImage(experiment=experiment, image=image, is_test=is_test, scores=found)
+        if apart := [key for key, score in found.items() if score["a"]["present"] != score["b"]["present"]]:
+            marks = (f"{order.index(key)}{'a' if found[key]['a']['present'] else 'b'}" for key in apart)
+            row.distance, row.criteria_distance = len(apart), len(criteria.intersection(apart))
+            row.only = f" {' '.join(marks)} "
+        rows.append(row)
     return rows

@@ -38,8 +38,16 @@ class ExperimentImage(models.Model):
     is_test = models.BooleanField()
     scores = models.JSONField(default=dict, help_text="By question: each model's probability, and the test truth.")
     distance = models.PositiveSmallIntegerField(default=0, help_text="On how many questions the models differ.")
+    criteria_distance = models.PositiveSmallIntegerField(default=0, help_text="On how many criteria.")
+    only = models.TextField(
+        default="",
+        help_text='Where one model alone says yes: " 0a 3b " is A to the first question and B to the fourth.',
+    )
 
     class Meta:
+        indexes = [
+            models.Index(fields=["experiment", "-distance", "image"], condition=Q(distance__gt=0), name="disagreements")
+        ]
         constraints = [models.UniqueConstraint(fields=["experiment", "image"], name="image_once_per_experiment")]
 
     def __str__(self) -> str:

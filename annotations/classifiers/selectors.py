@@ -1,12 +1,12 @@
 """Who sees which experiment and model."""
 
 from django.core.files.storage import default_storage
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import FileResponse
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
-from annotations.classifiers.models import Experiment, ExperimentImage, TrainedModel
+from annotations.classifiers.models import SIDES, Experiment, ExperimentImage, TrainedModel
 from annotations.errors import Conflict
 from annotations.studies.selectors import Access
 
@@ -22,24 +22,22 @@ def models_for(access: Access) -> QuerySet[TrainedModel]:
 
 
 def tested_images(experiment: Experiment) -> QuerySet[ExperimentImage]:
-    """Those on which the models differ most come first."""
-    rows = experiment.images.filter(is_test=True, image__withdrawn_at=None)
-    return rows.select_related("image").order_by("-distance", "image__number")
+    return experiment.images.filter(is_test=True, image__withdrawn_at=None).select_related("image")
 
 
 def disagreements(
     experiment: Experiment, *, question: str = "", only: str = "", distance: int | None = None
-) -> list[ExperimentImage]:
-    """`only` is the model that alone says yes. `distance` is Hamming's, in which the diagnosis does not count."""
-    criteria = set(experiment.results["comparison"]["criteria"]) if experiment.results else set()
-
-    def fits(row: ExperimentImage) -> bool:
-        apart = {key: score for key, score in row.scores.items() if score["a"]["present"] != score["b"]["present"]}
-        return distance in (None, len(criteria & apart.keys())) and any(
-            question in ("", key) and (not only or score[only]["present"]) for key, score in apart.items()
-        )
-
-    return list(filter(fits, tested_images(experiment).filter(distance__gt=0)))
+) -> QuerySet[ExperimentImage]:
+    """The widest first. `only` is the model that alone says yes. `distance` is Hamming's, without the diagnosis."""
+    rows = experiment.images.filter(distance__gt=0)  # withdrawal sets it to 0
+    if distance is not None:
+        rows = rows.filter(criteria_distance=distance)
+    if question and experiment.results:
+        place = experiment.results["order"].index(question)
+        rows = rows.filter(Q(*(("only__contains", f" {place}{side} ") for side in only or SIDES), _connector=Q.OR))
+    elif only:
+        rows = rows.filter(only__contains=only)
+    return rows.prefetch_related("image").order_by("-distance", "image_id")
 
 
 def enabled_model() -> TrainedModel | None:

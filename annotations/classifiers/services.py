@@ -73,7 +73,7 @@ def forget_images(study: Study, image_ids: list[int]) -> None:
         digests = study.images.filter(pk__in=image_ids, file__isnull=False).values_list("file__sha256", flat=True)
         jobs.start(PURGE_JOB, params={"digests": list(digests)}, title=_("Purge cached features"))
     rows = ExperimentImage.objects.filter(image__in=image_ids)
-    rows.update(scores={}, distance=0)
+    rows.update(scores={}, distance=0, criteria_distance=0, only="")
     tainted = TrainedModel.objects.filter(experiment__in=rows.filter(is_test=False).values("experiment"))
     if tainted.filter(is_enabled=True).update(is_enabled=False):
         audit(None, "triage.disabled", TRIAGE_SUBJECT, reason="consent withdrawn")

@@ -39,7 +39,7 @@ def experiment(request: HttpRequest, access: Access, number: int) -> HttpRespons
     found = get_object_or_404(selectors.experiments_for(access), number=number)
     context: dict[str, object] = {"experiment": found, "job": found.job}
     if found.results:
-        differing = selectors.tested_images(found).filter(distance__gt=0)
+        differing = selectors.disagreements(found)
         context |= {
             **summaries.summarise(found, list(selectors.models_for(access).filter(experiment=found))),
             "differing": differing.count(),
@@ -54,7 +54,7 @@ def differences(request: HttpRequest, access: Access, number: int) -> HttpRespon
     if not found.results:
         return redirect("experiment", access.study.slug, number)
     form = DifferencesForm(found, request.GET)
-    rows = selectors.disagreements(found, **form.cleaned_data) if form.is_valid() else []
+    rows = selectors.disagreements(found, **form.cleaned_data) if form.is_valid() else found.images.none()
     page = Paginator(rows, IMAGES_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "experiment": found,

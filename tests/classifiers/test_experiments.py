@@ -203,3 +203,16 @@ def test_an_excluded_image_still_links_its_lesion_to_its_patient(study):
     data = read_study(study.pk, Plan(a="rater:R1", b="majority"))
     group = {image.name: group for image, group in zip(data.images, data.dataset.groups, strict=True)}
     assert group["case2"] == group["case1"]
+
+
+def test_the_database_picks_the_images_on_which_models_differ(study):
+    experiment = experiment_on(study)
+    tested = list(selectors.tested_images(experiment))
+
+    def count(**asked):
+        return selectors.disagreements(experiment, **asked).count()
+
+    for side, other in ("ab", "ba"):
+        alone = sum(row.scores["UL"][side]["present"] > row.scores["UL"][other]["present"] for row in tested)
+        assert count(question="UL", only=side) == count(only=side) == alone > 0
+    assert count() == count(question="UL") == count(distance=1) > count(question="PN") == count(distance=2) == 0
