@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def read_scores(apps, schema_editor):
+def read_scores(apps: Any, schema_editor: object) -> None:
     rows = apps.get_model("classifiers", "ExperimentImage").objects
     for experiment in apps.get_model("classifiers", "Experiment").objects.filter(results__isnull=False):
         order, criteria = experiment.results["order"], experiment.results["comparison"]["criteria"]

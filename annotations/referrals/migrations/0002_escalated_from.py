@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations, models
 
 PRIORITIES = [("routine", "Routine"), ("soon", "Soon"), ("urgent", "Urgent")]
 
 
-def read_timelines(apps, schema_editor):
+def read_timelines(apps: Any, schema_editor: object) -> None:
     """The last priority that a timeline names ("Soon", or "Routine → Soon") is the one before the escalation."""
     values = {label: value for value, label in PRIORITIES}
     for referral in apps.get_model("referrals", "Referral").objects.filter(events__step="escalated"):
