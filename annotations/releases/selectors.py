@@ -8,6 +8,7 @@ import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from annotations.database import batches
 from annotations.errors import Conflict
 from annotations.jobs.models import State
 from annotations.releases.arrays import Arrays
@@ -28,21 +29,34 @@ def releases_for(access: Access) -> QuerySet[Release]:
     return releases if access.manages else releases.none()
 
 
-def _barred(study: Study) -> QuerySet[Release]:
+def _barred(study: Study) -> set[int]:
+    """The releases that hold a withdrawn image. In two steps, or PostgreSQL may walk through each release's images."""
     # A withdrawn image has no file, and saying so lets an index pass over those that have one.
-    return releases_holding(StudyImage.objects.filter(study=study, file=None, withdrawn_at__isnull=False))
+    withdrawn = study.images.filter(file=None, withdrawn_at__isnull=False).values_list("pk", flat=True)
+    held = (Holding.objects.filter(studyimage__in=some) for some in batches(withdrawn, 10_000))
+    return {pk for rows in held for pk in rows.values_list("release", flat=True).distinct()}
 
 
 def usable_releases(study: Study) -> QuerySet[Release]:
     """Built, and holding no withdrawn image. Newest first."""
-    return study.releases.exclude(built_at=None).exclude(pk__in=_barred(study).values("pk")).order_by("-number")
+    return study.releases.exclude(built_at=None).exclude(pk__in=_barred(study)).order_by("-number")
+
+
+def states_of(study: Study, releases: Iterable[Release]) -> dict[Release, str]:
+    """building, failed, cancelled, ready or withdrawn. The last is worked out each time, so it cannot be missed."""
+    releases = list(releases)
+    barred = _barred(study) if any(release.built_at for release in releases) else set()
+
+    def state(release: Release) -> str:
+        if release.built_at is None:
+            return release.job.state if release.job.state in (State.FAILED, State.CANCELLED) else "building"
+        return "withdrawn" if release.pk in barred else "ready"
+
+    return {release: state(release) for release in releases}
 
 
 def state_of(release: Release) -> str:
-    """building, failed, cancelled, ready or withdrawn. The last is worked out each time, so it cannot be missed."""
-    if release.built_at is None:
-        return release.job.state if release.job.state in (State.FAILED, State.CANCELLED) else "building"
-    return "withdrawn" if _barred(release.study).filter(pk=release.pk).exists() else "ready"
+    return states_of(release.study, [release])[release]
 
 
 def releases_holding(study_images: Iterable[StudyImage] | Iterable[int]) -> QuerySet[Release]:

@@ -77,7 +77,7 @@ def publish(request: HttpRequest, access: Access) -> HttpResponse:
     context = {
         "form": form,
         "page": page,
-        "releases": [(release, selectors.state_of(release)) for release in page],
+        "releases": list(selectors.states_of(study, page).items()),
         "downloads": downloads,
         "has_images": images.exists(),
         "has_readings": has_readings(study),
