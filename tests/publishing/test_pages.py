@@ -67,3 +67,19 @@ def test_a_withdrawn_release_offers_no_download(db):
         assert "Consent withdrawn" in page
         assert "1.zip" not in page
     assert client_for("manager").get("/studies/bcc/publish/releases/1/", {"since": "x"}).status_code == 404
+
+
+@pytest.mark.browser
+def test_a_large_studys_report_opens_by_itself_once_written(page_for, monkeypatch):
+    monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0)
+    factories.import_labels(factories.make_study(), TABLE)
+    page = page_for("manager")
+    page.goto("/studies/bcc/publish/")
+    page.get_by_role("link", name="Open the report").click()
+    expect(page.get_by_text("written in the background")).to_be_visible()
+    assert_accessible(page)
+    factories.run_jobs()
+    expect(page.get_by_role("heading", name="GRRAS checklist")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the report").click()
+    assert download.value.suggested_filename == "bcc-report.html"
