@@ -1,0 +1,13 @@
+from tests.installation import wait_until
+
+ASK = """
+from benchmarks.big_study import big_study
+from frontend.publishing.rendering import prepared_report
+prepared_report(big_study("bcc", 20), real_names=False, made=None)
+"""
+READ = "from annotations.releases.models import Prepared; print(Prepared.objects.get().content)"
+
+
+def test_a_real_worker_writes_a_report(one_machine):
+    one_machine.python(ASK)
+    wait_until(lambda: "GRRAS checklist" in one_machine.python(READ), every=1)
