@@ -26,8 +26,9 @@ def _refusing_if_unreadable(path: str) -> Iterator[None]:
         raise Unavailable(_("The file store is not answering. Try again shortly.")) from error
 
 
-def image_bytes(file: ImageFile) -> bytes:
-    with _refusing_if_unreadable(file.path), default_storage.open(file.path) as stored:
+def image_bytes(file: ImageFile, *, thumbnail: bool = False) -> bytes:
+    path = file.thumbnail_path if thumbnail else file.path
+    with _refusing_if_unreadable(path), default_storage.open(path) as stored:
         return stored.read()
 
 

@@ -119,7 +119,7 @@ def read_conduct(study: Study) -> Conduct:
     changes = [
         Change(at, setting, *values)
         for at, detail in events.filter(action="study.settings").values_list("at", "detail")
-        for setting, values in detail.items()
+        for setting, values in sorted(detail.items())
         if others["began"] and at > others["began"]
     ]
     images = StudyImage.objects.filter(study=study)

@@ -6,7 +6,6 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString
@@ -16,6 +15,7 @@ from django.utils.translation import gettext as _
 from annotations.ability import selectors as ability_selectors
 from annotations.ability.figures import Forest
 from annotations.consensus.final import FINAL_STATUSES
+from annotations.images.selectors import image_bytes
 from annotations.releases import selectors
 from annotations.releases.edition import Edition, take_edition
 from annotations.releases.methods import Section, methods_of
@@ -160,8 +160,8 @@ class Report:
         shown = []
         for question in study.protocol.questions:
             if question.key in found:
-                with default_storage.open(found[question.key].file.thumbnail_path) as file:
-                    shown.append({"title": question.title, "url": _data_url("image/jpeg", file.read())})
+                picture = image_bytes(found[question.key].file, thumbnail=True)
+                shown.append({"title": question.title, "url": _data_url("image/jpeg", picture)})
         return shown
 
 
