@@ -45,7 +45,7 @@ def fit_auto(votes: Votes) -> Floats:
     answer_of_cell = np.eye(design.classes)[design.cell_level]
     blocks = [_Block.of(design, start) for start in range(0, len(design.weight), BLOCK_PATTERNS)]
     # Arrays are classes × priors × subtypes × patterns. They are made a block at a time, to stay in the CPU's cache.
-    posteriors = (_graded(shares[:, block.patterns], subtypes) for block in blocks)
+    posteriors: Iterator[Floats] = (_graded(shares[:, block.patterns], subtypes) for block in blocks)
 
     for _ in range(int(np.clip(MAX_WORK // (size * subtypes), MIN_ITERATIONS, ITERATIONS))):
         images, counts = _expected_counts(blocks, posteriors)

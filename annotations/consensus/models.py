@@ -12,7 +12,7 @@ class Result(models.Model):
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="result")
     revision = models.PositiveBigIntegerField()
-    format = models.PositiveSmallIntegerField(default=RESULT_FORMAT)
+    format = models.PositiveSmallIntegerField(default=1)  # not RESULT_FORMAT, so raising that needs no migration
     method = models.CharField(max_length=20)
     protocol_json = models.TextField()
     raters = models.JSONField(help_text="Names, in the order that the parts index them.")
