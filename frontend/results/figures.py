@@ -28,6 +28,7 @@ def left_out(statistics: Json, links: Links = NO_LINKS, *, key: str, raters: Seq
             links.images(question=key, show="shared", without=name, compared=only),
         )
         for name in raters or statistics["raters"]
+        if question["raters"][name]["answered"]
     ]
     return kappa_chart(_("Fleiss' kappa with each rater left out"), points)
 

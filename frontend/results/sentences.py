@@ -100,7 +100,7 @@ def leaning(statistics: Json) -> str:
         )
     name, times = calls.most_common(1)[0]
     said = _("Raters who give an answer clearly more or less often than the others: %(leaning)d of %(raters)d.")
-    said %= {"leaning": len(calls), "raters": len(statistics["raters"])}
+    said %= {"leaning": len(calls), "raters": sum(map(bool, statistics["readings_per_rater"].values()))}
     if times > 1 and list(calls.values()).count(times) == 1:
         said += " " + _("%(name)s does so most, on %(times)d answers.") % {"name": name, "times": times}
     return said

@@ -193,6 +193,14 @@ def test_a_manager_who_rates_is_warned_and_an_unblinded_rater_only_looks():
     assert client_for("D5").post("/studies/bcc/results/compare/", {}, format="multipart").status_code == 403
 
 
+def test_a_rater_who_has_not_begun_is_not_counted_or_drawn():
+    add_member(reconstructed_study(), "D5")
+    run_jobs()
+    assert "than the others: 3 of 4." in text(html("/studies/bcc/results/raters/"))
+    question = text(html("/studies/bcc/results/questions/1/"))
+    assert ("Without D4" in question, "Without D5" in question) == (True, False)
+
+
 def test_the_page_says_when_it_is_behind_and_when_no_worker_comes():
     study = make_study(pictures=1)
     run_jobs()
