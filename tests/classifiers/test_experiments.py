@@ -91,6 +91,7 @@ def test_a_release_gives_its_frozen_labels_and_its_test_split(study):
     Study.objects.update(seed=0)  # it decides the split, and some splits leave too few positives
     release = request_release(study=study, actor=manager)
     run_jobs()
+    release.refresh_from_db()
     frozen = released_truth(release)
     tested = {name for name, split in zip(frozen.labels.images, frozen.splits, strict=True) if split == "test"}
     changed = min(name for name in set(frozen.labels.images) - tested if int(name.removeprefix("case")) % 2)
