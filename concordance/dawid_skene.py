@@ -29,6 +29,13 @@ def steady(sums: Floats) -> Floats:
     return sums.astype(np.float32, order="C").astype(float)
 
 
+def _times_each_row(matrix: Floats | sparse.sparray, rows: Floats) -> Floats:
+    """SciPy multiplies two vectors quicker one at a time than together."""
+    if len(rows) == 2 and matrix.size > DENSE_CELLS:
+        return np.array([matrix @ row for row in rows])
+    return np.ascontiguousarray((matrix @ rows.T).T)
+
+
 class Design:
     """Votes laid out for EM, with only the levels and the (rater, answer) cells that occur.
 
@@ -61,10 +68,10 @@ class Design:
         return shares
 
     def sum_by_cell(self, by_pattern: Floats) -> Floats:
-        return steady((self.transposed @ by_pattern.T).T)
+        return steady(_times_each_row(self.transposed, by_pattern))
 
     def sum_by_pattern(self, by_cell: Floats) -> Floats:
-        return np.ascontiguousarray((self.matrix @ by_cell.T).T)
+        return _times_each_row(self.matrix, by_cell)
 
     def sum_by_rater(self, by_cell: Floats) -> Floats:
         return np.add.reduceat(by_cell, self.rater_start, axis=-1)
