@@ -76,6 +76,7 @@ services:
   worker-live:
     <<: *app
     command: [dermconsensus, worker, --queue, live]
+    cpu_shares: 335 # Raters' requests come first. Niceness counts only within a container; this equals nice 5.
     healthcheck:
       <<: *health
       test: [CMD, dermconsensus, healthcheck, live]
@@ -83,6 +84,7 @@ services:
   worker-long:
     <<: *app
     command: [dermconsensus, worker, --queue, long]
+    cpu_shares: 335
     healthcheck:
       <<: *health
       test: [CMD, dermconsensus, healthcheck, long]

@@ -79,7 +79,7 @@ class Installation:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                process_group=0,  # Not a session, which Linux would give an equal share whatever its niceness.
                 **self.run_as,
             )
 
