@@ -19,7 +19,7 @@ import psycopg2
 
 from benchmarks.big_study import seed
 from concordance.bcc import BCC_PROTOCOL
-from tests.installation import Production, current_agreement
+from tests.installation import Production, current_agreement, wait_until
 from tests.servers import HOST
 
 RATERS, IMAGES, SLUG = 200, 100_000, "load"
@@ -68,20 +68,35 @@ class Rater:
         return rounds, errors
 
 
+def revisions_of(cursor):
+    """The study's, and its result's."""
+    cursor.execute("SELECT s.revision, r.revision FROM studies_study s JOIN consensus_result r ON r.study_id = s.id")
+    return cursor.fetchone()
+
+
 def watch_lag(database_url, stopped):
     """The greatest age of a change that the stored result did not yet cover."""
     times, revisions, worst = [], [], 0.0
-    query = "SELECT s.revision, r.revision FROM studies_study s JOIN consensus_result r ON r.study_id = s.id"
     with closing(psycopg2.connect(database_url)) as connection, connection.cursor() as cursor:
         connection.autocommit = True
         while not stopped.wait(0.1):
-            cursor.execute(query)
-            wanted, covered = cursor.fetchone()
+            wanted, covered = revisions_of(cursor)
             times.append(time.monotonic())
             revisions.append(wanted)
             if wanted > covered:
                 worst = max(worst, times[-1] - times[bisect.bisect_right(revisions, covered)])
     return worst
+
+
+def seconds_to_results(site, rater):
+    """One recompute, which also shows how fast this machine is."""
+    rater.submit()
+    start = time.monotonic()
+    rater.advance()
+    rater.connection.close()
+    with closing(psycopg2.connect(site.postgres.url)) as connection, connection.cursor() as cursor:
+        wait_until(lambda: len(set(revisions_of(cursor))) == 1, every=0.1)
+    return time.monotonic() - start
 
 
 def stage(site, raters, interval, seconds):
@@ -119,6 +134,7 @@ def main():
         for rater in raters:
             rater.advance()
             rater.connection.close()
+        print(f"With no load, results follow a reading by {seconds_to_results(site, raters[0]):.1f} s")
         print("Targets at 40 a second: no errors, p95 under 100 ms, results at most 15 s behind")
         print("offered achieved errors submit p95 next p95 both p95 image p95 worst lag")
         for interval in INTERVALS[: 1 if options.no_ramp else None]:
