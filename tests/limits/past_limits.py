@@ -5,11 +5,11 @@ import struct
 import zipfile
 import zlib
 
-from tests.factories import picture
+from tests.images.samples import picture, saved
 
 
 def png_claiming(side):
-    data = bytearray(picture(0))
+    data = bytearray(saved(picture(), "PNG"))
     data[16:24] = struct.pack(">II", side, side)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     return bytes(data)
