@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.db.models import Case, F, QuerySet, Value, When
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from annotations.errors import Unavailable
 from annotations.jobs import broker, slots
@@ -37,7 +38,11 @@ def run_job(job_id: int) -> bool:
 
 def _attempt(run: Run, kind: Kind) -> None:
     if run.job.attempts > kind.attempts:
-        reason = _("The worker stopped %d times while running this job. It may need more memory or time.")
+        reason = ngettext(
+            "The worker stopped %d time while running this job. It may need more memory or time.",
+            "The worker stopped %d times while running this job. It may need more memory or time.",
+            kind.attempts,
+        )
         _fail(run, reason % kind.attempts)
         return
     try:
@@ -46,7 +51,11 @@ def _attempt(run: Run, kind: Kind) -> None:
     except LeaseLost:
         pass
     except SoftTimeLimitExceeded:
-        _fail(run, _("The job was stopped at its limit of %d minutes.") % max(1, kind.seconds // 60))
+        minutes = max(1, kind.seconds // 60)
+        reason = ngettext(
+            "The job was stopped at its limit of %d minute.", "The job was stopped at its limit of %d minutes.", minutes
+        )
+        _fail(run, reason % minutes)
     except Unavailable as error:
         _retry(run, kind, str(error))
     except InputError as error:
