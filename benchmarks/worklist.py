@@ -22,6 +22,7 @@ REQUESTS = {
     "Worklist, last page": ("reviewer", "get", "/clinic/?page=100000"),
     "Overdue and urgent": ("reviewer", "get", "/clinic/?show=overdue&priority=urgent"),
     "Search of all cases": ("reviewer", "get", "/clinic/?show=all&search=p-777+papule"),
+    "Search that all match": ("reviewer", "get", "/clinic/?show=all&search=papule"),
     "API, 200 cases": ("reviewer", "get", "/api/v1/referrals/"),
     "A referrer's cases": ("referrer0", "get", "/clinic/"),
     "Take the next case": ("reviewer", "post", "/api/v1/referrals/next/"),

@@ -47,7 +47,7 @@ def start(request: HttpRequest) -> HttpResponse:
     found = selectors.worklist(user, **filters)
     if not oversees:
         found = found.order_by("-pk")
-    page = selectors.page_of(found, request.GET.get("page"), PAGE_SIZE)
+    page = selectors.page_of(found, request.GET.get("page"), PAGE_SIZE, searched="search" in filters)
     # What waits for this very person comes first, whatever its place in the list.
     waiting = selectors.worklist(user, show=Show.ASKED if oversees else Show.WAITING)
     yours = list(waiting.select_related("referrer", "reviewer")[:PAGE_SIZE])

@@ -99,7 +99,8 @@ class Referrals(SignedInView):
         selectors.require_clinic(self.user)
         query = {"show": Show.OPEN if selectors.oversees_clinic(self.user) else Show.ALL, **self.query(WorklistQuery)}
         number = query.pop("page")
-        page = selectors.page_of(selectors.worklist(self.user, **query), number, PAGE_SIZE)
+        found = selectors.worklist(self.user, **query)
+        page = selectors.page_of(found, number, PAGE_SIZE, searched=bool(query.get("search")))
         results = list(page) if page.number == number else []
         viewing.record_listing(self.user, results)
         following = replace_query_param(request.get_full_path(), "page", number + 1)

@@ -80,9 +80,11 @@ def worklist(user: User, *, show: str = Show.OPEN, priority: str = "", search: s
     return found.order_by("rank", "due_at", "pk")
 
 
-def page_of(found: QuerySet[Referral], number: int | str | None, size: int) -> Page:
+def page_of(found: QuerySet[Referral], number: int | str | None, size: int, *, searched: bool = False) -> Page:
     """The nearest page there is, with each case's people. Joining them only afterwards keeps a late page quick."""
-    page: Page = Paginator(found.values_list("pk", flat=True), size).get_page(number)
+    ids = found.values_list("pk", flat=True)
+    # A search reads every case, so it runs once, and not again to count its matches.
+    page: Page = Paginator(list(ids) if searched else ids, size).get_page(number)
     referrals = Referral.objects.select_related("referrer", "reviewer").in_bulk(list(page))
     page.object_list = [referrals[pk] for pk in page]
     return page
