@@ -5,6 +5,7 @@ from django.conf import settings
 from django.contrib.auth import password_validation
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.validators import MaxLengthValidator
 from django.utils.translation import gettext_lazy as _
 
 from annotations.accounts.models import MAX_YEARS, ClinicRole, SecondFactorRule, User
@@ -35,6 +36,7 @@ class SignInForm(AuthenticationForm):
     def clean_username(self) -> str:
         """Phones capitalise the first letter, and no two usernames differ by case alone."""
         typed = self.cleaned_data["username"]
+        MaxLengthValidator(self.fields["username"].widget.attrs["maxlength"])(typed)  # Django tells only the browser
         return User.objects.filter(username__iexact=typed).values_list("username", flat=True).first() or typed
 
     def get_invalid_login_error(self) -> forms.ValidationError:

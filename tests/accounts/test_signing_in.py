@@ -48,6 +48,13 @@ def test_signing_in_leads_on_only_within_the_site(ana, client, wanted, reached):
     assert client.post("/login/", {"username": "ana", "password": PASSWORD, "next": wanted}).url == reached
 
 
+@pytest.mark.parametrize("name", ["x" * 300, "x" * 51_000], ids=["past a column", "past a pattern of SQLite"])
+def test_an_overlong_username_is_refused_with_its_limit(ana, client, name):
+    answer = client.post("/login/", {"username": name, "password": PASSWORD})
+    assert answer.status_code == 200
+    assert "at most 150 characters" in answer.text
+
+
 def test_five_wrong_passwords_from_anywhere_lock_the_account_for_a_while(ana, wait):
     at_work = sign_in()
     assert lock_out("ANA") == [200, 200, 200, 200, 429]

@@ -35,6 +35,7 @@ def post(referral, **given):
         ({"confidence": 9}, "confidence"),
         ({"diagnosis": "x" * 201}, "Diagnosis"),
         ({"colleagues": ["referrer"]}, "not another reviewer"),
+        ({"colleagues": ["x" * 51_000]}, "150 characters"),
     ],
 )
 def test_a_bad_opinion_is_refused_by_name_and_claims_nothing(given, named):

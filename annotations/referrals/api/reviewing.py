@@ -37,7 +37,10 @@ class ConfidenceField(serializers.Field):
 
 class Colleagues(serializers.Serializer):
     colleagues = serializers.ListField(
-        child=serializers.CharField(), max_length=MAX_COLLEAGUES, default=list, help_text="Usernames to ask, blind."
+        child=serializers.CharField(max_length=150),
+        max_length=MAX_COLLEAGUES,
+        default=list,
+        help_text="Usernames to ask, blind.",
     )
 
     def validate_colleagues(self, usernames: list[str]) -> list[User]:
