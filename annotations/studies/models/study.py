@@ -26,9 +26,9 @@ class Role(models.TextChoices):
 
 
 class Method(models.TextChoices):
-    DAWID_SKENE = "dawid-skene", _("Dawid-Skene")
-    MAJORITY = "majority", _("Majority")
     AUTO = "auto", _("Auto")
+    MAJORITY = "majority", _("Majority")
+    DAWID_SKENE = "dawid-skene", _("Dawid-Skene")
 
 
 def new_seed() -> int:
@@ -55,7 +55,7 @@ class Study(models.Model):
     unblinded_at = models.DateTimeField(null=True)
     revision = models.PositiveBigIntegerField(default=0, help_text="Raised by every change to an input of the results.")
 
-    method = models.CharField(_("ground truth"), max_length=20, choices=Method, default=Method.DAWID_SKENE)
+    method = models.CharField(_("ground truth"), max_length=20, choices=Method, default=Method.AUTO)
     anchor = models.BooleanField(_("anchor the fit on reference results"), default=False)
 
     mode = models.CharField(_("who reads what"), max_length=10, choices=Mode, default=Mode.EVERYONE)

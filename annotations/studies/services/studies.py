@@ -46,7 +46,6 @@ def create_study(*, slug: str, title: str, protocol: Protocol, actor: User, **se
         raise PermissionDenied(_("Ask an admin for the right to create studies."))
     if slug in RESERVED_SLUGS:
         raise InputError(_("The short name %s is reserved. Choose another.") % slug)
-    settings.setdefault("method", "dawid-skene" if protocol == BCC_PROTOCOL else "auto")
     study = Study(slug=slug, title=title, protocol_json=_protocol_json(protocol), **settings)
     _validate(study)
     try:
