@@ -90,6 +90,7 @@ MIDDLEWARE = [
     "consensus_app.guards.NoStoreMiddleware",
     "consensus_app.guards.ClientAddressMiddleware",
     "consensus_app.guards.PlainTextMiddleware",
+    "frontend.writes.once.KeepAnswerMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -100,6 +101,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "consensus_app.guards.InputMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "frontend.writes.once.OnceMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -111,7 +113,7 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.i18n", "django.templatetags.static"],
+            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "frontend.writes.tags"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

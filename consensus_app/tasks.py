@@ -2,12 +2,13 @@
 
 from django.contrib.sessions.backends.db import SessionStore
 
-from annotations.accounts import mail
+from annotations.accounts import mail, receipts
 from annotations.accounts.models import User
 from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
 
 chore(every=3600)(SessionStore.clear_expired)
+chore(every=3600)(receipts.clear_expired)
 
 
 @job_kind(mail.RESET_JOB, seconds=120, attempts=5, backoff=15)

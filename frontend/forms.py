@@ -9,6 +9,8 @@ from django.http import HttpRequest, QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from concordance.errors import InputError
+from frontend.writes.once import note_refusal
+from frontend.writes.seen import Stale
 
 
 class Renderer(TemplatesSetting):
@@ -22,7 +24,8 @@ def refusals_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None
     try:
         yield
     except InputError as error:
-        form.add_error(field, str(error))
+        note_refusal()
+        form.add_error(None if isinstance(error, Stale) else field, str(error))
 
 
 def posted(request: HttpRequest, action: str) -> QueryDict | None:

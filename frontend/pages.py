@@ -17,6 +17,7 @@ from annotations.accounts.models import User
 from annotations.studies.selectors import Right, access_to
 from annotations.studies.services.members import record_look
 from concordance.errors import InputError
+from frontend.writes.once import note_refusal
 
 View = Callable[..., HttpResponseBase]
 
@@ -69,6 +70,7 @@ def outcome(request: HttpRequest, success: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        note_refusal()
         messages.error(request, str(error))
     else:
         if success:

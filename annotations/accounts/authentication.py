@@ -9,12 +9,12 @@ from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 
 from annotations.accounts.models import User
-from annotations.accounts.selectors import live_tokens
+from annotations.accounts.selectors import live_tokens, suspended
 from annotations.accounts.services import digest
 from annotations.compiled import Compiled
 
 _holder = Compiled(
-    lambda hashed, now: User.objects.filter(pk__in=live_tokens(now).filter(digest=hashed).values("user"))
+    lambda hashed, now: User.objects.filter(pk__in=live_tokens(now).filter(~suspended(), digest=hashed).values("user"))
 )
 
 
@@ -37,7 +37,9 @@ class BearerAuthentication(TokenAuthentication):
     def authenticate(self, request: Any) -> tuple[User, None] | None:
         if user := bearer_of(request._request):
             return user, None
-        if _secret(request):
+        if secret := _secret(request):
+            if live_tokens().filter(digest=digest(secret)).exists():
+                raise AuthenticationFailed("The token is suspended until its owner sets up two-factor sign-in.")
             raise AuthenticationFailed("The token is unknown, expired or revoked.")
         return None
 

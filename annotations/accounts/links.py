@@ -1,9 +1,13 @@
 """One-time links that let a person choose their own password."""
 
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core import signing
 from django.http import HttpRequest
 from django.urls import reverse
@@ -16,6 +20,14 @@ from annotations.accounts.services import audit
 _SETUP_SALT = "first-admin"
 
 
+class _PasswordTokens(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return super()._make_hash_value(user, timestamp) + str(user.password_link_key)
+
+
+password_tokens = _PasswordTokens()
+
+
 def absolute(path: str, request: HttpRequest | None = None) -> str:
     """Pass the request only for a link shown to the person who made it, never for one that is mailed."""
     if request is not None and not settings.CONFIGURED_URL:
@@ -23,10 +35,19 @@ def absolute(path: str, request: HttpRequest | None = None) -> str:
     return settings.PUBLIC_URL + path
 
 
-def password_link(user: User, request: HttpRequest | None = None) -> str:
-    """Works until the password is set, for three days at most."""
+@contextmanager
+def delivering_password_link(user: User, request: HttpRequest | None = None) -> Iterator[str]:
+    """The link replaces the user's earlier ones when the block ends, so a mail that fails takes nothing away."""
+    user.password_link_key = secrets.token_hex(16)
     uid = urlsafe_base64_encode(str(user.pk).encode())
-    return absolute(reverse("password_reset_confirm", args=[uid, default_token_generator.make_token(user)]), request)
+    yield absolute(reverse("password_reset_confirm", args=[uid, password_tokens.make_token(user)]), request)
+    user.save(update_fields=["password_link_key"])
+
+
+def password_link(user: User, request: HttpRequest | None = None) -> str:
+    """Works until the password is set or a newer link is made, for three days at most."""
+    with delivering_password_link(user, request) as link:
+        return link
 
 
 def issue_password_link(*, user: User, actor: User | None, request: HttpRequest | None = None) -> str:

@@ -9,7 +9,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.accounts.links import password_link
+from annotations.accounts.links import delivering_password_link
 from annotations.accounts.models import AuditEvent, User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict, Unavailable
@@ -37,8 +37,9 @@ def accept_reset_request(*, name_or_address: str, address: str) -> list[User]:
 def send_reset_mail(user: User) -> None:
     if not settings.MAIL_CONFIGURED:  # the job may have come with a backup
         raise Conflict(_("No mail server is set up, so the link was not sent. An admin can make one under People."))
-    text = render_to_string("accounts/reset_mail.txt", {"name": user.username, "link": password_link(user)})
     try:
-        send_mail(_("Choose a new password for dermconsensus"), text, None, [user.email])
+        with delivering_password_link(user) as link:
+            text = render_to_string("accounts/reset_mail.txt", {"name": user.username, "link": link})
+            send_mail(_("Choose a new password for dermconsensus"), text, None, [user.email])
     except OSError as error:
         raise Unavailable(_("The mail server did not take the message (%s).") % type(error).__name__) from error

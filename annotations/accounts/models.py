@@ -16,6 +16,7 @@ class User(AbstractUser):
     clinic_role = models.CharField(_("clinic role"), max_length=10, choices=ClinicRole, blank=True)
     creates_studies = models.BooleanField(_("may create studies"), default=False)
     second_factor_since = models.DateTimeField(null=True, blank=True, editable=False)
+    password_link_key = models.CharField(max_length=32, blank=True, editable=False, help_text="Of the newest link.")
 
     @property
     def is_admin(self) -> bool:
@@ -76,6 +77,17 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Receipt(models.Model):
+    """A form that was sent. `receipts.Sending` keeps these."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    answer = models.TextField(blank=True, help_text="Encrypted. Blank while the request runs.")
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class AuditEvent(models.Model):

@@ -1,5 +1,8 @@
 """Codes from an authenticator app, and recovery codes, by django-otp."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -21,6 +24,12 @@ _policy = Compiled(Policy.objects.all)  # asked at every request by cookie
 
 def rule() -> str:
     return (_policy.first() or Policy()).second_factor
+
+
+@contextmanager
+def locked_policy() -> Iterator[Policy]:
+    with transaction.atomic():
+        yield Policy.objects.select_for_update().get_or_create(pk=1)[0]
 
 
 @transaction.atomic

@@ -2,16 +2,27 @@
 
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.accounts.models import Token, User
+from annotations.accounts.models import Policy, SecondFactorRule, Token, User
 from concordance.errors import InputError
 
 
 def live_tokens(now: datetime | None = None) -> QuerySet[Token]:
     return Token.objects.filter(revoked_at=None, expires_at__gt=now or timezone.now(), user__is_active=True)
+
+
+def suspended() -> Q:
+    """A token's owner is required to have a second factor, and has none."""
+    of_everyone = Exists(Policy.objects.filter(second_factor=SecondFactorRule.EVERYONE))
+    of_admins = Exists(Policy.objects.filter(second_factor=SecondFactorRule.ADMINS))
+    return Q(user__second_factor_since=None) & (Q(of_everyone) | Q(of_admins, user__is_superuser=True))
+
+
+def listed_tokens() -> QuerySet[Token]:
+    return live_tokens().annotate(suspended=ExpressionWrapper(suspended(), BooleanField()))
 
 
 def user_named(username: str) -> User:

@@ -2,6 +2,8 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -70,8 +72,17 @@ def create_user(
     return user
 
 
+@contextmanager
+def locked_user(pk: int) -> Iterator[User]:
+    """A transaction in which no one else changes this user. Gives their fresh row."""
+    with transaction.atomic():
+        yield User.objects.select_for_update(no_key=True).get(pk=pk)
+
+
 @transaction.atomic
 def update_user(*, user: User, actor: User | None, **changes: Any) -> None:
+    if not changes:
+        return
     check_years(changes.get("years"))
     if user == actor and False in (changes.get("is_superuser"), changes.get("is_active")) and user.is_admin:
         raise Conflict(_("Another admin must take away your own admin rights."))

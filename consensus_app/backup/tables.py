@@ -17,8 +17,8 @@ from annotations.database import insert_rows
 Model = type[models.Model]
 
 PART_BYTES = 2 * 2**20
-# Logins depend on the secret key, which a backup does not hold, and presence describes running processes.
-LEFT_OUT = {"django_session", "jobs_presence"}
+# Logins and receipts depend on the secret key, which a backup does not hold, and presence describes running processes.
+LEFT_OUT = {"accounts_receipt", "django_session", "jobs_presence"}
 _BULKY = (models.BinaryField, models.JSONField)
 _SAME_IN_JSON = (
     models.BooleanField,

@@ -3,13 +3,14 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib.auth import password_validation
-from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.validators import MaxLengthValidator
 from django.utils.translation import gettext_lazy as _
 
 from annotations.accounts.models import MAX_YEARS, ClinicRole, SecondFactorRule, User
 from annotations.accounts.services import TOKEN_DAYS
+from frontend.writes.editing import EditForm
 
 
 def years_field(**options: Any) -> forms.IntegerField:
@@ -46,6 +47,18 @@ class SignInForm(AuthenticationForm):
         return forms.ValidationError(_("The username or the password is wrong."))
 
 
+class ChoosePasswordForm(SetPasswordForm):
+    def save(self, commit: bool = True) -> Any:
+        """Django would write back the whole user, and so undo an admin who turned them off while the hash was made."""
+        user = super().save(commit=False)
+        user.save(update_fields=["password"])
+        return user
+
+
+class ChangePasswordForm(ChoosePasswordForm, PasswordChangeForm):
+    pass
+
+
 class ForgottenForm(forms.Form):
     name_or_address = forms.CharField(label=_("Username or email address"), max_length=254)
 
@@ -67,7 +80,7 @@ class AppCodeForm(forms.Form):
     )
 
 
-class RuleForm(forms.Form):
+class RuleForm(EditForm):
     second_factor = forms.ChoiceField(
         label=_("A code from an authenticator app, at each sign-in"), choices=SecondFactorRule, widget=forms.RadioSelect
     )
@@ -87,7 +100,7 @@ class NewAccountForm(forms.Form):
                 self.add_error("password_again", _("The two passwords differ."))
 
 
-class ProfileForm(forms.ModelForm):
+class ProfileForm(EditForm, forms.ModelForm):
     years = years_field(help_text=_("Used for studies that you join from now on."))
 
     class Meta:
@@ -111,7 +124,7 @@ class NewPersonForm(forms.ModelForm):
         fields = ["email", "years", "clinic_role", "creates_studies"]
 
 
-class PersonForm(forms.ModelForm):
+class PersonForm(EditForm, forms.ModelForm):
     years = years_field()
     clinic_role = _clinic_role_field()
 

@@ -12,7 +12,8 @@ from annotations.accounts import identities, links, lockout, second_factor, sele
 from annotations.accounts.models import User
 from frontend.accounts.forms import NewPersonForm, PersonForm, RuleForm
 from frontend.forms import posted, refusals_on
-from frontend.pages import admin_page, user_of
+from frontend.pages import admin_page, outcome, user_of
+from frontend.writes.seen import Facts, Seen
 
 PAGE_SIZE = 100
 
@@ -36,42 +37,57 @@ def people(request: HttpRequest) -> HttpResponse:
 def person(request: HttpRequest, pk: int) -> HttpResponse:
     shown, admin, link = get_object_or_404(User, pk=pk), user_of(request), None
     form = PersonForm(posted(request, "save"), instance=User.objects.get(pk=pk))
+    seen = Seen(None if form.is_bound else request.POST, _signing_in_facts(shown))
     for action, service, done in (
         ("unlock", lockout.unlock, _("They may try again now.")),
         ("second-factor", second_factor.turn_off, _("Their app and recovery codes no longer work.")),
         ("disconnect", identities.disconnect, _("Single sign-on no longer leads to this account.")),
     ):
         if posted(request, action):
-            service(user=shown, actor=admin)
-            messages.success(request, done)
+            with outcome(request, done), services.locked_user(pk) as fresh:
+                seen.check(_signing_in_facts(fresh))
+                service(user=fresh, actor=admin)
             return redirect("person", pk)
     if posted(request, "link"):
-        link = links.issue_password_link(user=shown, actor=admin, request=request)
+        with outcome(request), services.locked_user(pk) as fresh:
+            seen.check(_signing_in_facts(fresh))
+            link = links.issue_password_link(user=fresh, actor=admin, request=request)
     if form.is_valid():
-        with refusals_on(form):
-            changes = {name: form.cleaned_data[name] for name in form.changed_data}
-            services.update_user(user=shown, actor=admin, **changes)
+        with refusals_on(form), services.locked_user(pk) as fresh:
+            services.update_user(user=fresh, actor=admin, **form.changes(fresh))
             messages.success(request, _("Saved."))
             return redirect("people")
     context = {
         "person": shown,
+        "seen": seen,
         "form": form,
         "link": link,
         "locked": lockout.is_locked(shown),
         "connected": shown.identities.exists(),
-        "tokens": selectors.live_tokens().filter(user=shown).order_by("-pk"),
+        "tokens": selectors.listed_tokens().filter(user=shown).order_by("-pk"),
     }
     return render(request, "accounts/person.html", context)
+
+
+def _signing_in_facts(user: User) -> Facts:
+    """An old tab must not reset the app that they have set up since."""
+    since, identities = user.second_factor_since, sorted(user.identities.values_list("pk", flat=True))
+    return {
+        f"app {since}": _("They have set up two-factor sign-in anew.") if since else _("Their two-factor is now off."),
+        f"identities {identities}": _("Their single sign-on was connected or disconnected."),
+    }
 
 
 @admin_page
 def rules(request: HttpRequest) -> HttpResponse:
     form = RuleForm(request.POST or None, initial={"second_factor": second_factor.rule()})
     if form.is_valid():
-        second_factor.set_rule(actor=user_of(request), **form.cleaned_data)
-        messages.success(request, _("Saved."))
-        return redirect("sign-in-rules")
-    tokens = selectors.live_tokens().select_related("user").order_by("-pk")
+        with refusals_on(form), second_factor.locked_policy() as policy:
+            if changes := form.changes(policy):
+                second_factor.set_rule(actor=user_of(request), **changes)
+            messages.success(request, _("Saved."))
+            return redirect("sign-in-rules")
+    tokens = selectors.listed_tokens().select_related("user").order_by("-pk")
     context = {
         "form": form,
         "without": User.objects.filter(is_active=True, second_factor_since=None).count(),

@@ -14,11 +14,11 @@ from django.utils.decorators import method_decorator
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
-from annotations.accounts import lockout, logins, mail
+from annotations.accounts import links, lockout, logins, mail
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.jobs import services as jobs
-from frontend.accounts.forms import ForgottenForm, SignInForm
+from frontend.accounts.forms import ChangePasswordForm, ChoosePasswordForm, ForgottenForm, SignInForm
 from frontend.pages import user_of
 
 
@@ -96,6 +96,8 @@ def forgotten(request: HttpRequest) -> HttpResponse:
 
 class ChoosePassword(auth.PasswordResetConfirmView):
     template_name = "accounts/choose_password.html"
+    form_class = ChoosePasswordForm
+    token_generator = links.password_tokens
     success_url = reverse_lazy("login")
 
     def get_user(self, uidb64: str) -> Any:
@@ -111,6 +113,7 @@ class ChoosePassword(auth.PasswordResetConfirmView):
 
 class ChangePassword(auth.PasswordChangeView):
     template_name = "accounts/choose_password.html"
+    form_class = ChangePasswordForm
     success_url = reverse_lazy("account")
     extra_context = {"validlink": True}
 

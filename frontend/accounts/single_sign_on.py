@@ -1,6 +1,7 @@
 """OpenID Connect, by Authlib: the code flow with PKCE, a nonce and a signed ID token."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -13,6 +14,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from annotations.accounts import identities, links, logins
@@ -23,6 +25,7 @@ from frontend.pages import outcome, user_of
 
 PURPOSE = "sso_purpose"
 PATIENCE_SECONDS = 10
+SLACK_SECONDS = 3  # a token's times are rounded
 
 logger = logging.getLogger(__name__)
 
@@ -72,10 +75,26 @@ def leave(request: HttpRequest) -> HttpResponse:
         request.GET.get("connect", ""), _proof(request)
     )
     with outcome(request), _provider() as provider:
-        response = provider.authorize_redirect(request, links.absolute(reverse("sso-return"), request))
-        request.session[PURPOSE] = {"next": next_url(request), "connect": request.user.pk if connecting else None}
+        # Clinic computers are shared, and the provider may still remember the last person at this one.
+        way_back = links.absolute(reverse("sso-return"), request)
+        response = provider.authorize_redirect(request, way_back, prompt="login", max_age="0")
+        request.session[PURPOSE] = {
+            "next": next_url(request),
+            "connect": request.user.pk if connecting else None,
+            "left_at": time.time(),
+        }
         return response
     return redirect("account" if connecting else "login")
+
+
+def _require_fresh(claims: identities.Claims, left_at: float) -> None:
+    """They proved who they are after leaving here. Each span is by one clock, so the two clocks need not agree."""
+    proved_at = claims.get("auth_time")
+    if not isinstance(proved_at, int | float) or not claims["iat"] - proved_at <= time.time() - left_at + SLACK_SECONDS:
+        logger.warning("Single sign-on failed: the ID token's auth_time is missing or old.")
+        raise InputError(
+            _("%s did not ask who you are. Sign out there, then try again.") % capfirst(settings.OIDC_NAME)
+        )
 
 
 @login_not_required
@@ -85,6 +104,7 @@ def come_back(request: HttpRequest) -> HttpResponse:
     try:
         with _provider() as provider:
             claims = provider.authorize_access_token(request)["userinfo"]
+        _require_fresh(claims, purpose.get("left_at", time.time()))
         if connecting:
             identities.connect(user=user_of(request), claims=claims)
             messages.success(request, _("You can now sign in with %s.") % settings.OIDC_NAME)

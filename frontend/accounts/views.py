@@ -39,17 +39,16 @@ def account(request: HttpRequest) -> HttpResponse:
     profile = ProfileForm(posted(request, "profile"), instance=User.objects.get(pk=user.pk))
     token = TokenForm(posted(request, "token"))
     if profile.is_valid():
-        services.update_user(
-            user=user, actor=user, **{name: profile.cleaned_data[name] for name in profile.changed_data}
-        )
-        messages.success(request, _("Saved."))
-        return redirect("account")
+        with refusals_on(profile), services.locked_user(user.pk) as fresh:
+            services.update_user(user=user, actor=user, **profile.changes(fresh))
+            messages.success(request, _("Saved."))
+            return redirect("account")
     if token.is_valid():
         secret, token = services.issue_token(user=user, actor=user, **token.cleaned_data), TokenForm()
     context = {
         "profile": profile,
         "token": token,
-        "tokens": selectors.live_tokens().filter(user=user).order_by("-pk"),
+        "tokens": selectors.listed_tokens().filter(user=user).order_by("-pk"),
         "secret": secret,
         "provider": settings.OIDC_NAME if settings.OIDC_ISSUER else "",
         "connect_url": None if user.identities.exists() else connect_url(request),

@@ -48,3 +48,9 @@ document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// A page that Back restores from memory is a new visit, as one that is fetched again would be.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  for (const key of document.getElementsByName("_once")) key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+});

@@ -66,6 +66,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(400, {"error": "invalid_grant"})
         now = int(time.time())
         claims = {"iss": provider.url, "aud": CLIENT_ID, "iat": now, "exp": now + 60, "nonce": asked["nonce"]}
+        if "max_age" in asked:
+            claims["auth_time"] = now
         token = jwt.encode({"alg": "RS256", "kid": "1"}, claims | provider.claims, provider.signing_key)
         return self.answer(200, {"access_token": "unused", "token_type": "Bearer", "id_token": token})
 

@@ -1,5 +1,7 @@
 import html
 import re
+import time
+from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import pytest
@@ -117,3 +119,22 @@ def test_passwords_still_work_while_the_provider_is_down(ana, provider, client, 
     settings.OIDC_ISSUER = f"http://{HOST}:{free_port()}"
     assert "did not work" in client.get("/login/sso/", follow=True).text
     assert signed_in(sign_in())
+
+
+def test_the_provider_is_told_to_ask_who_is_there(client, provider):
+    asked = parse_qs(urlsplit(client.get("/login/sso/").url).query)
+    assert (asked["prompt"], asked["max_age"]) == (["login"], ["0"])
+
+
+@pytest.mark.parametrize("seconds_ago", [3600, 45, None])
+def test_a_provider_that_only_remembers_the_last_person_signs_nobody_in(through_provider, seconds_ago):
+    client = through_provider("11")
+    client.post("/logout/")
+    through_provider("11", client, auth_time=seconds_ago and int(time.time()) - seconds_ago)
+    assert "did not ask who you are" in client.get("/login/").text
+    assert not signed_in(client)
+
+
+def test_a_provider_whose_clock_is_slow_still_works(through_provider):
+    then = int(time.time()) - 45
+    assert signed_in(through_provider("12", iat=then, auth_time=then))

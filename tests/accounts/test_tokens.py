@@ -3,9 +3,9 @@ import re
 import pytest
 from django.test import Client
 
-from annotations.accounts import services
+from annotations.accounts import second_factor, services
 from annotations.accounts.models import AuditEvent, Token
-from tests.accounts.support import sign_in
+from tests.accounts.support import set_up_app, sign_in
 
 
 @pytest.fixture
@@ -51,3 +51,18 @@ def test_a_cookie_needs_its_csrf_token(admin):
     client = Client(enforce_csrf_checks=True)
     client.force_login(admin)
     assert client.post("/api/v1/studies/", {"slug": "s", "title": "S"}, "application/json").status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("rule", "suspended"), [("optional", []), ("admins", ["admin"]), ("everyone", ["ana", "admin"])]
+)
+def test_a_required_second_factor_suspends_tokens_until_their_owner_has_one(ana, admin, rule, suspended):
+    tokens = {user.username: services.issue_token(user=user, name="script") for user in (ana, admin)}
+    second_factor.set_rule(second_factor=rule, actor=admin)
+    assert [name for name, token in tokens.items() if not works(token)] == suspended
+    for name in suspended:
+        refusal = Client().get("/api/v1/studies/", headers={"Authorization": f"Bearer {tokens[name]}"})
+        assert (refusal.status_code, "suspended" in refusal.json()["detail"]) == (401, True)
+    set_up_app(client := sign_in("admin"))
+    assert works(tokens["admin"])
+    assert client.get("/people/sign-in/").text.count("Suspended until") == (rule == "everyone")

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from annotations.accounts import links, services
+from annotations.accounts import links, second_factor, services
 from annotations.accounts.models import ClinicRole
 from annotations.commands import PlainCommand
 from annotations.database import require_schema
@@ -31,5 +31,7 @@ class Command(PlainCommand):
         )
         self.stdout.write(f"Created {user.username}. They choose a password at:\n{links.password_link(user)}")
         if options["token"]:
+            if second_factor.required_of(user):
+                self.stdout.write("The token is suspended until they set up two-factor sign-in.")
             token = services.issue_token(user=user, name="adduser")
             self.stdout.write(f"API token, valid for {services.TOKEN_DAYS} days:\n{token}")

@@ -1,0 +1,48 @@
+"""Fill in a page's form as a browser would, and keep it to send later, or twice."""
+
+import html
+from dataclasses import dataclass
+from urllib.parse import urljoin
+
+import lxml.html
+from django.test import Client
+
+
+@dataclass
+class Form:
+    client: Client
+    address: str
+    data: dict
+
+    def send(self, **typed):
+        """Type None to untick."""
+        data = {name: value for name, value in (self.data | typed).items() if value is not None}
+        return self.client.post(self.address, data, format="multipart")
+
+    def in_another_thread(self):
+        client = type(self.client)()
+        client.cookies.load({name: cookie.value for name, cookie in self.client.cookies.items()})
+        return Form(client, self.address, self.data)
+
+
+def forms_on(response):
+    """One for each button of each form that posts."""
+    page = response.wsgi_request.get_full_path()
+    for form in lxml.html.fromstring(response.text).xpath("//form[@method='post']"):
+        for template in form.xpath(".//template"):
+            template.drop_tree()
+        data = {name: value.removeprefix("\n").replace("\n", "\r\n") for name, value in form.form_values()}
+        for button in form.xpath(".//button[@name]") or [None]:
+            pressed = {} if button is None else {button.get("name"): button.get("value", "")}
+            yield Form(response.client, urljoin(page, form.get("action", "")).partition("#")[0], data | pressed)
+
+
+def form_on(response, action=None, *, to=None):
+    address = to or response.wsgi_request.path
+    return next(f for f in forms_on(response) if f.address == address and f.data.get("action") == action)
+
+
+def said(response):
+    """The page's notices."""
+    notices = lxml.html.fromstring(response.text).xpath("//*[contains(@class, 'notice')][not(@hidden)]")
+    return " ".join(html.unescape(" ".join(notice.text_content() for notice in notices)).split())
