@@ -18,6 +18,7 @@ from annotations.referrals.services import research, worklist
 from annotations.studies.selectors import accesses_of
 from frontend.forms import refusals_on
 from frontend.pages import admin_page, user_of
+from frontend.writes.editing import EditForm
 
 
 def _day(label: Any) -> forms.DateField:
@@ -42,7 +43,7 @@ class SampleForm(DaysForm):
     biopsied_only = forms.BooleanField(label=_("Only cases with a biopsy result"), required=False)
 
 
-class TargetsForm(forms.Form):
+class TargetsForm(EditForm):
     urgent = forms.IntegerField(label=_("Urgent, in hours"), min_value=1, max_value=MAX_TARGET_HOURS)
     soon = forms.IntegerField(label=_("Soon, in hours"), min_value=1, max_value=MAX_TARGET_HOURS)
     routine = forms.IntegerField(label=_("Routine, in hours"), min_value=1, max_value=MAX_TARGET_HOURS)
@@ -88,8 +89,8 @@ def samples(request: HttpRequest) -> HttpResponse:
 def due_times(request: HttpRequest) -> HttpResponse:
     form = TargetsForm(request.POST or None, initial=selectors.target_hours())
     if form.is_valid():
-        with refusals_on(form):
-            worklist.set_targets(hours=form.cleaned_data, actor=user_of(request))
+        with refusals_on(form), worklist.locked_targets() as hours:
+            worklist.set_targets(hours=form.changes(hours), actor=user_of(request))
             messages.success(request, _("Saved. New referrals will use these times."))
             return redirect("due-times")
     return render(request, "clinic/due_times.html", {"form": form})

@@ -11,23 +11,33 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from annotations.studies.models import Study
+from annotations.studies.models import Mode, Study
 from annotations.studies.selectors import Access
 from annotations.studies.services import images, studies, uploads
+from annotations.studies.services.revisions import locked
 from frontend.forms import refusals_on
-from frontend.managing.protocol_form import protocol_from, question_forms
+from frontend.managing.protocol_form import new_keys, protocol_facts, protocol_from, question_forms
 from frontend.pages import outcome, study_page
+from frontend.writes.editing import EditForm, as_text
+from frontend.writes.seen import Seen
+
+_ADAPTIVE = ("steering_question", "certainty_percent", "everyone_percent")
+HIDDEN_BY_MODE = {  # as design.css hides them
+    Mode.EVERYONE: ("readings_per_image", "reservation_minutes", *_ADAPTIVE),
+    Mode.FIXED: _ADAPTIVE,
+}
 
 
-class SettingsForm(forms.ModelForm):
+class SettingsForm(EditForm, forms.ModelForm):
     class Meta:
         model = Study
         fields = studies.SETTINGS
         widgets = {"instructions": forms.Textarea({"rows": 5}), "mode": forms.RadioSelect}
         help_texts = {
             "method": _(
-                "Dawid-Skene weighs each rater by how reliable they prove. "
-                "Auto copes best with few readings per rater. All three are always computed."
+                "Auto is recommended: it weighs raters only as far as the readings justify. Dawid-Skene is kept for "
+                "comparison with the published study; where its fit is degenerate, the majority stands in. "
+                "All three are always computed."
             ),
             "anchor": _(
                 "Where a biopsy or other reference result exists, it fixes the answer and helps to weigh the raters."
@@ -42,9 +52,16 @@ class SettingsForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.initial.update({name: f"{value:g}" for name, value in self.initial.items() if isinstance(value, float)})
+        self.initial.update({name: as_text(value) for name, value in self.initial.items() if isinstance(value, float)})
         questions = [(question.key, question.title) for question in self.instance.protocol.questions]
         self.fields["steering_question"].widget = forms.Select(choices=[("", _("Every question")), *questions])
+
+    def full_clean(self) -> None:
+        """A setting that the chosen mode hides cannot be mended, so a bad value there leaves the stored one."""
+        super().full_clean()
+        for name in HIDDEN_BY_MODE.get(self.data.get("mode", ""), ()):
+            if self.errors.pop(name, None):
+                self.cleaned_data[name] = self.initial[name]
 
 
 class ExampleForm(forms.Form):
@@ -55,29 +72,40 @@ class ExampleForm(forms.Form):
 
 @study_page("manages")
 def settings(request: HttpRequest, access: Access) -> HttpResponse:
-    form = SettingsForm(request.POST or None, instance=Study.objects.get(pk=access.study.pk))
+    study = access.study
+    form = SettingsForm(request.POST or None, instance=Study.objects.get(pk=study.pk))
     if form.is_valid():
-        with refusals_on(form):
-            studies.update_study(study=access.study, actor=access.user, **form.cleaned_data)
+        with refusals_on(form), locked(study.pk) as fresh:
+            studies.update_study(study=fresh, actor=access.user, **form.changes(fresh))
             messages.success(request, _("Saved."))
-            return redirect("design", access.study.slug)
-    return TemplateResponse(request, "managing/settings.html", {"form": form})
+            return redirect("design", study.slug)
+    raters = sum(member.reads for member in study.members.all())
+    too_few = study.mode != Mode.EVERYONE and raters < study.readings_per_image
+    return TemplateResponse(
+        request, "managing/settings.html", {"form": form, "raters": raters, "too_few_raters": too_few}
+    )
 
 
 @study_page("manages")
 def protocol(request: HttpRequest, access: Access) -> HttpResponse:
     study = access.study
     formset = question_forms(request.POST or None, study.protocol)
+    seen = Seen(request.POST, protocol_facts(study.protocol))
     if formset.is_valid():
-        with outcome(request):
-            edited = protocol_from(formset, study.protocol.name)
-            if edited.keys != study.protocol.keys:
+        with outcome(request), locked(study.pk) as fresh:
+            advice = _("Your version is still below. Saving it again replaces theirs.")
+            seen.check(protocol_facts(fresh.protocol), str(advice))
+            edited = protocol_from(formset, fresh.protocol.name)
+            if edited.keys != fresh.protocol.keys:
                 edited = replace(edited, name="")  # it is no longer the protocol that it was named for
-            studies.set_protocol(study=study, protocol=edited, actor=access.user)
+            moved = studies.set_protocol(study=fresh, protocol=edited, actor=access.user, keys=new_keys(formset))
             messages.success(request, _("The questions are saved."))
+            for (old, new), results in moved.items():
+                said = _("Reference results that said “%(old)s” now say “%(new)s”: %(results)d.")
+                messages.warning(request, said % {"old": old, "new": new, "results": results})
             return redirect("protocol", study.slug)
     return TemplateResponse(
-        request, "managing/protocol.html", {"formset": formset, "frozen": studies.has_readings(study)}
+        request, "managing/protocol.html", {"formset": formset, "seen": seen, "frozen": studies.has_readings(study)}
     )
 
 
@@ -92,7 +120,10 @@ def examples(request: HttpRequest, access: Access) -> HttpResponse:
             images.add_example(study=study, data=data, actor=access.user, **form.cleaned_data)
             return redirect("examples", study.slug)
     protocol = study.protocol
-    stored = sorted(study.examples.all(), key=lambda example: (protocol.index(example.question), example.pk))
+    stored = sorted(
+        study.examples.filter(question__in=protocol.keys),
+        key=lambda example: (protocol.index(example.question), example.pk),
+    )
     shown = [(example, protocol.question(example.question).title) for example in stored]
     return TemplateResponse(request, "managing/examples.html", {"form": form, "examples": shown})
 

@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
@@ -59,11 +58,12 @@ def new_study(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(request.POST or None)
     if form.is_valid():
         title, own = form.cleaned_data["title"], form.cleaned_data["protocol"] == "own"
-        slug = form.cleaned_data["slug"] or slugify(title)[:60].strip("-") or "study"
         with refusals_on(form, "slug"):
             protocol = STARTER_PROTOCOL if own else BCC_PROTOCOL
-            services.create_study(slug=slug, title=title, protocol=protocol, actor=user_of(request))
-            return redirect("protocol" if own else "study", slug)
+            study = services.create_study(
+                slug=form.cleaned_data["slug"], title=title, protocol=protocol, actor=user_of(request)
+            )
+            return redirect("protocol" if own else "study", study.slug)
     return render(request, "managing/new_study.html", {"form": form})
 
 

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from concordance.errors import InputError
 from concordance.protocol import BINARY_LEVELS, MAX_QUESTIONS, Protocol, Question
+from frontend.writes.seen import Facts
 
 KINDS = [
     ("criterion", _("Criterion: present or absent")),
@@ -27,6 +28,7 @@ class QuestionForm(forms.Form):
     )
     is_diagnosis = forms.BooleanField(label=_("This is the diagnosis"), required=False)
     optional = forms.BooleanField(label=_("May be left unanswered"), required=False)
+    was = forms.CharField(required=False, widget=forms.HiddenInput)  # its key when the page was opened
 
     def clean(self) -> None:
         if self.errors:
@@ -63,12 +65,17 @@ QuestionFormSet = forms.formset_factory(
 )
 
 
+def _kind(question: Question) -> str:
+    return "criterion" if question.criterion else question.kind
+
+
 def question_forms(data: QueryDict | None, protocol: Protocol) -> Any:
     initial = [
         {
             **vars(question),
+            "was": question.key,
             "label": question.title,
-            "kind": "criterion" if question.criterion else question.kind,
+            "kind": _kind(question),
             "levels": "" if question.kind == "binary" else "\n".join(question.levels),
             "is_diagnosis": question.key == protocol.diagnosis,
             "optional": not question.required,
@@ -80,9 +87,35 @@ def question_forms(data: QueryDict | None, protocol: Protocol) -> Any:
     return formset
 
 
+def _rows(formset: Any) -> list[dict[str, Any]]:
+    return [form.cleaned_data for form in formset.ordered_forms if "question" in form.cleaned_data]
+
+
+def new_keys(formset: Any) -> dict[str, str]:
+    """By the key that each question had."""
+    return {row["was"]: row["key"] for row in _rows(formset) if row["was"]}
+
+
+def protocol_facts(protocol: Protocol) -> Facts:
+    facts = {f"order {protocol.keys}": _("The questions are now: %s.") % ", ".join(q.title for q in protocol.questions)}
+    for question in protocol.questions:
+        is_diagnosis = question.key == protocol.diagnosis
+        parts = [
+            _("column %s") % question.key,
+            dict(KINDS)[_kind(question)].lower(),
+            "" if question.kind == "binary" else ", ".join(question.levels),
+            question.definition and f"“{question.definition}”",
+            _("the diagnosis") if is_diagnosis else "",
+            "" if question.required else _("may be left unanswered"),
+        ]
+        words = {"name": question.title, "parts": "; ".join(str(part) for part in parts if part)}
+        facts[f"{question.to_dict()} {is_diagnosis}"] = _("“%(name)s” is now: %(parts)s.") % words
+    return facts
+
+
 def protocol_from(formset: Any, name: str) -> Protocol:
     """A row that was added and left empty is passed over."""
-    rows = [form.cleaned_data for form in formset.ordered_forms if "question" in form.cleaned_data]
+    rows = _rows(formset)
     diagnoses = [row["key"] for row in rows if row["is_diagnosis"]]
     if len(diagnoses) > 1:
         raise InputError(_("Only one question can be the diagnosis, but %s are marked.") % ", ".join(diagnoses))

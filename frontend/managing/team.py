@@ -21,11 +21,14 @@ from annotations.studies import selectors
 from annotations.studies.models import Member, Role
 from annotations.studies.selectors import Access
 from annotations.studies.services import members
+from annotations.studies.services.revisions import locked
 from frontend.accounts.forms import NewAccountForm, years_field
 from frontend.accounts.views import sign_in
 from frontend.errors import error_page
 from frontend.forms import ReasonForm, posted, refusals_on
 from frontend.pages import outcome, study_page, user_of
+from frontend.writes.editing import EditForm
+from frontend.writes.seen import Facts, Seen
 
 YEARS_HELP = _("In a majority vote, the most experienced rater breaks a tie.")
 
@@ -41,7 +44,7 @@ class AddMemberForm(forms.Form):
     role = forms.ChoiceField(label=_("Role"), choices=Role)
 
 
-class MemberForm(forms.ModelForm):
+class MemberForm(EditForm, forms.ModelForm):
     years = years_field(help_text=YEARS_HELP)
 
     class Meta:
@@ -93,23 +96,33 @@ def member(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     form = MemberForm(posted(request, "save"), instance=Member.objects.get(pk=pk))
     exclusion = ReasonForm(posted(request, "exclude"))
     if form.is_valid():
-        with refusals_on(form):
-            members.update_member(member=shown, actor=access.user, **form.cleaned_data)
+        with refusals_on(form), locked(access.study.pk):
+            shown.refresh_from_db()
+            members.update_member(member=shown, actor=access.user, **form.changes(shown))
             _warn_of_two_hats(request, shown)
             still_manages = access.user.is_admin or shown != access.member or shown.is_manager
             return redirect("team", access.study.slug) if still_manages else redirect("home")
-    if exclusion.is_valid():
-        members.exclude_rater(member=shown, actor=access.user, **exclusion.cleaned_data)
-        return redirect("team", access.study.slug)
-    if posted(request, "restore"):
-        members.restore_rater(member=shown, actor=access.user)
-        return redirect("team", access.study.slug)
+    seen = Seen(posted(request, "exclude") or posted(request, "restore"), _exclusion_facts(shown))
+    if exclusion.is_valid() or posted(request, "restore"):
+        with outcome(request), locked(access.study.pk):
+            shown.refresh_from_db()
+            seen.check(_exclusion_facts(shown))
+            if exclusion.is_valid():
+                members.exclude_rater(member=shown, actor=access.user, **exclusion.cleaned_data)
+            else:
+                members.restore_rater(member=shown, actor=access.user)
+            return redirect("team", access.study.slug)
     if posted(request, "invite"):
         with outcome(request):
             link = _link(request, members.invite(study=access.study, role=Role.RATER, member=shown, actor=access.user))
-    return TemplateResponse(
-        request, "managing/member.html", {"member": shown, "form": form, "exclusion": exclusion, "link": link}
-    )
+    context = {"member": shown, "form": form, "exclusion": exclusion, "seen": seen, "link": link}
+    return TemplateResponse(request, "managing/member.html", context)
+
+
+def _exclusion_facts(member: Member) -> Facts:
+    if reason := member.excluded_reason:
+        return {f"excluded {reason}": _("They are now excluded: “%s”.") % reason}
+    return {"included": str(_("They are now included."))}
 
 
 @require_POST

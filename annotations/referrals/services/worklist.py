@@ -1,6 +1,7 @@
 """Who holds a case, and where it stands in the worklist."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
+from annotations.database import take_lock
 from annotations.errors import Conflict
 from annotations.referrals import selectors
 from annotations.referrals.models import News, Opinion, Priority, Referral, State, Step, Target
@@ -19,11 +21,20 @@ from concordance.errors import InputError
 
 CLAIM = timedelta(minutes=30)
 CASES_TRIED = 20
+TARGETS_LOCK = 20
+
+
+@contextmanager
+def locked_targets() -> Iterator[dict[str, int]]:
+    with transaction.atomic():
+        take_lock(TARGETS_LOCK, 0)
+        yield selectors.target_hours()
 
 
 @transaction.atomic
 def set_targets(*, hours: Mapping[str, int], actor: User) -> None:
     """Hours allowed for an answer, by priority. Cases already referred keep their due time."""
+    take_lock(TARGETS_LOCK, 0)
     for priority, allowed in hours.items():
         target = Target(priority=priority, hours=allowed)
         cases.check_fields(target, "priority", "hours")

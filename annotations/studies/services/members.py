@@ -15,7 +15,7 @@ from annotations.errors import Conflict
 from annotations.studies.models import Invitation, Member, Role, Study, StudyImage
 from annotations.studies.selectors import open_invitations
 from annotations.studies.services import assignments, counts
-from annotations.studies.services.revisions import changing
+from annotations.studies.services.revisions import changing, locked
 from concordance.errors import InputError
 
 INVITATION_DAYS = 14
@@ -37,12 +37,14 @@ def _join(study: Study, user: User, role: str, years: int | None, placeholder: M
     member.user = user
     member.years = next((value for value in (years, member.years, user.years) if value is not None), None)
     setattr(member, f"is_{Role(role)}", True)
-    member.save()
+    member.save(update_fields=["user", "years", f"is_{Role(role)}"] if member.pk else None)
     return member
 
 
 def update_member(*, member: Member, actor: User, **changes: Any) -> None:
     """Change `years` or a role, such as `is_rater`. With no role left they lose access; their readings stay."""
+    if not changes:
+        return
     check_years(changes.get("years"))
     with changing(member.study, actor, "member.changed", member=member.name, **changes) as study:
         Member.objects.filter(pk=member.pk).update(**changes)
@@ -72,17 +74,25 @@ def _set_exclusion(member: Member, reason: str, actor: User, action: str) -> Non
         counts.count_places(StudyImage.objects.filter(pk__in=member.assignments.values("image")))
 
 
-@transaction.atomic
 def invite(*, study: Study, role: str, actor: User, member: Member | None = None, note: str = "") -> str:
-    """Returns the link's secret, which cannot be shown again."""
-    if member is not None and member.user_id is not None:
-        raise Conflict(_("%s already has a login.") % member.name)
+    """Returns the link's secret, which cannot be shown again. Only the newest link to become `member` works."""
     secret = secrets.token_urlsafe(24)
     expires_at = timezone.now() + timedelta(days=INVITATION_DAYS)
-    Invitation.objects.create(
-        study=study, role=role, member=member, issued_by=actor, note=note, digest=digest(secret), expires_at=expires_at
-    )
-    audit(actor, "invitation.created", study.subject, role=role)
+    with locked(study.pk):
+        if member is not None:
+            if study.members.filter(pk=member.pk, user__isnull=False).exists():
+                raise Conflict(_("%s already has a login.") % member.name)
+            study.invitations.filter(member=member, used_at=None).delete()
+        Invitation.objects.create(
+            study=study,
+            role=role,
+            member=member,
+            issued_by=actor,
+            note=note,
+            digest=digest(secret),
+            expires_at=expires_at,
+        )
+        audit(actor, "invitation.created", study.subject, role=role)
     return secret
 
 

@@ -1,12 +1,16 @@
 """Create a study, set its design, and move it between open, closed and unblinded."""
 
 import json
+from collections import Counter
+from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
@@ -15,7 +19,8 @@ from annotations.errors import Conflict
 from annotations.studies.models import EVERYONE, Assignment, Member, Mode, Reading, Stage, Study, StudyImage
 from annotations.studies.models.images import MAX_NAME_LENGTH
 from annotations.studies.services import assignments, repeats
-from annotations.studies.services.revisions import changing, raise_revision
+from annotations.studies.services.renaming import Renaming, matching_keys
+from annotations.studies.services.revisions import changing, locked, raise_revision
 from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
 from concordance.protocol import Protocol
@@ -41,9 +46,10 @@ RESERVED_SLUGS = {"new"}
 
 
 def create_study(*, slug: str, title: str, protocol: Protocol, actor: User, **settings: Any) -> Study:
-    """The creator becomes its manager. `settings` are any of `SETTINGS`."""
+    """The creator becomes its manager. A blank `slug` is made from the title. `settings` are any of `SETTINGS`."""
     if not actor.may_create_studies:
         raise PermissionDenied(_("Ask an admin for the right to create studies."))
+    slug = slug or _free_slug(title)
     if slug in RESERVED_SLUGS:
         raise InputError(_("The short name %s is reserved. Choose another.") % slug)
     study = Study(slug=slug, title=title, protocol_json=_protocol_json(protocol), **settings)
@@ -57,6 +63,13 @@ def create_study(*, slug: str, title: str, protocol: Protocol, actor: User, **se
     except IntegrityError:
         raise Conflict(_("There is already a study with the short name %s.") % slug) from None
     return study
+
+
+def _free_slug(title: str) -> str:
+    stem = slugify(title)[:50].strip("-") or "study"
+    taken = {*RESERVED_SLUGS, *Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True)}
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(slug for slug in slugs if slug not in taken)
 
 
 def _validate(study: Study) -> None:
@@ -87,27 +100,32 @@ def has_readings(study: Study) -> bool:
     return Assignment.objects.filter(member__study=study, stage=Stage.DONE).exists()
 
 
-def set_protocol(*, study: Study, protocol: Protocol, actor: User) -> None:
+def set_protocol(
+    *, study: Study, protocol: Protocol, actor: User, keys: Mapping[str, str] | None = None
+) -> Counter[tuple[str, str]]:
+    """`keys` gives the new key of each question that stays. Counts the reference results whose answer was renamed."""
     text = _protocol_json(protocol)
     with changing(study, actor, "study.protocol") as fresh:
         if text != fresh.protocol_json and has_readings(fresh):
             raise Conflict(_("The questions are frozen, because readings exist."))
-        fresh.protocol_json = text
-        if fresh.steering_question not in protocol.keys:
-            fresh.steering_question = ""
+        old = fresh.protocol
+        stays = {was: key for was, key in (keys or {}).items() if was in old.keys}
+        unnamed = matching_keys(old, protocol).items()
+        stays |= {was: key for was, key in unnamed if was not in stays and key not in stays.values()}
+        renaming = Renaming(old, protocol, stays)
+        if text != fresh.protocol_json:
+            renaming.apply(fresh, actor)
+        fresh.protocol_json, fresh.steering_question = text, stays.get(fresh.steering_question, "")
         fresh.save(update_fields=["protocol_json", "steering_question"])
-        fresh.examples.exclude(question__in=protocol.keys).delete()
+    return renaming.moved
 
 
 def update_study(*, study: Study, actor: User | None, **settings: Any) -> None:
     """Change any of `SETTINGS`, also mid-study. The audit trail keeps each old and new value."""
     if unknown := set(settings) - set(SETTINGS):
         raise InputError(_("A study has no setting %s.") % ", ".join(sorted(unknown)))
-    study.refresh_from_db()
-    changes = {name: [getattr(study, name), value] for name, value in settings.items() if getattr(study, name) != value}
-    if not changes:
-        return
-    with changing(study, actor, "study.settings", **changes) as fresh:
+    with locked(study.pk) as fresh:
+        changes = {name: [old, value] for name, value in settings.items() if (old := getattr(fresh, name)) != value}
         for name in changes:
             setattr(fresh, name, settings[name])
         _validate(fresh)
@@ -116,6 +134,10 @@ def update_study(*, study: Study, actor: User | None, **settings: Any) -> None:
             _reallocate(fresh)
         if "repeat_percent" in changes:
             repeats.plan_all(fresh)
+        if changes:
+            raise_revision(fresh)
+            audit(actor, "study.settings", fresh.subject, **changes)
+    study.refresh_from_db()
 
 
 def readings_wanted(study: Study, everyone_draw: float) -> int:

@@ -1,0 +1,104 @@
+"""When a question's key or an answer is renamed, what is stored under the old name follows it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+from django.utils.translation import gettext as _
+
+from annotations.accounts.models import User
+from annotations.database import batches
+from annotations.errors import Conflict
+from annotations.studies.models import Example, PendingDetails, Reference, Study
+from concordance.protocol import Protocol, Question
+
+BATCH = 2000
+
+
+@dataclass
+class Renaming:
+    """`keys` gives the new key of each question that stays. `moved` counts reference results by old and new answer."""
+
+    old: Protocol
+    new: Protocol
+    keys: Mapping[str, str]
+    moved: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        self._levels = {
+            was: _renamed_levels(self.old.question(was), self.new.question(key)) for was, key in self.keys.items()
+        }
+
+    def apply(self, study: Study, actor: User) -> None:
+        """Call under the study's lock. A reference gets a new revision, as for any other change."""
+        study.examples.exclude(question__in=self.keys).delete()
+        examples = list(study.examples.all())
+        for example in examples:
+            example.question = self.keys[example.question]
+        Example.objects.bulk_update(examples, ["question"])
+
+        current = Reference.objects.filter(image__study=study, is_current=True)
+        for batch in batches(list(current.values_list("image", "answers")), BATCH):
+            changed = {image: now for image, answers in batch if (now := self._followed(answers)) != answers}
+            Reference.objects.filter(image__in=changed, is_current=True).update(is_current=False)
+            Reference.objects.bulk_create(
+                Reference(image_id=image, answers=answers, author=actor) for image, answers in changed.items()
+            )
+
+        waiting = list(PendingDetails.objects.filter(study=study).exclude(reference={}))
+        for row in waiting:
+            row.reference = self._followed(row.reference)
+        PendingDetails.objects.bulk_create(
+            waiting, BATCH, update_conflicts=True, unique_fields=["id"], update_fields=["reference"]
+        )
+
+    def _followed(self, answers: Mapping[str, str | None]) -> dict[str, str | None]:
+        """A removed question's results are kept for its return, unless another question has taken its key."""
+        taken = self.keys.values()
+        followed = {key: level for key, level in answers.items() if key not in self.keys and key not in taken}
+        for was, level in answers.items():
+            if was in self.keys:
+                followed[self.keys[was]] = self._level(was, level)
+        return followed
+
+    def _level(self, key: str, level: str | None) -> str | None:
+        if level is None or level not in self.old.question(key).levels:
+            return level
+        if level not in self._levels[key]:
+            raise Conflict(
+                _(
+                    "Some reference results give “%(answer)s” for %(question)s, and that answer would be gone. To "
+                    "rename it, edit its line and leave the other lines in place. To remove it, first change those "
+                    "results, or take them back."
+                )
+                % {"answer": level, "question": self.old.question(key).title}
+            )
+        if (renamed := self._levels[key][level]) != level:
+            self.moved[level, renamed] += 1
+        return renamed
+
+
+def matching_keys(old: Protocol, new: Protocol) -> dict[str, str]:
+    """For a caller that does not say which question is which: the same key, or else the same name."""
+    keys = {key: key for key in old.keys if key in new.keys}
+    gone = [question for question in old.questions if question.key not in new.keys]
+    added = [question for question in new.questions if question.key not in old.keys]
+    for question in gone:
+        namesakes = [[other for other in side if other.title == question.title] for side in (gone, added)]
+        if list(map(len, namesakes)) == [1, 1]:
+            keys[question.key] = namesakes[1][0].key
+    return keys
+
+
+def _renamed_levels(old: Question, new: Question) -> dict[str, str]:
+    """An answer is the same if it is spelt the same but for capitals, or if its line was edited where it stood."""
+    before, after = [level.casefold() for level in old.levels], [level.casefold() for level in new.levels]
+    places = {place: after.index(level) for place, level in enumerate(before) if level in after}
+    if "binary" not in (old.kind, new.kind):
+        for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, False).get_opcodes():
+            edited = dict(zip(range(start, end), range(new_start, new_end), strict=False))
+            moved = edited.keys() & places.keys() or set(edited.values()) & set(places.values())
+            if change == "replace" and end - start == new_end - new_start and not moved:
+                places |= edited
+    return {old.levels[place]: new.levels[new_place] for place, new_place in places.items()}
