@@ -1,4 +1,4 @@
-"""How far each rater has come, from counters alone."""
+"""How far each rater has come, and what holds a study up."""
 
 from dataclasses import dataclass
 
@@ -7,40 +7,78 @@ from django.db.models import Count, Q, QuerySet
 from annotations.studies import selectors
 from annotations.studies.models import Assignment, Member, Mode, Stage, Study
 from annotations.studies.models.readings import READABLE
-from annotations.studies.services.picking import equal_shares
+from annotations.studies.services import assignments, picking, repeats
 from concordance.tables import natural_key
 
 
 @dataclass(frozen=True)
 class Progress:
-    """`total` is None where it depends on the other raters."""
+    """`done` is all that they submitted, counted or not. `total` is None where it depends on the other raters."""
 
     member: Member
     done: int
     total: int | None
 
 
-def progress_of(study: Study) -> list[Progress]:
-    shares = equal_shares(study)
+def progress_of(study: Study, *, blind: Member | None = None) -> list[Progress]:
+    """`blind` is the rater who will see this. Their own total then says nothing of which images come back."""
+    shares = picking.equal_shares(study)
     target = study.readable_count if study.mode == Mode.EVERYONE else shares.quota if shares else None
     readable = Assignment.objects.filter(READABLE)
     trained: dict[int, int] = {}
-    repeats: dict[int, int] = {}
+    unread_repeats: dict[int, int] = {}
     if study.training_count:
-        trained = _by_member(readable, Q(image__study=study, image__is_training=True, stage=Stage.DONE))
+        trained = _by_member(readable, Q(image__study=study, image__is_training=True, stage=Stage.DONE, occasion=0))
     if study.repeat_percent:
-        repeats = _by_member(
+        unread_repeats = _by_member(
             readable, Q(member__study=study, occasion__gt=0, stage__in=[Stage.WAITING, Stage.RESERVED])
         )
-    rows = []
-    for member in sorted(selectors.raters_of(study), key=lambda member: natural_key(member.name)):
-        total: int | None = member.done
-        if member.reads:
-            left = study.training_count - trained.get(member.pk, 0) + repeats.get(member.pk, 0)
-            total = None if target is None else member.done + left + max(0, target - member.first_count)
-        rows.append(Progress(member, member.done, total))
-    return rows
+
+    def total_of(member: Member) -> int | None:
+        if not member.reads or (member.user and not member.user.is_active):
+            return member.done
+        if target is None:
+            return None
+        firsts, training = max(target, member.first_count), study.training_count - trained.get(member.pk, 0)
+        left = firsts - member.first_count + training + unread_repeats.get(member.pk, 0)
+        if member == blind and study.repeat_percent and (left or repeats.all_due_at(study, member)):
+            return max(member.done, assignments.planned_total(study, member, firsts=firsts, training_left=training))
+        return member.done + left
+
+    raters = sorted(selectors.raters_of(study).select_related("user"), key=lambda member: natural_key(member.name))
+    return [Progress(member, member.done, total_of(member)) for member in raters]
 
 
-def _by_member(assignments: QuerySet[Assignment], condition: Q) -> dict[int, int]:
-    return dict(assignments.filter(condition).values_list("member").annotate(Count("pk")))
+def _by_member(found: QuerySet[Assignment], condition: Q) -> dict[int, int]:
+    return dict(found.filter(condition).values_list("member").annotate(Count("pk")))
+
+
+@dataclass(frozen=True)
+class Shortage:
+    """`images` cannot get the readings asked for from the `raters` who can read."""
+
+    images: int
+    raters: int
+
+
+def shortage_of(study: Study) -> Shortage | None:
+    if study.mode == Mode.EVERYONE or study.closed_at:
+        return None
+    flags = dict(study.members.filter(picking.CAN_READ).values_list("pk", "flagged_count"))
+    if sum(not count for count in flags.values()) >= study.readings_per_image:
+        return None  # those who have flagged nothing can complete any image
+    short = picking.beyond(study.images.all().readable(), list(flags), study.readings_per_image).count()
+    return Shortage(short, len(flags)) if short else None
+
+
+def awaited_raters(study: Study) -> list[str]:
+    """Those whose equal share is still open, once another rater has finished theirs."""
+    shares = None if study.closed_at else picking.equal_shares(study)
+    if shares is None or not shares.behind:
+        return []
+    raters = list(study.members.filter(picking.CAN_READ))
+    if all(rater.first_count < shares.quota for rater in raters):
+        return []
+    if not study.images.all().readable().filter(taken__lt=study.readings_per_image).exists():
+        return []
+    return sorted((rater.name for rater in raters if rater.pk in shares.behind), key=natural_key)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models import CharField, Exists, F, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat
 from django.http import Http404
 from django.utils import timezone
@@ -16,6 +16,7 @@ from annotations.compiled import Compiled
 from annotations.images.models import ImageFile
 from annotations.studies.models import Assignment, Invitation, Member, Reading, Reference, Stage, Study, StudyImage
 from annotations.studies.models.images import StudyImageQuerySet
+from annotations.studies.models.readings import LATE
 
 Right = Literal["member", "rates", "manages", "adjudicates", "sees_results", "sees_images"]
 
@@ -102,9 +103,19 @@ def assignments_for(user: User) -> QuerySet[Assignment]:
     return own.exclude(stage=Stage.WAITING)
 
 
+def assignments_in_sight(user: User) -> QuerySet[Assignment]:
+    """Less those that are put away, which they could copy into a blind repeat. Those can still be corrected."""
+    return assignments_for(user).filter(
+        ~Q(stage=Stage.DONE)
+        | Q(member__put_away_until=None)
+        | Q(stage_at__gt=F("member__put_away_until"))
+        | Q(member__study__unblinded_at__isnull=False)
+    )
+
+
 _assignment = Compiled(lambda user, pk: assignments_for(user).filter(pk=pk))
 _picture = Compiled(
-    lambda user, pk: ImageFile.objects.filter(pk__in=assignments_for(user).filter(pk=pk).values("image__file"))
+    lambda user, pk: ImageFile.objects.filter(pk__in=assignments_in_sight(user).filter(pk=pk).values("image__file"))
 )
 
 
@@ -118,21 +129,21 @@ def assigned_picture(user: User, pk: int) -> ImageFile | None:
     return _picture.first(user.pk, pk)
 
 
-def own_readings(user: User) -> QuerySet[Reading]:
-    """Current readings that a rater may look at again. One whose repeat they now hold could be copied."""
-    repeat = Assignment.objects.filter(
-        member=OuterRef("assignment__member"),
-        image=OuterRef("assignment__image"),
-        occasion__gt=OuterRef("assignment__occasion"),
-        stage=Stage.RESERVED,
+def current_readings(assignments: QuerySet[Assignment]) -> QuerySet[Reading]:
+    return Reading.objects.filter(assignment__in=assignments, is_current=True)
+
+
+def late_readings(study: Study) -> QuerySet[Reading]:
+    """Readings and corrections that would count, had they not arrived after closing or unblinding."""
+    if study.closed_at is None and study.unblinded_at is None:
+        return Reading.objects.none()
+    return Reading.objects.filter(
+        LATE,
+        assignment__member__study=study,
+        assignment__member__excluded_reason="",
+        assignment__image__excluded_reason="",
+        assignment__image__is_training=False,
     )
-    own = Reading.objects.filter(
-        assignment__member__user=user,
-        assignment__member__is_rater=True,
-        assignment__image__file__isnull=False,
-        is_current=True,
-    )
-    return own.filter(~Exists(repeat))
 
 
 def readings_for(access: Access) -> QuerySet[Reading]:

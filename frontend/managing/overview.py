@@ -1,24 +1,31 @@
 """The list of studies, and each study's front page."""
 
+from typing import Any
+
 from django import forms
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 from django.views.decorators.http import require_POST
 
 from annotations.studies import selectors
-from annotations.studies.progress import progress_of
+from annotations.studies.models import Study
+from annotations.studies.progress import Progress, awaited_raters, progress_of, shortage_of
 from annotations.studies.selectors import Access
 from annotations.studies.services import members
 from annotations.studies.services import studies as services
+from annotations.studies.services.revisions import locked
+from annotations.studies.tally import Tally, flagged_images, tally_of
 from concordance.bcc import BCC_PROTOCOL
 from concordance.protocol import Protocol, Question
 from frontend.forms import refusals_on
 from frontend.pages import outcome, study_page, user_of
+from frontend.writes.seen import Facts, Seen
 
 STARTER_PROTOCOL = Protocol((Question("C1", criterion=True, label="First criterion"),))
 
@@ -69,13 +76,50 @@ def new_study(request: HttpRequest) -> HttpResponse:
 
 @study_page("member")
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
-    rows = progress_of(access.study)
-    context = {
-        "own": next((row for row in rows if row.member == access.member), None) if access.rates else None,
-        "progress": rows if access.manages else [],
-        "readings": sum(row.done for row in rows),
-    }
+    rows = progress_of(access.study, blind=access.member if access.blinded else None)
+    context = _for_manager(access, rows) if access.manages else {}
+    if access.rates:
+        context["own"] = next((row for row in rows if row.member == access.member), None)
+        context["own_late"] = selectors.late_readings(access.study).filter(assignment__member=access.member).count()
     return TemplateResponse(request, "managing/overview.html", context)
+
+
+def _for_manager(access: Access, rows: list[Progress]) -> dict[str, Any]:
+    study = access.study
+    tally, late = tally_of(study), selectors.late_readings(study)
+    return {
+        "seen": Seen(None, _state_of(study)),
+        "progress": rows,
+        "included_raters": sum(not row.member.excluded_reason for row in rows),
+        "tally": tally,
+        "set_apart": _set_apart(tally),
+        # A manager who rates could tell from these counts whether their last image was a repeat.
+        "hides_repeats": access.blinded and study.repeat_percent > 0,
+        "flagged_images": flagged_images(study),
+        "late": late.count(),
+        "late_by_closing": late.filter(after_unblinding=False).count(),
+        "shortage": shortage_of(study),
+        "awaited": awaited_raters(study),
+    }
+
+
+def _state_of(study: Study) -> Facts:
+    closed = _("The study has been closed.") if study.closed_at else _("The study has been reopened.")
+    facts = {f"closed {study.closed_at}": closed}
+    if study.unblinded_at:
+        facts["unblinded"] = _("The study has been unblinded.")
+    return facts
+
+
+def _set_apart(tally: Tally) -> list[str]:
+    parts = [
+        (tally.repeats, ngettext("%s repeat", "%s repeats", tally.repeats)),
+        (tally.training, _("%s in training")),
+        (tally.flagged, _("%s flagged")),
+        (tally.too_late, _("%s too late")),
+        (tally.by_excluded_raters, _("%s by excluded raters")),
+    ]
+    return [words % intcomma(count) for count, words in parts if count]
 
 
 @require_POST
@@ -87,7 +131,8 @@ def move(request: HttpRequest, access: Access) -> HttpResponse:
             "reopen": _("The study is open."),
             "unblind": _("The study is unblinded."),
         }
-        with outcome(request, said[chosen]):
+        with outcome(request, said[chosen]), locked(access.study.pk) as fresh:
+            Seen(request.POST, _state_of(fresh)).check(_state_of(fresh))
             services.MOVES[chosen](study=access.study, actor=access.user)
     return redirect("study", access.study.slug)
 

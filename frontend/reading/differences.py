@@ -77,7 +77,11 @@ def differences(request: HttpRequest, access: Access) -> TemplateResponse:
         result = selectors.result_for(access)
         unfinished = is_large(access.study) and not is_refresh(request)
         comparison = _compare(access, result) if result and not unfinished else None
-    context: dict[str, object] = {"freshness": selectors.freshness(access.study, result), "unfinished": unfinished}
+    context: dict[str, object] = {
+        "freshness": selectors.freshness(access.study, result),
+        "computed": result is not None,
+        "unfinished": unfinished,
+    }
     if comparison is not None:
         protocol, differs = access.study.protocol, comparison.differs
         chosen = next((q for q in protocol.questions if q.key == request.GET.get("question")), None)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from annotations.consensus import scanning
 from annotations.consensus.services import decide
-from annotations.studies.services import studies
+from annotations.studies.services import members, studies
 from tests.browsing import assert_accessible
 from tests.factories import add_member, client_for, make_study, make_user, read_all, run_jobs
 
@@ -65,6 +65,23 @@ def test_a_rater_without_readings_is_told_so(study):
     add_member(study, "dee")
     unblind(study)
     assert b"nothing to compare" in client_for("dee").get(URL).content
+
+
+def test_the_columns_say_that_they_count_only_differences(study):
+    unblind(study)
+    page = client_for("ben").get(URL).text
+    assert "You agreed with the consensus in every answer compared, on 3 images." in page
+    assert "You no, consensus yes" in page
+    assert "You said no" not in page
+
+
+def test_an_empty_page_gives_its_true_cause(study):
+    manager = make_user("manager")
+    members.exclude_rater(member=study.members.get(name="cai"), reason="Left", actor=manager)
+    studies.unblind_study(study=study, actor=manager)
+    assert "has not been computed yet" in client_for("ana").get(URL).text
+    run_jobs()
+    assert "left your readings out" in client_for("cai").get(URL).text
 
 
 @pytest.mark.browser

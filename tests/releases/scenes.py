@@ -30,7 +30,7 @@ def simulate_reading(member, most=1000):
         answers |= {key: rng.choice([*choices, None]) for key, choices in CHOICES.items() if rng.random() < 0.35}
         if number == 5 and member.name == "adam.equal" and assignment.occasion == 0:
             readings.submit_reading(assignment=assignment, answers={}, flag="secret blur")
-            repeats.plan_after(member.study, assignment)  # as when the flag corrects an earlier answer
+            repeats.plan_after(member.study, assignment, flagged=False)  # as when the flag follows the repeat
         else:
             readings.submit_reading(assignment=assignment, answers=answers, comment="secret remark", seconds=number)
 

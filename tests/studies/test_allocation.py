@@ -7,8 +7,9 @@ from django.utils import timezone
 
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study
 from annotations.studies.progress import progress_of
-from annotations.studies.services import assignments, counts, details, images, members, studies
-from annotations.studies.snapshot import take_snapshot
+from annotations.studies.services import assignments, counts, details, images, members, readings, studies
+from annotations.studies.snapshot import ANALYSED, take_snapshot
+from annotations.studies.tally import tally_of
 from tests.factories import (
     add_member,
     add_pictures,
@@ -226,6 +227,7 @@ def test_counters_equal_a_recount_after_any_sequence_of_events(seed):
     events = [
         *[lambda: held.extend(assignments.next_assignments(member=rng.choice(raters), count=2).assignments)] * 4,
         *[lambda: held and submit(rng.choice(held), PN=rng.randrange(2))] * 6,
+        *[lambda: held and readings.submit_reading(assignment=rng.choice(held), answers={}, flag="Dark")] * 3,
         lambda: (backdate(hours=1), assignments.release_abandoned()),
         lambda: add_pictures(study, [f"new{rng.random()}"], training=rng.random() < 0.3),
         lambda: images.exclude_image(image=any_image(), reason="Blurred", actor=manager),
@@ -240,7 +242,9 @@ def test_counters_equal_a_recount_after_any_sequence_of_events(seed):
     def counters():
         return (
             Study.objects.values_list("readable_count", "training_count").get(),
-            list(Member.objects.order_by("pk").values_list("first_count", "other_count")),
+            list(
+                Member.objects.order_by("pk").values_list("first_count", "other_count", "flagged_count", "repeat_count")
+            ),
             list(study.images.order_by("pk").values_list("taken")),
         )
 
@@ -249,6 +253,8 @@ def test_counters_equal_a_recount_after_any_sequence_of_events(seed):
     counts.count_readings(study)
     counts.count_places(study.images.all())
     assert kept == counters()
+    usable = Reading.objects.filter(ANALYSED, is_counted=True, flag="", assignment__occasion=0)
+    assert tally_of(study).counted == usable.count()
 
 
 def test_a_flagged_image_does_not_come_back():

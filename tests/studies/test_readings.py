@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from annotations.errors import Conflict
 from annotations.studies import codewords
 from annotations.studies.models import Reading
-from annotations.studies.services import studies
+from annotations.studies.services import members, studies
+from annotations.studies.services.assignments import next_assignments
 from annotations.studies.snapshot import take_snapshot
 from concordance.protocol import Protocol, Question
 from tests.factories import (
@@ -14,6 +15,7 @@ from tests.factories import (
     add_member,
     at_once,
     client_for,
+    import_labels,
     make_study,
     make_user,
     next_assignment,
@@ -143,6 +145,30 @@ def test_a_reading_that_reaches_a_closed_study_is_kept_and_counts_on_reopening(s
     assert counted(study) == [[0, 1, 0, 0, 0, 0, 0, 0]]
     studies.reopen_study(study=study, actor=manager)
     assert counted(study) == [[1, 0, 0, 0, 0, 0, 0, 0]]
+
+
+def test_a_managers_readings_after_a_look_count_but_are_not_blind_and_imported_ones_are_unknown(study):
+    member = add_member(study, "manager")
+    urls = [f"/api/v1/assignments/{a.pk}/reading/" for a in next_assignments(member=member, count=3).assignments]
+    receipts = [put(urls[0], "manager").json()]
+    members.record_look(member)
+    receipts.append(put(urls[1], "manager").json())
+    assert [(receipt["blind"], receipt["counted"]) for receipt in receipts] == [(True, True), (False, True)]
+    import_labels(study, "image,rater,BCC\nimage1,D1,1\n")
+    assert Reading.objects.get(imported=True).blind is None
+    studies.close_study(study=study, actor=member.user)
+    put(urls[2], "manager")
+    assert len(counted(study)) == 3
+    studies.reopen_study(study=study, actor=member.user)
+    assert len(counted(study)) == 4
+
+
+def test_a_correction_keeps_the_readings_seconds_and_has_its_own(url):
+    put(url, seconds=20)
+    put(url, seconds=2, answers={"PN": 1})
+    put(url, seconds=3, answers={"UL": 1})
+    times = Reading.objects.order_by("revision").values_list("seconds", "correction_seconds")
+    assert list(times) == [(20, None), (20, 2), (20, 3)]
 
 
 def test_questions_freeze_once_readings_exist(study):

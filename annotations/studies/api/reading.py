@@ -47,10 +47,14 @@ class NextQuery(serializers.Serializer):
 class NextSerializer(serializers.Serializer):
     assignments = AssignmentSerializer(many=True)
     done = serializers.IntegerField()
-    total = serializers.IntegerField(help_text="An upper bound where other raters' pace decides it.")
+    total = serializers.IntegerField(help_text="An estimate where repeats or other raters' pace decide it.")
     repeats_from = serializers.DateTimeField(
-        allow_null=True, help_text="When there is nothing now: when there is more."
+        allow_null=True, help_text="When there is nothing now: when to look in again for more."
     )
+    put_away_until = serializers.DateTimeField(
+        allow_null=True, help_text="In a study with repeats, readings made until then are no longer shown."
+    )
+    late = serializers.IntegerField(help_text="Your readings that arrived after closing or unblinding, uncounted.")
     arrived = serializers.IntegerField(help_text="How many of `skip` have arrived after all, and count in `done`.")
     closed = serializers.BooleanField()
     setup = serializers.CharField(help_text="Changes with the questions, the viewer's tools or the blinding.")
@@ -70,7 +74,7 @@ class Submission(serializers.Serializer):
         help_text="The revision that you last saw; 0 for none.",
     )
     flag = serializers.CharField(
-        max_length=200, required=False, allow_blank=True, help_text="Why the image is unusable."
+        max_length=200, required=False, allow_blank=True, help_text="Why the image is unusable. It then gives no vote."
     )
     comment = serializers.CharField(max_length=2000, required=False, allow_blank=True)
     seconds = serializers.FloatField(min_value=0, required=False, allow_null=True, help_text="Time spent on the image.")
@@ -87,7 +91,10 @@ class ReadingSerializer(AssignmentSerializer):
     codeword = serializers.CharField()
     flag = serializers.CharField()
     comment = serializers.CharField()
-    blind = serializers.BooleanField()
+    read_at = serializers.DateTimeField(help_text="When its first revision arrived.")
+    blind = serializers.BooleanField(
+        allow_null=True, help_text="False after unblinding, or after you looked at hidden data. Null if imported."
+    )
     counted = serializers.BooleanField(help_text="False once the study is closed or unblinded.")
     surplus = serializers.BooleanField()
     feedback = serializers.DictField(
@@ -152,6 +159,7 @@ def _show_reading(study: Study, reading: Reading) -> dict[str, Any]:
         **{name: getattr(reading, name) for name in ("revision", "flag", "comment", "blind", "surplus")},
         "answers": codewords.answer_mapping(protocol, codes),
         "codeword": codeword(protocol, codes),
+        "read_at": reading.assignment.stage_at,
         "counted": reading.is_counted,
         "feedback": feedback,
     }
@@ -170,7 +178,9 @@ class Next(RaterView, StudyView):
                 "done": batch.done,
                 "total": batch.total,
                 "arrived": arrived,
-                "repeats_from": None if batch.assignments else batch.repeats_from,
+                "repeats_from": batch.repeats_from,
+                "put_away_until": batch.put_away_until if access.blinded else None,
+                "late": selectors.late_readings(access.study).filter(assignment__member=member).count(),
                 "closed": access.study.closed_at is not None,
                 "setup": setup_of(access.study),
             }
@@ -187,21 +197,19 @@ class History(RaterView, StudyView):
     )
     def get(self, request: Request, slug: str) -> Response:
         access = self.access("rates")
-        own = selectors.own_readings(self.user).filter(assignment__member=access.member, assignment__stage=Stage.DONE)
+        own = selectors.assignments_in_sight(self.user).filter(member=access.member, stage=Stage.DONE)
         if before := self.query(HistoryQuery).get("before"):
             last = get_object_or_404(selectors.assignments_for(self.user), pk=before)
-            same_moment = Q(assignment__stage_at=last.stage_at, assignment__lt=before)
-            own = own.filter(Q(assignment__stage_at__lt=last.stage_at) | same_moment)
-        latest = own.select_related("assignment__image").order_by("-assignment__stage_at", "-assignment")[
-            :HISTORY_LENGTH
-        ]
+            own = own.filter(Q(stage_at__lt=last.stage_at) | Q(stage_at=last.stage_at, pk__lt=before))
+        page = selectors.current_readings(own.order_by("-stage_at", "-pk")[:HISTORY_LENGTH])
+        latest = page.select_related("assignment__image").order_by("-assignment__stage_at", "-assignment")
         return Response({"results": [_show_reading(access.study, reading) for reading in latest]})
 
 
 class ReadingDetail(RaterView):
     @extend_schema(summary="Your current reading of an assignment", responses=ReadingSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        reading = get_object_or_404(selectors.own_readings(self.user), assignment=pk)
+        reading = get_object_or_404(selectors.current_readings(selectors.assignments_in_sight(self.user).filter(pk=pk)))
         return Response(_show_reading(reading.assignment.member.study, reading))
 
     @extend_schema(

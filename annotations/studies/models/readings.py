@@ -8,6 +8,7 @@ from annotations.studies.models.images import StudyImage
 from annotations.studies.models.study import Member
 
 READABLE = Q(image__file__isnull=False, image__excluded_reason="")  # of assignments
+LATE = Q(is_current=True, is_counted=False)  # of readings: it arrived after closing or unblinding
 
 
 class Stage(models.TextChoices):
@@ -45,19 +46,23 @@ class Reading(models.Model):
     assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="readings", db_index=False)
     revision = models.PositiveIntegerField(default=1)
     is_current = models.BooleanField(default=True)
-    is_counted = models.BooleanField(default=True, help_text="Statistics use it: the last revision made blind.")
+    is_counted = models.BooleanField(default=True, help_text="The last revision before closing or unblinding.")
 
     present = models.BigIntegerField(default=0)
     assessed = models.BigIntegerField(default=0)
     declined = models.BigIntegerField(default=0, help_text='Answered "cannot assess".')
     other_answers = models.TextField(default="{}", help_text='JSON: a level by question key; null is "cannot assess".')
-    flag = models.CharField(max_length=200, blank=True, help_text="Why the rater found the image unusable.")
+    flag = models.CharField(max_length=200, blank=True, help_text="Why the image is unusable. It then gives no vote.")
     comment = models.TextField(blank=True)
 
     submission_id = models.CharField(max_length=64, blank=True)
     submitted_at = models.DateTimeField(default=timezone.now)
-    seconds = models.FloatField(null=True)
-    blind = models.BooleanField(default=True)
+    seconds = models.FloatField(null=True, help_text="Spent on the first revision. A correction carries it forward.")
+    correction_seconds = models.FloatField(null=True, help_text="Spent on this revision, if it is not the first.")
+    blind = models.BooleanField(
+        null=True, help_text="False after unblinding, or after its rater looked at hidden data. Unknown if imported."
+    )
+    after_unblinding = models.BooleanField(default=False)
     surplus = models.BooleanField(default=False, help_text="It arrived after its reservation lapsed.")
     stale = models.BooleanField(default=False, help_text="It arrived after a newer correction, and never took effect.")
     imported = models.BooleanField(default=False)
@@ -77,9 +82,14 @@ class Reading(models.Model):
                 condition=Q(present=F("present").bitand(F("assessed"))),  # type: ignore[arg-type]
                 name="present_is_assessed",
             ),
-            models.CheckConstraint(condition=Q(is_counted=False) | Q(blind=True), name="counted_reading_is_blind"),
+            models.CheckConstraint(
+                condition=Q(is_counted=False) | Q(after_unblinding=False), name="counted_before_unblinding"
+            ),
         ]
-        indexes = [models.Index(fields=["assignment"], condition=Q(is_current=True) & ~Q(flag=""), name="flagged")]
+        indexes = [
+            models.Index(fields=["assignment"], condition=~Q(flag=""), name="flagged"),
+            models.Index(fields=["assignment"], condition=LATE, name="late"),
+        ]
 
     def __str__(self) -> str:
         return f"reading {self.pk}"

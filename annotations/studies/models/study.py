@@ -110,9 +110,14 @@ class Member(models.Model):
     )
     first_look_at = models.DateTimeField(null=True, help_text="When, as a manager who rates, they first saw results.")
     last_look_at = models.DateTimeField(null=True)
+    put_away_until = models.DateTimeField(
+        null=True, help_text="What they read until then is out of their sight, since it may come back as a repeat."
+    )
 
     first_count = models.PositiveIntegerField(default=0, help_text="Readable images that they have read.")
     other_count = models.PositiveIntegerField(default=0, help_text="Training, repeats, and images with no file.")
+    flagged_count = models.PositiveIntegerField(default=0, help_text="Those of `first_count` that they flagged.")
+    repeat_count = models.PositiveIntegerField(default=0, help_text="Those of `other_count` that are repeats.")
 
     class Meta:
         constraints = [
@@ -133,7 +138,7 @@ class Member(models.Model):
 
     @property
     def reads(self) -> bool:
-        """Whether they are given images."""
+        """Whether they are given images, if they can sign in."""
         return self.is_rater and self.user_id is not None and not self.excluded_reason
 
 

@@ -6,14 +6,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotations.compiled import Compiled
 from annotations.database import batches, increment
 from annotations.studies.models import EVERYONE, Assignment, Member, Mode, Stage, Study, StudyImage
 from annotations.studies.models.readings import READABLE
-from annotations.studies.services import counts, picking, repeats
+from annotations.studies.services import counts, picking, repeats, rows
 from annotations.studies.services.revisions import locked, locked_for_rater, take_turn_to_reserve
 
 MOST_AT_ONCE = 10
@@ -34,12 +34,13 @@ _first_of = Compiled(lambda member, image: Assignment.objects.filter(member=memb
 
 @dataclass(frozen=True)
 class Batch:
-    """`total` is an upper bound where other raters' pace decides it. `repeats_from` is when more will be due."""
+    """`total` is an estimate where repeats or other raters' pace decide it. `repeats_from` is when to look in again."""
 
     assignments: list[Assignment]
     done: int
     total: int
     repeats_from: datetime | None = None
+    put_away_until: datetime | None = None
 
 
 def next_assignments(*, member: Member, count: int = 1, skip: Collection[int] = ()) -> Batch:
@@ -48,8 +49,9 @@ def next_assignments(*, member: Member, count: int = 1, skip: Collection[int] = 
     `skip` names assignments that the rater has answered but whose readings have not arrived yet.
     """
     with locked_for_rater(member) as (study, member):
+        repeats.put_away_older(study, member)
         if study.closed_at or not member.reads:
-            return Batch([], member.done, member.done)
+            return Batch([], member.done, member.done, put_away_until=member.put_away_until)
         held = _held(member.pk)
         images = {image.pk: image for image in _held_images(member.pk)} if held else {}
         for assignment in held:
@@ -58,7 +60,12 @@ def next_assignments(*, member: Member, count: int = 1, skip: Collection[int] = 
         if len(offered) < count:
             take_turn_to_reserve(study)
         shares = picking.equal_shares(study)
-        while len(offered) < count and len(held) < MOST_HELD and (new := _reserve_one(study, member, held, shares)):
+        while len(offered) < count and len(held) < MOST_HELD:
+            new = _reserve_one(study, member, held, shares)
+            if new is None and not offered and repeats.put_away_latest(study, member):
+                new = _reserve_one(study, member, held, shares)
+            if new is None:
+                break
             held.append(new)
             offered.append(new)
             if len(offered) < count:
@@ -77,9 +84,7 @@ def _reserve_one(
     rng = random.Random(f"{study.seed}:{member.pk}:{member.done + len(held)}")
     if study.training_count and (training := picking.unread_training(study, member).order_by("number").first()):
         return _reserve(member, training)
-    repeat = None
-    if study.repeat_percent:
-        repeat = repeats.waiting(member).filter(stage_at__lte=timezone.now() - repeats.gap(study)).first()
+    repeat = repeats.due(study, member)
     unread = study.readable_count - member.first_count - sum(map(_is_first_reading, held))
     prefers_new = unread > 0 and (repeat is None or rng.random() >= REPEAT_CHANCE)
     if prefers_new and (image := picking.pick_image(study, member, shares, rng)):
@@ -87,7 +92,7 @@ def _reserve_one(
     if repeat is not None:
         # A new row, because an id from weeks ago would mark it as a repeat.
         repeat.delete()
-        return Assignment.objects.create(member=member, image_id=repeat.image_id, occasion=repeat.occasion)
+        return Assignment.objects.create(member=member, image=rows.image(repeat.image_id)[0], occasion=repeat.occasion)
     return None
 
 
@@ -108,16 +113,23 @@ def _batch(
     shares: picking.Shares | None,
     exhausted: bool,
 ) -> Batch:
-    left, repeats_from = len(held), None
-    if not exhausted:
+    repeats_from = None if offered else repeats.all_due_at(study, member)
+    total = member.done + len(held)
+    repeats_may_come = study.repeat_percent and (held or repeats_from)
+    if not exhausted or repeats_may_come:
         target = study.readable_count if shares is None else shares.quota
-        left += max(0, target - member.first_count - sum(map(_is_first_reading, held)))
+        firsts = max(target, member.first_count + sum(map(_is_first_reading, held)))
+        training = sum(assignment.image.is_training for assignment in held if assignment.occasion == 0)
         if study.training_count:
-            left += picking.unread_training(study, member).count()
-    if study.repeat_percent and (earliest := repeats.waiting(member).first()):
-        left += repeats.waiting(member).count()
-        repeats_from = earliest.stage_at + repeats.gap(study)
-    return Batch(offered, member.done, member.done + left, repeats_from)
+            training += picking.unread_training(study, member).count()
+        total = max(total, planned_total(study, member, firsts=firsts, training_left=training))
+    return Batch(offered, member.done, total, repeats_from, member.put_away_until)
+
+
+def planned_total(study: Study, member: Member, *, firsts: int, training_left: int) -> int:
+    """With as many repeats as the study's share leads one to expect. Their true number would tell which they are."""
+    repeated = repeats.expected(study, firsts) if study.repeat_percent else member.repeat_count
+    return firsts + repeated + member.other_count - member.repeat_count + training_left
 
 
 def reservations(study: Study) -> QuerySet[Assignment]:
@@ -134,10 +146,9 @@ def release(reserved: QuerySet[Assignment]) -> None:
 def release_abandoned() -> None:
     """An image that everyone reads keeps no one waiting, so its reservation never lapses."""
     for study in Study.objects.exclude(mode=Mode.EVERYONE).filter(closed_at=None):
+        overdue = Q(stage_at__lt=timezone.now() - timedelta(minutes=study.reservation_minutes))
         abandoned = reservations(study).filter(
-            stage_at__lt=timezone.now() - timedelta(minutes=study.reservation_minutes),
-            image__wanted__lt=EVERYONE,
-            image__is_training=False,
+            overdue | Q(member__user__is_active=False), image__wanted__lt=EVERYONE, image__is_training=False
         )
         if abandoned.exists():
             with locked(study.pk):

@@ -1,12 +1,14 @@
 """Rebuild the counters that a submission only increments. Call these under the study's lock."""
 
-from django.db.models import Count, OuterRef, Q, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 
-from annotations.studies.models import Assignment, Member, Stage, Study, StudyImage
+from annotations.studies.models import Assignment, Member, Reading, Stage, Study, StudyImage
 from annotations.studies.models.images import StudyImageQuerySet
 
-HOLDS_A_PLACE = Q(occasion=0, stage__in=[Stage.RESERVED, Stage.DONE], member__excluded_reason="")
+FLAGGED = Reading.objects.filter(is_current=True).exclude(flag="")
+IS_FLAGGED = Exists(FLAGGED.filter(assignment=OuterRef("pk")))
+HOLDS_A_PLACE = Q(~IS_FLAGGED, occasion=0, stage__in=[Stage.RESERVED, Stage.DONE], member__excluded_reason="")
 
 
 def count_images(study: Study) -> None:
@@ -19,14 +21,18 @@ def count_images(study: Study) -> None:
 def count_readings(study: Study) -> None:
     first = Q(occasion=0, image__file__isnull=False, image__is_training=False)
     done = Assignment.objects.filter(member__study=study, stage=Stage.DONE, image__excluded_reason="")
-    counts = {
-        row["member"]: row for row in done.values("member").annotate(all=Count("pk"), first=Count("pk", filter=first))
-    }
+    rows = done.values_list("member").annotate(
+        all=Count("pk"),
+        first=Count("pk", filter=first),
+        repeats=Count("pk", filter=Q(occasion__gt=0, image__is_training=False)),
+    )
+    counts = {member: numbers for member, *numbers in rows}
+    flagged = dict(done.filter(first, pk__in=FLAGGED.values("assignment")).values_list("member").annotate(Count("pk")))
     members = list(study.members.all())
     for member in members:
-        row = counts.get(member.pk, {"all": 0, "first": 0})
-        member.first_count, member.other_count = row["first"], row["all"] - row["first"]
-    Member.objects.bulk_update(members, ["first_count", "other_count"], batch_size=200)
+        total, member.first_count, member.repeat_count = counts.get(member.pk, (0, 0, 0))
+        member.other_count, member.flagged_count = total - member.first_count, flagged.get(member.pk, 0)
+    Member.objects.bulk_update(members, ["first_count", "other_count", "flagged_count", "repeat_count"], batch_size=200)
 
 
 def count_places(images: StudyImageQuerySet) -> None:

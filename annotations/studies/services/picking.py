@@ -2,18 +2,21 @@
 
 import math
 import random
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
-from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotations.compiled import Compiled
 from annotations.studies.models import Assignment, Member, Mode, Stage, Study, StudyImage
 from annotations.studies.models.images import StudyImageQuerySet
+from annotations.studies.services.counts import FLAGGED
 
 PROBES = 8
 WINDOW = 24
+CAN_READ = Q(is_rater=True, user__is_active=True, excluded_reason="")  # of members
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Shares:
 
     quota: int
     behind: frozenset[int]
+    have_flagged: frozenset[int]
 
 
 def equal_shares(study: Study) -> Shares | None:
@@ -30,12 +34,13 @@ def equal_shares(study: Study) -> Shares | None:
     # In one statement, so that a reading which arrives meanwhile is counted once.
     held = Assignment.objects.filter(member=OuterRef("pk"), stage=Stage.RESERVED, occasion=0, image__is_training=False)
     members = study.members.filter(excluded_reason="").annotate(held=_count(held, "member"))
-    rows = list(members.values_list("pk", "first_count", "held", "is_rater", "user_id"))
-    loads = {pk: read + reserved for pk, read, reserved, is_rater, user_id in rows if is_rater and user_id}
+    rows = list(members.values_list("pk", "first_count", "flagged_count", "held", "is_rater", "user__is_active"))
+    loads = {pk: read + reserved for pk, read, _, reserved, is_rater, is_active in rows if is_rater and is_active}
     by_others = sum(read for pk, read, *_ in rows if pk not in loads)
-    needed = max(0, study.readings_per_image * study.readable_count - by_others)
+    flagged = {pk: count for pk, _, count, *_ in rows if count}
+    needed = max(0, study.readings_per_image * study.readable_count + sum(flagged.values()) - by_others)
     quota = min(study.readable_count, math.ceil(needed / max(1, len(loads))))
-    return Shares(quota, frozenset(pk for pk, load in loads.items() if load < quota))
+    return Shares(quota, frozenset(pk for pk, load in loads.items() if load < quota), frozenset(flagged))
 
 
 def _count(assignments: QuerySet[Assignment], of: str) -> Coalesce:
@@ -58,6 +63,11 @@ def _eligible(study: int, member: int) -> StudyImageQuerySet:
 
 
 _least_read = Compiled(lambda study, member: _eligible(study, member).order_by("taken", "number")[:1])
+_lapsed = Compiled(
+    lambda study, member: _eligible(study, member).filter(
+        assignments__member=member, assignments__stage=Stage.LAPSED, assignments__occasion=0
+    )[:1]
+)
 _numbered = Compiled(lambda study, member, *numbers: _eligible(study, member).filter(number__in=numbers))
 _from_number = Compiled(
     lambda study, member, start: _eligible(study, member).filter(number__gte=start).order_by("number")[:WINDOW]
@@ -72,10 +82,10 @@ _equally_read_from_number = Compiled(
 def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.Random) -> StudyImage | None:
     """Try a few random numbers, which is exactly uniform. When few are left, take one after a random point."""
     if shares is not None and member.pk not in shares.behind:
-        if len(shares.behind) >= study.readings_per_image:
-            return None  # they can complete any image between them
-        needed = list(_beyond_the_others(_eligible(study.pk, member.pk), shares).order_by("taken", "number")[:WINDOW])
-        return rng.choice(needed) if needed else None
+        return _pick_past_share(study, member, shares, rng)
+    # A repeat never lapses. Were no other image to outlast a break, the one that did would be known for a repeat.
+    if study.repeat_percent and study.mode != Mode.EVERYONE and (again := _lapsed.first(study.pk, member.pk)):
+        return again
     probes = [rng.randint(1, study.last_number) for _ in range(PROBES)]
     hits = {image.number: image for image in _numbered(study.pk, member.pk, *probes)}
     starting_at = partial(_from_number, study.pk, member.pk)
@@ -94,9 +104,18 @@ def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.
     return rng.choice(window) if window else None
 
 
-def _beyond_the_others(images: StudyImageQuerySet, shares: Shares) -> StudyImageQuerySet:
+def _pick_past_share(study: Study, member: Member, shares: Shares, rng: random.Random) -> StudyImage | None:
     """A rater past their share still gets the images that those behind cannot complete between them."""
-    given = Assignment.objects.filter(image=OuterRef("pk"), member__in=shares.behind, occasion=0).exclude(
-        stage=Stage.LAPSED
-    )
-    return images.filter(wanted__gt=F("taken") + len(shares.behind) - _count(given, "image"))
+    images = _eligible(study.pk, member.pk)
+    if len(shares.behind - shares.have_flagged) >= study.readings_per_image:
+        return None  # they can complete any image
+    if len(shares.behind) >= study.readings_per_image:  # any but those that they flagged
+        images = images.filter(pk__in=FLAGGED.filter(assignment__member__in=shares.behind).values("assignment__image"))
+    needed = list(beyond(images, shares.behind, F("wanted")).order_by("taken", "number")[:WINDOW])
+    return rng.choice(needed) if needed else None
+
+
+def beyond(images: StudyImageQuerySet, raters: Collection[int], wanted: F | int) -> StudyImageQuerySet:
+    """The images that would still have fewer readings than `wanted` if each of these raters read all that they can."""
+    given = Assignment.objects.filter(image=OuterRef("pk"), member__in=raters, occasion=0).exclude(stage=Stage.LAPSED)
+    return images.alias(most=F("taken") + len(raters) - _count(given, "image")).filter(most__lt=wanted)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import Exists, F, OuterRef
 from django.http import Http404
 from django.utils import timezone
 
@@ -36,7 +37,7 @@ def submit_reading(
     """Add a revision. Safe to repeat: the same `submission_id`, or the same content as now, stores nothing.
 
     `corrects` is the revision that the rater last saw, 0 for none. If a newer one stands, this one is kept but takes no
-    effect. A flagged image needs no answers.
+    effect. A flagged image needs no answers. Any that it has give no vote, and another rater takes its place.
     """
     with locked_for_rater(rows.member(assignment.member_id)[0]) as (study, member):
         packed = codewords.pack(study.protocol, codewords.parse_answers(study.protocol, answers, complete=not flag))
@@ -57,18 +58,20 @@ def submit_reading(
         if current is not None and stale and content in map(_content, earlier):
             return Receipt(study, current, applied=content == _content(current))
 
-        blind = study.unblinded_at is None
+        after_unblinding = study.unblinded_at is not None
         reading = Reading(
             assignment=fresh,
             revision=len(earlier) + 1,
             is_current=not stale,
-            is_counted=blind and not stale and study.closed_at is None,
+            is_counted=not after_unblinding and not stale and study.closed_at is None,
             **packed._asdict(),
             flag=flag,
             comment=comment,
             submission_id=submission_id,
-            seconds=seconds,
-            blind=blind,
+            seconds=current.seconds if current else seconds,
+            correction_seconds=seconds if current else None,
+            blind=not after_unblinding and member.first_look_at is None,
+            after_unblinding=after_unblinding,
             surplus=current.surplus if current else fresh.stage == Stage.LAPSED,
             stale=stale,
             viewer_tools=study.viewer_tools,
@@ -78,10 +81,13 @@ def submit_reading(
             return Receipt(study, current, applied=False)
         if current is None:
             _mark_done(fresh)
-            if not flag:
-                repeats.plan_after(study, fresh)
         else:
             fresh.readings.update(is_current=False, **({"is_counted": False} if reading.is_counted else {}))
+        flag_change = bool(flag) - bool(current and current.flag)
+        if flag_change:
+            _count_flag(fresh, flag_change)
+        if current is None or flag_change:
+            repeats.plan_after(study, fresh, flagged=bool(flag))
         reading.save()
         raise_revision(study)
         return Receipt(study, reading, applied=True)
@@ -100,3 +106,25 @@ def _mark_done(assignment: Assignment) -> None:
     if not image.excluded_reason:
         counter = "first_count" if assignment.occasion == 0 and not image.is_training else "other_count"
         increment(Member, assignment.member_id, counter)
+        if assignment.occasion > 0 and not image.is_training:
+            increment(Member, assignment.member_id, "repeat_count")
+
+
+def _count_flag(assignment: Assignment, change: int) -> None:
+    """A flag that comes (1) gives up the image's place, and one that goes (-1) takes it again."""
+    image = assignment.image
+    if assignment.occasion > 0:
+        return
+    if not assignment.member.excluded_reason:
+        StudyImage.objects.filter(pk=image.pk).update(taken=F("taken") - change)
+    if not image.excluded_reason and not image.is_training:
+        Member.objects.filter(pk=assignment.member_id).update(flagged_count=F("flagged_count") + change)
+
+
+def count_late_readings(study: Study) -> None:
+    """On reopening, what arrived while the study was closed counts after all. Call under the study's lock."""
+    eligible = Reading.objects.filter(after_unblinding=False, stale=False)
+    newer = eligible.filter(assignment=OuterRef("assignment"), revision__gt=OuterRef("revision"))
+    late = eligible.filter(~Exists(newer), assignment__member__study=study, is_counted=False)
+    Reading.objects.filter(assignment__in=late.values("assignment"), is_counted=True).update(is_counted=False)
+    late.update(is_counted=True)

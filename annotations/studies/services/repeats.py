@@ -1,15 +1,29 @@
-"""Blind repeats: a share of the images comes back to each rater after a gap."""
+"""Blind repeats: a share of the images comes back to each rater after a gap.
 
-from datetime import timedelta
+Nothing that a rater can see may depend on which images those are. So every reading is put away, out of the rater's
+sight, before its image could come back, and by one rule for all. Totals and dates follow from the study's settings.
+"""
+
+from datetime import datetime, timedelta
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 
+from annotations.database import save_columns
 from annotations.studies.models import Assignment, Member, Stage, Study
 from annotations.studies.models.readings import READABLE
+
+SITTING = timedelta(hours=1)
+KEPT_IN_SIGHT = 5  # readings, however short the gap, so that a slip can be corrected
+SPARE_OCCASION = 2**15 - 1
 
 
 def gap(study: Study) -> timedelta:
     return timedelta(days=study.repeat_gap_days)
+
+
+def expected(study: Study, first_readings: int) -> int:
+    return round(first_readings * study.repeat_percent / 100)
 
 
 def _repeat_of(first: Assignment) -> Assignment:
@@ -18,9 +32,19 @@ def _repeat_of(first: Assignment) -> Assignment:
     )
 
 
-def plan_after(study: Study, first: Assignment) -> None:
-    if first.occasion == 0 and not first.image.is_training and first.image.repeat_draw < study.repeat_percent:
-        Assignment.objects.bulk_create([_repeat_of(first)], ignore_conflicts=True)
+def plan_after(study: Study, read: Assignment, *, flagged: bool) -> None:
+    """Call when an assignment is first read, and when its flag comes or goes. A flagged image does not come back."""
+    if not study.repeat_percent:
+        return
+    planned = Assignment.objects.filter(member=read.member_id, image=read.image_id, occasion=1)
+    comes_back = read.occasion == 0 and not read.image.is_training and read.image.repeat_draw < study.repeat_percent
+    if comes_back and flagged:
+        planned.filter(stage=Stage.WAITING).delete()
+    if comes_back and not flagged and not planned.exists():
+        _repeat_of(read).save()
+    else:
+        # Use up an id all the same. Otherwise a gap in the rater's ids would follow just the images that come back.
+        Assignment.objects.create(member_id=read.member_id, image_id=read.image_id, occasion=SPARE_OCCASION).delete()
 
 
 def plan_all(study: Study) -> None:
@@ -31,7 +55,7 @@ def plan_all(study: Study) -> None:
     firsts = assignments.filter(
         ~Exists(repeated),
         occasion=0,
-        readings__revision=1,
+        readings__is_current=True,
         readings__flag="",
         image__is_training=False,
         image__repeat_draw__lt=study.repeat_percent,
@@ -39,5 +63,52 @@ def plan_all(study: Study) -> None:
     Assignment.objects.bulk_create(map(_repeat_of, firsts), batch_size=1000)
 
 
-def waiting(member: Member) -> QuerySet[Assignment]:
-    return member.assignments.filter(READABLE, stage=Stage.WAITING).order_by("stage_at")
+def _waiting(member: Member, read_by: datetime) -> QuerySet[Assignment]:
+    return member.assignments.filter(READABLE, stage=Stage.WAITING, stage_at__lte=read_by).order_by("stage_at")
+
+
+def due(study: Study, member: Member) -> Assignment | None:
+    """The next repeat whose gap has passed and whose first reading is put away."""
+    if not study.repeat_percent or member.put_away_until is None:
+        return None
+    return _waiting(member, min(member.put_away_until, timezone.now() - gap(study))).first()
+
+
+def put_away_older(study: Study, member: Member) -> None:
+    """A reading stays in sight for half the gap, so that the other half passes without a reminder of it."""
+    if not study.repeat_percent:
+        return
+    now, half = timezone.now(), gap(study) / 2
+    _put_away(member, (now - max(half, SITTING)).replace(second=0, microsecond=0))
+    if half < SITTING:
+        # Several at a time: one by one, each could be matched with the repeat that it sets free.
+        in_sight = member.assignments.filter(stage=Stage.DONE, stage_at__gt=member.put_away_until)
+        times = list(in_sight.order_by("-stage_at").values_list("stage_at", flat=True)[: 2 * KEPT_IN_SIGHT])
+        if len(times) == 2 * KEPT_IN_SIGHT:
+            _put_away(member, min(times[KEPT_IN_SIGHT], now - half))
+
+
+def put_away_latest(study: Study, member: Member) -> bool:
+    """For a rater with nothing else to read. Says whether that has set a repeat free."""
+    now = timezone.now()
+    if not study.repeat_percent or not _waiting(member, now - gap(study)).exists():
+        return False
+    _put_away(member, now - gap(study) / 2)
+    return True
+
+
+def _put_away(member: Member, until: datetime) -> None:
+    if member.put_away_until is None or until > member.put_away_until:
+        member.put_away_until = until
+        save_columns(member, "put_away_until")
+
+
+def all_due_at(study: Study, member: Member) -> datetime | None:
+    """When the gap will have passed for all that they have read, or None if it has. To the hour, to name no image."""
+    if not study.repeat_percent:
+        return None
+    firsts = member.assignments.filter(stage=Stage.DONE, occasion=0, image__is_training=False)
+    latest = firsts.filter(stage_at__gt=timezone.now() - gap(study)).order_by("-stage_at").first()
+    if latest is None:
+        return None
+    return (latest.stage_at + gap(study)).replace(minute=0, second=0, microsecond=0) + timedelta(hours=1)

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import F
 from django.utils import timezone
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
@@ -16,9 +16,9 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict
-from annotations.studies.models import EVERYONE, Assignment, Member, Mode, Reading, Stage, Study, StudyImage
+from annotations.studies.models import EVERYONE, Assignment, Member, Mode, Stage, Study, StudyImage
 from annotations.studies.models.images import MAX_NAME_LENGTH
-from annotations.studies.services import assignments, repeats
+from annotations.studies.services import assignments, readings, repeats
 from annotations.studies.services.renaming import Renaming, matching_keys
 from annotations.studies.services.revisions import changing, locked, raise_revision
 from concordance.bcc import BCC_PROTOCOL
@@ -165,11 +165,7 @@ def reopen_study(*, study: Study, actor: User) -> None:
     with changing(study, actor, "study.reopened") as fresh:
         if fresh.closed_at is None:
             raise Conflict(_("The study is open."))
-        blind = Reading.objects.filter(blind=True, stale=False)
-        newer = blind.filter(assignment=OuterRef("assignment"), revision__gt=OuterRef("revision"))
-        late = blind.filter(~Exists(newer), assignment__member__study=fresh, is_counted=False)
-        Reading.objects.filter(assignment__in=late.values("assignment"), is_counted=True).update(is_counted=False)
-        late.update(is_counted=True)
+        readings.count_late_readings(fresh)
         Study.objects.filter(pk=fresh.pk).update(closed_at=None)
 
 

@@ -1,0 +1,62 @@
+"""What became of all that raters submitted: the readings that the results use, and the rest by name."""
+
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef
+
+from annotations.database import consistent_read
+from annotations.studies import selectors
+from annotations.studies.models import Assignment, Reading, Stage, Study
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The first six add up to `submitted`. Excluded images are in none of them."""
+
+    counted: int
+    repeats: int
+    training: int
+    flagged: int
+    too_late: int
+    by_excluded_raters: int
+
+    submitted: int
+
+
+def tally_of(study: Study) -> Tally:
+    """From the raters' counters, less the few readings that do not count, so that the many are not walked."""
+    with consistent_read():
+        members = list(study.members.all())
+        included = [member for member in members if not member.excluded_reason]
+        done = Assignment.objects.filter(stage=Stage.DONE, member__excluded_reason="")
+        training = done.filter(image__in=study.images.filter(is_training=True, excluded_reason="")).count()
+        counted = Reading.objects.filter(is_counted=True)
+        flagged = (
+            counted.exclude(flag="")
+            .filter(
+                assignment__member__in=included,
+                assignment__occasion=0,
+                assignment__image__excluded_reason="",
+                assignment__image__is_training=False,
+            )
+            .count()
+        )
+        in_time = Exists(counted.filter(assignment=OuterRef("assignment")))
+        too_late = selectors.late_readings(study).filter(~in_time, assignment__occasion=0).count()
+    submitted, by_included = (sum(member.done for member in group) for group in (members, included))
+    repeats = sum(member.repeat_count for member in included)
+    return Tally(
+        counted=by_included - repeats - training - flagged - too_late,
+        repeats=repeats,
+        training=training,
+        flagged=flagged,
+        too_late=too_late,
+        by_excluded_raters=submitted - by_included,
+        submitted=submitted,
+    )
+
+
+def flagged_images(study: Study) -> int:
+    """How many images, not yet excluded, carry a rater's flag."""
+    flags = Reading.objects.filter(is_current=True, assignment__member__study=study).exclude(flag="")
+    return flags.filter(assignment__image__excluded_reason="").values("assignment__image").distinct().count()
