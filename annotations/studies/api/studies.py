@@ -38,6 +38,14 @@ class StudySerializer(serializers.ModelSerializer):
         fields = ["slug", "protocol", *studies.SETTINGS, *read_only_fields]
         extra_kwargs = {"balanced": {"default": True}, "viewer_tools": {"default": True}}
 
+    def to_representation(self, study: Study) -> dict[str, Any]:
+        """Give `user` in the context if they may be a rater, who must not learn when images will come back."""
+        shown = super().to_representation(study)
+        user = self.context.get("user")
+        if user and not selectors.access_to(user, study.slug).sees_results:
+            del shown["repeat_percent"], shown["repeat_gap_days"]
+        return shown
+
 
 class StudyChange(serializers.ModelSerializer):
     protocol = ProtocolField(required=False)
@@ -55,7 +63,8 @@ class StudyList(serializers.Serializer):
 class Studies(SignedInView):
     @extend_schema(summary="Your studies", operation_id="studies_list", responses=StudyList)
     def get(self, request: Request) -> Response:
-        return Response(StudyList({"results": selectors.studies_for(self.user).order_by("pk")}).data)
+        found = selectors.studies_for(self.user).order_by("pk")
+        return Response(StudyList({"results": found}, context={"user": self.user}).data)
 
     @extend_schema(summary="Create a study", request=StudySerializer, responses={201: StudySerializer})
     def post(self, request: Request) -> Response:
@@ -66,7 +75,7 @@ class Studies(SignedInView):
 class StudyDetail(StudyView):
     @extend_schema(summary="A study's protocol and settings", responses=StudySerializer)
     def get(self, request: Request, slug: str) -> Response:
-        return Response(StudySerializer(self.access("member").study).data)
+        return Response(StudySerializer(self.access("member").study, context={"user": self.user}).data)
 
     @extend_schema(
         summary="Change settings, or the protocol until readings exist", request=StudyChange, responses=StudySerializer
