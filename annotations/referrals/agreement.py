@@ -1,13 +1,14 @@
 """How the opinions on one case agree, question by question."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from annotations.referrals.diagnoses import meaning
 from annotations.referrals.models import Opinion
-from annotations.referrals.wording import present_outcome
+from annotations.referrals.wording import is_rediagnosed, present_diagnosis, present_outcome
 from annotations.studies.codewords import parse_answers
 from concordance.bcc import BCC_PROTOCOL
 from concordance.labels import Labels
@@ -34,9 +35,19 @@ class QuestionAgreement:
         return self.agreeing < self.assessed
 
 
-def disputed(opinions: Iterable[Opinion]) -> bool:
-    """Whether they differ on what matters to the patient: BCC or not, and the outcome."""
-    return len({(opinion.answers[BCC_PROTOCOL.diagnosis], present_outcome(opinion)) for opinion in opinions}) > 1
+def diagnoses_differ(opinions: Sequence[Opinion]) -> bool:
+    """In words, or in the answer to whether it is BCC. A diagnosis by addendum replaces that answer too."""
+    answers = {opinion.answers[BCC_PROTOCOL.diagnosis] for opinion in opinions if not is_rediagnosed(opinion)}
+    return len(answers) > 1 or len({meaning(present_diagnosis(opinion)) for opinion in opinions}) > 1
+
+
+def outcomes_differ(opinions: Sequence[Opinion]) -> bool:
+    return len({present_outcome(opinion) for opinion in opinions}) > 1
+
+
+def disputed(opinions: Sequence[Opinion]) -> bool:
+    """Whether they differ on what matters to the patient."""
+    return diagnoses_differ(opinions) or outcomes_differ(opinions)
 
 
 def agreement_of(opinions: Sequence[Opinion]) -> list[QuestionAgreement]:

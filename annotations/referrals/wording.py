@@ -3,6 +3,7 @@
 from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 
+from annotations.referrals.diagnoses import meaning, names_bcc
 from annotations.referrals.models import Opinion
 from concordance.bcc import BCC_PROTOCOL
 
@@ -25,12 +26,36 @@ def present_diagnosis(opinion: Opinion) -> str:
     return changes[-1] if changes else signed_diagnosis(opinion)
 
 
+def is_rediagnosed(opinion: Opinion) -> bool:
+    return meaning(present_diagnosis(opinion)) != meaning(signed_diagnosis(opinion))
+
+
+def is_about_bcc(opinion: Opinion) -> bool:
+    """Its author answered that it is BCC, and neither their words nor an addendum say anything else."""
+    changes = [addendum.diagnosis for addendum in opinion.addenda.all() if addendum.diagnosis]
+    in_words = [opinion.diagnosis, *changes[-1:]]
+    return opinion.answers[BCC_PROTOCOL.diagnosis] == 1 and all(map(names_bcc, filter(None, in_words)))
+
+
 def explanation(opinion: Opinion) -> str:
+    """Blank beside any other diagnosis, where the criteria of BCC would mislead: a melanoma may ulcerate too."""
+    if is_about_bcc(opinion):
+        return _findings_of_bcc(opinion)
+    if opinion.diagnosis or any(addendum.diagnosis for addendum in opinion.addenda.all()):
+        return ""
+    if opinion.answers[BCC_PROTOCOL.diagnosis] is None:
+        return _("The reviewer could not say whether this is a basal cell carcinoma.")
+    return _(
+        "The reviewer judged it not to be a basal cell carcinoma. That alone does not exclude another skin cancer."
+    )
+
+
+def _findings_of_bcc(opinion: Opinion) -> str:
     """Why, by the criteria seen. It says so when the diagnosis goes against them, and invents no other reason."""
     answers = opinion.answers
     seen = [q.title.lower() for q in BCC_PROTOCOL.criteria if q.key != NETWORK and answers[q.key] == 1]
     unclear = [q.title.lower() for q in BCC_PROTOCOL.criteria if answers[q.key] is None]
-    network, bcc = answers[NETWORK], answers[BCC_PROTOCOL.diagnosis]
+    network = answers[NETWORK]
     sentences = []
     if len(unclear) == len(BCC_PROTOCOL.criteria):
         sentences.append(_("The dermoscopic criteria could not be assessed on these photos."))
@@ -45,23 +70,10 @@ def explanation(opinion: Opinion) -> str:
             sentences.append(_("There is no pigment network to suggest a melanocytic lesion."))
         if unclear:
             sentences.append(_("The photos did not allow %s to be assessed.") % _listed(unclear))
-    typical = bool(seen) and network != 1
-    if bcc is None:
-        sentences.append(_("The reviewer could not say whether this is a basal cell carcinoma."))
-    elif bcc:
-        sentences.append(
-            _("This supports the diagnosis of basal cell carcinoma.")
-            if typical
-            else _("The reviewer judged it a basal cell carcinoma all the same, on the case as a whole.")
-        )
+    if seen and network != 1:
+        sentences.append(_("This supports the diagnosis of basal cell carcinoma."))
     else:
-        sentences.append(
-            _("The reviewer judged it not to be a basal cell carcinoma all the same, on the case as a whole.")
-            if typical
-            else _("The reviewer judged it not to be a basal cell carcinoma.")
-        )
-        if not opinion.diagnosis:
-            sentences.append(_("That alone does not exclude another skin cancer."))
+        sentences.append(_("The reviewer judged it a basal cell carcinoma all the same, on the case as a whole."))
     return " ".join(sentences)
 
 

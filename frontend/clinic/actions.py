@@ -12,7 +12,9 @@ from annotations.referrals import selectors
 from annotations.referrals.models import Referral, State
 from annotations.referrals.selectors import Case
 from annotations.referrals.services import opinions, referring, replies, research, worklist
+from frontend.clinic import facts
 from frontend.clinic import forms as case_forms
+from frontend.writes.seen import Facts
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Action:
     service: Callable[..., Any]
     done: Any  # what the next page says
     form: type[forms.Form] = forms.Form
+    rests_on: Callable[[Case], Facts] | None = None  # none if it only adds, or the case's state alone decides
 
 
 def _set_photo_kind(*, referral: Referral, actor: User, photo: int, kind: str) -> None:
@@ -29,18 +32,20 @@ def _set_photo_kind(*, referral: Referral, actor: User, photo: int, kind: str) -
 ACTIONS = {
     "claim": Action(worklist.claim, _("The case is yours.")),
     "release": Action(worklist.release, _("The case is back on the worklist.")),
-    "sign": Action(opinions.sign_opinion, _("Your opinion is signed."), case_forms.OpinionForm),
-    "send": Action(replies.send_reply, _("The reply has been sent.")),
-    "addendum": Action(opinions.add_addendum, _("The addendum is signed."), case_forms.AddendumForm),
+    "sign": Action(opinions.sign_opinion, _("Your opinion is signed."), case_forms.OpinionForm, facts.information),
+    "send": Action(replies.send_reply, _("The reply has been sent."), rests_on=facts.whole_case),
+    "addendum": Action(opinions.add_addendum, _("The addendum is signed."), case_forms.AddendumForm, facts.whole_case),
     "consult": Action(opinions.ask_colleagues, _("Your colleagues have been asked."), case_forms.ConsultationForm),
     "decline": Action(opinions.decline, _("You have declined.")),
-    "question": Action(worklist.ask_for_information, _("The referrer has been asked."), case_forms.QuestionForm),
-    "priority": Action(replies.change_priority, _("The priority is changed."), case_forms.PriorityForm),
+    "question": Action(
+        worklist.ask_for_information, _("The referrer has been asked."), case_forms.QuestionForm, facts.information
+    ),
+    "priority": Action(replies.change_priority, _("The priority is changed."), case_forms.PriorityForm, facts.priority),
     "inform": Action(referring.add_information, _("Added to the case."), case_forms.InformationForm),
-    "kind": Action(_set_photo_kind, _("The photo's kind is saved."), case_forms.PhotoKindForm),
-    "biopsy": Action(research.record_biopsy, _("The biopsy result is recorded."), case_forms.BiopsyForm),
-    "close": Action(replies.close, _("The case is closed.")),
-    "cancel": Action(replies.close, _("The case is closed."), case_forms.CloseForm),
+    "kind": Action(_set_photo_kind, _("The photo's kind is saved."), case_forms.PhotoKindForm, facts.photo_kinds),
+    "biopsy": Action(research.record_biopsy, _("The biopsy result is recorded."), case_forms.BiopsyForm, facts.biopsy),
+    "close": Action(replies.close, _("The case is closed."), rests_on=facts.whole_case),
+    "cancel": Action(replies.close, _("The case is closed."), case_forms.CloseForm, facts.whole_case),
     "consent": Action(research.give_consent, _("Consent is recorded.")),
     "withdraw": Action(research.withdraw_consent, _("Consent is withdrawn, and the case is in no study.")),
 }
@@ -56,7 +61,7 @@ def offered(case: Case) -> list[str]:
     anyone_to_ask = reviews and selectors.colleagues_to_ask(user, referral).exists()
     when = {
         "claim": reviews and free and not holds and not asked,
-        "release": reviews and holds and not signed,
+        "release": reviews and holds and (not signed or case.holds),
         "sign": reviews and not signed and (asked or leads),
         "send": leads and signed,
         "addendum": reviews and signed,

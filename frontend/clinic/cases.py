@@ -1,5 +1,7 @@
 """One case, and its reply as a letter."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
@@ -11,12 +13,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
 from annotations.referrals import selectors
-from annotations.referrals.agreement import agreement_of, disputed
+from annotations.referrals.agreement import agreement_of, diagnoses_differ, disputed, outcomes_differ
 from annotations.referrals.models import State, Step
 from annotations.referrals.selectors import Case
-from annotations.referrals.services import viewing
+from annotations.referrals.services import cases, viewing
 from annotations.referrals.services.referring import Receipt
-from annotations.referrals.wording import present_outcome
 from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
 from frontend.answers import answer_fields, posted_answers
@@ -25,6 +26,7 @@ from frontend.clinic.actions import ACTIONS, form_for, offered
 from frontend.clinic.forms import DIAGNOSES
 from frontend.forms import refusals_on
 from frontend.pages import user_of
+from frontend.writes.seen import Facts, Seen
 
 QUESTIONS = (Step.INFORMATION_ASKED, Step.PHOTOS_ASKED)
 
@@ -32,14 +34,14 @@ QUESTIONS = (Step.INFORMATION_ASKED, Step.PHOTOS_ASKED)
 @never_cache
 def case_page(request: HttpRequest, number: int) -> HttpResponse:
     case = selectors.case_for(user_of(request), number)
-    refused = {}
+    refused, seen = {}, {}
     if request.method == "POST":
         name = request.POST.get("action", "")
         if name not in ACTIONS:
             raise BadRequest
-        form = form_for(name, case, request.POST)
+        form, seen = form_for(name, case, request.POST), {name: Seen(request.POST, _facts(name, case))}
         if form.is_valid():
-            with refusals_on(form):
+            with refusals_on(form), _unchanged(case, name, seen[name]):
                 _act(request, case, name, form)
                 return photos.to_case(request, number)
         if photos.sent_by_script(request):
@@ -50,10 +52,13 @@ def case_page(request: HttpRequest, number: int) -> HttpResponse:
         # The form comes back with what was typed, even if the case has moved on and no longer offers it.
         case, refused = selectors.case_for(case.user, number), {name: form}
     viewing.record_view(case)
+    seen = {name: Seen(None, _facts(name, case)) for name, action in ACTIONS.items() if action.rests_on} | seen
     shown = {name: form_for(name, case) for name in offered(case)} | refused
     context = {
         "can": dict.fromkeys(shown, True),
         "forms": shown,
+        "seen": seen,
+        "stale": any(each.is_stale for each in seen.values()),
         "refused": next(iter(refused.values()), None),
         "fields": answer_fields(
             BCC_PROTOCOL, posted_answers(BCC_PROTOCOL, request.POST) if "sign" in refused else None
@@ -61,12 +66,28 @@ def case_page(request: HttpRequest, number: int) -> HttpResponse:
         "diagnoses": DIAGNOSES,
         "kinds": photos.KINDS_OFFERED,
         "earlier": _earlier(case),
+        "held_back": case.referral.is_open and any(event.step == Step.HELD_BACK for event in case.timeline),
         "note_to_colleague": _note_to_colleague(case),
         "studies": selectors.study_images_showing(case.referral).present().values("study").distinct().count(),
     }
     if case.referral.state == State.NEEDS_INFORMATION:
         context["question"] = [event for event in case.timeline if event.step in QUESTIONS][-1]
     return render(request, "clinic/case.html", _findings(case) | context)
+
+
+def _facts(name: str, case: Case) -> Facts:
+    rests_on = ACTIONS[name].rests_on
+    return rests_on(case) if rests_on else {}
+
+
+@contextmanager
+def _unchanged(case: Case, name: str, seen: Seen) -> Iterator[None]:
+    if ACTIONS[name].rests_on is None:
+        yield  # no lock is held while photos are stored
+        return
+    with cases.locked(case.referral):
+        seen.check(_facts(name, Case(case.user, case.referral)))
+        yield
 
 
 def _act(request: HttpRequest, case: Case, name: str, form: forms.Form) -> None:
@@ -87,13 +108,15 @@ def _act(request: HttpRequest, case: Case, name: str, form: forms.Form) -> None:
 
 def _findings(case: Case) -> dict[str, Any]:
     rows = agreement_of(case.opinions)
-    outcomes_differ = len({present_outcome(opinion) for opinion in case.opinions}) > 1
+    differ = {_("Diagnosis"): diagnoses_differ(case.opinions), _("Outcome"): outcomes_differ(case.opinions)}
     return {
         "case": case,
         "referral": case.referral,
         "agreement": rows,
-        "differing": [row.title for row in rows if row.differs] + [_("Outcome")] * outcomes_differ,
-        "outcomes_differ": outcomes_differ,
+        "differing": [title for title, differs in differ.items() if differs],
+        "differing_criteria": [row.title for row in rows if row.differs and row.key != BCC_PROTOCOL.diagnosis],
+        "diagnoses_differ": diagnoses_differ(case.opinions),
+        "outcomes_differ": outcomes_differ(case.opinions),
         "disputed": disputed(case.opinions),
         "alarms": [opinion for opinion in case.opinions if opinion.urgent],
         "conversation": [event for event in case.timeline if event.step in (*QUESTIONS, Step.INFORMED)],

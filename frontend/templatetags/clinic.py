@@ -21,6 +21,7 @@ from frontend.templatetags.navigation import Link, links_to
 register = template.Library()
 register.filter("diagnosis", wording.present_diagnosis)
 register.filter("signed_diagnosis", wording.signed_diagnosis)
+register.filter("about_bcc", wording.is_about_bcc)
 register.filter("explanation", wording.explanation)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from annotations.errors import Conflict
 from annotations.referrals import wording
 from annotations.referrals.agreement import agreement_of
-from annotations.referrals.models import Opinion
+from annotations.referrals.holding import holds_on
 from annotations.referrals.services import opinions, referring, replies, research, worklist
 from concordance.errors import InputError
 from tests.factories import ALL_ABSENT, at_once, client_for
@@ -141,23 +141,18 @@ def test_a_reply_waits_for_colleagues_and_goes_when_they_agree():
     assert seen_by("referrer", referral).reply == first
 
 
-@pytest.mark.parametrize("ending", ["send", "addendum", "due", "urgent"])
-def test_a_disagreement_holds_the_reply_but_not_for_ever(ending):
+@pytest.mark.parametrize("ending", ["send", "addendum"])
+def test_a_disagreement_holds_the_reply_until_a_person_ends_it(ending):
     referral = refer()
     first = sign(referral, ask=["colleague"])
     sign(referral, "colleague", outcome="monitor")
-    let_pass(referral, days=13)
+    let_pass(referral, hours=23)
     replies.end_lapsed_claims()
     assert (referral.reply, news("reviewer")) == (None, ["second_opinion", "disagreement"])
     if ending == "send":
         replies.send_reply(referral=referral, actor=reviewer())
-    elif ending == "addendum":
-        opinions.add_addendum(referral=referral, actor=reviewer(), text="Agreed.", outcome="monitor")
-    elif ending == "urgent":
-        MOVES["prioritise"](referral)
     else:
-        let_pass(referral, days=2)
-        replies.end_lapsed_claims()
+        opinions.add_addendum(referral=referral, actor=reviewer(), text="Agreed.", outcome="monitor")
     assert seen_by("referrer", referral).reply == first
 
 
@@ -224,11 +219,12 @@ def test_agreement_and_consensus_per_criterion():
         ({"PN": 1, **BCC}, "points to a melanocytic lesion", "supports"),
         ({"PN": None, **BCC}, "did not allow pigment network", "no pigment network"),
         ({"PN": 1}, "does not exclude another skin cancer", "In favour"),
-        (dict.fromkeys(ALL_ABSENT), "could not be assessed", "was seen"),
+        (dict.fromkeys(ALL_ABSENT) | {"BCC": 1}, "could not be assessed", "was seen"),
+        (dict.fromkeys(ALL_ABSENT), "could not say", "was seen"),
     ],
 )
 def test_the_reply_explains_the_diagnosis_by_the_criteria_seen(answers, said, unsaid):
-    text = wording.explanation(Opinion(answers={**ALL_ABSENT, **answers}))
+    text = wording.explanation(sign(refer(), answers=answers))
     assert said in text
     assert unsaid not in text
 
@@ -258,7 +254,8 @@ def test_whatever_happens_there_is_one_reply_at_most_and_no_urgent_opinion_lies_
             assert steps(referral).count("answered") == bool(referral.reply) == bool(referral.answered_at)
             assert bool(seen_by("referrer", referral).opinions) == bool(referral.reply)
             assert referral.reply or not referral.opinions.filter(urgent=True)
-            assert not (referral.priority == "urgent" and worklist.held_opinion(referral))
+            if referral.priority == "urgent" and (held := worklist.held_opinion(referral)):
+                assert holds_on(referral, held)
             assert bool(referral.waiting_since) == (referral.state == "needs_information")
         transaction.set_rollback(True)
 

@@ -148,7 +148,9 @@ class Decline(CaseView):
 
 
 class Reply(CaseView):
-    @extend_schema(summary="Send your opinion without waiting for colleagues", request=None, responses=ReferralSummary)
+    @extend_schema(
+        summary="Send your opinion, though it waits or is held back", request=None, responses=ReferralSummary
+    )
     def post(self, request: Request, number: int) -> Response:
         referral = self.to_review()
         replies.send_reply(referral=referral, actor=self.user)

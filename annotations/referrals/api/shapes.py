@@ -107,6 +107,10 @@ class CaseSerializer(serializers.Serializer):
     opinions = OpinionSerializer(many=True, help_text="The reply first. Empty while you must stay blind.")
     reply = serializers.IntegerField(source="reply.pk", allow_null=True, help_text="The opinion that was sent.")
     agreement = serializers.SerializerMethodField()
+    holds = serializers.ListField(
+        child=serializers.CharField(),
+        help_text="Why your opinion goes only if you send it: `disagreement`, or `information` that came after it.",
+    )
     awaited = serializers.SerializerMethodField(help_text="Colleagues who have yet to answer.")
     biopsy = serializers.SerializerMethodField()
     earlier = ReferralSummary(many=True)

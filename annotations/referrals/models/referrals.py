@@ -164,6 +164,7 @@ class Step(models.TextChoices):
     CLAIMED = "claimed", _("Taken for review")
     RELEASED = "released", _("Returned to the worklist")
     LAPSED = "lapsed", _("Returned to the worklist, as the claim lapsed")
+    HELD_BACK = "held_back", _("Returned to the worklist, as its reply needs a reviewer's decision")
     PRIORITY = "priority", _("Priority changed")
     MOVED_UP = "moved_up", _("Moved up the worklist by the triage model")
     ESCALATED = "escalated", _("Escalated by an urgent opinion")

@@ -6,6 +6,7 @@ from functools import cached_property
 from django.shortcuts import get_object_or_404
 
 from annotations.accounts.models import AuditEvent, User
+from annotations.referrals.holding import Hold, holds_on
 from annotations.referrals.models import (
     Biopsy,
     Consultation,
@@ -62,6 +63,11 @@ class Case:
             return []
         signed = self.referral.opinions.select_related("author").prefetch_related("addenda").order_by("pk")
         return sorted(signed, key=lambda opinion: opinion.pk != self.referral.reply_id)
+
+    @cached_property
+    def holds(self) -> list[Hold]:
+        """Why this user's own opinion will not go by itself."""
+        return holds_on(self.referral, self.own_opinion) if self.own_opinion and self.referral.is_open else []
 
     @property
     def reply(self) -> Opinion | None:

@@ -18,10 +18,17 @@ from concordance.errors import InputError
 
 
 @contextmanager
-def changing(referral: Referral) -> Iterator[None]:
-    """A transaction in which no one else changes this referral. It is refreshed first, and saved last."""
+def locked(referral: Referral) -> Iterator[None]:
+    """A transaction in which no one else changes this referral. It is refreshed first."""
     with transaction.atomic():
         referral.refresh_from_db(from_queryset=Referral.objects.select_for_update(no_key=True))
+        yield
+
+
+@contextmanager
+def changing(referral: Referral) -> Iterator[None]:
+    """As `locked`, and the referral is saved last."""
+    with locked(referral):
         yield
         referral.save()
 

@@ -15,7 +15,7 @@ from annotations.jobs import services as jobs
 from annotations.referrals.models import News, Notification, Referral
 
 MAIL_JOB = "referrals.mail"
-CALLS_FOR_A_REVIEWER = (News.REFERRED, News.URGENT)
+CALLS_FOR_A_REVIEWER = (News.REFERRED, News.URGENT, News.HELD_BACK)
 
 
 def notify(users: Iterable[User | None], referral: Referral, news: News, *, actor: User | None = None) -> None:

@@ -16,7 +16,7 @@ from annotations.images.models import ImageFile
 from annotations.images.services import store_image
 from annotations.referrals import selectors, triage
 from annotations.referrals.models import News, Photo, PhotoKind, Priority, Referral, State, Step
-from annotations.referrals.services import cases, worklist
+from annotations.referrals.services import cases, replies, worklist
 from annotations.referrals.services.notifications import notify
 from concordance.errors import InputError
 
@@ -132,7 +132,12 @@ def add_information(*, referral: Referral, actor: User, text: str = "", photos: 
         if not added and not text:
             raise InputError(_("The case already has these photos."))
         cases.record(referral, Step.INFORMED, actor, detail=_("New photos: %d") % added if added else "", text=text)
-        notify([referral.reviewer], referral, News.INFORMED)
+        if worklist.held_opinion(referral):
+            replies.settle(referral, actor)  # holds the reply back, and tells its reviewer
+        elif referral.state == State.SUBMITTED:
+            notify([opinion.author for opinion in referral.opinions.all()], referral, News.INFORMED)
+        else:
+            notify([referral.reviewer], referral, News.INFORMED)
         if referral.state == State.NEEDS_INFORMATION:
             worklist.restart_clock(referral)
             cases.move(referral, State.SUBMITTED)

@@ -1,6 +1,7 @@
 """When an opinion goes to the referrer.
 
 A reply waits for the colleagues who were asked, but never if the case is urgent, and never for long after it is due.
+It never goes by itself under a `Hold`: its reviewer is told, and if they do not send it in time, so is every other.
 """
 
 from datetime import timedelta
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.agreement import disputed
+from annotations.referrals.holding import Hold, holds_on
 from annotations.referrals.models import News, Opinion, Priority, Referral, State, Step
 from annotations.referrals.models.referrals import RANKS
 from annotations.referrals.services import cases, worklist
@@ -20,6 +21,7 @@ from annotations.referrals.wording import present_outcome
 from concordance.errors import InputError
 
 WAIT_FOR_COLLEAGUES = timedelta(days=1)
+WAIT_FOR_A_DECISION = timedelta(days=1)
 
 
 def send(referral: Referral, opinion: Opinion, actor: User | None) -> None:
@@ -35,13 +37,26 @@ def settle(referral: Referral, actor: User) -> None:
     opinion = worklist.held_opinion(referral)
     if opinion is None:
         return
-    awaited = referral.consultations.filter(ended_at=None).exists()
-    if referral.priority == Priority.URGENT or not (awaited or disputed(referral.opinions.all())):
+    if holds := holds_on(referral, opinion):
+        _hold_back(referral, opinion, holds, actor)
+    elif referral.priority != Priority.URGENT and referral.consultations.filter(ended_at=None).exists():
+        referral.claimed_until = max(referral.due_at, opinion.signed_at + WAIT_FOR_COLLEAGUES)
+    else:
         send(referral, opinion, actor if actor == opinion.author else None)
-        return
-    referral.claimed_until = max(referral.due_at, opinion.signed_at + WAIT_FOR_COLLEAGUES)
-    if not awaited and not referral.notifications.filter(user=opinion.author, news=News.DISAGREEMENT, read_at=None):
-        notify([opinion.author], referral, News.DISAGREEMENT, actor=actor)
+
+
+def _hold_back(referral: Referral, opinion: Opinion, holds: list[Hold], actor: User) -> None:
+    now = timezone.now()
+    patience = worklist.CLAIM if referral.priority == Priority.URGENT else WAIT_FOR_A_DECISION
+    until = max(min(now + patience, referral.due_at), now + worklist.CLAIM)
+    # What others add must not put off the time at which colleagues are called.
+    referral.claimed_until = until if actor == opinion.author else min(until, referral.claimed_until or until)
+    told = [(opinion.author, News.DISAGREEMENT if hold == Hold.DISAGREEMENT else News.RECONSIDER) for hold in holds]
+    if Hold.DISAGREEMENT in holds:
+        told += [(other.author, News.DIFFERED) for other in referral.opinions.exclude(pk=opinion.pk)]
+    for user, news in told:
+        if not referral.notifications.filter(user=user, news=news, read_at=None).exists():
+            notify([user], referral, news, actor=actor)
 
 
 def escalate(referral: Referral, opinion: Opinion) -> None:
@@ -110,13 +125,14 @@ def close(*, referral: Referral, actor: User, reason: str = "") -> None:
 
 
 def end_lapsed_claims() -> None:
-    """An abandoned case returns to the worklist. One whose holder has signed is answered with that opinion."""
+    """An abandoned case returns to the worklist. One that only waited for colleagues is answered."""
     for referral in Referral.objects.filter(claimed_until__lte=timezone.now())[:200]:
         with cases.changing(referral):
             if referral.state != State.IN_REVIEW or referral.holder_id:
                 continue
-            if opinion := worklist.held_opinion(referral):
+            opinion = worklist.held_opinion(referral)
+            if opinion and not holds_on(referral, opinion):
                 send(referral, opinion, None)
             else:
                 notify([referral.reviewer], referral, News.LAPSED)
-                worklist.put_back(referral, Step.LAPSED, None)
+                worklist.put_back(referral, Step.HELD_BACK if opinion else Step.LAPSED, None)

@@ -13,6 +13,7 @@ from annotations.accounts.services import audit
 from annotations.database import take_lock
 from annotations.errors import Conflict
 from annotations.referrals import selectors
+from annotations.referrals.holding import holds_on
 from annotations.referrals.models import News, Opinion, Priority, Referral, State, Step, Target
 from annotations.referrals.models.referrals import RANKS
 from annotations.referrals.services import cases
@@ -76,7 +77,7 @@ def take(referral: Referral, actor: User) -> None:
     """Under the lock: claim it, or renew the claim, unless a colleague holds it."""
     selectors.require_reviewer(actor)
     cases.require_open(referral)
-    # A colleague who has signed keeps the case until their reply is sent.
+    # A colleague who has signed keeps the case until their reply is sent, or is put back for others to decide.
     if referral.reviewer and referral.reviewer != actor and (referral.holder_id or held_opinion(referral)):
         raise Conflict(_("%s is reviewing this case.") % referral.reviewer.display_name)
     assign(referral, actor)
@@ -118,6 +119,8 @@ def put_back(referral: Referral, step: Step, actor: User | None) -> None:
     cases.record(referral, step, actor)
     if referral.priority == Priority.URGENT:
         notify(selectors.reviewers(), referral, News.URGENT, actor=holder)
+    elif referral.opinions.exists():
+        notify(selectors.reviewers(), referral, News.HELD_BACK, actor=holder)
 
 
 def release(*, referral: Referral, actor: User) -> None:
@@ -125,9 +128,10 @@ def release(*, referral: Referral, actor: User) -> None:
     with cases.changing(referral):
         if referral.state != State.IN_REVIEW or referral.reviewer_id != actor.pk:
             raise Conflict(_("You do not hold this case."))
-        if held_opinion(referral):
+        opinion = held_opinion(referral)
+        if opinion and not holds_on(referral, opinion):
             raise Conflict(_("You have signed an opinion. Send it as the reply instead."))
-        put_back(referral, Step.RELEASED, actor)
+        put_back(referral, Step.HELD_BACK if opinion else Step.RELEASED, actor)
 
 
 def ask_for_information(*, referral: Referral, actor: User, text: str, photos: bool = False) -> None:
