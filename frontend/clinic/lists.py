@@ -9,12 +9,15 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from annotations.accounts.models import User
+from annotations.accounts.services import locked_user
 from annotations.referrals import selectors
 from annotations.referrals.models import Priority
 from annotations.referrals.selectors import Show
 from annotations.referrals.services import viewing, worklist
 from annotations.referrals.services.notifications import mark_read
-from frontend.pages import user_of
+from frontend.pages import outcome, user_of
+from frontend.writes.seen import Facts, Seen
 
 PAGE_SIZE = 50
 REFERRERS_VIEWS = (Show.ALL, Show.OPEN, Show.WAITING, Show.ANSWERED, Show.CLOSED)
@@ -75,7 +78,18 @@ def notifications(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     selectors.require_clinic(user)
     if request.method == "POST":
-        mark_read(user)
+        with outcome(request), locked_user(user.pk):
+            Seen(request.POST, {}).check(_newest(user))
+            mark_read(user)
         return redirect("notifications")
+    seen = Seen(None, _newest(user))
     page = Paginator(selectors.notifications_for(user), PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "clinic/notifications.html", {"page": page})
+    return render(request, "clinic/notifications.html", {"page": page, "seen": seen})
+
+
+def _newest(user: User) -> Facts:
+    said = _("There is news of case %(number)d: %(news)s.")
+    return {
+        f"notification {newest.pk}": said % {"number": newest.referral_id, "news": newest.get_news_display()}
+        for newest in selectors.notifications_for(user)[:1]
+    }

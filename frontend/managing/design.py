@@ -16,7 +16,7 @@ from annotations.studies.selectors import Access
 from annotations.studies.services import images, studies, uploads
 from annotations.studies.services.revisions import locked
 from frontend.forms import refusals_on
-from frontend.managing.protocol_form import new_keys, protocol_facts, protocol_from, question_forms
+from frontend.managing.protocol_form import merged_forms, new_keys, protocol_facts, protocol_from, question_forms
 from frontend.pages import outcome, study_page
 from frontend.writes.editing import EditForm, as_text
 from frontend.writes.seen import Seen
@@ -93,7 +93,7 @@ def protocol(request: HttpRequest, access: Access) -> HttpResponse:
     seen = Seen(request.POST, protocol_facts(study.protocol))
     if formset.is_valid():
         with outcome(request), locked(study.pk) as fresh:
-            advice = _("Your version is still below. Saving it again replaces theirs.")
+            advice = _("The form now has these, and the questions that you edited as you typed them. Save it again.")
             seen.check(protocol_facts(fresh.protocol), str(advice))
             edited = protocol_from(formset, fresh.protocol.name)
             if edited.keys != fresh.protocol.keys:
@@ -104,6 +104,8 @@ def protocol(request: HttpRequest, access: Access) -> HttpResponse:
                 said = _("Reference results that said “%(old)s” now say “%(new)s”: %(results)d.")
                 messages.warning(request, said % {"old": old, "new": new, "results": results})
             return redirect("protocol", study.slug)
+        if seen.is_stale:
+            formset = merged_forms(formset, seen, fresh.protocol)
     return TemplateResponse(
         request, "managing/protocol.html", {"formset": formset, "seen": seen, "frozen": studies.has_readings(study)}
     )

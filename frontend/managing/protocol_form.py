@@ -1,5 +1,6 @@
 """The form in which a manager defines a protocol."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -8,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from concordance.errors import InputError
 from concordance.protocol import BINARY_LEVELS, MAX_QUESTIONS, Protocol, Question
-from frontend.writes.seen import Facts
+from frontend.writes.seen import Facts, Seen
 
 KINDS = [
     ("criterion", _("Criterion: present or absent")),
@@ -69,22 +70,53 @@ def _kind(question: Question) -> str:
     return "criterion" if question.criterion else question.kind
 
 
-def question_forms(data: QueryDict | None, protocol: Protocol) -> Any:
-    initial = [
-        {
-            **vars(question),
-            "was": question.key,
-            "label": question.title,
-            "kind": _kind(question),
-            "levels": "" if question.kind == "binary" else "\n".join(question.levels),
-            "is_diagnosis": question.key == protocol.diagnosis,
-            "optional": not question.required,
-        }
-        for question in protocol.questions
-    ]
-    formset = QuestionFormSet(data, initial=initial)
+def _row(question: Question, *, is_diagnosis: bool, was: str) -> dict[str, Any]:
+    return {
+        **vars(question),
+        "was": was,
+        "label": question.title,
+        "kind": _kind(question),
+        "levels": "" if question.kind == "binary" else "\n".join(question.levels),
+        "is_diagnosis": is_diagnosis,
+        "optional": not question.required,
+    }
+
+
+def _stored_rows(protocol: Protocol) -> list[dict[str, Any]]:
+    return [_row(q, is_diagnosis=q.key == protocol.diagnosis, was=q.key) for q in protocol.questions]
+
+
+def _formset(data: QueryDict | None, rows: list[dict[str, Any]]) -> Any:
+    formset = QuestionFormSet(data, initial=rows)
     formset.ordering_widget = forms.HiddenInput
     return formset
+
+
+def question_forms(data: QueryDict | None, protocol: Protocol) -> Any:
+    return _formset(data, _stored_rows(protocol))
+
+
+def merged_forms(formset: Any, seen: Seen, now: Protocol) -> Any:
+    """After a colleague's save: what this author edited as they typed it, and the rest as it now is."""
+    stored = {row["key"]: row for row in _stored_rows(now)}
+    rows = []
+    for typed in _rows(formset):
+        if not seen.included(_identity(typed["question"], typed["is_diagnosis"])):
+            rows.append(_row(typed["question"], is_diagnosis=typed["is_diagnosis"], was=typed["was"]))
+        elif typed["was"] in stored:
+            rows.append(stored[typed["was"]])
+    known = [form["was"].value() for form in formset.initial_forms]
+    for place, key in enumerate(stored):
+        if key not in known:
+            rows.insert(place, stored[key])
+    kept = [typed["was"] for typed in _rows(formset) if typed["was"]]
+    if kept == [key for key in known if key in kept]:  # this author moved nothing
+        rows.sort(key=lambda row: now.index(row["was"]) if row["was"] in stored else len(stored))
+    return _formset(None, rows)
+
+
+def _identity(question: Question, is_diagnosis: bool) -> str:
+    return f"{replace(question, label=question.title).to_dict()} {is_diagnosis}"
 
 
 def _rows(formset: Any) -> list[dict[str, Any]]:
@@ -109,7 +141,7 @@ def protocol_facts(protocol: Protocol) -> Facts:
             "" if question.required else _("may be left unanswered"),
         ]
         words = {"name": question.title, "parts": "; ".join(str(part) for part in parts if part)}
-        facts[f"{question.to_dict()} {is_diagnosis}"] = _("“%(name)s” is now: %(parts)s.") % words
+        facts[_identity(question, is_diagnosis)] = _("“%(name)s” is now: %(parts)s.") % words
     return facts
 
 

@@ -13,6 +13,8 @@ class Form:
     client: Client
     address: str
     data: dict
+    names: frozenset = frozenset()
+    files: frozenset = frozenset()
 
     def send(self, **typed):
         """Type None to untick."""
@@ -28,13 +30,15 @@ class Form:
 def forms_on(response):
     """One for each button of each form that posts."""
     page = response.wsgi_request.get_full_path()
-    for form in lxml.html.fromstring(response.text).xpath("//form[@method='post']"):
+    for form in lxml.html.fromstring(response.text).xpath("//form[@method='post'][.//button]"):
         for template in form.xpath(".//template"):
             template.drop_tree()
         data = {name: value.removeprefix("\n").replace("\n", "\r\n") for name, value in form.form_values()}
+        address = urljoin(page, form.get("action", "")).partition("#")[0]
+        names, files = frozenset(form.xpath(".//@name")), frozenset(form.xpath(".//input[@type='file']/@name"))
         for button in form.xpath(".//button[@name]") or [None]:
             pressed = {} if button is None else {button.get("name"): button.get("value", "")}
-            yield Form(response.client, urljoin(page, form.get("action", "")).partition("#")[0], data | pressed)
+            yield Form(response.client, address, data | pressed, names, files)
 
 
 def form_on(response, action=None, *, to=None):

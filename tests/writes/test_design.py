@@ -114,3 +114,11 @@ def test_any_title_gets_a_free_short_name():
     titles = ("基底細胞癌", "Меланома", "New", "Pilot", "Pilot")
     made = [form_on(client.get("/studies/new/")).send(title=title)["Location"] for title in titles]
     assert [address.split("/")[2] for address in made] == ["study", "study-2", "new-2", "pilot", "pilot-2"]
+
+
+def test_a_blind_rater_is_not_told_the_repeat_settings():
+    add_member(make_study(repeat_percent=10), "ana")
+    for name, told in (("ana", False), ("manager", True)):
+        client = client_for(name)
+        shown = client.get("/api/v1/studies/bcc/").json(), *client.get("/api/v1/studies/").json()["results"]
+        assert ["repeat_percent" in study for study in shown] == [told] * 2

@@ -2,10 +2,11 @@ import pytest
 
 from annotations.accounts import second_factor, services
 from annotations.accounts.models import AuditEvent
-from annotations.referrals.selectors import target_hours
+from annotations.referrals.selectors import notifications_for, target_hours
 from annotations.studies.services import members, studies
 from tests.accounts.support import set_up_app, sign_in, signed_in
 from tests.factories import add_member, at_once, client_for, make_study, make_user
+from tests.referrals.support import refer, reviewer
 from tests.writes.forms import form_on, said
 
 pytestmark = pytest.mark.django_db
@@ -142,12 +143,27 @@ def test_two_admins_keep_each_others_due_times(admin):
     assert target_hours() == {"urgent": 4, "soon": 72, "routine": 200}
 
 
-def test_a_colleagues_questions_are_not_replaced_unseen():
+def test_two_managers_edit_the_questions_and_lose_nothing():
     study = make_study()
     first, second = opened(DESIGN + "protocol/"), opened(DESIGN + "protocol/")
-    first.send(**{"form-0-definition": "A brown net."})
-    refused = second.send(**{"form-1-label": "Ulcer"})
+    first.send(**{"form-0-definition": "A brown net.", "form-2-key": "NEST", "form-3-DELETE": "on", "form-6-ORDER": 0})
+    added = {"form-TOTAL_FORMS": 9, "form-8-key": "SC", "form-8-label": "Scale", "form-8-kind": "criterion"}
+    refused = second.send(**{"form-1-label": "Ulcer", "form-4-DELETE": "on", **added})
     assert "A brown net." in said(refused)
-    assert form_on(refused).data["form-1-label"] == "Ulcer"
     study.refresh_from_db()
-    assert study.protocol.questions[1].label == "Ulceration"
+    assert study.protocol.question("UL").label == "Ulceration"
+    form_on(refused).send()
+    study.refresh_from_db()
+    assert study.protocol.keys == ("AT", "PN", "UL", "NEST", "SW", "BCC", "SC")
+    assert (study.protocol.question("PN").definition, study.protocol.question("UL").label) == ("A brown net.", "Ulcer")
+
+
+def test_news_that_was_not_shown_is_not_marked_read():
+    user, _ = reviewer(), refer()
+    tab = opened("/clinic/notifications/", by=user)
+    urgent = refer(priority="urgent")
+    page = tab.client.get(tab.send().url)
+    assert f"news of case {urgent.pk}" in said(page)
+    assert notifications_for(user).filter(read_at=None).count() == 2
+    form_on(page).send()
+    assert not notifications_for(user).filter(read_at=None)
