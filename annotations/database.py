@@ -10,6 +10,7 @@ from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from psycopg2.extras import execute_values
 
+from annotations.errors import Unavailable
 from concordance.errors import InputError
 
 T = TypeVar("T")
@@ -85,6 +86,26 @@ def refresh_planner(*tables: type[models.Model]) -> None:
     if connection.vendor == "postgresql":
         names = ", ".join(connection.ops.quote_name(table._meta.db_table) for table in tables)
         connection.cursor().execute(f"ANALYZE (SKIP_LOCKED) {names}")
+
+
+def overwrite_deleted_rows() -> None:
+    """SQLite's file is written afresh and its log emptied. PostgreSQL only frees their space and takes new samples."""
+    if connection.in_atomic_block:  # neither can, and nothing is committed yet
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("VACUUM (ANALYZE, SKIP_LOCKED)")
+            return
+        # Even with secure_delete, a page keeps stale copies of the rows that were once moved out of it.
+        cursor.execute("VACUUM")
+        usual_wait = cursor.execute("PRAGMA busy_timeout").fetchone()[0]
+        cursor.execute("PRAGMA busy_timeout = 2000")  # writers queue while it waits for readers
+        try:
+            busy = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {usual_wait}")
+    if busy:
+        raise Unavailable("A long read keeps the database's log from being emptied.")
 
 
 def increment(model: type[models.Model], pk: int, column: str) -> None:

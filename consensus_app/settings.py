@@ -149,7 +149,7 @@ if database["ENGINE"].endswith("sqlite3"):
         # A deferred transaction fails at once when it turns to writing while another writes; an immediate one waits.
         "transaction_mode": "IMMEDIATE",
         "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 else:
     database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}

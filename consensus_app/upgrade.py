@@ -11,8 +11,16 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from annotations.database import pending_migrations
+from annotations.images.models import ImageFile
+from annotations.jobs import services as jobs
+from annotations.jobs.models import OPEN_STATES, Job
+from annotations.jobs.runner import run_job
+from annotations.referrals.services import research
+from annotations.studies.erasure import earlier, erasing
+from annotations.studies.near_duplicates import FINGERPRINTS_JOB
 from concordance.errors import InputError
 
+COPIES_FOLDER = "before-upgrade"
 COPIES_KEPT = 3
 
 
@@ -20,10 +28,28 @@ def migrate() -> list[str]:
     """Returns the lines to print."""
     applied = refuse_newer_database()
     if not pending_migrations():
+        upgrade_data()  # in case a start was interrupted between the two
         return []
     copy = _copy_database(len(applied)) if applied and connection.vendor == "sqlite" else None
     call_command("migrate", verbosity=0)
+    if copy and not copy.exists():
+        return ["The database was upgraded. No copy from before is kept, since it held data of withdrawn images."]
     return [f"The database was upgraded. A copy from before is in {copy}"] if copy else []
+
+
+def upgrade_data() -> None:
+    """What a migration cannot do, since it takes today's rules and the file store. Safe to repeat."""
+    if research.finish_earlier_withdrawals() + earlier.finish_withdrawals():
+        for kind in (erasing.FILES_JOB, erasing.COMPACT_JOB):  # now, and if that fails, by a worker
+            for pk in list(Job.objects.filter(kind=kind, state__in=OPEN_STATES).values_list("pk", flat=True)):
+                run_job(pk)
+    if ImageFile.objects.filter(fingerprint=None).exists():
+        jobs.request(FINGERPRINTS_JOB, key="all")
+
+
+def delete_copies() -> None:
+    for path in (settings.HOME / COPIES_FOLDER).glob("*"):
+        path.unlink(missing_ok=True)
 
 
 def refuse_newer_database() -> list[tuple[str, str]]:
@@ -40,7 +66,7 @@ def refuse_newer_database() -> list[tuple[str, str]]:
 
 def _copy_database(schema: int) -> Path:
     """One copy for each schema, so that an upgrade which fails at every start cannot push out the copy before it."""
-    folder = settings.HOME / "before-upgrade"
+    folder = settings.HOME / COPIES_FOLDER
     folder.mkdir(exist_ok=True)
     draft, copy = folder / "draft", folder / f"{timezone.now():%Y%m%d-%H%M%S}-schema-{schema}.sqlite3"
     draft.unlink(missing_ok=True)

@@ -3,7 +3,6 @@
 import json
 import tempfile
 import uuid
-from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -22,6 +21,7 @@ from annotations.jobs import services as jobs
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.models import OPEN_STATES
 from annotations.jobs.run import Run
+from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import Study
 from annotations.studies.services.revisions import locked
 from annotations.studies.size import is_small
@@ -97,13 +97,12 @@ def run_assessment(run: Run, assessment: Assessment) -> None:
     id_of = dict(zip(snapshot.labels.images, snapshot.image_ids.tolist(), strict=True))
     with locked(assessment.study_id) as study:
         if assessment.revision != snapshot.study.revision:
-            _delete_fits(assessment)
+            delete_fits(assessment)
         assessment.revision, assessment.erased = snapshot.study.revision, False
         assessment.method = "" if assessment.truth == Truth.REFERENCE else snapshot.study.method
         assessment.image_ids = [id_of[name] for name in responses.cases]
         # From here on a withdrawal finds this row, and cancels the job.
-        withdrawn = study.images.exclude(withdrawn_at=None).values_list("pk", flat=True)
-        if not set(assessment.image_ids).isdisjoint(withdrawn):
+        if not set(assessment.image_ids).isdisjoint(withdrawn_or_held(study)):
             raise Conflict(_("Consent for an image was withdrawn just now. Try again."))
         assessment.save()
         run.confirm()
@@ -133,9 +132,9 @@ def _store(run: Run, assessment: Assessment, folder: Path) -> None:
         raise
 
 
-def _delete_fits(assessment: Assessment) -> None:
+def delete_fits(assessment: Assessment) -> None:
     for name in assessment.fits.values_list("posterior", flat=True):
-        transaction.on_commit(partial(default_storage.delete, name))
+        transaction.on_commit(lambda name=name: default_storage.delete(name), robust=True)  # type: ignore[misc]
     assessment.fits.all().delete()
 
 
@@ -143,15 +142,5 @@ def delete_assessment(*, assessment: Assessment, actor: User | None) -> None:
     with locked(assessment.study_id) as study:
         audit(actor, "ability.deleted", study.subject, question=assessment.question)
         jobs.cancel(assessment.job)
-        _delete_fits(assessment)
+        delete_fits(assessment)
         assessment.delete()
-
-
-def forget_images(study: Study, image_ids: list[int]) -> None:
-    """A posterior holds every answer that it was fitted to, so withdrawn consent erases it."""
-    for assessment in study.assessments.select_related("job"):
-        if not set(image_ids).isdisjoint(assessment.image_ids):
-            jobs.cancel(assessment.job)
-            _delete_fits(assessment)
-            assessment.erased, assessment.image_ids = True, []
-            assessment.save()

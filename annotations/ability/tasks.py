@@ -4,10 +4,7 @@ from annotations.ability import services
 from annotations.ability.models import Assessment
 from annotations.jobs.registry import LONGEST_JOB_SECONDS, job_kind
 from annotations.jobs.run import Run
-from annotations.studies.services.images import withdrawal_hooks
 from concordance.errors import InputError
-
-withdrawal_hooks.append(services.forget_images)
 
 
 @job_kind(services.FIT_JOB, seconds=LONGEST_JOB_SECONDS)

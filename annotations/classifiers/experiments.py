@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,7 +17,7 @@ from annotations.classifiers.workspace import ISOLATED, fetch_features, workspac
 from annotations.images.services import save_file
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.run import Run
-from annotations.studies.models import StudyImage
+from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
 
@@ -35,19 +36,23 @@ def carry_out(run: Run, experiment: Experiment) -> None:
         outcome = call_isolated(run, f"{ISOLATED}.train_both", **arguments)
         trained = [_store_model(experiment, data, side, folder) for side in SIDES]
 
-    with locked(experiment.study_id):
-        _refuse_withdrawn(data)
-        TrainedModel.objects.bulk_create(trained)
-        ExperimentImage.objects.bulk_create(
-            _image_rows(experiment, data, outcome["scores"], outcome["results"]), batch_size=1000
-        )
-        Experiment.objects.filter(pk=experiment.pk).update(revision=data.study.revision, results=outcome["results"])
-        run.confirm()
+    try:
+        with locked(experiment.study_id):
+            _refuse_withdrawn(data)
+            TrainedModel.objects.bulk_create(trained)
+            ExperimentImage.objects.bulk_create(
+                _image_rows(experiment, data, outcome["scores"], outcome["results"]), batch_size=1000
+            )
+            Experiment.objects.filter(pk=experiment.pk).update(revision=data.study.revision, results=outcome["results"])
+            run.confirm()
+    except InputError:
+        for model in trained:  # their files name the image
+            default_storage.delete(model.path)
+        raise
 
 
 def _refuse_withdrawn(data: StudyData) -> None:
-    withdrawn = StudyImage.objects.filter(study=data.study, withdrawn_at__isnull=False).values_list("pk", flat=True)
-    if {image.pk for image in data.images}.intersection(withdrawn):
+    if {image.pk for image in data.images}.intersection(withdrawn_or_held(data.study)):
         raise InputError(_("Consent for an image was withdrawn during training. Try again, to train without it."))
 
 

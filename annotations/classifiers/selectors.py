@@ -22,14 +22,14 @@ def models_for(access: Access) -> QuerySet[TrainedModel]:
 
 
 def tested_images(experiment: Experiment) -> QuerySet[ExperimentImage]:
-    return experiment.images.filter(is_test=True, image__withdrawn_at=None).select_related("image")
+    return experiment.images.filter(is_test=True, image__withdrawn_at=None, image__hold=None).select_related("image")
 
 
 def disagreements(
     experiment: Experiment, *, question: str = "", only: str = "", distance: int | None = None
 ) -> QuerySet[ExperimentImage]:
     """The widest first. `only` is the model that alone says yes. `distance` is Hamming's, without the diagnosis."""
-    rows = experiment.images.filter(distance__gt=0)  # withdrawal sets it to 0
+    rows = experiment.images.filter(distance__gt=0, image__hold=None)  # withdrawal sets the distance to 0
     if distance is not None:
         rows = rows.filter(criteria_distance=distance)
     if question and experiment.results:

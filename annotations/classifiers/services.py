@@ -1,16 +1,15 @@
-"""Start experiments, choose the clinic's model, and honour withdrawn consent."""
+"""Start experiments, and choose the clinic's model."""
 
 from dataclasses import asdict
 
 from django.db import IntegrityError, transaction
 from django.db.models import Max
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.classifiers.learning.backbone import MISSING_EXTRA, extra_is_installed
-from annotations.classifiers.models import Experiment, ExperimentImage, TrainedModel
+from annotations.classifiers.models import Experiment, TrainedModel
 from annotations.classifiers.plans import Plan, title_of
 from annotations.errors import Conflict
 from annotations.jobs import services as jobs
@@ -64,17 +63,3 @@ def enable_model(*, model: TrainedModel, actor: User) -> None:
 def disable_model(*, actor: User | None) -> None:
     if TrainedModel.objects.filter(is_enabled=True).update(is_enabled=False):
         audit(actor, "triage.disabled", TRIAGE_SUBJECT)
-
-
-def forget_images(study: Study, image_ids: list[int]) -> None:
-    """A model that learned from a withdrawn image keeps its card, but can no longer be used or downloaded."""
-    if Experiment.objects.exists():  # any study's: features are cached by picture
-        # Purged here too, since a picture that stays in a clinical record never reaches the store's own purge.
-        digests = study.images.filter(pk__in=image_ids, file__isnull=False).values_list("file__sha256", flat=True)
-        jobs.start(PURGE_JOB, params={"digests": list(digests)}, title=_("Purge cached features"))
-    rows = ExperimentImage.objects.filter(image__in=image_ids)
-    rows.update(scores={}, distance=0, criteria_distance=0, only="")
-    tainted = TrainedModel.objects.filter(experiment__in=rows.filter(is_test=False).values("experiment"))
-    if tainted.filter(is_enabled=True).update(is_enabled=False):
-        audit(None, "triage.disabled", TRIAGE_SUBJECT, reason="consent withdrawn")
-    tainted.filter(withdrawn_at=None).update(withdrawn_at=timezone.now())

@@ -3,9 +3,7 @@ from annotations.classifiers.models import Experiment
 from annotations.classifiers.workspace import delete_abandoned_workspaces, purge_unused_features
 from annotations.jobs.registry import LONGEST_JOB_SECONDS, chore, job_kind
 from annotations.jobs.run import Run
-from annotations.studies.services.images import withdrawal_hooks
 
-withdrawal_hooks.append(services.forget_images)
 chore(every=600)(delete_abandoned_workspaces)
 
 
@@ -18,4 +16,5 @@ def run_experiment(run: Run, *, study_id: int, number: int) -> None:
 
 @job_kind(services.PURGE_JOB, attempts=12)
 def purge(run: Run, *, digests: list[str]) -> None:
+    """Nothing starts one now, but a database from version 0.1.0 may still owe it."""
     purge_unused_features(digests)

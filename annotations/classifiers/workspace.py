@@ -44,6 +44,14 @@ def delete_abandoned_workspaces() -> None:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
+def delete_workspaces_holding(digest: str) -> None:
+    """A job that is still at work in one fails, and starts again without the picture."""
+    if not StudyImage.objects.filter(file__sha256=digest).exists():
+        for folder in _root().glob("*"):
+            if (folder / digest).exists() or (folder / entry_folder(digest)).exists():
+                shutil.rmtree(folder, ignore_errors=True)
+
+
 def fetch_pictures(files: Iterable[ImageFile], folder: Path) -> list[str]:
     digests = []
     for file in files:
@@ -87,7 +95,7 @@ def _store_features(digests: list[str], fingerprint: str, folder: Path) -> None:
     purge_unused_features(digests)
 
 
-def purge_unused_features(digests: list[str]) -> None:
+def purge_unused_features(digests: Iterable[str]) -> None:
     """Of those pictures that no study holds any more."""
     for digest in digests:
         if StudyImage.objects.filter(file__sha256=digest).exists():

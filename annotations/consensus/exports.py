@@ -33,6 +33,7 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
     protocol = study.protocol
     readings = Reading.objects.filter(assignment__member__study=study)
     if scope == "history":
+        readings = readings.exclude(assignment__image__in=study.holds.exclude(image=None).values("image"))
         extra = ["is_current", "is_counted", "assignment__image__is_training"]
         extra += ["assignment__image__excluded_reason", "assignment__member__excluded_reason"]
     else:

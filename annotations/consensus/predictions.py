@@ -12,6 +12,7 @@ from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.consensus.models import PredictionSet
 from annotations.errors import Conflict
+from annotations.studies.erasure.names import withdrawn_names, without_withdrawn_names
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.selectors import Access
 from annotations.studies.services.revisions import locked
@@ -48,8 +49,11 @@ def add_predictions(*, study: Study, name: str, data: bytes, actor: User | None)
     columns = np.flatnonzero((found.answers != UNANSWERED).any(axis=0))
     by_number = np.full((numbers.max() + 1, len(columns)), UNANSWERED, dtype=np.int16)
     by_number[numbers[numbers > 0]] = found.answers[numbers > 0][:, columns]
-    description = table.description
-    if unknown := int((numbers == 0).sum()):
+    name = without_withdrawn_names(study, name)
+    description = without_withdrawn_names(study, table.description)
+    if erased := len(withdrawn_names(study, found.images)):
+        description += " " + _("Rows passed over, because consent was withdrawn: %d.") % erased
+    if unknown := int((numbers == 0).sum()) - erased:
         description += " " + _("Images that are not in this study, and were passed over: %d.") % unknown
     questions = [[study.protocol.keys[at], list(study.protocol.questions[at].levels)] for at in columns]
     stored = PredictionSet(study=study, name=name, description=description, questions=questions, author=actor)
@@ -72,8 +76,7 @@ def remove_predictions(*, predictions: PredictionSet, actor: User | None) -> Non
         predictions.delete()
 
 
-def forget_images(study: Study, image_ids: list[int]) -> None:
-    numbers = set(study.images.filter(pk__in=image_ids).values_list("number", flat=True))
+def forget_numbers(study: Study, numbers: set[int]) -> None:
     for stored in study.prediction_sets.iterator(chunk_size=1):
         _erase(stored, numbers)
         stored.save(update_fields=["data", "images"])

@@ -13,11 +13,13 @@ from annotations.accounts.models import User
 from annotations.consensus.computation import Computation, compute, read_inputs
 from annotations.consensus.models import RESULT_FORMAT, Decision, Result, ResultPart
 from annotations.consensus.parts import encode_parts
+from annotations.database import take_lock
 from annotations.errors import Conflict
 from annotations.jobs.models import OPEN_STATES, Job, State
+from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import EVERYONE, Mode, Stage, Study, StudyImage
 from annotations.studies.services import assignments
-from annotations.studies.services.revisions import RECOMPUTE_JOB, changing, request_recompute
+from annotations.studies.services.revisions import RECOMPUTE_JOB, STUDY_LOCK, changing, request_recompute
 from concordance.adaptive import readings_wanted
 from concordance.errors import InputError
 from concordance.tables import parse_answer
@@ -51,6 +53,9 @@ def store_result(computation: Computation) -> bool:
     encoded = encode_parts(computation.snapshot, analysis.consensus)
     parts = [ResultPart(result_id=study.pk, index=index, data=data) for index, data in encoded]
     with transaction.atomic():
+        take_lock(STUDY_LOCK, study.pk, shared=True)
+        if np.isin(withdrawn_or_held(study), computation.snapshot.image_ids).any():
+            return False  # since the snapshot, and a newer result has been asked for
         _result, created = Result.objects.only("pk").get_or_create(study_id=study.pk, defaults=values)
         older = Result.objects.filter(Q(revision__lt=study.revision) | ~Q(format=RESULT_FORMAT), study=study)
         if not created and not older.update(**values):
@@ -107,7 +112,3 @@ def decide(
         return Decision.objects.create(
             study=study, image=image, question=question, answer=level, reason=reason.strip(), author=actor
         )
-
-
-def forget_images(study: Study, image_ids: list[int]) -> None:
-    Decision.objects.filter(study=study, image__in=image_ids).delete()

@@ -1,10 +1,8 @@
-from annotations.consensus import predictions, services
+from annotations.consensus import services
 from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
-from annotations.studies.services.images import withdrawal_hooks
 from annotations.studies.services.revisions import RECOMPUTE_JOB
 
-withdrawal_hooks.extend([services.forget_images, predictions.forget_images])
 chore(every=10)(services.request_missing_results)
 
 

@@ -1,12 +1,14 @@
 """Turn an uploaded file into what raters see: upright, in sRGB, and with nothing in it but the picture."""
 
+import hashlib
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from annotations.images import colour, dicom, jpeg, limits
+from annotations.images import colour, dicom, fingerprints, jpeg, limits
 from concordance.errors import InputError
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
@@ -40,6 +42,15 @@ class CleanImage:
     width: int
     height: int
     thumbnail: bytes = field(repr=False)
+    is_recognisable: bool = False
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        return fingerprints.fingerprint_of(self.thumbnail)
 
 
 def clean_image(data: bytes) -> CleanImage:
@@ -51,9 +62,11 @@ def clean_image(data: bytes) -> CleanImage:
         if not dicom.is_dicom(data):
             return _clean_file(data)
         frame, profile = dicom.first_frame(data)
-        return (
-            _clean_file(frame, profile) if isinstance(frame, bytes) else _encode(colour.to_srgb(frame, profile), "png")
-        )
+        if isinstance(frame, bytes):
+            clean = _clean_file(frame, profile)
+        else:
+            clean = _encode(colour.to_srgb(frame, profile), "png")
+        return replace(clean, is_recognisable=dicom.shows_recognisable_features(data))
     except (InputError, MemoryError):
         raise
     except Image.DecompressionBombError as error:

@@ -21,6 +21,12 @@ def is_dicom(data: bytes) -> bool:
     return data[HEADER_BYTES - 4 : HEADER_BYTES] == b"DICM"
 
 
+def shows_recognisable_features(data: bytes) -> bool:
+    """Recognizable Visual Features (0028,0302): the picture shows enough, such as a face, to identify the patient."""
+    header = pydicom.dcmread(io.BytesIO(data), stop_before_pixels=True)
+    return str(header.get("RecognizableVisualFeatures", "")).strip().upper() == "YES"
+
+
 def first_frame(data: bytes) -> tuple[bytes | Image.Image, bytes | None]:
     """The frame, as the JPEG that the file wraps or else as pixels, and the file's colour profile."""
     dataset = _read(data)

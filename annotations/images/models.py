@@ -19,6 +19,8 @@ class ImageFile(models.Model):
     height = models.PositiveIntegerField()
     size = models.PositiveBigIntegerField()
     created_at = models.DateTimeField(default=timezone.now)
+    fingerprint = models.BinaryField(null=True, help_text="None until a job has taken it; empty if the file is lost.")
+    is_recognisable = models.BooleanField(default=False, help_text="Its DICOM file said that it shows who it is of.")
 
     def __str__(self) -> str:
         return self.sha256

@@ -1,8 +1,8 @@
 """Store and purge pictures."""
 
-import hashlib
 import logging
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -13,7 +13,11 @@ from django.utils.translation import gettext as _
 
 from annotations.errors import Unavailable
 from annotations.images.models import ImageFile, picture_path, thumbnail_path
+from annotations.images.selectors import image_bytes
 from annotations.jobs import services as jobs
+
+if TYPE_CHECKING:
+    from annotations.images.cleaning import CleanImage
 
 PURGE_JOB = "images.purge"
 
@@ -32,15 +36,37 @@ def store_image(data: bytes) -> ImageFile:
     """Clean a picture and store it. This takes a while, so call it outside any transaction."""
     from annotations.images.cleaning import clean_image  # the decoders are slow to import
 
-    clean = clean_image(data)
-    sha256 = hashlib.sha256(clean.content).hexdigest()
-    known = ImageFile.objects.filter(sha256=sha256).first()
-    if known and _is_whole(known, clean.content):
-        return known
-    save_file(picture_path(sha256, clean.extension), ContentFile(clean.content))
-    save_file(thumbnail_path(sha256), ContentFile(clean.thumbnail))
+    return store_clean(clean_image(data))[0]
+
+
+def store_clean(clean: "CleanImage") -> tuple[ImageFile, bool]:
+    """Also says whether this mended a picture that the store had lost or damaged."""
+    known = ImageFile.objects.filter(sha256=clean.sha256).first()
+    whole = known is not None and _is_whole(known, clean.content)
+    if not whole:
+        save_file(picture_path(clean.sha256, clean.extension), ContentFile(clean.content))
+        save_file(thumbnail_path(clean.sha256), ContentFile(clean.thumbnail))
     details = {"extension": clean.extension, "width": clean.width, "height": clean.height, "size": len(clean.content)}
-    return ImageFile.objects.get_or_create(sha256=sha256, defaults=details)[0]
+    details |= {"fingerprint": clean.fingerprint, "is_recognisable": clean.is_recognisable}
+    file = known or ImageFile.objects.get_or_create(sha256=clean.sha256, defaults=details)[0]
+    if not file.fingerprint or (clean.is_recognisable and not file.is_recognisable):
+        file.fingerprint, file.is_recognisable = clean.fingerprint, file.is_recognisable or clean.is_recognisable
+        file.save(update_fields=["fingerprint", "is_recognisable"])
+    return file, known is not None and not whole
+
+
+def fill_fingerprints(files: Iterable[ImageFile]) -> None:
+    """For those that have none yet. A lost or damaged thumbnail gives an empty one, until an upload mends it."""
+    from annotations.images.fingerprints import fingerprint_of
+
+    lacking = [file for file in files if file.fingerprint is None]
+    for file in lacking:
+        thumbnail = image_bytes(file, thumbnail=True) if default_storage.exists(file.thumbnail_path) else b""
+        try:
+            file.fingerprint = fingerprint_of(thumbnail)
+        except OSError:
+            file.fingerprint = b""
+    ImageFile.objects.bulk_update(lacking, ["fingerprint"])
 
 
 def _is_whole(file: ImageFile, content: bytes) -> bool:

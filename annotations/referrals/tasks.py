@@ -2,11 +2,8 @@ from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
 from annotations.referrals import triage
 from annotations.referrals.models import Referral
-from annotations.referrals.selectors.research import withdrawn_pictures
 from annotations.referrals.services import notifications, replies
-from annotations.studies.services.images import consent_checks
 
-consent_checks.append(withdrawn_pictures)
 chore(every=15)(replies.end_lapsed_claims)
 
 

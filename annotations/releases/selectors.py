@@ -14,6 +14,7 @@ from annotations.jobs.models import State
 from annotations.releases.arrays import Arrays
 from annotations.releases.models import Contents, Pseudonym, Release
 from annotations.releases.pseudonyms import pseudonym
+from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.selectors import Access
 from concordance.labels import LabelSet
@@ -30,10 +31,8 @@ def releases_for(access: Access) -> QuerySet[Release]:
 
 
 def _barred(study: Study) -> set[int]:
-    """The releases that hold a withdrawn image. In two steps, or PostgreSQL may walk through each release's images."""
-    # A withdrawn image has no file, and saying so lets an index pass over those that have one.
-    withdrawn = study.images.filter(file=None, withdrawn_at__isnull=False).values_list("pk", flat=True)
-    held = (Holding.objects.filter(studyimage__in=some) for some in batches(withdrawn, 10_000))
+    """Those with a withdrawn or held image. In two steps, or PostgreSQL may walk through each release's images."""
+    held = (Holding.objects.filter(studyimage__in=some) for some in batches(withdrawn_or_held(study), 10_000))
     return {pk for rows in held for pk in rows.values_list("release", flat=True).distinct()}
 
 

@@ -26,6 +26,7 @@ from annotations.releases.arrays import Arrays
 from annotations.releases.catalogue import names_give_patients_away
 from annotations.releases.edition import Edition, take_edition
 from annotations.releases.models import Contents, Release
+from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
@@ -83,15 +84,14 @@ def build_release(run: Run, release: Release) -> None:
             if not _holds_withdrawn(edition):
                 raise
         release.refresh_from_db()
-    folder = posixpath.dirname(release.path)
+    folder = f"releases/{release.pk}"
     for name in default_storage.listdir(folder)[1]:  # left by an attempt whose worker was killed
         if name != posixpath.basename(release.path):
             default_storage.delete(f"{folder}/{name}")
 
 
 def _holds_withdrawn(edition: Edition) -> bool:
-    withdrawn = StudyImage.objects.filter(study=edition.study, withdrawn_at__isnull=False)
-    return bool(np.isin(list(withdrawn.values_list("pk", flat=True)), edition.image_ids).any())
+    return bool(np.isin(withdrawn_or_held(edition.study), edition.image_ids).any())
 
 
 def _write_and_store(run: Run, release: Release, edition: Edition) -> None:

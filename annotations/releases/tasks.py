@@ -4,9 +4,6 @@ from annotations.jobs.registry import job_kind
 from annotations.jobs.run import Run
 from annotations.releases import changes, prepared, services
 from annotations.releases.models import Release
-from annotations.studies.services.images import withdrawal_hooks
-
-withdrawal_hooks.append(lambda study, image_ids: prepared.forget_prepared(study))
 
 
 @job_kind(services.BUILD_JOB, seconds=4 * 3600)

@@ -4,11 +4,17 @@ from typing import Any, BinaryIO, cast
 from django.core.files.storage import default_storage
 from django.utils.translation import gettext as _
 
+from annotations.accounts.models import User
+from annotations.database import overwrite_deleted_rows
+from annotations.errors import Unavailable
 from annotations.images.archives import archive_entries
 from annotations.jobs import selectors as job_selectors
 from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
-from annotations.studies import selectors
+from annotations.studies import near_duplicates, selectors
+from annotations.studies.erasure import erasing, holds
+from annotations.studies.erasure.mentions import ERASED
+from annotations.studies.erasure.names import without_withdrawn_names
 from annotations.studies.models import Study
 from annotations.studies.services import assignments, images, labels, uploads
 from concordance.errors import InputError
@@ -35,6 +41,9 @@ def import_archive(run: Run, *, study_id: int, path: str, training: bool) -> dic
             training=training,
             progress=run.progress,
         )
+    for rejection in report.rejected:  # the result is stored, and these names must not be
+        if rejection["reason"] in (str(images.WAS_WITHDRAWN), str(images.NAME_WAS_WITHDRAWN)):
+            rejection["name"] = ERASED
     return asdict(report)
 
 
@@ -43,6 +52,33 @@ def import_labels(run: Run, *, study_id: int, path: str, **options: Any) -> dict
     with _open_upload(path) as file:
         data = file.read()
     study = Study.objects.get(pk=study_id)
-    return asdict(
-        labels.import_labels(study=study, data=data, actor=run.job.requested_by, confirm=run.confirm, **options)
-    )
+    try:
+        report = labels.import_labels(
+            study=study, data=data, actor=run.job.requested_by, confirm=run.confirm, **options
+        )
+    except Unavailable:
+        raise
+    except InputError as error:
+        raise InputError(without_withdrawn_names(study, str(error))) from None
+    return asdict(report) | {"description": without_withdrawn_names(study, report.description)}
+
+
+@job_kind(near_duplicates.FINGERPRINTS_JOB, seconds=12 * 3600, attempts=12)
+def take_fingerprints(run: Run) -> None:
+    near_duplicates.complete_fingerprints(run.progress)
+
+
+# These three are quick kinds, so that they never wait behind a training.
+@job_kind(erasing.FILES_JOB, seconds=600, attempts=17)  # the last try comes after about 36 hours
+def erase_files(run: Run, *, digests: list[str]) -> None:
+    erasing.erase_files(digests)
+
+
+@job_kind(erasing.COMPACT_JOB, seconds=600, attempts=17)
+def compact_database(run: Run) -> None:
+    overwrite_deleted_rows()
+
+
+@job_kind(holds.MAIL_JOB, seconds=120, attempts=15, backoff=5)
+def mail_about_hold(run: Run, *, study_id: int, user_id: int) -> None:
+    holds.mail_manager(Study.objects.get(pk=study_id), User.objects.get(pk=user_id))

@@ -48,6 +48,7 @@ def restore(path: Path) -> Contents:
         rows = _load_tables(path, manifest["tables"], _migrate_to(manifest["migrations"]))
         files = _store_files(path, added)
         _migrate_forward()
+    upgrade.upgrade_data()
     if connection.vendor == "postgresql":
         connection.cursor().execute("ANALYZE")
     return Contents(rows, files)

@@ -7,15 +7,15 @@ from pathlib import PurePosixPath
 from typing import IO
 
 from django.core.files.storage import default_storage
-from django.db.models import Q
 
 from annotations.ability.models import ModelFit
+from annotations.classifiers.models import TrainedModel
 from annotations.images.models import ImageFile, picture_path, thumbnail_path
 from annotations.releases.models import Release
 from consensus_app.backup import container
 
-# Taken by the rows that refer to them. A withdrawn picture has no row, even while its bytes wait to be purged.
-LISTED_IN_DATABASE = {"ability", "images", "releases", "thumbnails"}
+# Taken by the rows that refer to them. No row refers to a withdrawn file, even while it waits to be deleted.
+LISTED_IN_DATABASE = {"ability", "images", "models", "releases", "thumbnails"}
 # Uploads are not yet de-identified, and features can be computed again.
 LEFT_OUT = {"features", "uploads"}
 
@@ -26,9 +26,8 @@ def wanted() -> Iterator[str]:
         yield picture_path(sha256, extension)
         yield thumbnail_path(sha256)
     yield from ModelFit.objects.order_by("pk").values_list("posterior", flat=True)
-    holding_withdrawn = Release.objects.filter(include_images=True, images__withdrawn_at__isnull=False)
-    releases = Release.objects.exclude(Q(path="") | Q(pk__in=holding_withdrawn.values("pk")))
-    yield from releases.order_by("pk").values_list("path", flat=True)
+    yield from Release.objects.exclude(path="").order_by("pk").values_list("path", flat=True)
+    yield from (model.path for model in TrainedModel.objects.filter(withdrawn_at=None).defer("card").order_by("pk"))
     yield from _walk("")
 
 

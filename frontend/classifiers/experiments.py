@@ -43,6 +43,7 @@ def experiment(request: HttpRequest, access: Access, number: int) -> HttpRespons
         context |= {
             **summaries.summarise(found, list(selectors.models_for(access).filter(experiment=found))),
             "differing": differing.count(),
+            "tested": selectors.tested_images(found).count(),
             "images": [summaries.image_tile(found, row) for row in differing[:IMAGES_IN_SUMMARY]],
         }
     return TemplateResponse(request, "classifiers/experiment.html", context)

@@ -16,10 +16,15 @@ from annotations.jobs.selectors import jobs_for
 from annotations.releases.selectors import releases_holding
 from annotations.studies import selectors
 from annotations.studies.models import Reading, StudyImage
+from annotations.studies.near_duplicates import near_duplicate_groups
 from annotations.studies.selectors import Access
 from annotations.studies.services import details, images, uploads
-from frontend.forms import ReasonForm, posted
+from annotations.studies.services.revisions import locked
+from concordance.protocol import Protocol
+from frontend.forms import ReasonForm, posted, refusals_on
 from frontend.pages import outcome, study_page
+from frontend.writes.editing import EditForm
+from frontend.writes.seen import Facts, Seen
 
 PAGE_SIZE = 50
 
@@ -62,7 +67,7 @@ def _listed(request: HttpRequest, access: Access, context: dict[str, Any]) -> Ht
         "flagged": Q(pk__in=_flags(access).values("assignment__image")),
         "excluded": ~Q(excluded_reason=""),
         "training": Q(is_training=True),
-        "no-file": Q(file=None),
+        "no-file": Q(file=None, hold=None),
     }
     found = selectors.images_for(access).filter(
         conditions.get(chosen.get("show", ""), Q()), number__gt=chosen.get("after") or 0
@@ -72,60 +77,90 @@ def _listed(request: HttpRequest, access: Access, context: dict[str, Any]) -> Ht
     page = list(found.order_by("number")[: PAGE_SIZE + 1])
     flagged = set(_flags(access).filter(assignment__image__in=page).values_list("assignment__image", flat=True))
     context |= {"form": form, "images": page[:PAGE_SIZE], "flagged": flagged}
+    groups = near_duplicate_groups(access.study)
+    context |= {"duplicate_groups": len(groups), "duplicated": {pk for group in groups for pk in group}}
+    context["held"] = set(access.study.holds.values_list("image", flat=True))
     context["next_after"] = page[PAGE_SIZE - 1].number if len(page) > PAGE_SIZE else None
     return TemplateResponse(request, "managing/images.html", context)
 
 
-def _reference_form(request: HttpRequest, image: StudyImage, access: Access) -> forms.Form:
+class ReferenceForm(EditForm):
     """Fields are named by position, since a key may hold any character."""
-    form, known = forms.Form(posted(request, "reference")), selectors.reference_of(image)
-    for position, question in enumerate(access.study.protocol.questions):
-        binary = [
-            ("1", _("Present") if question.criterion else _("Yes")),
-            ("0", _("Absent") if question.criterion else _("No")),
-        ]
-        levels = binary if question.kind == "binary" else [(level, level) for level in question.levels]
-        form.fields[f"q{position}"] = forms.ChoiceField(
-            label=question.title,
-            choices=[("", _("Not known")), *levels],
-            required=False,
-            initial=known.get(question.key),
-        )
-    return form
+
+    def __init__(self, data: Any, image: StudyImage, protocol: Protocol) -> None:
+        self.keys = {f"q{position}": key for position, key in enumerate(protocol.keys)}
+        super().__init__(data, initial=self.stored(image))
+        for name, question in zip(self.keys, protocol.questions, strict=True):
+            binary = [
+                ("1", _("Present") if question.criterion else _("Yes")),
+                ("0", _("Absent") if question.criterion else _("No")),
+            ]
+            levels = binary if question.kind == "binary" else [(level, level) for level in question.levels]
+            choices = [("", _("Not known")), *levels]
+            self.fields[name] = forms.ChoiceField(label=question.title, choices=choices, required=False)
+
+    def stored(self, image: StudyImage) -> dict[str, str | None]:
+        known = selectors.reference_of(image)
+        return {name: known.get(key) for name, key in self.keys.items()}
+
+
+def _place(image: StudyImage) -> Facts:
+    excluded = _("It is excluded: %s") % image.excluded_reason if image.excluded_reason else _("It is not excluded.")
+    role = _("It is in the training set.") if image.is_training else _("It is not in the training set.")
+    return {f"excluded {image.excluded_reason}": str(excluded), f"training {image.is_training}": str(role)}
+
+
+def warn_of_releases(request: HttpRequest, image: StudyImage) -> None:
+    if numbers := sorted(release.number for release in releases_holding([image])):
+        deleted = _("These releases held it, and their files are deleted: %s. Tell those who have them.")
+        messages.warning(request, deleted % ", ".join(map(str, numbers)))
 
 
 @study_page("manages", unblinds=True)
 def image_detail(request: HttpRequest, access: Access, number: int) -> HttpResponse:
+    study = access.study
     image = get_object_or_404(selectors.images_for(access), number=number)
+    if study.holds.filter(image=image).exists():
+        return redirect("held-pictures", study.slug)
     if posted(request, "withdraw"):
-        images.withdraw_images(study=access.study, images=[image], actor=access.user)
-        messages.success(request, _("%s and its readings are erased.") % image.name)
-        if numbers := sorted(release.number for release in releases_holding([image])):
-            barred = _("These releases hold it, and can no longer be downloaded: %s. Tell those who have them.")
-            messages.warning(request, barred % ", ".join(map(str, numbers)))
-        return redirect("images", access.study.slug)
-    exclusion, reference = ReasonForm(posted(request, "exclude")), _reference_form(request, image, access)
-    if request.method == "POST" and not exclusion.errors and not reference.errors:
-        with outcome(request, str(_("Saved."))):
+        images.withdraw_images(study=study, images=[image], actor=access.user)
+        # By number, since a message may be stored in the session.
+        messages.success(request, _("Image %d and its readings are erased.") % image.number)
+        warn_of_releases(request, image)
+        return redirect("images", study.slug)
+
+    exclusion = ReasonForm(posted(request, "exclude"))
+    reference = ReferenceForm(posted(request, "reference"), image, study.protocol)
+    moved = request.method == "POST" and not reference.is_bound
+    seen = Seen(request.POST if moved else None, _place(image))
+    if reference.is_valid():
+        with refusals_on(reference), locked(study.pk):
+            changes = reference.changes(reference.stored(image))
+            answers = {reference.keys[name]: level or None for name, level in changes.items()}
+            details.set_references(study=study, references={image.name: answers}, actor=access.user)
+            messages.success(request, _("Saved."))
+            return redirect("manage-image", study.slug, number)
+    elif moved and not exclusion.errors:
+        with outcome(request, str(_("Saved."))), locked(study.pk):
+            image.refresh_from_db()
+            seen.check(_place(image))
             if exclusion.is_valid():
                 images.exclude_image(image=image, actor=access.user, **exclusion.cleaned_data)
-            elif reference.is_valid():
-                answers = {
-                    key: reference.cleaned_data[f"q{i}"] or None for i, key in enumerate(access.study.protocol.keys)
-                }
-                details.set_references(study=access.study, references={image.name: answers}, actor=access.user)
             elif posted(request, "restore"):
                 images.restore_image(image=image, actor=access.user)
             elif posted(request, "training") or posted(request, "study"):
                 images.set_training(image=image, training=bool(posted(request, "training")), actor=access.user)
-        return redirect("manage-image", access.study.slug, number)
-    remarks = (
-        selectors.readings_for(access).filter(assignment__image=image, is_current=True).exclude(flag="", comment="")
-    )
-    context = {
-        "image": image,
-        "exclusion": exclusion,
-        "reference": reference,
-        "remarks": remarks.select_related("assignment__member"),
+        return redirect("manage-image", study.slug, number)
+    context = {"image": image, "exclusion": exclusion, "reference": reference, "seen": seen}
+    return TemplateResponse(request, "managing/image.html", context | _related(access, image))
+
+
+def _related(access: Access, image: StudyImage) -> dict[str, Any]:
+    readings = selectors.readings_for(access).filter(assignment__image=image, is_current=True)
+    others = selectors.images_for(access).exclude(pk=image.pk).order_by("number")
+    group = next((group for group in near_duplicate_groups(access.study) if image.pk in group), ())
+    return {
+        "remarks": readings.exclude(flag="", comment="").select_related("assignment__member"),
+        "copies": others.filter(pk__in=group[:PAGE_SIZE]),
+        "same_patient": others.filter(patient=image.patient)[:PAGE_SIZE] if image.patient else (),
     }
-    return TemplateResponse(request, "managing/image.html", context)

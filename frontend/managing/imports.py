@@ -52,13 +52,17 @@ def _import_labels(access: Access, form: forms.Form) -> str:
     if isinstance(report, Job):
         return str(_("The table is large, so it is being imported in the background."))
     said = _("Readings added: %(added)d. Corrected: %(corrected)d. Already there: %(unchanged)d.") % vars(report)
-    return f"{said} {report.description}"
+    return " ".join([said, *_passed_over(report.withdrawn), report.description])
 
 
 def _import_details(access: Access, name: str, form: forms.Form) -> str:
     importer = details.import_reference if name == "reference" else details.import_metadata
     report = importer(study=access.study, data=uploads.read_upload(form.cleaned_data["file"]), actor=access.user)
-    said = [_("Rows matched to an image: %d.") % report.matched, report.description]
+    said = [_("Rows matched to an image: %d.") % report.matched, *_passed_over(report.withdrawn), report.description]
     if report.waiting:
         said.insert(1, _("Rows that name no image yet, and apply when it arrives: %d.") % report.waiting)
     return " ".join(said)
+
+
+def _passed_over(rows: int) -> list[str]:
+    return [_("Rows passed over, because consent was withdrawn: %d.") % rows] if rows else []

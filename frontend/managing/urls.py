@@ -1,6 +1,6 @@
 from django.urls import path
 
-from frontend.managing import design, images, imports, overview, team
+from frontend.managing import design, holds, images, imports, near_duplicates, overview, team
 
 S = "studies/<slug:slug>/"
 
@@ -13,6 +13,10 @@ urlpatterns = [
     path(S + "look/", overview.look, name="look"),
     path(S + "images/", images.image_list, name="images"),
     path(S + "images/<int:number>/", images.image_detail, name="manage-image"),
+    path(S + "images/near-duplicates/", near_duplicates.groups, name="near-duplicates"),
+    path(S + "images/held/", holds.held_pictures, name="held-pictures"),
+    path(S + "images/held/<int:pk>/erase/", holds.settle, {"keep": False}, name="erase-held"),
+    path(S + "images/held/<int:pk>/keep/", holds.settle, {"keep": True}, name="keep-held"),
     path(S + "team/", team.team, name="team"),
     path(S + "team/<int:pk>/", team.member, name="member"),
     path(S + "team/invitations/<int:pk>/revoke/", team.revoke_invitation, name="revoke-invitation"),

@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 from django.core.files.storage import default_storage
+from django.urls import reverse
 
 from annotations.classifiers import selectors, services, workspace
 from annotations.classifiers.datasets import read_study
@@ -177,7 +178,17 @@ def test_withdrawn_consent_purges_features_and_retires_the_models(study, setting
     assert client_for(admin).get(f"{URL}1/models/b.zip").status_code == 409
     with pytest.raises(Conflict, match="consent was withdrawn"):
         services.enable_model(model=model, actor=admin)
-    assert default_storage.exists(model.path)
+    assert not default_storage.exists(model.path)
+
+
+def test_the_page_counts_only_the_test_images_that_are_left(study):
+    experiment = experiment_on(study)
+    tested = experiment.images.filter(is_test=True)
+    before = tested.count()
+    withdraw_images(study=study, images=[tested.order_by("-distance").first().image], actor=None)
+    page = client_for("manager").get(reverse("experiment", args=[study.slug, 1])).text
+    assert f"{tested.filter(distance__gt=0).count()} of {before - 1} test images" in page
+    assert f"as it was run, on {before} images" in page
 
 
 @pytest.mark.parametrize(("module", "name"), [(workspace, "_store_features"), (isolated, "run_experiment")])
@@ -186,16 +197,18 @@ def test_consent_withdrawn_during_training_leaves_no_model_or_features(study, se
     during(monkeypatch, module, name, lambda: withdraw_images(study=study, images=[image], actor=None))
     assert "withdrawn during training" in experiment_on(study).job.error
     assert not TrainedModel.objects.exists()
+    assert not list(settings.MEDIA_ROOT.glob("models/*"))
     assert image.file.sha256 not in cached(settings)
 
 
-def test_features_go_when_the_last_study_to_hold_a_picture_never_trained(study, settings):
+def test_features_go_though_the_study_that_withdraws_never_trained_and_the_held_image_is_not_learned(study, settings):
     other, image = add_drawings(make_study("other"), 1), study.images.select_related("file").get(name="case0")
-    experiment_on(study)
-    for holder, remains in ((study, True), (other, False)):
-        withdraw_images(study=holder, images=holder.images.filter(name="case0"), actor=None)
-        run_jobs()
-        assert (image.file.sha256 in cached(settings)) == remains
+    assert experiment_on(study).images.filter(image=image).exists()
+    withdraw_images(study=other, images=other.images.all(), actor=None)
+    later = experiment_on(study)
+    assert later.results
+    assert not later.images.filter(image=image).exists()
+    assert image.file.sha256 not in cached(settings)
 
 
 def test_an_excluded_image_still_links_its_lesion_to_its_patient(study):

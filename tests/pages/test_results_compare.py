@@ -80,4 +80,5 @@ def test_withdrawal_erases_an_images_predictions():
     send("image,PN\nlesion_001,1\nlesion_002,1\n")
     images.withdraw_images(study=study, images=study.images.filter(name__in=["lesion_001", "lesion_200"]), actor=None)
     assert PredictionSet.objects.get().images == 1
+    run_jobs()
     assert compared("predictions:model", "predictions:model").json()["images"] == 1

@@ -102,8 +102,10 @@ def test_an_images_page_has_every_answer_probability_and_comment(study):
 
 def test_a_withdrawn_image_is_gone_before_the_results_catch_up(study):
     images.withdraw_images(study=study, images=study.images.filter(name="split"), actor=None)
-    assert names() == ["image1", "same"]
+    assert "split" not in names()
     assert client_for("manager").get(GALLERY + "3/").status_code == 404
+    run_jobs()
+    assert names() == ["image1", "same"]
 
 
 def test_next_stays_among_the_filtered_images():

@@ -93,17 +93,18 @@ def test_numbers_are_distinct_under_concurrency(transactional_db):
     assert sorted(made) == [1, 2, 3, 4, 5, 6]
 
 
-def test_a_withdrawal_bars_the_releases_that_hold_the_image_and_keeps_their_bytes(study):
+def test_a_withdrawal_bars_the_releases_that_hold_the_image_and_deletes_their_files(study):
     earlier = build(study)
     factories.add_pictures(study, ["late"])
     holding = build(study, include_images=True)
     withdraw(study, "late")
-    assert list(selectors.releases_holding(study.images.filter(name="late"))) == [holding]
+    assert list(selectors.releases_holding(study.images.exclude(withdrawn_at=None))) == [holding]
     assert [fetch(release).status_code for release in (earlier, holding, build(study))] == [200, 410, 200]
     assert [release.number for release in selectors.usable_releases(study)] == [3, 1]
     assert "late" not in selectors.released_truth(holding).labels.images
-    with default_storage.open(holding.path) as file:
-        assert hashlib.sha256(file.read()).hexdigest() == holding.sha256
+    assert not default_storage.exists(holding.path)
+    with default_storage.open(earlier.path) as file:
+        assert hashlib.sha256(file.read()).hexdigest() == earlier.sha256
 
 
 @pytest.mark.parametrize("before", [True, False])

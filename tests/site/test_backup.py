@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from annotations.accounts.models import AuditEvent
 from annotations.jobs.models import Job
 from annotations.releases.services import request_release
-from annotations.studies.services.images import withdraw_images
+from annotations.studies.services.images import exclude_image, withdraw_images
 from concordance.errors import InputError
 from consensus_app.backup import container, restoring, saving, tables
 from tests import factories
@@ -50,15 +50,18 @@ def test_uploads_and_withdrawn_pictures_stay_out_and_unknown_files_go_in(study, 
     kept, withdrawn = study.images.select_related("file").order_by("number")
     factories.read_all(factories.add_member(study, "ana"))
     request_release(study=study, actor=None, include_images=True)
-    labels_only = request_release(study=study, actor=None)
+    request_release(study=study, actor=None)
     factories.run_jobs()
-    labels_only.refresh_from_db()
+    exclude_image(image=withdrawn, reason="Blurred", actor=None)
+    without_it = request_release(study=study, actor=None)
+    factories.run_jobs()
+    without_it.refresh_from_db()
     withdraw_images(study=study, images=[withdrawn], actor=None)
     for name in ("uploads/raw", "features/ab/cached", "future/kind/of.file", "future/.draft-1"):
         default_storage.save(name, ContentFile(b"bytes"))
     assert default_storage.exists(withdrawn.file.path), "it has not been purged yet"
     saving.save(target)
-    assert files_in(target) == {*paths_of(kept), labels_only.path, "future/kind/of.file"}
+    assert files_in(target) == {*paths_of(kept), without_it.path, "future/kind/of.file"}
 
 
 def test_a_picture_purged_during_the_backup_brings_a_new_snapshot(study, target, monkeypatch):

@@ -15,7 +15,6 @@ from annotations.releases.services import request_release
 from annotations.studies.models import Reading, Upload
 from annotations.studies.selectors import reference_of
 from annotations.studies.services import images, uploads
-from concordance.errors import InputError
 from tests.factories import add_member, body, client_for, import_labels, make_study, picture, read_all, run_jobs, upload
 from tests.shared_data import shared
 
@@ -178,7 +177,7 @@ def test_a_manager_erases_an_image_for_good(study):
     run_jobs()
     manager = client_for("manager")
     page = manager.post("/studies/bcc/images/1/", {"action": "withdraw"}, format="multipart", follow=True)
-    assert "can no longer be downloaded: 1" in page.text
+    assert "their files are deleted: 1" in page.text
     assert manager.get("/api/v1/studies/bcc/releases/1.zip").status_code == 410
     assert "withdrawn" in send({"renamed.png": picture(1)}).json()["rejected"][0]["reason"]
     assert not ImageFile.objects.exists()
@@ -194,19 +193,3 @@ def test_an_upload_that_never_got_its_row_is_deleted_after_a_day():
         os.utime(path, (time.time() - 3600 * hours,) * 2)
     uploads.delete_orphaned_uploads()
     assert set(default_storage.listdir("uploads")[1]) == {young, waiting, "not-ours"}
-
-
-def test_an_erased_picture_stays_where_it_already_was_and_enters_no_other_study(study):
-    holder, later = make_study("holder"), make_study("later")
-
-    def offer(to):
-        return images.add_images(study=to, sources=[("a.png", lambda: picture(1))], actor=None)
-
-    offer(study), offer(holder)
-    images.withdraw_images(study=study, images=study.images.all(), actor=None)
-    assert offer(holder).duplicates == 1
-    assert "withdrawn" in offer(later).rejected[0]["reason"]
-    images.withdraw_images(study=holder, images=holder.images.all(), actor=None)
-    with pytest.raises(InputError, match="withdrawn"):
-        images.add_example(study=later, question="PN", data=picture(1), actor=None)
-    assert not ImageFile.objects.exists()

@@ -45,6 +45,8 @@ WITHOUT_SEEN = {
     "clinic/refer.html": [ADDS],
     "clinic/samples.html": [ADDS],
     "managing/examples.html": [ADDS, ONE_ROW],
+    "managing/held.html": [ONE_ROW, ONE_ROW],
+    "managing/image.html": ["Withdrawn consent holds, whatever else has changed."],
     "managing/import.html": [MERGES] * 3,
     "managing/join.html": [ADDS],
     "managing/look_warning.html": [ADDS],

@@ -13,18 +13,18 @@ from annotations.referrals.models import (
     State,
 )
 from annotations.referrals.selectors.lists import referred_between
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Study, StudyImage, WithdrawnPicture
 from annotations.studies.models.images import StudyImageQuerySet
 
 
 def photos_for(study: Study) -> QuerySet[Photo]:
-    """Dermoscopic photos that the study lacks, and that were withdrawn neither in a case nor in any study."""
+    """Dermoscopic photos that the study lacks, that were withdrawn nowhere, and that do not show who the patient is."""
     return Photo.objects.filter(
         ~Exists(StudyImage.objects.filter(study=study, file=OuterRef("file"))),
         ~Exists(SampledPhoto.objects.filter(sample__study=study, photo=OuterRef("pk"))),
-        ~Exists(StudyImage.objects.filter(withdrawn_sha256=OuterRef("file__sha256"))),
-        ~Exists(Photo.objects.filter(file=OuterRef("file"), referral__consent_withdrawn_at__isnull=False)),
+        ~Exists(WithdrawnPicture.objects.filter(sha256=OuterRef("file__sha256"))),
         kind=PhotoKind.DERMOSCOPIC,
+        file__is_recognisable=False,
     )
 
 
@@ -47,9 +47,3 @@ def study_images_showing(referral: Referral) -> StudyImageQuerySet:
     photos = Photo.objects.filter(referral=referral)
     files, hashes = zip(*photos.values_list("file", "file__sha256"), strict=True) if photos else ((), ())
     return StudyImage.objects.filter(Q(file__in=files) | Q(withdrawn_sha256__in=hashes))
-
-
-def withdrawn_pictures(digests: list[str]) -> list[str]:
-    """Those of them that belong to a case whose consent was withdrawn."""
-    photos = Photo.objects.filter(file__sha256__in=digests, referral__consent_withdrawn_at__isnull=False)
-    return list(photos.values_list("file__sha256", flat=True))

@@ -15,7 +15,7 @@ from annotations.referrals import selectors
 from annotations.referrals.holding import Hold, holds_on
 from annotations.referrals.models import News, Opinion, Priority, Referral, State, Step
 from annotations.referrals.models.referrals import RANKS
-from annotations.referrals.services import cases, worklist
+from annotations.referrals.services import cases, research, worklist
 from annotations.referrals.services.notifications import notify, stop_calling_for_a_reviewer
 from annotations.referrals.wording import present_outcome
 from concordance.errors import InputError
@@ -119,6 +119,7 @@ def close(*, referral: Referral, actor: User, reason: str = "") -> None:
         referral.closed_at = timezone.now()
         cases.record(referral, Step.CLOSED, actor, text=reason)
         if unanswered:
+            research.leave_studies(referral)
             referral.consultations.filter(ended_at=None).update(ended_at=referral.closed_at)
             stop_calling_for_a_reviewer(referral)
             notify([referral.referrer, holder], referral, News.CLOSED, actor=actor)

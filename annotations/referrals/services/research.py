@@ -8,23 +8,27 @@ from datetime import date
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict
+from annotations.images.models import ImageFile
 from annotations.referrals import crossing, selectors
-from annotations.referrals.models import Biopsy, News, Photo, Referral, Sample, SampledPhoto, Step
+from annotations.referrals.models import Biopsy, News, Photo, Referral, Sample, SampledPhoto, State, Step
 from annotations.referrals.services import cases
 from annotations.referrals.services.notifications import notify
-from annotations.releases.prepared import forget_prepared
-from annotations.studies.models import Example, Study, StudyImage
+from annotations.studies.erasure.erasing import erase
+from annotations.studies.erasure.pictures import lock_consent
+from annotations.studies.erasure.withdrawal import withdraw_everywhere
+from annotations.studies.models import Study, StudyImage, WithdrawnPicture
 from annotations.studies.models.images import StudyImageQuerySet
 from annotations.studies.models.study import new_seed
 from annotations.studies.selectors import Access
 from annotations.studies.services.details import set_references
-from annotations.studies.services.images import attach_images, remove_example, withdraw_images
+from annotations.studies.services.images import attach_images
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
 
@@ -67,15 +71,33 @@ def withdraw_consent(*, referral: Referral, actor: User) -> None:
             return
         referral.consent, referral.consent_withdrawn_at = False, timezone.now()
         cases.record(referral, Step.CONSENT_WITHDRAWN, actor)
-        held = _by_study(selectors.study_images_showing(referral))
-        examples = Example.objects.filter(file__in=referral.photos.values("file")).select_related("study")
-        for study in sorted({*held, *(example.study for example in examples)}, key=lambda study: study.pk):
-            with locked(study.pk):
-                if study in held:
-                    withdraw_images(study=study, images=held[study], actor=None)
-                for example in examples.filter(study=study):
-                    remove_example(example=example, actor=None)
-                forget_prepared(study)  # a report shows examples
+        withdraw_everywhere([photo.file for photo in referral.photos.select_related("file")])
+
+
+def leave_studies(referral: Referral) -> None:
+    """A case that is closed without a reply may be the wrong patient's, so what was drawn from it is erased.
+
+    Call while changing the referral. Its pictures may come again, in the right patient's case.
+    """
+    for study, images in _by_study(selectors.study_images_of(referral)).items():
+        with locked(study.pk) as fresh:
+            erase(fresh, [image.pk for image in images], bar_pictures=False)
+            for image in images:
+                audit(None, "images.recalled", study.subject, number=image.number)
+
+
+def finish_earlier_withdrawals() -> int:
+    """Version 0.1.0 did not remember withdrawn photos, and left closed cases in their studies. Returns how many."""
+    known = WithdrawnPicture.objects.filter(sha256=OuterRef("sha256"))
+    withdrawn = Photo.objects.exclude(referral__consent_withdrawn_at=None).values("file")
+    if files := list(ImageFile.objects.filter(~Exists(known), pk__in=withdrawn)):
+        withdraw_everywhere(files)
+    drawn = SampledPhoto.objects.filter(image__withdrawn_at=None).values("photo__referral")
+    closed = list(Referral.objects.filter(state=State.CLOSED, answered_at=None, pk__in=drawn))
+    for referral in closed:
+        with cases.changing(referral):
+            leave_studies(referral)
+    return len(files) + len(closed)
 
 
 def _by_study(images: StudyImageQuerySet) -> dict[Study, list[StudyImage]]:
@@ -112,6 +134,7 @@ def draw_sample(
     with transaction.atomic():
         # Until the commit, a withdrawal or a biopsy waits. One that came just before is seen by the next query.
         list(Referral.objects.filter(pk__in=chosen).order_by("pk").select_for_update(no_key=True).values_list("pk"))
+        lock_consent(shared=True)
         with locked(access.study.pk) as study:
             if study.closed_at:
                 raise Conflict(_("The study is closed. Reopen it first."))

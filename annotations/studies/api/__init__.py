@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotations.studies.api import images, members, reading, studies, tables
+from annotations.studies.api import holds, images, members, reading, studies, tables
 from annotations.studies.services.studies import MOVES
 
 S = "studies/<slug:slug>/"
@@ -17,6 +17,9 @@ urlpatterns = [
     path(S + "images/<int:number>/withdraw/", images.ImageWithdrawal.as_view(), name="image-withdraw"),
     path(S + "images/<int:number>/file/", images.Picture.as_view(), name="image-file"),
     path(S + "images/<int:number>/thumbnail/", images.Picture.as_view(thumbnail=True), name="image-thumbnail"),
+    path(S + "holds/", holds.Holds.as_view(), name="holds"),
+    path(S + "holds/<int:pk>/erase/", holds.HoldErasure.as_view(), name="hold-erase"),
+    path(S + "holds/<int:pk>/keep/", holds.HoldKeeping.as_view(), name="hold-keep"),
     path(S + "examples/<int:pk>/file/", images.ExamplePicture.as_view(), name="example-file"),
     path(S + "labels/", tables.LabelImport.as_view(), name="labels"),
     path(S + "metadata/", tables.MetadataImport.as_view(), name="metadata"),

@@ -48,9 +48,10 @@ class ImageUpload(serializers.Serializer):
 class UploadReport(serializers.Serializer):
     added = serializers.IntegerField()
     duplicates = serializers.IntegerField()
+    restored = serializers.IntegerField(help_text="Pictures that the file store had lost or damaged.")
     rejected = serializers.ListField(child=serializers.DictField(), help_text="Each has `name` and `reason`.")
     duplicate_files = serializers.ListField(child=serializers.DictField(), help_text="Each has `name` and `same_as`.")
-    jobs = JobSerializer(many=True, help_text="One per ZIP. Its result has the four fields above.")
+    jobs = JobSerializer(many=True, help_text="One per ZIP. Its result has the five fields above.")
 
 
 class ImageChange(serializers.ModelSerializer):

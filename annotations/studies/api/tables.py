@@ -10,6 +10,8 @@ from annotations.jobs.models import Job
 from annotations.studies.api.base import StudyView
 from annotations.studies.services import details, uploads
 
+PASSED_OVER = "Rows that were passed over, because consent for their image was withdrawn."
+
 
 class TableUpload(serializers.Serializer):
     file = serializers.FileField(allow_empty_file=True, help_text="CSV or XLSX.")
@@ -24,6 +26,7 @@ class LabelReport(serializers.Serializer):
     added = serializers.IntegerField()
     corrected = serializers.IntegerField()
     unchanged = serializers.IntegerField()
+    withdrawn = serializers.IntegerField(help_text=PASSED_OVER)
     new_images = serializers.IntegerField()
     new_raters = serializers.ListField(child=serializers.CharField())
     description = serializers.CharField(help_text="How the table was read.")
@@ -32,6 +35,7 @@ class LabelReport(serializers.Serializer):
 class DetailsReport(serializers.Serializer):
     matched = serializers.IntegerField()
     waiting = serializers.IntegerField(help_text="Rows that name no image yet. They apply when it arrives.")
+    withdrawn = serializers.IntegerField(help_text=PASSED_OVER)
     description = serializers.CharField(help_text="How the table was read.")
 
 

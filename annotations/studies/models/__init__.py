@@ -1,3 +1,4 @@
+from annotations.studies.models.erasure import Hold, NameKey, WithdrawnName, WithdrawnPicture
 from annotations.studies.models.images import EVERYONE, Example, PendingDetails, Reference, StudyImage, Upload
 from annotations.studies.models.readings import Assignment, Reading, Stage
 from annotations.studies.models.study import Invitation, Member, Mode, Role, Study
@@ -6,9 +7,11 @@ __all__ = [
     "EVERYONE",
     "Assignment",
     "Example",
+    "Hold",
     "Invitation",
     "Member",
     "Mode",
+    "NameKey",
     "PendingDetails",
     "Reading",
     "Reference",
@@ -17,4 +20,6 @@ __all__ = [
     "Study",
     "StudyImage",
     "Upload",
+    "WithdrawnName",
+    "WithdrawnPicture",
 ]

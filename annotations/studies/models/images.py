@@ -11,6 +11,7 @@ from annotations.studies.models.study import Study
 
 EVERYONE = 1_000_000  # as a number of readings wanted
 MAX_NAME_LENGTH = 255
+ERASED_NAME = " erased "  # and the image's number. Real names are trimmed, so none can be the same
 METADATA_FIELDS = ("lesion", "patient", "age", "sex", "site")
 
 
@@ -44,7 +45,7 @@ class StudyImage(models.Model):
     is_training = models.BooleanField(default=False)
     excluded_reason = models.CharField(max_length=500, blank=True)
     withdrawn_at = models.DateTimeField(null=True)
-    withdrawn_sha256 = models.CharField(max_length=64, blank=True, db_index=True)  # so that it cannot come back
+    withdrawn_sha256 = models.CharField(max_length=64, blank=True, db_index=True)  # to list the releases that held it
 
     wanted = models.PositiveIntegerField(default=EVERYONE, help_text="How many raters should read it.")
     taken = models.PositiveIntegerField(default=0, help_text="How many have read or reserved it.")

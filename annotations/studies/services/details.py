@@ -1,13 +1,14 @@
 """Metadata and reference results. Either may be uploaded before its image."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.database import batches
+from annotations.studies.erasure.names import withdrawn_names, withdrawn_patients
 from annotations.studies.models import PendingDetails, Reference, Study, StudyImage
 from annotations.studies.models.images import MAX_NAME_LENGTH, METADATA_FIELDS
 from annotations.studies.services.revisions import changing
@@ -23,7 +24,8 @@ BATCH = 2000
 class DetailsReport:
     matched: int
     waiting: int
-    description: str
+    withdrawn: int
+    description: str = ""
 
 
 def check_lengths(texts: Collection[Any], limit: int = MAX_NAME_LENGTH) -> None:
@@ -43,9 +45,10 @@ def import_metadata(*, study: Study, data: bytes, actor: User | None) -> Details
     }
     check_lengths([text for name, row in rows.items() for text in (name, *row.values())])
     with changing(study, actor, "metadata.imported", rows=len(rows)) as fresh:
-        waiting = _apply_metadata(fresh, rows)
+        unmatched = _apply_metadata(fresh, rows)
+        waiting = _not_withdrawn(fresh, unmatched)
         _keep_for_later(fresh, "metadata", waiting)
-    return DetailsReport(len(rows) - len(waiting), len(waiting), table.description)
+    return DetailsReport(len(rows) - len(unmatched), len(waiting), len(unmatched) - len(waiting), table.description)
 
 
 def import_reference(*, study: Study, data: bytes, actor: User | None) -> DetailsReport:
@@ -61,17 +64,23 @@ def import_reference(*, study: Study, data: bytes, actor: User | None) -> Detail
         }
         for name, codes in zip(found.images, found.answers.tolist(), strict=True)
     }
-    waiting = set_references(study=study, references=rows, actor=actor)
-    return DetailsReport(len(rows) - waiting, waiting, table.description)
+    return replace(set_references(study=study, references=rows, actor=actor), description=table.description)
 
 
-def set_references(*, study: Study, references: Details, actor: User | None) -> int:
-    """Levels by question key, by image name; None takes a result back. Returns how many wait for their image."""
+def set_references(*, study: Study, references: Details, actor: User | None) -> DetailsReport:
+    """Levels by question key, by image name; None takes a result back."""
     check_lengths(references.keys())
     with changing(study, actor, "reference.set", rows=len(references)) as fresh:
-        waiting = _apply_references(fresh, references, actor)
+        unmatched = _apply_references(fresh, references, actor)
+        waiting = _not_withdrawn(fresh, unmatched)
         _keep_for_later(fresh, "reference", waiting)
-    return len(waiting)
+    return DetailsReport(len(references) - len(unmatched), len(waiting), len(unmatched) - len(waiting))
+
+
+def _not_withdrawn(study: Study, rows: Details) -> Details:
+    names = withdrawn_names(study, rows)
+    patients = withdrawn_patients(study, {row["patient"] for row in rows.values() if row.get("patient")})
+    return {name: row for name, row in rows.items() if name not in names and row.get("patient") not in patients}
 
 
 def apply_pending(study: Study, names: Collection[str]) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import transaction
 from django.db.models import F
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -15,8 +15,11 @@ from annotations.accounts.services import audit
 from annotations.database import batches, insert_rows
 from annotations.errors import Conflict, Unavailable
 from annotations.images.models import ImageFile
-from annotations.images.services import purge_unused, store_image
-from annotations.studies.models import Assignment, Example, Member, Reading, Reference, Stage, Study, StudyImage
+from annotations.images.services import purge_unused, store_clean
+from annotations.studies.erasure import withdrawal
+from annotations.studies.erasure.names import withdrawn_names
+from annotations.studies.erasure.pictures import WithdrawnPictures, lock_consent, remember_copies
+from annotations.studies.models import Example, Hold, Member, Stage, Study, StudyImage
 from annotations.studies.services import counts, details
 from annotations.studies.services.revisions import changing, locked, raise_revision
 from annotations.studies.services.studies import readings_wanted
@@ -28,19 +31,24 @@ FILES_PER_TRANSACTION = 50
 MAX_EXAMPLES = 12
 IS_AN_EXAMPLE = gettext_lazy("Raters are shown this picture as an example, which would give away its answer.")
 WAS_WITHDRAWN = gettext_lazy("Consent for this image was withdrawn.")
-
-# Higher apps add a function here that drops what they hold on withdrawn images, given their ids.
-withdrawal_hooks: list[Callable[[Study, list[int]], None]] = []
-# And one here that says for which of these pictures, by SHA-256, consent was withdrawn outside any study.
-consent_checks: list[Callable[[list[str]], Iterable[str]]] = []
+NAME_WAS_WITHDRAWN = gettext_lazy(
+    "Consent for the image of this name was withdrawn. If this is another patient's picture, rename it."
+)
+IS_RECOGNISABLE = gettext_lazy(
+    "Its DICOM file says that the patient can be recognised in this picture, so it cannot be used in a study."
+)
 
 
 @dataclass
 class ImagesReport:
     added: int = 0
     duplicates: int = 0
+    restored: int = 0
     rejected: list[dict[str, str]] = field(default_factory=list)
     duplicate_files: list[dict[str, str]] = field(default_factory=list)
+
+    def reject(self, name: str, reason: object) -> None:
+        self.rejected.append({"name": name.replace("\0", ""), "reason": str(reason)})
 
 
 def add_images(
@@ -54,19 +62,27 @@ def add_images(
     """Clean and add each file. A bad one is rejected by name, and the rest go in."""
     report = ImagesReport()
     for batch in batches(enumerate(sources), FILES_PER_TRANSACTION):
-        stored = []
-        for position, (name, read) in batch:
-            progress(position, len(sources))
-            try:
-                if not image_key(name):
-                    raise InputError(_("The file has no name."))
-                details.check_lengths([name])
-                stored.append((name, store_image(read())))
-            except Unavailable:
-                raise
-            except InputError as error:
-                report.rejected.append({"name": name.replace("\0", ""), "reason": str(error)})
-        attach_images(study=study, files=stored, training=training, report=report)
+        withdrawn = WithdrawnPictures()
+        barred_names = withdrawn_names(study, [image_key(name) for _, (name, _) in batch])
+        stored, mended = [], set()
+        try:
+            for position, (name, read) in batch:
+                progress(position, len(sources))
+                try:
+                    _check_name(name, barred_names)
+                    file, was_lost = _store_for(study, read(), withdrawn)
+                except Unavailable:
+                    raise
+                except InputError as error:
+                    report.reject(name, error)
+                    continue
+                stored.append((name, file))
+                if was_lost:
+                    mended.add(file.pk)
+            attach_images(study=study, files=stored, training=training, report=report, mended=mended)
+        except BaseException:  # as when the job is cancelled: no picture stays that no study accounts for
+            purge_unused(file for _, file in stored)
+            raise
     progress(len(sources), len(sources))
     audit(
         actor,
@@ -80,6 +96,28 @@ def add_images(
     return report
 
 
+def _check_name(name: str, barred_names: Collection[str]) -> None:
+    if not image_key(name):
+        raise InputError(_("The file has no name."))
+    details.check_lengths([name])
+    if image_key(name) in barred_names:
+        raise InputError(str(NAME_WAS_WITHDRAWN))
+
+
+def _store_for(study: Study, data: bytes, withdrawn: WithdrawnPictures) -> tuple[ImageFile, bool]:
+    """A picture that may enter no study is refused before any of it is written."""
+    from annotations.images.cleaning import clean_image  # the decoders are slow to import
+
+    clean = clean_image(data)
+    if clean.is_recognisable:
+        raise InputError(str(IS_RECOGNISABLE))
+    was_kept = study.images.filter(file__sha256=clean.sha256).exists
+    if withdrawn.include(clean.sha256, clean.fingerprint) and not was_kept():
+        raise InputError(str(WAS_WITHDRAWN))
+    return store_clean(clean)
+
+
+@transaction.atomic
 def attach_images(
     *,
     study: Study,
@@ -87,30 +125,38 @@ def attach_images(
     training: bool = False,
     metadata: Mapping[str, Mapping[str, Any]] | None = None,
     report: ImagesReport | None = None,
+    mended: Collection[int] = (),
 ) -> ImagesReport:
-    """Add pictures that are already stored, each under its name. `metadata` is by the same names."""
+    """Add pictures that are already stored, each under its name. `metadata` is by the same names.
+
+    `mended` are the ids of files that the store had lost until now.
+    """
     report = report or ImagesReport()
+    lock_consent(shared=True)
     with locked(study.pk) as fresh:
         images = StudyImage.objects.filter(study=fresh)
         by_name = {image.name: image for image in images.filter(name__in=[image_key(name) for name, _ in files])}
         by_file = {image.file_id: image for image in images.filter(file__in=[file.pk for _, file in files])}
         examples = set() if training else set(fresh.examples.values_list("file", flat=True))
-        withdrawn = _withdrawn([file.sha256 for _, file in files])
-        added, refused = [], []
+        barred_names = withdrawn_names(fresh, [image_key(name) for name, _ in files])
+        held = set(fresh.holds.values_list("image", flat=True))
+        refusals = _refusals([file for _, file in files if file.pk not in by_file])
+        added, refused, unreported = [], [], set(mended).intersection(by_file)
         for name, file in files:
             image = by_name.get(image_key(name))
-            if file.pk in by_file:
+            if file.pk in unreported:
+                report.restored += 1
+                unreported.remove(file.pk)
+            elif file.pk in by_file:
                 report.duplicates += 1
                 report.duplicate_files.append({"name": name, "same_as": by_file[file.pk].name})
-            elif file.sha256 in withdrawn or (image is not None and image.withdrawn_at):
-                report.rejected.append({"name": name, "reason": str(WAS_WITHDRAWN)})
+            elif file.pk in refusals or image_key(name) in barred_names:
+                report.reject(name, refusals.get(file.pk, NAME_WAS_WITHDRAWN))
                 refused.append(file)
             elif file.pk in examples:
-                report.rejected.append({"name": name, "reason": str(IS_AN_EXAMPLE)})
-            elif image is not None and image.file_id:
-                report.rejected.append(
-                    {"name": name, "reason": _("A different picture already has this name. Rename it.")}
-                )
+                report.reject(name, IS_AN_EXAMPLE)
+            elif image is not None and (image.file_id or image.pk in held):
+                report.reject(name, _("A different picture already has this name. Rename it."))
                 refused.append(file)
             else:
                 image = image or StudyImage(study=fresh, is_training=training, **_new_row(fresh, image_key(name)))
@@ -126,10 +172,17 @@ def attach_images(
     return report
 
 
-def _withdrawn(digests: list[str]) -> set[str]:
-    """Wherever consent for a picture was withdrawn, it enters no study again."""
-    erased = StudyImage.objects.filter(withdrawn_sha256__in=digests).values_list("withdrawn_sha256", flat=True)
-    return set(erased).union(*(check(digests) for check in consent_checks))
+def _refusals(files: list[ImageFile]) -> dict[int, object]:
+    """Why any of these may not enter a study, by id. Call under the consent lock."""
+    withdrawn = WithdrawnPictures()
+    barred = [file for file in files if withdrawn.include(file.sha256, file.fingerprint)]
+    remember_copies(file.sha256 for file in barred)
+    stored = dict(ImageFile.objects.filter(pk__in=[file.pk for file in files]).values_list("pk", "is_recognisable"))
+    return {
+        **{file.pk: _("The picture was just deleted. Upload it again.") for file in files if file.pk not in stored},
+        **{pk: IS_RECOGNISABLE for pk, is_recognisable in stored.items() if is_recognisable},
+        **{file.pk: WAS_WITHDRAWN for file in barred},
+    }
 
 
 def _save_added(study: Study, added: list[StudyImage]) -> None:
@@ -185,6 +238,7 @@ def restore_image(*, image: StudyImage, actor: User) -> None:
 
 def _set_exclusion(image: StudyImage, reason: str, actor: User, action: str) -> None:
     with changing(image.study, actor, action, number=image.number, reason=reason) as study:
+        _require_in_use(image)
         image.excluded_reason = reason
         image.save(update_fields=["excluded_reason"])
         counts.count_images(study)
@@ -193,6 +247,7 @@ def _set_exclusion(image: StudyImage, reason: str, actor: User, action: str) -> 
 
 def set_training(*, image: StudyImage, training: bool, actor: User) -> None:
     with changing(image.study, actor, "image.training", number=image.number, training=training) as study:
+        _require_in_use(image)
         if image.assignments.filter(stage=Stage.DONE).exists():
             raise Conflict(_("This image has been read, so it cannot move into or out of the training set."))
         if not training and study.examples.filter(file=image.file).exists():
@@ -202,43 +257,37 @@ def set_training(*, image: StudyImage, training: bool, actor: User) -> None:
         counts.count_images(study)
 
 
+def _require_in_use(image: StudyImage) -> None:
+    if not StudyImage.objects.present().filter(pk=image.pk).exists():
+        raise Conflict(str(WAS_WITHDRAWN))
+    if Hold.objects.filter(image=image).exists():
+        raise Conflict(_("This image is held, because its consent was withdrawn elsewhere. Erase or keep it first."))
+
+
 def withdraw_images(*, study: Study, images: Iterable[StudyImage], actor: User | None) -> None:
     """Consent was withdrawn: erase these images and everything said about them. This is final.
 
-    Another study that already holds one of the pictures keeps it, until its own manager erases it.
+    Any other copy of their pictures is held, in whatever study, until its manager erases or keeps it.
     """
-    ids = [image.pk for image in images]
-    with changing(study, actor, "images.withdrawn", count=len(ids)) as fresh:
-        rows = StudyImage.objects.filter(study=fresh, pk__in=ids)
-        files = list(ImageFile.objects.filter(pk__in=rows.values("file")))
-        for hook in withdrawal_hooks:
-            hook(fresh, ids)
-        Reading.objects.filter(assignment__image__in=rows).delete()
-        Assignment.objects.filter(image__in=rows).delete()
-        Reference.objects.filter(image__in=rows).delete()
-        fresh.examples.filter(file__in=files).delete()
-        for file in files:
-            rows.filter(file=file).update(withdrawn_sha256=file.sha256)
-        rows.update(
-            withdrawn_at=timezone.now(), file=None, lesion="", patient="", age=None, sex="", site="", excluded_reason=""
-        )
-        counts.count_images(fresh)
-        counts.count_readings(fresh)
-        purge_unused(files)
+    withdrawal.withdraw_from_study(study, [image.pk for image in images], actor)
+    study.refresh_from_db()
 
 
 def add_example(*, study: Study, question: str, data: bytes, caption: str = "", actor: User) -> Example:
     study.protocol.question(question)
     if study.examples.filter(question=question).count() >= MAX_EXAMPLES:
         raise InputError(_("A question has at most %d examples.") % MAX_EXAMPLES)
-    file = store_image(data)
-    if _withdrawn([file.sha256]):
-        purge_unused([file])
-        raise InputError(str(WAS_WITHDRAWN))
-    if StudyImage.objects.filter(study=study, file=file, is_training=False).exists():
-        raise InputError(_("That picture is one of the study's images. As an example it would give away an answer."))
-    audit(actor, "example.added", study.subject, question=question)
-    return Example.objects.create(study=study, question=question, file=file, caption=caption)
+    file = _store_for(study, data, WithdrawnPictures())[0]
+    with transaction.atomic():
+        lock_consent(shared=True)
+        refusal = _refusals([file]).get(file.pk)
+        if StudyImage.objects.filter(study=study, file=file, is_training=False).exists():
+            refusal = _("That picture is one of the study's images. As an example it would give away an answer.")
+        if not refusal:
+            audit(actor, "example.added", study.subject, question=question)
+            return Example.objects.create(study=study, question=question, file=file, caption=caption)
+    purge_unused([file])
+    raise InputError(str(refusal))
 
 
 def remove_example(*, example: Example, actor: User | None) -> None:

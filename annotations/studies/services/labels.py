@@ -11,6 +11,7 @@ from annotations.accounts.models import User
 from annotations.database import batches, insert_rows, refresh_planner
 from annotations.errors import Conflict
 from annotations.studies import codewords
+from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study, StudyImage
 from annotations.studies.services import counts, details, images, repeats
 from annotations.studies.services.revisions import changing
@@ -28,6 +29,7 @@ class LabelsReport:
     added: int
     corrected: int
     unchanged: int
+    withdrawn: int
     new_images: int
     new_raters: list[str]
     description: str
@@ -66,7 +68,9 @@ def import_labels(
         incoming = {
             (member_ids[rater], image_ids[image], occasion): row
             for (rater, image, occasion), row in zip(slots, rows, strict=True)
+            if image in image_ids
         }
+        withdrawn = len(rows) - len(incoming)
         corrected = _merge_with_existing(fresh, incoming, _doubt_about(table))
         _add(member_ids, incoming)
         if len(incoming) >= BULK_ROWS:
@@ -76,8 +80,8 @@ def import_labels(
         if fresh.repeat_percent:
             repeats.plan_all(fresh)
         confirm()
-    unchanged = len(rows) - len(incoming) - corrected
-    return LabelsReport(len(incoming), corrected, unchanged, new_images, new_raters, table.description)
+    unchanged = len(rows) - len(incoming) - corrected - withdrawn
+    return LabelsReport(len(incoming), corrected, unchanged, withdrawn, new_images, new_raters, table.description)
 
 
 def _members(study: Study, names: tuple[str, ...]) -> tuple[list[int], list[str]]:
@@ -89,15 +93,14 @@ def _members(study: Study, names: tuple[str, ...]) -> tuple[list[int], list[str]
     return [ids[name] for name in names], new
 
 
-def _images(study: Study, names: tuple[str, ...]) -> tuple[list[int], int]:
+def _images(study: Study, names: tuple[str, ...]) -> tuple[dict[int, int], int]:
+    """Ids by position in `names`, less those whose consent was withdrawn; and how many are new."""
     rows = StudyImage.objects.filter(study=study)
-    if withdrawn := set(names).intersection(rows.exclude(withdrawn_at=None).values_list("name", flat=True)):
-        raise Conflict(_("Consent for %s was withdrawn. Remove it from the table.") % min(withdrawn))
-    known = set(rows.values_list("name", flat=True))
-    new = [name for name in names if name not in known]
+    passed_over = withdrawn_names(study, names).union(rows.values_list("name", flat=True))
+    new = [name for name in names if name not in passed_over]
     images.add_placeholders(study, new)
     ids = dict(rows.values_list("name", "pk"))
-    return [ids[name] for name in names], len(new)
+    return {position: ids[name] for position, name in enumerate(names) if name in ids}, len(new)
 
 
 def _doubt_about(table: LabelTable) -> str:

@@ -19,8 +19,9 @@ from annotations.accounts.models import User
 from annotations.images import archives, limits
 from annotations.images.services import save_file
 from annotations.jobs import services as jobs
-from annotations.jobs.models import Job, State
-from annotations.studies.models import Study, Upload
+from annotations.jobs.models import OPEN_STATES, Job, State
+from annotations.studies.erasure.names import without_withdrawn_names
+from annotations.studies.models import Study, Upload, WithdrawnName, WithdrawnPicture
 from annotations.studies.services import images, labels
 from concordance.errors import InputError
 from concordance.tables import MAX_BYTES as MAX_TABLE_BYTES
@@ -85,13 +86,17 @@ def _start(kind: str, study: Study, file: UploadedFile, actor: User, **options: 
     save_file(path, file)
     with transaction.atomic():
         params = {"study_id": study.pk, "path": path, **options}
-        job = jobs.start(kind, params=params, title=_("Import %s") % file.name, subject=study.subject, user=actor)
+        title = _("Import %s") % without_withdrawn_names(study, file.name or "")
+        job = jobs.start(kind, params=params, title=title, subject=study.subject, user=actor)
         Upload.objects.create(path=path, job=job)
     return job
 
 
 def delete_spent_uploads() -> None:
+    """One that failed or was cancelled is kept for another try, unless it could hold a patient who has withdrawn."""
     spent = Q(job__state=State.DONE) | Q(job__finished_at__lt=timezone.now() - KEEP_FOR_RETRY)
+    if WithdrawnPicture.objects.exists() or WithdrawnName.objects.exists():
+        spent = ~Q(job__state__in=OPEN_STATES)
     for upload in Upload.objects.filter(spent):
         default_storage.delete(upload.path)
         upload.delete()

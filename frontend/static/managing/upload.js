@@ -15,6 +15,7 @@ let uploading = 0;
 function count(name, more) {
   const cell = report.querySelector(`[data-${name}]`);
   cell.textContent = Number(cell.textContent) + more;
+  cell.parentElement.hidden &&= !more;
 }
 
 function note(name, text) {
@@ -82,6 +83,7 @@ async function upload(files) {
     if (!result) continue;
     count("added", result.added);
     count("duplicates", result.duplicates);
+    count("restored", result.restored);
     result.rejected.forEach((file) => reject(file.name, file.reason));
     result.duplicate_files.forEach((file) => note(file.name, `${panel.dataset.sameAs} ${file.same_as}`));
   }
@@ -89,6 +91,7 @@ async function upload(files) {
     const result = await send(panel.dataset.metadata, "file", [table]);
     report.hidden = false;
     if (result) note(table.name, result.description);
+    if (result?.withdrawn) note(table.name, `${panel.dataset.passedOver} ${result.withdrawn}.`);
   }
   await refreshListing();
   bar.hidden = true;

@@ -34,9 +34,10 @@ class Command(PlainCommand):
             else:
                 entries = stack.enter_context(archive_entries(stack.enter_context(path.open("rb"))))
             if options["metadata"]:
-                self.stdout.write(
-                    details.import_metadata(study=study, data=options["metadata"].read_bytes(), actor=None).description
-                )
+                table = details.import_metadata(study=study, data=options["metadata"].read_bytes(), actor=None)
+                self.stdout.write(table.description)
+                if table.withdrawn:
+                    self.stdout.write(f"Rows passed over, because consent was withdrawn: {table.withdrawn}.")
             bar = stack.enter_context(tqdm(total=len(entries), unit="image", disable=None))
             report = images.add_images(
                 study=study,
@@ -48,6 +49,8 @@ class Command(PlainCommand):
         for file in report.rejected:
             self.stderr.write(f"{file['name']}: {file['reason']}")
         summary = f"Added {report.added}, duplicates {report.duplicates}, rejected {len(report.rejected)}."
-        if not report.added and not report.duplicates:
+        if report.restored:
+            summary += f" Missing pictures restored: {report.restored}."
+        if not report.added and not report.duplicates and not report.restored:
             raise InputError(summary)
         self.stdout.write(summary)

@@ -1,0 +1,12 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+from django.utils.module_loading import autodiscover_modules
+
+
+class StudiesConfig(AppConfig):
+    name = "annotations.studies"
+
+    def ready(self) -> None:
+        import_module("annotations.studies.erasure.rules")
+        autodiscover_modules("erasure")  # each higher app declares its rules there

@@ -1,0 +1,103 @@
+"""Erase images from one study, by every declared rule."""
+
+from collections.abc import Collection, Iterable
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotations.images.models import ImageFile
+from annotations.images.services import purge_unused
+from annotations.jobs import services as jobs
+from annotations.jobs.models import Job
+from annotations.studies.erasure import names, registry
+from annotations.studies.erasure.mentions import Mentions
+from annotations.studies.models import Hold, PendingDetails, Study, StudyImage
+from annotations.studies.models.images import ERASED_NAME
+from annotations.studies.services import counts
+from annotations.studies.services.revisions import raise_revision
+from concordance.tables import image_key
+
+FILES_JOB = "erasure.files"
+COMPACT_JOB = "erasure.compact"
+
+
+def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True) -> None:
+    """Call under the study's lock. Each image is left as an empty row, for releases and models to point to."""
+    images = list(StudyImage.objects.filter(study=study, pk__in=image_ids))
+    holds = Hold.objects.filter(image__in=images)
+    file_ids = {image.pk: image.file_id for image in images} | dict(holds.values_list("image", "file"))
+    files = ImageFile.objects.in_bulk([pk for pk in file_ids.values() if pk])
+    known_as = {image.name for image in images}
+    known_as |= _other_names(study, known_as)
+    lesions, patients = _identifiers(study, images, known_as)
+    names.remember(study, images=known_as, patients=patients)
+
+    quoted = known_as | {name.rpartition("/")[2] for name in known_as} | lesions | patients
+    vocabulary = study.protocol_json.casefold()  # a file may be called "nevus", and comments on others must keep that
+    mentions = Mentions(text for text in quoted if text.casefold() not in vocabulary)
+    erasure = registry.Erasure(
+        study, [image.pk for image in images], [image.number for image in images], known_as, patients, mentions
+    )
+    for rule in registry.row_rules:
+        rule(erasure)
+    registry.discard_summaries(study)
+    study.examples.filter(file__in=files).delete()
+    for image in images:
+        file = files.get(file_ids[image.pk] or 0)
+        # A new row, so that a field which is added later is emptied too.
+        StudyImage(
+            pk=image.pk,
+            study=study,
+            number=image.number,
+            name=f"{ERASED_NAME}{image.number}",
+            added_at=image.added_at,
+            is_training=image.is_training,
+            withdrawn_at=image.withdrawn_at or timezone.now(),
+            withdrawn_sha256=file.sha256 if file and bar_pictures else image.withdrawn_sha256,
+            everyone_draw=100,
+            repeat_draw=100,
+        ).save(force_update=True)
+    counts.count_images(study)
+    counts.count_readings(study)
+    raise_revision(study)
+    purge_unused(files.values())
+    request_file_erasure([file.sha256 for file in files.values()] + [image.withdrawn_sha256 for image in images])
+
+
+def _other_names(study: Study, image_names: set[str]) -> set[str]:
+    """Under which a ZIP held the same pictures again."""
+    reports = Job.objects.filter(subject=study.subject, result__has_key="duplicate_files")
+    listed = (file for files in reports.values_list("result__duplicate_files", flat=True) for file in files)
+    others = {image_key(file["name"]) for file in listed if file["same_as"] in image_names}
+    return others.difference(study.images.filter(name__in=others).values_list("name", flat=True))
+
+
+def _identifiers(study: Study, images: list[StudyImage], known_as: set[str]) -> tuple[set[str], set[str]]:
+    """The lesions and the patients that go with these images: those that no other image of the study has."""
+    waiting = PendingDetails.objects.filter(study=study, name__in=known_as).values_list("metadata", flat=True)
+    rows = [*map(vars, images), *waiting]
+    others = StudyImage.objects.present().filter(study=study).exclude(pk__in=[image.pk for image in images])
+
+    def only_theirs(field: str) -> set[str]:
+        values = {row[field] for row in rows if row.get(field)}
+        return values.difference(others.filter(**{f"{field}__in": values}).values_list(field, flat=True))
+
+    return only_theirs("lesion"), only_theirs("patient")
+
+
+def request_file_erasure(digests: Iterable[str]) -> None:
+    """The job has no subject, so no manager can cancel it."""
+    jobs.start(FILES_JOB, params={"digests": sorted(set(digests) - {""})}, title=_("Delete the files of erased images"))
+
+
+def erase_files(digests: list[str]) -> None:
+    """One store that is down must not spare the files elsewhere, so every rule gets its turn."""
+    jobs.request(COMPACT_JOB, key="database")
+    failures = []
+    for rule in registry.file_rules:
+        try:
+            rule(digests)
+        except Exception as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]

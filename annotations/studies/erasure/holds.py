@@ -1,0 +1,122 @@
+"""Set aside, in every study, the copies of a picture that was withdrawn in another."""
+
+from collections.abc import Collection
+
+from django.conf import settings
+from django.core.mail import send_mail
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from annotations.accounts.links import absolute
+from annotations.accounts.models import User
+from annotations.accounts.services import audit
+from annotations.errors import Conflict, Unavailable
+from annotations.images.models import ImageFile
+from annotations.images.services import purge_unused
+from annotations.jobs import services as jobs
+from annotations.studies.erasure import erasing, registry
+from annotations.studies.models import Example, Hold, Study, StudyImage
+from annotations.studies.services import counts
+from annotations.studies.services.revisions import locked, raise_revision
+
+MAIL_JOB = "erasure.hold-mail"
+ALREADY_SETTLED = gettext_lazy("This picture has already been erased or kept, so nothing was changed.")
+HELD_REASON = "Held: consent for the same picture was withdrawn elsewhere"  # stored, as a typed reason is
+
+
+def withdrawn_or_held(study: Study) -> list[int]:
+    """The ids of the images that nothing may be made from. Work that began before checks them again at its end."""
+    without_file = StudyImage.objects.filter(study=study, file=None)  # so that an index passes over the rest
+    withdrawn = without_file.exclude(withdrawn_at=None).values_list("pk", flat=True)
+    return [*withdrawn, *Hold.objects.filter(study=study).exclude(image=None).values_list("image", flat=True)]
+
+
+def hold_copies(study: Study, copies: Collection[ImageFile], originals: Collection[ImageFile]) -> None:
+    """Call under the study's lock."""
+    images = list(study.images.filter(file__in=copies).select_related("file"))
+    examples = list(study.examples.filter(file__in=copies).select_related("file"))
+    if not images and not examples:
+        return
+    for image in images:
+        Hold.objects.create(
+            study=study,
+            file_id=image.file_id,
+            is_identical=image.file in originals,
+            image=image,
+            excluded_reason=image.excluded_reason,
+        )
+        StudyImage.objects.filter(pk=image.pk).update(file=None, excluded_reason=HELD_REASON)
+        audit(None, "image.held", study.subject, number=image.number)
+    for example in examples:
+        Hold.objects.create(
+            study=study,
+            file=example.file,
+            is_identical=example.file in originals,
+            question=example.question,
+            caption=example.caption,
+        )
+        example.delete()
+        audit(None, "example.held", study.subject, question=example.question)
+    _recount(study)
+    registry.discard_summaries(study)
+    if settings.MAIL_CONFIGURED:
+        managers = User.objects.filter(memberships__study=study, memberships__is_manager=True, is_active=True)
+        for user_id in managers.exclude(email="").values_list("pk", flat=True):
+            jobs.start(MAIL_JOB, params={"study_id": study.pk, "user_id": user_id}, title=_("Mail about a hold"))
+
+
+def _recount(study: Study) -> None:
+    counts.count_images(study)
+    counts.count_readings(study)
+    raise_revision(study)
+
+
+def _require_standing(hold: Hold) -> None:
+    try:
+        hold.refresh_from_db()
+    except Hold.DoesNotExist:
+        raise Conflict(str(ALREADY_SETTLED)) from None
+
+
+def keep_held(*, hold: Hold, actor: User | None) -> None:
+    """The study has consent of its own, or the picture is another patient's."""
+    with locked(hold.study_id) as study:
+        _require_standing(hold)
+        if hold.image:
+            StudyImage.objects.filter(pk=hold.image.pk).update(file=hold.file, excluded_reason=hold.excluded_reason)
+            audit(actor, "image.kept", study.subject, number=hold.image.number)
+        elif hold.question in study.protocol.keys:
+            Example.objects.create(study=study, file=hold.file, question=hold.question, caption=hold.caption)
+            audit(actor, "example.kept", study.subject, question=hold.question)
+        hold.delete()
+        purge_unused([hold.file])
+        _recount(study)
+
+
+def erase_held(*, hold: Hold, actor: User | None) -> None:
+    """It holds nothing anew in other studies: their managers have been asked already."""
+    with locked(hold.study_id) as study:
+        _require_standing(hold)
+        if hold.image:
+            erasing.erase(study, [hold.image.pk])
+            audit(actor, "images.withdrawn", study.subject, number=hold.image.number)
+        else:
+            hold.delete()
+            audit(actor, "example.removed", study.subject, question=hold.question)
+            purge_unused([hold.file])
+            erasing.request_file_erasure([hold.file.sha256])
+
+
+def mail_manager(study: Study, manager: User) -> None:
+    """It names neither the picture nor the study in which consent was withdrawn."""
+    if not settings.MAIL_CONFIGURED or not study.holds.exists():  # the job may have come with a backup
+        return
+    text = _(
+        "Consent was withdrawn for a picture that is also in your study “%(study)s”. It is held: nobody sees it, "
+        "and no result or release includes it.\n\nSign in to erase or keep it:\n%(link)s\n"
+    ) % {"study": study.title, "link": absolute(reverse("held-pictures", args=[study.slug]))}
+    try:
+        send_mail(_("A picture in your study is held"), text, None, [manager.email])
+    except OSError as error:  # smtplib's errors are among these
+        raise Unavailable(_("The mail server did not take the message (%s).") % type(error).__name__) from error

@@ -1,0 +1,38 @@
+"""Blank an erased image's name and identifiers wherever other text quotes them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
+
+ERASED = "[…]"  # shorter than anything that it replaces, so the text still fits its column
+FEWEST_LETTERS, FEWEST_DIGITS = 4, 5
+
+
+def is_distinctive(identifier: str) -> bool:
+    """A shorter one, such as `2` or `2024`, names nobody, and would be found in text about anything."""
+    return len(identifier) >= (FEWEST_DIGITS if identifier.isdecimal() else FEWEST_LETTERS)
+
+
+class Mentions:
+    def __init__(self, identifiers: Iterable[str]) -> None:
+        longest_first = sorted(filter(is_distinctive, identifiers), key=len, reverse=True)
+        either = "|".join(map(re.escape, longest_first))
+        self._pattern = re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])", re.IGNORECASE) if either else None
+
+    def blanked(self, value: Any) -> Any:
+        """Text or JSON. Keys are the program's own words, and stay."""
+        if isinstance(value, dict):
+            return {key: self.blanked(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.blanked(item) for item in value]
+        return self._pattern.sub(ERASED, value) if self._pattern and isinstance(value, str) else value
+
+    def blank(self, rows: QuerySet[Any], *fields: str) -> None:
+        if self._pattern is None:
+            return
+        for pk, *values in list(rows.values_list("pk", *fields)):
+            pairs = zip(fields, values, self.blanked(values), strict=True)
+            if changes := {field: after for field, before, after in pairs if after != before}:
+                rows.model.objects.filter(pk=pk).update(**changes)

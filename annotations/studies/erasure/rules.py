@@ -1,0 +1,102 @@
+"""What erasing an image does to the studies' own tables, and to those of the apps below."""
+
+from collections.abc import Collection
+
+from annotations.accounts.models import AuditEvent
+from annotations.images.models import ImageFile
+from annotations.images.services import delete_bytes
+from annotations.jobs.models import Job, State
+from annotations.studies.erasure.mentions import ERASED
+from annotations.studies.erasure.registry import Erasure, deletes_files, erases, holds_nothing
+from annotations.studies.models import (
+    Assignment,
+    Example,
+    Hold,
+    Invitation,
+    Member,
+    NameKey,
+    PendingDetails,
+    Reading,
+    Reference,
+    Study,
+    StudyImage,
+    Upload,
+    WithdrawnName,
+)
+from annotations.studies.services import uploads
+from concordance.tables import image_key
+
+TYPED_IN_AUDIT = ("reason", "name")
+
+holds_nothing(Invitation)  # about a colleague
+holds_nothing(NameKey, WithdrawnName)  # digests only
+holds_nothing(ImageFile, Upload)  # they go with their files
+
+
+@erases(Assignment, Reading, Reference)
+def delete_what_was_said(erasure: Erasure) -> None:
+    Reading.objects.filter(assignment__image__in=erasure.image_ids).delete()
+    Assignment.objects.filter(image__in=erasure.image_ids).delete()
+    Reference.objects.filter(image__in=erasure.image_ids).delete()
+    others = Reading.objects.filter(assignment__member__study=erasure.study).exclude(flag="", comment="")
+    erasure.mentions.blank(others, "flag", "comment")
+
+
+@erases(PendingDetails)
+def delete_waiting_rows(erasure: Erasure) -> None:
+    waiting = PendingDetails.objects.filter(study=erasure.study)
+    waiting.filter(name__in=erasure.names).delete()
+    if erasure.patients:
+        rows = waiting.values_list("pk", "metadata")
+        waiting.filter(pk__in=[pk for pk, metadata in rows if metadata.get("patient") in erasure.patients]).delete()
+
+
+@erases(Hold)
+def end_holds(erasure: Erasure) -> None:
+    Hold.objects.filter(image__in=erasure.image_ids).delete()
+    erasure.mentions.blank(erasure.study.holds.all(), "excluded_reason", "caption")
+
+
+@erases(Study, StudyImage, Member, Example)
+def blank_mentions(erasure: Erasure) -> None:
+    """The images' own rows are emptied after every rule has run."""
+    study, mentions = erasure.study, erasure.mentions
+    mentions.blank(Study.objects.filter(pk=study.pk), "instructions")
+    mentions.blank(study.images.exclude(excluded_reason=""), "excluded_reason")
+    mentions.blank(study.members.exclude(excluded_reason=""), "excluded_reason")
+    mentions.blank(study.examples.all(), "caption")
+
+
+@erases(AuditEvent)
+def clear_audit_trail(erasure: Erasure) -> None:
+    """Who did what and when stays. What they typed about the image goes."""
+    for event in AuditEvent.objects.filter(subject=erasure.study.subject, detail__has_any_keys=TYPED_IN_AUDIT):
+        typed = {key: erasure.mentions.blanked(event.detail[key]) for key in TYPED_IN_AUDIT if key in event.detail}
+        if event.action.startswith(("image.", "decision.")) and event.detail.get("number") in erasure.numbers:
+            typed = {key: text and ERASED for key, text in typed.items()}
+        if event.detail | typed != event.detail:
+            AuditEvent.objects.filter(pk=event.pk).update(detail=event.detail | typed)
+
+
+@erases(Job)
+def clear_jobs(erasure: Erasure) -> None:
+    jobs = Job.objects.filter(subject=erasure.study.subject)
+    for job in jobs.filter(kind=uploads.ARCHIVE_JOB, result__has_key="rejected"):
+        for file in job.result["rejected"] + job.result["duplicate_files"]:  # type: ignore[index]
+            file |= {key: ERASED for key in ("name", "same_as") if image_key(file.get(key, "")) in erasure.names}
+        job.save(update_fields=["result"])
+    erasure.mentions.blank(jobs, "title", "message", "error", "result")
+    erasure.mentions.blank(jobs.filter(state=State.DONE), "params")  # any other may yet need its own
+
+
+@deletes_files
+def delete_pictures(digests: Collection[str]) -> None:
+    """Also those that have no row: a server may have died between writing the bytes and the row."""
+    for digest in digests:
+        for extension in ("jpg", "png"):
+            delete_bytes(digest, extension)
+
+
+@deletes_files
+def delete_uploads(digests: Collection[str]) -> None:
+    uploads.delete_spent_uploads()
