@@ -42,6 +42,13 @@ def read(request: HttpRequest, access: Access) -> TemplateResponse:
     return TemplateResponse(request, "reading/room.html", context)
 
 
+def _progress_words(study: Study) -> str:
+    has_shares = study.mode == Mode.FIXED and study.balanced
+    if study.mode != Mode.EVERYONE and not has_shares:
+        return _("{done} of up to {total} read")
+    return _("{done} of about {total} read") if study.repeat_percent or has_shares else _("{done} of {total} read")
+
+
 def _settings(study: Study) -> dict[str, Any]:
     return {
         "study": {"slug": study.slug, "title": study.title, "url": reverse("read", args=[study.slug])},
@@ -64,16 +71,21 @@ def _settings(study: Study) -> dict[str, Any]:
         "text": {
             "cannot": _("Cannot assess"),
             "nothingMarked": _("No criteria"),
-            "flagged": _("Flagged: {reason}"),
-            "progress": _("{done} of {total} read"),
+            "flagged": _("Flagged, so no answer counts: {reason}"),
+            "progress": _progress_words(study),
+            "complete": _("{done} of {total} read"),
             "waiting": _("Your reading"),
             "reading": _("Image {number}"),
             "training": _("Training image"),
             "correcting": _("Correcting: {steps} back"),
+            "correctingOlder": _("Correcting an earlier reading"),
             "missing": _("Still to answer: {questions}"),
             "unseen": _("Wait for the image before you answer."),
             "needsReason": _("Choose or type a reason."),
             "corrected": _("Corrected."),
+            "correctedFlagged": _("Saved as flagged, so no answer counts."),
+            "notFlagged": _("Not flagged. Try again once the image shows."),
+            "changeDropped": _("Your unsaved change is lost: that reading is put away."),
             "unsavedCorrection": _("Enter saves your change. Leave again to drop it."),
             "noEarlier": _("There is no earlier reading."),
             "noConnection": _("Earlier readings need a connection."),
@@ -81,6 +93,8 @@ def _settings(study: Study) -> dict[str, Any]:
             "closed": _("Closed: a correction counts only if it reopens."),
             "unblinded": _("Unblinded: a correction is kept, but not counted."),
             "saved": _("All saved"),
+            "unsaved": _("Change not saved"),
+            "late": _("{count} not counted"),
             "unsent": _("{count} unsent"),
             "refused": _("{count} not accepted"),
             "feedbackScore": _("You agree on {right} of {asked}."),

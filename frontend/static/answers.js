@@ -26,6 +26,16 @@ class Answers {
     // Captured, so that the second key of a pair is not taken for another shortcut.
     document.addEventListener("keydown", (event) => this.#press(event), true);
     this.#remember();
+    this.#pointToHidden(root.querySelector(".answers-questions"), root.querySelector(".answers-more"));
+  }
+
+  // An unmarked criterion is absent, so nobody may miss that there are more than fit.
+  #pointToHidden(list, cue) {
+    const last = this.questions.at(-1);
+    const update = () => (cue.hidden = last.offsetTop + last.offsetHeight <= list.scrollTop + list.clientHeight + 2);
+    new ResizeObserver(update).observe(list);
+    list.addEventListener("scroll", update);
+    cue.addEventListener("click", () => list.scrollBy({ top: 0.7 * list.clientHeight }));
   }
 
   get values() {

@@ -1,20 +1,21 @@
 // Keyboard shortcuts that work on any layout.
 
 const MODIFIERS = ["Shift", "CapsLock", "NumLock", "Control", "Alt", "AltGraph", "Meta"];
-const SIGNS = { Equal: "+", Minus: "-" };
+const SIGNS = { "=": "+", _: "-" }; // the other sign on the same key
 const TEXT_FIELDS = "textarea, select, input:not([type=checkbox], [type=radio], [type=range])";
 
 // The shortcut that a key press means: a digit, a capital, or the key's name. Null while the user is typing.
 export function shortcut(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.defaultPrevented) return null;
   if (!event.key || MODIFIERS.includes(event.key) || event.target.matches?.(TEXT_FIELDS)) return null;
-  // By position, because AZERTY needs Shift for its digits and the keypad needs Num Lock.
+  // A sign or an arrow means itself, also on a digit's key: the French -, the Swiss and Czech +, the keypad's arrows.
+  if (/^([\d+-]|Arrow\w+)$/.test(event.key)) return event.key;
+  // Otherwise by position, because AZERTY and Czech need Shift for their digits.
   const digit = /^(?:Digit|Numpad)(\d)$/.exec(event.code);
   if (digit) return digit[1];
   if (/^[a-z]$/i.test(event.key)) return event.key.toUpperCase();
-  if (event.key === "+" || event.key === "-") return event.key;
   if (/^\p{L}$/u.test(event.key) && event.code.startsWith("Key")) return event.code.slice(3);
-  return SIGNS[event.code] ?? event.key;
+  return SIGNS[event.key] ?? event.key;
 }
 
 export function isUsable(element) {

@@ -7,11 +7,21 @@ const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowD
 const CENTRE = { x: 0, y: 0 };
 const LARGE_PIXELS = 1_500_000;
 const PREVIEW_MARGIN = 1.5; // finer than the screen, so that it stays sharp between pixels
+const MOST_SURPLUS = 1.6; // a copy any finer would lose lines when the browser scales it to the screen
 const previews = new WeakMap();
 const viewers = new Map();
 let lastTouched = null;
+let shrinker = null;
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+
+// Off this thread, so that no key waits for it. Null if the browser cannot do it.
+function shrunk(file, width, height) {
+  shrinker ??= new Worker(new URL("shrink.js", import.meta.url));
+  const { port1, port2 } = new MessageChannel();
+  shrinker.postMessage({ file, width, height }, [port2]);
+  return new Promise((resolve) => (port1.onmessage = ({ data }) => (port1.close(), resolve(data))));
+}
 
 class Viewer {
   #pointers = new Map();
@@ -63,9 +73,10 @@ class Viewer {
       if (width * height < LARGE_PIXELS) return await image.decode();
       const file = await (await fetch(image.src, { cache: "force-cache" })).blob();
       const fit = Math.min(this.stage.clientWidth / width, this.stage.clientHeight / height);
-      const [resizeWidth, resizeHeight] = [width, height].map((n) => Math.ceil(n * Math.min(1, PREVIEW_MARGIN * fit * devicePixelRatio)));
-      const bitmap = await createImageBitmap(file, { resizeWidth, resizeHeight, resizeQuality: "high" });
-      const canvas = Object.assign(document.createElement("canvas"), { width: resizeWidth, height: resizeHeight, className: "placed" });
+      const scale = Math.min(1, PREVIEW_MARGIN * fit * devicePixelRatio);
+      const bitmap = await shrunk(file, Math.ceil(width * scale), Math.ceil(height * scale));
+      if (!bitmap) return;
+      const canvas = Object.assign(document.createElement("canvas"), { width: bitmap.width, height: bitmap.height, className: "placed" });
       canvas.getContext("bitmaprenderer").transferFromImageBitmap(bitmap);
       previews.set(image, canvas);
     } catch {} // the image itself is shown instead
@@ -135,7 +146,8 @@ class Viewer {
       transform: `translate(-50%, -50%) translate(${view.x}px, ${view.y}px) rotate(${90 * view.turns}deg)`,
       filter: changed.map((slider) => `${slider.dataset.filter}(${slider.value}%)`).join(" "),
     };
-    const previewed = this.#preview?.width >= Math.floor(image.naturalWidth * scale * devicePixelRatio);
+    const surplus = this.#preview?.width / Math.floor(image.naturalWidth * scale * devicePixelRatio);
+    const previewed = surplus >= 1 && surplus <= MOST_SURPLUS;
     Object.assign(image.style, style, { opacity: previewed ? 0 : "" });
     if (this.#preview) Object.assign(this.#preview.style, style, { display: previewed ? "" : "none" });
     readout?.replaceChildren(`${Math.round(100 * scale * devicePixelRatio)}%`);

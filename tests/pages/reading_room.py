@@ -63,6 +63,10 @@ class ReadingRoom:
         expect(self.page.locator(f"main[data-state=reading][data-assignment='{assignment}']")).to_have_count(0)
         return assignment
 
+    def pause(self):
+        """Long enough that the next Enter is not the second half of a double one."""
+        self.page.wait_for_timeout(550)
+
     def back(self):
         """Open the reading before the one in view. Returns the id of its assignment."""
         before = self.main.get_attribute("data-assignment")

@@ -5,9 +5,9 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from annotations.studies.models import Assignment, Reading, Study, StudyImage
-from annotations.studies.services import images
+from annotations.studies.services import images, studies
 from tests.browsing import assert_accessible, sign_in
-from tests.factories import ALL_ABSENT, PASSWORD, add_member, client_for, make_study, next_assignment, submit
+from tests.factories import ALL_ABSENT, PASSWORD, add_member, client_for, make_study, make_user, next_assignment, submit
 from tests.pages.reading_room import ReadingRoom
 from tests.pages.reading_scene import open_room, stored
 
@@ -43,6 +43,34 @@ def test_readings_and_corrections_made_offline_arrive_once_and_in_order(page_for
     room.wait_until_saved()
     assert stored(first) == {**ALL_ABSENT, "PN": 1, "UL": 1}
     assert list(Reading.objects.values_list("stale", flat=True)) == [False] * 6
+
+
+@pytest.mark.parametrize("move", ["close", "unblind"])
+def test_readings_that_arrive_too_late_are_not_called_all_saved(page_for, move):
+    room = open_room(page_for, pictures=2)
+    room.page.wait_for_load_state("networkidle")
+    room.page.context.set_offline(True)
+    room.read(BCC=0)
+    room.read(BCC=1)
+    studies.MOVES[move](study=Study.objects.get(), actor=make_user("manager"))
+    room.page.context.set_offline(False)
+    expect(room.delivery).to_have_text("2 not counted")
+    room.open("finished")
+    expect(room.delivery).to_have_text("2 not counted")
+    expect(room.page.locator("#late")).to_contain_text("Readings not counted: 2.")
+    expect(room.page.locator("#earlier [data-late]:visible")).to_have_count(2)
+    assert_accessible(room.page)
+
+
+def test_another_page_that_delivers_a_late_reading_says_so(page_for):
+    room = open_room(page_for)
+    cut_off(room)
+    room.read(BCC=1)
+    room.page.goto("/studies/")
+    studies.close_study(study=Study.objects.get(), actor=make_user("manager"))
+    room.page.unroute(READINGS)
+    expect(room.page.locator("#unsent [data-late]")).to_contain_text("Readings not counted: 1.")
+    expect(room.page.locator("#unsent [data-late]")).to_be_visible()
 
 
 def test_a_lost_receipt_or_a_proxys_page_causes_a_resend_and_one_reading(page_for):

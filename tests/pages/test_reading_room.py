@@ -3,11 +3,21 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotations.studies.models import Reading, Study
-from annotations.studies.services import details, images, studies
+from annotations.studies.models import Assignment, Reading, Study
+from annotations.studies.services import details, images, members, studies
 from concordance.protocol import Protocol, Question
 from tests.browsing import assert_accessible
-from tests.factories import ALL_ABSENT, add_member, add_pictures, make_study, make_user, picture, read_all
+from tests.factories import (
+    ALL_ABSENT,
+    add_member,
+    add_pictures,
+    make_study,
+    make_user,
+    next_assignment,
+    picture,
+    read_all,
+    submit,
+)
 from tests.pages.reading_room import ReadingRoom
 from tests.pages.reading_scene import open_room, stored
 
@@ -45,13 +55,33 @@ def test_digits_work_on_the_keypad_and_on_azerty(page_for):
     room = open_room(page_for)
     browser = room.page.context.new_cdp_session(room.page)
     shift = 8
-    presses = [("Digit1", "&", 0), ("Digit2", "2", shift), ("Digit6", "-", 0), ("Numpad3", "PageDown", 0)]
+    presses = [("Digit1", "&", 0), ("Digit2", "2", shift), ("Digit6", "6", shift), ("Numpad3", "PageDown", 0)]
     for code, key, modifiers in [*presses, ("Numpad4", "4", 0), ("KeyZ", "y", 0)]:
         browser.send("Input.dispatchKeyEvent", {"type": "keyDown", "code": code, "key": key, "modifiers": modifiers})
     assignment = room.assignment
     room.press("Control+5", "NumpadEnter")
     room.wait_until_saved()
     assert stored(assignment) == {"PN": 1, "UL": 1, "BO": 1, "MG": 1, "ML": 0, "SW": 1, "AT": 0, "BCC": 1}
+
+
+def test_signs_and_arrows_on_a_digits_key_move_the_image_and_mark_nothing(page_for):
+    room = open_room(page_for)
+    browser = room.page.context.new_cdp_session(room.page)
+
+    def press(code, key, shift=False):
+        before = room.image.bounding_box()
+        browser.send("Input.dispatchKeyEvent", {"type": "keyDown", "code": code, "key": key, "modifiers": 8 * shift})
+        after = room.image.bounding_box()
+        return round(after["width"] / before["width"], 1), after["x"] - before["x"], after["y"] - before["y"]
+
+    swiss, czech, keypad, french = ("Digit1", "+", True), ("Digit1", "+"), ("NumpadAdd", "+"), ("Digit6", "-")
+    assert [press(*keys)[0] for keys in (swiss, czech, keypad, french)] == [1.4, 1.4, 1.4, 0.7]
+    arrows = {"Numpad4": "ArrowLeft", "Numpad6": "ArrowRight", "Numpad8": "ArrowUp", "Numpad2": "ArrowDown"}
+    moves = [tuple(map(round, press(*keys)[1:])) for keys in arrows.items()]
+    assert moves == [(80, 0), (-80, 0), (0, 80), (0, -80)]
+    expect(room.page.locator("input:checked")).to_have_count(0)
+    press("Minus", "?", True)  # German
+    expect(room.page.locator("[data-sheet=instructions]")).to_be_visible()
 
 
 def test_a_held_enter_submits_one_image_even_with_no_required_question(page_for):
@@ -119,6 +149,8 @@ def test_a_flag_needs_a_reason_and_marks_nothing_absent(page_for):
     expect(room.page.locator("#earlier li")).to_contain_text("<script>1 y</script>")
     room.wait_until_saved()
     assert stored(assignment) == {"AT": 1}
+    expect(room.page.locator("#earlier li")).to_contain_text("Flagged, so no answer counts: Out of focus")
+    expect(room.page.locator("#earlier li")).not_to_contain_text("telangiectasia")
     assert list(Reading.objects.values_list("flag", "comment")) == [("Out of focus", "<script>1 y</script>")]
 
 
@@ -187,6 +219,7 @@ def test_training_gives_feedback_only_after_the_answer(page_for):
     expect(room.page.locator("#score")).to_have_text("You agree on 2 of 3.")
     expect(room.page.locator("#feedback .differs > *")).to_contain_text(["Ulceration", "Absent", "Present"])
     assert_accessible(room.page)
+    room.pause()
     room.press("Enter")
     room.read(BCC=0)
     room.wait_for("finished")
@@ -203,10 +236,36 @@ def test_a_repeat_looks_like_any_other_image(page_for):
     expect(room.page.locator("input:checked")).to_have_count(0)
 
 
+def test_the_list_offers_nothing_to_copy_into_a_repeat_that_is_held(page_for):
+    room = open_room(page_for, pictures=12, repeat_percent=100, repeat_gap_days=0)
+    for done in range(1, 19):
+        room.read(BCC=0)
+        room.wait_until_saved()
+        room.wait_for("reading")
+        repeated = Assignment.objects.filter(pk=room.assignment, occasion=1).values("image")
+        firsts = Assignment.objects.filter(occasion=0, image__in=repeated).values_list("pk", flat=True)
+        room.press("L")
+        listed = room.page.locator("#earlier button").evaluate_all("(rows) => rows.map((row) => +row.dataset.reading)")
+        assert not set(listed) & set(firsts)
+        assert listed or done >= 12
+        room.press("Escape")
+    assert Assignment.objects.filter(occasion=1, stage="done").count() == 6
+    expect(room.progress).to_have_text("18 of about 24 read")
+
+
+def test_a_paused_rater_is_not_told_that_they_have_finished(page_for):
+    member = add_member(make_study(pictures=2), "ana")
+    submit(next_assignment(member))
+    members.exclude_rater(member=member, reason="Left", actor=make_user("manager"))
+    room = ReadingRoom(page_for("ana")).open()
+    expect(room.page.get_by_text("The manager has paused your part")).to_be_visible()
+    expect(room.page.get_by_text("You have read every image.")).to_be_hidden()
+
+
 @pytest.mark.parametrize(
     ("design", "words"),
     [
-        ({"repeat_percent": 100}, "More images will be ready for you from"),
+        ({"repeat_percent": 100}, "There may be more images for you later."),
         ({"mode": "adaptive"}, "More may come as the others read"),
     ],
 )
@@ -227,17 +286,30 @@ def test_the_room_follows_the_managers_changes(page_for):
     studies.close_study(study=study, actor=manager)
     room.read(BCC=0)
     expect(room.page.get_by_role("heading", name="The study is closed")).to_be_visible()
-    room.wait_until_saved()
+    expect(room.delivery).to_have_text("1 not counted")
     assert list(Reading.objects.order_by("pk").values_list("is_counted", flat=True)) == [True, False]
 
 
-@pytest.mark.parametrize(("width", "height", "touch"), [(1366, 625, False), (1024, 690, True), (768, 950, True)])
-def test_the_bcc_protocol_fits_a_laptop_and_a_tablet(page_for, width, height, touch):
+@pytest.mark.parametrize(
+    ("width", "height", "touch"),
+    [(1366, 625, False), (962, 530, False), (1024, 690, True), (768, 950, True), (390, 700, True)],
+)
+def test_the_bcc_protocol_fits_a_laptop_a_tablet_and_a_phone(page_for, width, height, touch):
     add_member(make_study(pictures=1), "ana")
     room = ReadingRoom(page_for("ana", viewport={"width": width, "height": height}, has_touch=touch)).open()
     overflow = "(box) => [box.scrollWidth - box.clientWidth, box.scrollHeight - box.clientHeight]"
     for box in ("html", ".room-panel", "#form .answers-questions"):
         assert room.page.locator(box).evaluate(overflow) == [0, 0], box
+    expect(room.page.get_by_text("More questions below")).to_be_hidden()
+    assert room.image.bounding_box()["height"] >= 260
+
+
+def test_questions_out_of_sight_are_pointed_to(page_for):
+    add_member(make_study(pictures=1), "ana")
+    room = ReadingRoom(page_for("ana", viewport={"width": 962, "height": 430})).open()
+    room.page.get_by_text("More questions below").click()
+    expect(room.page.get_by_label("Yes")).to_be_in_viewport()
+    expect(room.page.get_by_text("More questions below")).to_be_hidden()
 
 
 def test_a_long_protocol_is_read_by_keys_and_scrolls_beside_a_still_image(page_for):

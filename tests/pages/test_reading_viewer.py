@@ -15,6 +15,11 @@ from tests.pages.reading_room import ReadingRoom
 
 pytestmark = pytest.mark.browser
 
+ANNOUNCE_PREVIEW = """const context = ImageBitmapRenderingContext.prototype, transfer = context.transferFromImageBitmap;
+context.transferFromImageBitmap = function (bitmap) { transfer.call(this, bitmap); document.title = "Ready" };"""
+IGNORE_RESIZE_QUALITY = """{ const create = createImageBitmap;
+self.createImageBitmap = (source, options) => create(source, { ...options, resizeQuality: "pixelated" }); }"""
+
 
 def room_with_large_pictures(page_for, **settings):
     study = make_study(**settings)
@@ -69,10 +74,7 @@ def test_a_large_picture_is_ready_at_the_screens_size_and_zooms_to_the_original(
     drawings = [(f"{n}.jpg", partial(draw_lesion, ["AT"], bcc=True, seed=n, size=(2400, 1800))) for n in range(2)]
     images.add_images(study=study, sources=drawings, actor=None)
     room = ReadingRoom(page_for("ana"))
-    room.page.add_init_script(
-        """const context = ImageBitmapRenderingContext.prototype, transfer = context.transferFromImageBitmap;
-        context.transferFromImageBitmap = function (bitmap) { transfer.call(this, bitmap); document.title = "Ready" }"""
-    )
+    room.page.add_init_script(ANNOUNCE_PREVIEW)
     expect(room.open().page).to_have_title("Ready")
     room.read(BCC=0)
     stage, preview = room.page.locator(".viewer-stage"), room.page.locator("canvas")
@@ -83,6 +85,34 @@ def test_a_large_picture_is_ready_at_the_screens_size_and_zooms_to_the_original(
     expect(room.image).to_have_css("opacity", "1")
     room.open()  # the first image of a visit has no copy
     assert np.abs(previewed - pixels(stage)).mean() < 1
+
+
+def ruled(shade):
+    """4000 × 3000, with 106 upright lines of one pixel above and 40 level ones below."""
+    values = np.full((3000, 4000), 255, dtype=np.uint8)
+    values[:1500, 50:3950:37] = values[1520:2980:37] = shade
+    Image.fromarray(values).convert("RGB").save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()
+
+
+def test_the_copy_keeps_every_fine_line_where_the_browser_resizes_badly(page_for):
+    add_member(study := make_study(), "ana")
+    images.add_images(study=study, sources=[(f"{n}.png", partial(ruled, n)) for n in range(2)], actor=None)
+    room = ReadingRoom(page_for("ana"))
+    room.page.add_init_script(ANNOUNCE_PREVIEW + IGNORE_RESIZE_QUALITY)
+    room.page.context.route(
+        "**/shrink.js",
+        lambda route: route.fulfill(response=(real := route.fetch()), body=IGNORE_RESIZE_QUALITY + real.text()),
+    )
+    expect(room.open().page).to_have_title("Ready")
+    room.read(BCC=0)
+    expect(room.image).to_have_css("opacity", "0")
+    ink, box = 255 - pixels(room.page)[..., 0], room.image.bounding_box()
+    ink, scale = ink[round(box["y"]) :, round(box["x"]) :], box["width"] / 4000
+    for profile, lines in ((ink[100], range(50, 3950, 37)), (ink[:, 6], range(1520, 2980, 37))):
+        found = np.array([profile[round(line * scale) - 3 : round(line * scale) + 4].sum() for line in lines])
+        assert found.mean() == pytest.approx(255 * scale, rel=0.05)
+        assert found.min() > 0.6 * 255 * scale
 
 
 def test_the_wheel_a_drag_and_a_pinch_keep_the_spot_under_the_pointer(page_for):

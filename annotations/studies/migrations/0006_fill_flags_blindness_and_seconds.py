@@ -1,4 +1,5 @@
 from datetime import timedelta
+from typing import Any
 
 from django.db import migrations
 from django.db.models import Count, Exists, F, OuterRef, Q, Subquery
@@ -6,25 +7,25 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 
-def state_blindness(apps, schema_editor):
+def state_blindness(apps: Any, schema_editor: Any) -> None:
     readings = apps.get_model("studies", "Reading").objects
     readings.filter(blind=False).update(after_unblinding=True)
     readings.filter(imported=True).update(blind=None)
     readings.filter(imported=False, submitted_at__gt=F("assignment__member__first_look_at")).update(blind=False)
 
 
-def keep_the_readings_seconds(apps, schema_editor):
+def keep_the_readings_seconds(apps: Any, schema_editor: Any) -> None:
     readings = apps.get_model("studies", "Reading").objects
     first = readings.filter(assignment=OuterRef("assignment"), revision=1)
     readings.filter(revision__gt=1).update(correction_seconds=F("seconds"), seconds=Subquery(first.values("seconds")))
 
 
-def recount(apps, schema_editor):
+def recount(apps: Any, schema_editor: Any) -> None:
     assignments = apps.get_model("studies", "Assignment").objects
     flags = apps.get_model("studies", "Reading").objects.filter(is_current=True).exclude(flag="")
     flagged = Exists(flags.filter(assignment=OuterRef("pk")))
 
-    def count(of, *conditions):
+    def count(of: str, *conditions: Q | Exists) -> Coalesce:
         found = assignments.filter(*conditions, **{of: OuterRef("pk")})
         return Coalesce(Subquery(found.values(of).annotate(n=Count("pk")).values("n")), 0)
 
@@ -38,7 +39,7 @@ def recount(apps, schema_editor):
     )
 
 
-def put_away_what_is_being_repeated(apps, schema_editor):
+def put_away_what_is_being_repeated(apps: Any, schema_editor: Any) -> None:
     held = apps.get_model("studies", "Assignment").objects.filter(stage="reserved", occasion__gt=0)
     for member in apps.get_model("studies", "Member").objects.filter(pk__in=held.values("member")):
         member.put_away_until = timezone.now() - timedelta(days=member.study.repeat_gap_days / 2)

@@ -1,14 +1,15 @@
 // What the rater has entered on the image in view, and how long they have looked at it.
 import { answersIn } from "../answers.js";
 import { user } from "./outbox.js";
-import { byId } from "./settings.js";
+import { byId, settings } from "./settings.js";
 
-const KEY = `reading-draft:${user}`;
+const KEY = `reading-draft:${user}:${settings.study.slug}`;
 const EMPTY = { answers: {}, flag: "", comment: "" };
 const form = answersIn(byId("form"));
 
 class Draft {
   flag = "";
+  interrupted = null; // a correction that was not yet saved when the page was left: `{ reading, content }`
   #original = "";
   #milliseconds = 0;
   #since = null;
@@ -16,7 +17,7 @@ class Draft {
 
   constructor() {
     try {
-      this.#setAside = JSON.parse(sessionStorage.getItem(KEY));
+      [this.#setAside, this.interrupted] = JSON.parse(sessionStorage.getItem(KEY)) ?? [null, null];
       sessionStorage.removeItem(KEY);
     } catch {} // without storage, a reload starts the image afresh
   }
@@ -63,9 +64,11 @@ class Draft {
     this.#setAside = { ...this.content, seal: assignment.seal, seconds: this.seconds };
   }
 
-  keepForReload() {
+  // `reading` is the earlier one in view, if the rater has changed it.
+  keepForReload(reading) {
+    const correction = reading ? { reading, content: this.content } : this.interrupted;
     try {
-      sessionStorage.setItem(KEY, JSON.stringify(this.#setAside));
+      sessionStorage.setItem(KEY, JSON.stringify([this.#setAside, correction]));
     } catch {}
   }
 

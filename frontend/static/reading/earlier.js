@@ -2,6 +2,7 @@
 import { call, outbox } from "./outbox.js";
 import { addressOf } from "./pictures.js";
 import { byId, fromTemplate, settings, summaryOf } from "./settings.js";
+import { supply } from "./supply.js";
 
 const PAGE_LENGTH = 50;
 
@@ -41,7 +42,13 @@ class Earlier {
 
   get readings() {
     const undelivered = new Map(outbox.entries.filter(isOurs).map((entry) => [entry.assignment.id, readingOf(entry)]));
-    return this.#order.map((id) => undelivered.get(id) ?? this.#delivered.get(id)).filter(Boolean);
+    const known = this.#order.map((id) => undelivered.get(id) ?? this.#delivered.get(id)).filter(Boolean);
+    return known.filter((reading) => !supply.isPutAway(this.delivered(reading)));
+  }
+
+  // As the server has it, if it has.
+  delivered(reading) {
+    return this.#delivered.get(reading.id) ?? reading;
   }
 
   // Says whether the server answered.
@@ -67,6 +74,7 @@ class Earlier {
       row.querySelector("button").dataset.reading = reading.id;
       const onerror = ({ target }) => target.classList.add("absent");
       Object.assign(row.querySelector("img"), { onerror, src: `${addressOf(reading)}&thumbnail=true` });
+      part("late").hidden = reading.counted !== false || reading.training;
       part("summary").textContent = summaryOf(reading);
       for (const state of ["training", "unsent", "refused"]) part(state).hidden = !reading[state];
       return row;

@@ -33,6 +33,7 @@ export async function call(url, method = "GET", body = undefined) {
 // Events: "change"; "added" and "delivered", also for the user's other tabs; "dropped".
 class Outbox extends EventTarget {
   trouble = null; // "offline" or "signed-out"
+  late = new Map(); // by assignment, the study of each reading that arrived after its closing or unblinding
   #unstored = new Map();
   #tabs = new BroadcastChannel(PREFIX);
   #pass = null;
@@ -122,10 +123,11 @@ class Outbox extends EventTarget {
   #settle(entry, receipt) {
     const [own, ...corrections] = this.waiting.filter(({ url, order }) => url === entry.url && order >= entry.order);
     if (own?.body.submission_id !== entry.body.submission_id) return; // another tab was quicker
+    const assignment = { ...entry.assignment, read_at: receipt.read_at };
     const following = (other) => ({ ...other, body: { ...other.body, corrects: receipt.revision } });
     if (corrections.length) this.#put(following(corrections[0]));
     if (receipt.applied || corrections.length) this.#remove(entry);
-    else this.#put({ ...following(entry), refusal: notice.dataset.superseded });
+    else this.#put({ ...following(entry), assignment, refusal: notice.dataset.superseded });
     this.#tellAll("delivered", { entry, receipt });
   }
 
@@ -158,7 +160,13 @@ class Outbox extends EventTarget {
     }
   }
 
+  #noteIfLate({ entry, receipt }) {
+    if (receipt.counted || receipt.training) this.late.delete(receipt.id);
+    else this.late.set(receipt.id, entry.study);
+  }
+
   #tell(type, detail) {
+    if (type === "delivered") this.#noteIfLate(detail);
     if (type !== "change") this.dispatchEvent(new CustomEvent(type, { detail }));
     this.dispatchEvent(new Event("change"));
   }

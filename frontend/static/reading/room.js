@@ -1,6 +1,7 @@
 // The reading room: which image is in view, and what each key does.
 import { shortcut } from "../keys.js";
 import { viewerIn } from "../viewer.js";
+import { ignoreClicksThrough, isBounce, rearm } from "./bounce.js";
 import { draft } from "./draft.js";
 import { earlier } from "./earlier.js";
 import { showFeedback } from "./feedback.js";
@@ -10,7 +11,7 @@ import { byId, settings, summaryOf, text } from "./settings.js";
 import { interlude, say, showOnly, showStatus } from "./status.js";
 import { supply } from "./supply.js";
 
-const GLANCE_SECONDS = 0.4; // an untouched form that is submitted sooner is a bounce of the last Enter
+const GLANCE_SECONDS = 0.4; // an untouched form that is submitted sooner has not been looked at
 const RETRY_MS = 3000;
 const PREPARED = 3;
 
@@ -23,6 +24,7 @@ let loadFailed = false;
 
 const isEarlier = () => Boolean(item?.answers);
 const isSeen = () => Boolean(item) && hasLoaded(viewer.image);
+const hasUnsavedChange = () => isEarlier() && draft.changed;
 const hasFailed = () => loadFailed && !isSeen();
 const givesFeedback = () => isEarlier() && item.training && !item.refused;
 const stepsBack = () => earlier.readings.findIndex(({ id }) => id === item?.id) + 1;
@@ -37,13 +39,17 @@ function state() {
 
 function heading() {
   if (!item) return text("waiting");
-  if (isEarlier()) return text("correcting", { steps: stepsBack() });
+  if (isEarlier()) return stepsBack() ? text("correcting", { steps: stepsBack() }) : text("correctingOlder");
   return item.training ? text("training") : text("reading", { number: supply.done + 1 });
+}
+
+function showDelivery() {
+  showStatus(state(), { unsavedChange: hasUnsavedChange(), canGoBack: !item && earlier.readings.length > 0 });
 }
 
 function render() {
   const [seen, shown] = [isSeen(), sheetInView()];
-  showStatus(state());
+  showDelivery();
   showOnly("sheet", shown);
   showOnly("when", isEarlier() ? "earlier" : "new");
   main.dataset.assignment = item?.id ?? "";
@@ -96,7 +102,7 @@ function view(next) {
 
 // Move without submitting. Null is the new image.
 function goTo(reading) {
-  if (isEarlier() && draft.changed && !warnedOfChange) {
+  if (hasUnsavedChange() && !warnedOfChange) {
     warnedOfChange = true;
     openSheet(null);
     return say(text("unsavedCorrection"), "warn");
@@ -117,26 +123,51 @@ async function back() {
 
 function submit() {
   const [correcting, missing] = [isEarlier(), isSeen() ? draft.missing() : []];
-  if (correcting && !draft.changed && !item.refused) return view(supply.ahead[0]);
-  if (!isSeen() && !(draft.flag && state() === "failed" && !correcting)) return say(text("unseen"), "warn");
-  if (missing.length) return say(text("missing", { questions: missing.join(", ") }), "bad");
-  if (!correcting && !draft.changed && draft.seconds < GLANCE_SECONDS) return;
+  const flagsUnseen = draft.flag && !correcting && ["loading", "failed"].includes(state());
+  if (correcting && !draft.changed && !item.refused) view(supply.ahead[0]);
+  else if (!isSeen() && !flagsUnseen) say(text("unseen"), "warn");
+  else if (missing.length) say(text("missing", { questions: missing.join(", ") }), "bad");
+  else if (correcting || draft.changed || draft.seconds >= GLANCE_SECONDS) send();
+}
 
-  const { id, image_url, training, seal } = item;
-  const latest = earlier.readings.find((reading) => reading.id === id);
-  const body = { ...draft.submission(isSeen()), seal, corrects: correcting ? (latest ?? item).revision : 0 };
+// The revision that the rater saw. The list knows its number, unless it has since been changed elsewhere.
+function revisionInView() {
+  const listed = earlier.readings[stepsBack() - 1];
+  return (listed && summaryOf(listed) === summaryOf(item) ? listed : item).revision;
+}
+
+function send() {
+  const [correcting, { id, image_url, training, seal, read_at }] = [isEarlier(), item];
+  const body = { ...draft.submission(isSeen()), seal, corrects: correcting ? revisionInView() : 0 };
   const url = settings.readingUrl.replace("/0/", `/${id}/`);
   const first = !correcting || Boolean(item.first);
-  outbox.add({ url, study: settings.study, assignment: { id, image_url, training, seal }, first, summary: summaryOf(body), body });
+  const assignment = { id, image_url, training, seal, read_at };
+  outbox.add({ url, study: settings.study, assignment, first, summary: summaryOf(body), body });
   view(training && !body.flag ? earlier.readings.find((reading) => reading.id === id) : supply.ahead[0]);
-  if (correcting) say(text("corrected"));
+  if (correcting) say(text(body.flag ? "correctedFlagged" : "corrected"));
 }
 
 function submitFlag() {
-  draft.flag = byId("reason").value.trim();
-  if (!draft.flag) return say(text("needsReason"), "bad");
+  const [flagged, before, reason] = [item, draft.flag, byId("reason").value.trim()];
+  if (!reason) return say(text("needsReason"), "bad");
+  draft.flag = reason;
   openSheet(null);
   submit();
+  if (item !== flagged) return;
+  draft.flag = before; // it was refused, so it must not go with a later answer
+  say(text("notFlagged"), "warn");
+  render();
+}
+
+// After a reload, the rater finds their unsaved change as they left it.
+function resumeCorrection() {
+  const { reading, content } = draft.interrupted;
+  draft.interrupted = null;
+  if (supply.isPutAway(reading)) return say(text("changeDropped"), "bad");
+  goTo(reading);
+  draft.content = content;
+  say(text("unsavedCorrection"), "warn");
+  warnedOfChange = true;
 }
 
 function openSheet(name) {
@@ -156,6 +187,7 @@ function chooseReason(reason) {
 }
 
 function enter() {
+  if (isBounce()) return;
   if (sheet === "flag") submitFlag();
   else if (sheet) openSheet(null);
   else if (givesFeedback()) goTo(null);
@@ -177,6 +209,7 @@ const COMMANDS = {
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.repeat) return event.preventDefault();
+  if (event.key !== "Enter") rearm();
   const isTyping = event.target === byId("comment") || event.target === byId("reason");
   const leaves = event.key === "Escape" || (event.key === "Enter" && !event.shiftKey && event.target === byId("comment"));
   if (isTyping && leaves && !event.isComposing) {
@@ -199,6 +232,7 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (!button) return;
   const { command, reading, reason } = button.dataset;
+  if (button.type === "button" && command !== "Enter") rearm();
   if (command) COMMANDS[command](event);
   else if (reading) goTo(earlier.readings.find(({ id }) => id === Number(reading)));
   else if (reason) chooseReason(reason);
@@ -211,15 +245,20 @@ document.addEventListener("pointerup", () => {
   addEventListener("click", () => setTimeout(release), { once: true });
 });
 
-for (const [id, handle] of [["form", enter], ["flag-form", submitFlag]]) {
+ignoreClicksThrough(() => `${item?.id} ${sheetInView()}`);
+
+for (const id of ["form", "flag-form"]) {
   byId(id).addEventListener("submit", (event) => {
     event.preventDefault();
-    handle();
+    enter();
   });
+  byId(id).addEventListener("input", rearm);
 }
+byId("comment").addEventListener("input", showDelivery);
 byId("form").addEventListener("change", () => {
   warnedOfChange = false;
   if (!draft.flag) say();
+  showDelivery();
 });
 byId("reason").addEventListener("input", ({ target }) => chooseReason(target.value));
 byId("unflag").addEventListener("click", () => {
@@ -232,8 +271,9 @@ byId("more").addEventListener("click", async () => ((await earlier.loadOlder()) 
 document.addEventListener("visibilitychange", render);
 addEventListener("pagehide", () => {
   if (item && !isEarlier()) draft.setAside(item);
-  draft.keepForReload();
+  draft.keepForReload(hasUnsavedChange() ? item : null);
 });
+addEventListener("beforeunload", (event) => hasUnsavedChange() && event.preventDefault());
 
 outbox.addEventListener("change", render);
 outbox.addEventListener("added", ({ detail: { entry, here } }) => {
@@ -244,6 +284,7 @@ outbox.addEventListener("added", ({ detail: { entry, here } }) => {
 
 supply.addEventListener("change", () => {
   if (supply.batch && supply.batch.setup !== settings.setup && !outbox.atRisk && !isEarlier()) return location.reload();
+  if (isEarlier() && !draft.changed && supply.isPutAway(earlier.delivered(item))) return view(supply.ahead[0]);
   // An image is not taken from under the rater's eyes just because its reservation lapsed.
   const isGone = item && !isEarlier() && !supply.ahead.some(({ id }) => id === item.id);
   if (item ? isGone && (!isSeen() || supply.batch.closed) : supply.ahead.length) return view(supply.ahead[0]);
@@ -252,5 +293,7 @@ supply.addEventListener("change", () => {
 });
 
 await outbox.send();
-await Promise.all([supply.refill(), earlier.loadOlder()]);
+await supply.refill(); // first, since it decides which readings are put away
+await earlier.loadOlder();
+if (draft.interrupted) resumeCorrection();
 render();

@@ -12,7 +12,7 @@ export function inWords(question, answer) {
 }
 
 export function summaryOf({ answers, flag, comment }) {
-  const answered = settings.questions.filter(({ key }) => key in answers);
+  const answered = settings.questions.filter(({ key }) => key in answers && !flag); // a flagged reading gives no vote
   const criteria = answered.filter((question) => question.criterion);
   const marked = criteria.filter(({ key }) => answers[key] !== 0).map(({ key, title }) => (answers[key] ? title : `${title}?`));
   const parts = [

@@ -22,18 +22,25 @@ export function interlude() {
 
 function ending({ closed, repeats_from: later, done }) {
   if (closed) return "closed";
+  if (byId("main").querySelector("[data-paused]")) return "nothing";
   if (outbox.refused.length) return "refused";
   if (later) return "later";
-  return done && !byId("main").querySelector("[data-paused]") ? "all" : "nothing";
+  return done ? "all" : "nothing";
 }
 
-export function showStatus(state) {
+export function showStatus(state, { unsavedChange, canGoBack }) {
   const { waiting, refused, atRisk } = outbox;
   const troubles = [supply.trouble, outbox.trouble];
-  const counts = [waiting.length && text("unsent", { count: waiting.length }), refused.length && text("refused", { count: refused.length })];
+  const remarks = [
+    unsavedChange && text("unsaved"),
+    waiting.length && text("unsent", { count: waiting.length }),
+    refused.length && text("refused", { count: refused.length }),
+    supply.late && text("late", { count: supply.late }),
+  ];
+  const warns = unsavedChange || supply.late || (waiting.length && troubles.some(Boolean));
   const delivery = byId("delivery");
-  delivery.textContent = counts.filter(Boolean).join(", ") || text("saved");
-  delivery.dataset.tone = refused.length || atRisk ? "bad" : waiting.length && troubles.some(Boolean) ? "warn" : "";
+  delivery.textContent = remarks.filter(Boolean).join(", ") || text("saved");
+  delivery.dataset.tone = refused.length || atRisk ? "bad" : warns ? "warn" : "";
   byId("sign-in").hidden = !troubles.includes("signed-out");
   byId("main").dataset.state = state;
   showOnly("interlude", state);
@@ -42,9 +49,11 @@ export function showStatus(state) {
   const { total, repeats_from: later } = supply.batch;
   const done = Math.min(supply.done, total);
   Object.assign(byId("progress"), { max: total || 1, value: done });
-  byId("count").textContent = text("progress", { done: numbers.format(done), total: numbers.format(total) });
+  byId("count").textContent = text(done < total ? "progress" : "complete", { done: numbers.format(done), total: numbers.format(total) });
   if (state !== "finished") return;
   showOnly("ending", ending(supply.batch));
-  byId("correct-last").hidden = !done;
+  byId("correct-last").hidden = !canGoBack;
+  byId("late").hidden = !supply.late;
+  byId("late-count").textContent = supply.late;
   if (later) byId("later").textContent = new Date(later).toLocaleString(document.documentElement.lang, { dateStyle: "long", timeStyle: "short" });
 }

@@ -9,6 +9,7 @@ const TROUBLES = { 401: "signed-out", 403: "barred", 404: "barred" };
 
 const isFirstReading = (entry) => entry.study.slug === settings.study.slug && entry.first;
 const undelivered = (entries) => entries.filter(isFirstReading).map((entry) => entry.assignment.id);
+const lateHere = () => [...outbox.late].filter(([, study]) => study.slug === settings.study.slug).map(([id]) => id);
 
 // Events: "change".
 class Supply extends EventTarget {
@@ -26,7 +27,9 @@ class Supply extends EventTarget {
     super();
     outbox.addEventListener("added", ({ detail: { entry } }) => isFirstReading(entry) && this.#answered(entry.assignment.id));
     outbox.addEventListener("dropped", () => this.refill());
-    outbox.addEventListener("delivered", () => (this.trouble || !this.ahead.length) && this.refill());
+    outbox.addEventListener("delivered", ({ detail: { receipt } }) => {
+      if (this.trouble || !this.ahead.length || !receipt.counted) this.refill();
+    });
     addEventListener("online", () => this.refill());
     document.addEventListener("visibilitychange", () => document.hidden || this.refill());
   }
@@ -58,6 +61,7 @@ class Supply extends EventTarget {
   async #ask() {
     const [skip, waiting] = [undelivered(outbox.entries).slice(-MOST_SKIPPED), undelivered(outbox.waiting)];
     const query = new URLSearchParams([["count", settings.held], ...skip.map((id) => ["skip", id])]);
+    const lateBefore = lateHere();
     this.#answeredMeanwhile.clear();
     const { status, data } = await call(`${settings.nextUrl}?${query}`);
     this.trouble = status === 200 ? null : (TROUBLES[status] ?? "offline");
@@ -69,6 +73,18 @@ class Supply extends EventTarget {
     this.ahead = data.assignments.filter(({ id }) => !this.#answeredMeanwhile.has(id));
     this.finished = !data.assignments.length && (!onTheWay || data.closed);
     this.batch = data;
+    if (!data.late) for (const id of lateBefore) outbox.late.delete(id); // the study has reopened
+  }
+
+  // Readings that are saved but not counted. The server's number may be a moment behind.
+  get late() {
+    return Math.max(this.batch?.late ?? 0, lateHere().length);
+  }
+
+  // In a study with repeats, older readings leave the rater's sight, so that none can be copied.
+  isPutAway({ read_at: readAt, training }) {
+    const until = this.batch?.put_away_until;
+    return Boolean(until && readAt) && !training && Date.parse(readAt) <= Date.parse(until);
   }
 }
 

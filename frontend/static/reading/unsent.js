@@ -16,8 +16,11 @@ function refusedRow(entry) {
 }
 
 function show() {
-  const { waiting, refused, atRisk, trouble } = outbox;
-  notice.hidden = !waiting.length && !refused.length;
+  const { waiting, refused, atRisk, trouble, late } = outbox;
+  notice.hidden = !waiting.length && !refused.length && !late.size;
+  part("late").hidden = !late.size;
+  part("late-count").textContent = late.size;
+  part("late-studies").textContent = [...new Set([...late.values()].map((study) => study.title))].join(", ");
   part("waiting").hidden = !waiting.length;
   part("count").textContent = waiting.length;
   part("kept").hidden = atRisk;
