@@ -113,8 +113,8 @@ def read_conduct(study: Study) -> Conduct:
         counted=Count("pk", filter=Q(is_counted=True)),
         amended=Count("pk", filter=Q(is_counted=True, imported=True, revision__gt=1)),
         flagged=Count("pk", filter=Q(is_counted=True) & ~Q(flag="")),
-        unblinded=Count("pk", filter=Q(blind=False, is_current=True)),
-        late=Count("pk", filter=Q(blind=True, is_current=True, is_counted=False)),
+        unblinded=Count("pk", filter=Q(after_unblinding=True, is_current=True)),
+        late=Count("pk", filter=Q(after_unblinding=False, is_current=True, is_counted=False)),
     )
     changes = [
         Change(at, setting, *values)
@@ -152,10 +152,7 @@ def read_conduct(study: Study) -> Conduct:
 
 
 def _raters(study: Study, used: QuerySet[Reading], events: QuerySet[AuditEvent]) -> dict[int, Rater]:
-    looks = study.members.exclude(first_look_at=None).values_list("pk", "first_look_at")
-    after_a_look = {
-        pk: used.filter(assignment__member=pk, imported=False, submitted_at__gt=at).count() for pk, at in looks
-    }
+    after_a_look = dict(used.filter(blind=False).values_list("assignment__member").annotate(Count("pk")))
     counts = {
         pk: rest
         for pk, *rest in used.values_list("assignment__member").annotate(
@@ -214,8 +211,7 @@ def _settings_at(study: Study, moment: datetime | None, changes: list[Change]) -
 
 
 def _median_seconds(readings: QuerySet[Reading]) -> float | None:
-    """Of readings that were never corrected: a correction's time is not that of a reading."""
-    times = readings.filter(revision=1, seconds__isnull=False).order_by("seconds").values_list("seconds", flat=True)
+    times = readings.filter(seconds__isnull=False).order_by("seconds").values_list("seconds", flat=True)
     count = times.count()
     middle = [time or 0.0 for time in times[(count - 1) // 2 : count // 2 + 1]] if count else []
     return sum(middle) / len(middle) if middle else None

@@ -133,12 +133,16 @@ def current_readings(assignments: QuerySet[Assignment]) -> QuerySet[Reading]:
     return Reading.objects.filter(assignment__in=assignments, is_current=True)
 
 
+def rare_readings(indexed: Q) -> QuerySet[Reading]:
+    """Starts from the condition's own small index. Otherwise SQLite walks each rater's readings."""
+    return Reading.objects.filter(assignment__in=Reading.objects.filter(indexed).values("assignment")).filter(indexed)
+
+
 def late_readings(study: Study) -> QuerySet[Reading]:
     """Readings and corrections that would count, had they not arrived after closing or unblinding."""
     if study.closed_at is None and study.unblinded_at is None:
         return Reading.objects.none()
-    return Reading.objects.filter(
-        LATE,
+    return rare_readings(LATE).filter(
         assignment__member__study=study,
         assignment__member__excluded_reason="",
         assignment__image__excluded_reason="",

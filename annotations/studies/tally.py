@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from annotations.database import consistent_read
 from annotations.studies import selectors
@@ -30,10 +30,10 @@ def tally_of(study: Study) -> Tally:
         included = [member for member in members if not member.excluded_reason]
         done = Assignment.objects.filter(stage=Stage.DONE, member__excluded_reason="")
         training = done.filter(image__in=study.images.filter(is_training=True, excluded_reason="")).count()
-        counted = Reading.objects.filter(is_counted=True)
         flagged = (
-            counted.exclude(flag="")
+            selectors.rare_readings(~Q(flag=""))
             .filter(
+                is_counted=True,
                 assignment__member__in=included,
                 assignment__occasion=0,
                 assignment__image__excluded_reason="",
@@ -41,7 +41,7 @@ def tally_of(study: Study) -> Tally:
             )
             .count()
         )
-        in_time = Exists(counted.filter(assignment=OuterRef("assignment")))
+        in_time = Exists(Reading.objects.filter(is_counted=True, assignment=OuterRef("assignment")))
         too_late = selectors.late_readings(study).filter(~in_time, assignment__occasion=0).count()
     submitted, by_included = (sum(member.done for member in group) for group in (members, included))
     repeats = sum(member.repeat_count for member in included)
@@ -58,5 +58,5 @@ def tally_of(study: Study) -> Tally:
 
 def flagged_images(study: Study) -> int:
     """How many images, not yet excluded, carry a rater's flag."""
-    flags = Reading.objects.filter(is_current=True, assignment__member__study=study).exclude(flag="")
+    flags = selectors.rare_readings(~Q(flag="")).filter(is_current=True, assignment__member__study=study)
     return flags.filter(assignment__image__excluded_reason="").values("assignment__image").distinct().count()

@@ -87,6 +87,9 @@ def test_readings_are_put_away_after_half_the_gap_until_unblinding_and_still_tak
         rater.get("next/")
         assert len(rater.history()) == in_sight
     assert submit(read[0], PN=1).reading.is_counted
+    overtaken = {"answers": ALL_ABSENT, "corrects": 0}
+    receipt = rater.client.put(f"/api/v1/assignments/{read[0].pk}/reading/", overtaken).json()
+    assert (receipt["applied"], receipt["answers"], receipt["codeword"]) == (False, {}, "")
     studies.unblind_study(study=study, actor=make_user("manager"))
     assert (len(rater.history()), rater.get("next/")["put_away_until"]) == (3, None)
 

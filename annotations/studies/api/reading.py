@@ -103,7 +103,7 @@ class ReadingSerializer(AssignmentSerializer):
 
 
 class ReceiptSerializer(ReadingSerializer):
-    applied = serializers.BooleanField(help_text="False when a newer correction stands; that one is shown.")
+    applied = serializers.BooleanField(help_text="False when a newer correction stands. It is shown, unless put away.")
 
 
 class HistorySerializer(serializers.Serializer):
@@ -221,7 +221,10 @@ class ReadingDetail(RaterView):
         if (seal := submission.pop("seal", None)) is not None and seal != _seal(assignment):
             raise Conflict(_("It was made on another picture, before the server was restored from a backup."))
         receipt = readings.submit_reading(assignment=assignment, **submission)
-        return Response({**_show_reading(receipt.study, receipt.reading), "applied": receipt.applied})
+        shown = {**_show_reading(receipt.study, receipt.reading), "applied": receipt.applied}
+        if not receipt.is_as_sent and not selectors.assignments_in_sight(self.user).filter(pk=pk).exists():
+            shown |= {"answers": {}, "codeword": "", "flag": "", "comment": ""}
+        return Response(shown)
 
 
 class AssignmentPicture(SignedInView):

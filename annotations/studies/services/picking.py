@@ -64,10 +64,9 @@ def _eligible(study: int, member: int) -> StudyImageQuerySet:
 
 _least_read = Compiled(lambda study, member: _eligible(study, member).order_by("taken", "number")[:1])
 _lapsed = Compiled(
-    lambda study, member: _eligible(study, member).filter(
-        assignments__member=member, assignments__stage=Stage.LAPSED, assignments__occasion=0
-    )[:1]
+    lambda member: Assignment.objects.filter(member=member, stage=Stage.LAPSED).order_by("-stage_at")[:PROBES]
 )
+_with_id = Compiled(lambda study, member, pk: _eligible(study, member).filter(pk=pk))
 _numbered = Compiled(lambda study, member, *numbers: _eligible(study, member).filter(number__in=numbers))
 _from_number = Compiled(
     lambda study, member, start: _eligible(study, member).filter(number__gte=start).order_by("number")[:WINDOW]
@@ -84,8 +83,10 @@ def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.
     if shares is not None and member.pk not in shares.behind:
         return _pick_past_share(study, member, shares, rng)
     # A repeat never lapses. Were no other image to outlast a break, the one that did would be known for a repeat.
-    if study.repeat_percent and study.mode != Mode.EVERYONE and (again := _lapsed.first(study.pk, member.pk)):
-        return again
+    if study.repeat_percent and study.mode != Mode.EVERYONE:
+        for lapsed in _lapsed(member.pk):
+            if again := _with_id.first(study.pk, member.pk, lapsed.image_id):
+                return again
     probes = [rng.randint(1, study.last_number) for _ in range(PROBES)]
     hits = {image.number: image for image in _numbered(study.pk, member.pk, *probes)}
     starting_at = partial(_from_number, study.pk, member.pk)

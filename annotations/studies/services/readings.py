@@ -22,6 +22,7 @@ class Receipt:
     study: Study
     reading: Reading
     applied: bool
+    is_as_sent: bool = True
 
 
 def submit_reading(
@@ -48,15 +49,16 @@ def submit_reading(
         earlier = list(fresh.readings.order_by("revision")) if fresh.stage == Stage.DONE else []
         current = next((reading for reading in earlier if reading.is_current), None)
         content = (packed, flag, comment)
+        unchanged = current is not None and content == _content(current)
         if current is not None:
             replayed = next((r for r in earlier if submission_id and r.submission_id == submission_id), None)
             if replayed is not None:
-                return Receipt(study, current, applied=not replayed.stale)
-            if content == _content(current) and not submission_id:
+                return Receipt(study, current, applied=not replayed.stale, is_as_sent=unchanged)
+            if unchanged and not submission_id:
                 return Receipt(study, current, applied=True)
         stale = current is not None and corrects is not None and corrects < current.revision
         if current is not None and stale and content in map(_content, earlier):
-            return Receipt(study, current, applied=content == _content(current))
+            return Receipt(study, current, applied=unchanged, is_as_sent=unchanged)
 
         after_unblinding = study.unblinded_at is not None
         reading = Reading(
@@ -78,7 +80,7 @@ def submit_reading(
         )
         if current is not None and stale:
             reading.save()
-            return Receipt(study, current, applied=False)
+            return Receipt(study, current, applied=False, is_as_sent=False)
         if current is None:
             _mark_done(fresh)
         else:
