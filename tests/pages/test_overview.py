@@ -24,7 +24,10 @@ URL = "/studies/bcc/"
 
 
 def words(user="manager", url=URL):
-    return " ".join(lxml.html.fromstring(client_for(user).get(url).text).find(".//main").text_content().split())
+    main = lxml.html.fromstring(client_for(user).get(url).text).find(".//main")
+    for hidden in main.xpath(".//*[@hidden]"):
+        hidden.drop_tree()
+    return " ".join(main.text_content().split())
 
 
 def move(study, *moves):

@@ -25,7 +25,7 @@ def recount(apps: Any, schema_editor: Any) -> None:
     flags = apps.get_model("studies", "Reading").objects.filter(is_current=True).exclude(flag="")
     flagged = Exists(flags.filter(assignment=OuterRef("pk")))
 
-    def count(of: str, *conditions: Q | Exists) -> Coalesce:
+    def count(of: str, *conditions: Any) -> Coalesce:
         found = assignments.filter(*conditions, **{of: OuterRef("pk")})
         return Coalesce(Subquery(found.values(of).annotate(n=Count("pk")).values("n")), 0)
 
