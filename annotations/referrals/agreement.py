@@ -71,7 +71,7 @@ def agreement_of(opinions: Sequence[Opinion]) -> list[QuestionAgreement]:
         answers = [opinion.answers[question.key] for opinion in opinions]
         votes = Counter(answer for answer in answers if answer is not None)
         how = STATUSES[status]
-        if how == "inferred":
+        if how in ("inferred", "split"):
             how = "seniority" if votes[0] == votes[1] else "majority"
         agreeing, answer = max(votes.values(), default=0), int(code) if code >= 0 else None
         rows.append(QuestionAgreement(question.key, question.title, answers, agreeing, votes.total(), answer, how))

@@ -72,7 +72,9 @@ def test_a_real_image_goes_from_a_phone_through_a_blind_second_opinion_into_a_st
     give_opinion(colleague, "7y")
     assert "4 mm" not in colleague.content()
     press(colleague, "Sign as second")
-    expect(colleague.get_by_text("The 2 reviewers differ on: ulceration.")).to_be_visible()
+    expect(
+        colleague.get_by_text("agree on the diagnosis and the outcome. Their findings differ on: ulceration.")
+    ).to_be_visible()
     expect(colleague.get_by_role("row", name="Arborizing")).to_contain_text("All 2")
 
     phone.goto("/clinic/notifications/")
