@@ -8,7 +8,7 @@ from functools import cached_property
 import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from annotations.images import colour, dicom, fingerprints, jpeg, limits
+from annotations.images import colour, dicom, fingerprints, jpeg, limits, wide_colour
 from concordance.errors import InputError
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
@@ -82,6 +82,8 @@ def clean_image(data: bytes) -> CleanImage:
 def _clean_file(data: bytes, profile: bytes | None = None) -> CleanImage:
     with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
         limits.check_pixels(*image.size)
+        if wide_colour.needs_conversion(nclx := image.info.get("nclx_profile", {})):
+            return _encode(colour.to_srgb(wide_colour.decode_to_srgb(data, nclx), None), "jpg")  # decoded upright
         stripped = jpeg.strip_metadata(data) if image.format in _JPEG_FORMATS else None
         if not stripped:
             # Loading turns a TIFF upright and finds the EXIF block that may follow a PNG's pixels.
