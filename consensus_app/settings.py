@@ -14,7 +14,7 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 from annotations.images.limits import GIGABYTE, MAX_ARCHIVE_BYTES
-from consensus_app import file_store, home
+from consensus_app import file_store, home, redis_url
 
 env = environ.Env()
 # Empty means unset, since Compose passes an empty value for a variable that nobody gave.
@@ -181,6 +181,7 @@ CACHES = {
 # Workers
 
 REDIS_URL = _service("REDIS_URL", "redis://:PASSWORD@HOST:6379/0", str, "redis") if "REDIS_URL" in env else ""
+REDIS_URL = redis_url.checking_certificate(REDIS_URL)
 BROKER_FOLDER = HOME / "broker"
 
 # Access
