@@ -29,7 +29,7 @@ def _groups(study_id: int, state: tuple[object, ...]) -> Groups:
     from annotations.images.fingerprints import groups_of_copies  # the decoders are slow to import
 
     images = StudyImage.objects.filter(study=study_id, file__fingerprint__isnull=False).order_by("number")
-    rows = [row for row in images.values_list("pk", "file__fingerprint") if row[1]]
+    rows = [(pk, bytes(taken)) for pk, taken in images.values_list("pk", "file__fingerprint") if taken]
     groups = groups_of_copies([fingerprint for _, fingerprint in rows])
     return tuple(tuple(rows[position][0] for position in group) for group in groups)
 

@@ -13,11 +13,12 @@ from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
 from annotations.studies import near_duplicates, selectors
 from annotations.studies.erasure import erasing, holds
-from annotations.studies.erasure.mentions import ERASED
-from annotations.studies.erasure.names import without_withdrawn_names
+from annotations.studies.erasure.mentions import blank_file_names
+from annotations.studies.erasure.names import withdrawn_names, without_withdrawn_names
 from annotations.studies.models import Study
 from annotations.studies.services import assignments, images, labels, uploads
 from concordance.errors import InputError
+from concordance.tables import image_key
 
 job_selectors.overseers.append(selectors.jobs_overseen_by)
 chore(every=15)(assignments.release_abandoned)
@@ -33,17 +34,19 @@ def _open_upload(path: str) -> BinaryIO:
 
 @job_kind(uploads.ARCHIVE_JOB, seconds=12 * 3600, attempts=5)
 def import_archive(run: Run, *, study_id: int, path: str, training: bool) -> dict[str, Any]:
+    study = Study.objects.get(pk=study_id)
     with _open_upload(path) as file, archive_entries(file) as entries:
         report = images.add_images(
-            study=Study.objects.get(pk=study_id),
+            study=study,
             sources=[(entry.name, entry.read) for entry in entries],
             actor=run.job.requested_by,
             training=training,
             progress=run.progress,
         )
-    for rejection in report.rejected:  # the result is stored, and these names must not be
-        if rejection["reason"] in (str(images.WAS_WITHDRAWN), str(images.NAME_WAS_WITHDRAWN)):
-            rejection["name"] = ERASED
+    # The report is stored, and consent may even have been withdrawn while the import ran.
+    listed = report.rejected + report.duplicate_files
+    withdrawn = withdrawn_names(study, {image_key(name) for file in listed for name in file.values()})
+    blank_file_names(listed, withdrawn.union(report.withdrawn_names))
     return asdict(report)
 
 

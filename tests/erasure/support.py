@@ -22,6 +22,7 @@ from annotations.studies.services import details, images, readings, uploads
 from consensus_app.backup import saving
 from consensus_app.demo.drawing import draw_lesion
 from tests import factories
+from tests.installation import wait_until
 
 NAME, ALIAS, LESION, PATIENT = "Zyxwell_Quorin_1956", "Vorquil copy (2)", "LES-qq7731", "PAT-zq4490"
 TYPED = {"site": "07700900461", "reason": "Jubjubreason", "comment": "Borogovecomment", "decision": "Mimsydecision"}
@@ -70,6 +71,7 @@ def plant(study):
     factories.add_pictures(study, ["other1", "other2"])
     send_zip(study, {f"a/{NAME}.jpg": drawing(), f"b/{ALIAS}.jpg": drawing()}, name=f"{NAME}.zip")
     factories.run_jobs()
+    wait_until(study.images.filter(name=NAME).exists)  # a real worker may have taken the job
     image, other = (study.images.select_related("file").get(name=name) for name in (NAME, "other2"))
     details.import_metadata(study=study, data=METADATA.encode(), actor=manager)
     details.import_reference(study=study, data=BIOPSIES.encode(), actor=manager)

@@ -13,10 +13,10 @@ from annotations.images.services import store_image
 from annotations.jobs import services as jobs
 from annotations.jobs.run import LeaseLost
 from annotations.studies.models import StudyImage
-from annotations.studies.services import images, uploads
+from annotations.studies.services import details, images, uploads
 from concordance.errors import InputError
 from tests import factories
-from tests.erasure.support import drawing, offer, resaved, send_zip, traces
+from tests.erasure.support import NAME, PATIENT, drawing, offer, resaved, send_zip, traces
 from tests.images.samples import sample
 from tests.referrals import support as clinic
 
@@ -46,7 +46,7 @@ def stored_files(home):
 def test_no_form_of_it_is_stored_again_as_image_or_example(erased, home):
     later = factories.make_study("later")
     for name, form in FORMS.items():
-        assert offer(later, form(drawing())).rejected == [{"name": "offered.jpg", "reason": images.WAS_WITHDRAWN}], name
+        assert offer(later, form(drawing()), name).rejected == [{"name": name, "reason": images.WAS_WITHDRAWN}]
         with pytest.raises(InputError, match="withdrawn"):
             images.add_example(study=later, question="PN", data=form(drawing()), actor=None)
     assert not ImageFile.objects.exists()
@@ -56,6 +56,17 @@ def test_no_form_of_it_is_stored_again_as_image_or_example(erased, home):
 
 def test_its_name_is_not_given_to_another_picture_in_its_study(erased, study):
     assert "rename it" in offer(study, drawing(1), "FIRST.png").rejected[0]["reason"]
+
+
+def test_the_old_folder_and_sheet_leave_nothing_in_a_new_study(erased):
+    later, sheet = factories.make_study("later"), f"image,patient\n{NAME},{PATIENT}\nother,P1\n".encode()
+    assert details.import_metadata(study=later, data=sheet, actor=None).waiting == 2
+    send_zip(later, {f"{NAME}.jpg": drawing(), "other.jpg": drawing(1)})
+    factories.run_jobs()
+    uploads.delete_spent_uploads()
+    report = details.import_metadata(study=later, data=sheet, actor=None)
+    assert (report.matched, report.waiting, report.withdrawn) == (1, 0, 1)
+    assert traces(drawing()) == set()
 
 
 def test_a_cancelled_import_leaves_no_picture_and_no_zip(erased, study, home):

@@ -64,6 +64,18 @@ def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True
     request_file_erasure([file.sha256 for file in files.values()] + [image.withdrawn_sha256 for image in images])
 
 
+def bar_names(study: Study, refused: Collection[str]) -> None:
+    """A withdrawn picture came under these names, so the rows that wait for it, now or later, are its patient's.
+
+    Call under the study's lock. An image that has such a name stays, since the file may have been named wrongly.
+    """
+    unused = set(refused).difference(study.images.filter(name__in=refused).values_list("name", flat=True))
+    if unused:
+        names.remember(study, images=unused, patients=())
+        if PendingDetails.objects.filter(study=study, name__in=unused).delete()[0]:
+            request_file_erasure(())
+
+
 def _other_names(study: Study, image_names: set[str]) -> set[str]:
     """Under which a ZIP held the same pictures again."""
     reports = Job.objects.filter(subject=study.subject, result__has_key="duplicate_files")

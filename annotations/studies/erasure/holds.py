@@ -1,6 +1,7 @@
 """Set aside, in every study, the copies of a picture that was withdrawn in another."""
 
 from collections.abc import Collection
+from typing import cast
 
 from django.conf import settings
 from django.core.mail import send_mail
@@ -41,7 +42,7 @@ def hold_copies(study: Study, copies: Collection[ImageFile], originals: Collecti
     for image in images:
         Hold.objects.create(
             study=study,
-            file_id=image.file_id,
+            file=cast(ImageFile, image.file),
             is_identical=image.file in originals,
             image=image,
             excluded_reason=image.excluded_reason,

@@ -1,10 +1,12 @@
 """Blank an erased image's name and identifiers wherever other text quotes them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.db.models import QuerySet
+
+from concordance.tables import image_key
 
 ERASED = "[…]"  # shorter than anything that it replaces, so the text still fits its column
 FEWEST_LETTERS, FEWEST_DIGITS = 4, 5
@@ -13,6 +15,16 @@ FEWEST_LETTERS, FEWEST_DIGITS = 4, 5
 def is_distinctive(identifier: str) -> bool:
     """A shorter one, such as `2` or `2024`, names nobody, and would be found in text about anything."""
     return len(identifier) >= (FEWEST_DIGITS if identifier.isdecimal() else FEWEST_LETTERS)
+
+
+def blank_file_names(files: Iterable[dict[str, str]], erased: Collection[str]) -> None:
+    """In an upload's lists of rejected and duplicate files. A duplicate's name goes with its original's."""
+    for file in files:
+        keys = [key for key in ("name", "same_as") if key in file]
+        if image_key(file[keys[-1]]) in erased:
+            file |= dict.fromkeys(keys, ERASED)
+        elif image_key(file["name"]) in erased:
+            file["name"] = ERASED
 
 
 class Mentions:

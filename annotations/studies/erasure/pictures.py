@@ -50,7 +50,7 @@ def remember(pictures: Collection[ImageFile]) -> list[ImageFile]:
     if sought := [bytes(file.fingerprint) for file in pictures if file.fingerprint]:
         stored = ImageFile.objects.exclude(fingerprint=None).exclude(fingerprint=b"").values_list("pk", "fingerprint")
         for batch in batches(stored.iterator(chunk_size=5000), 5000):
-            others = [fingerprint for _, fingerprint in batch]
+            others = [bytes(fingerprint or b"") for _, fingerprint in batch]
             found.update(batch[at][0] for one in sought for at in copies_of(one, others))
     copies = list(ImageFile.objects.filter(pk__in=found))
     remember_copies(file.sha256 for file in copies)

@@ -6,7 +6,7 @@ from annotations.accounts.models import AuditEvent
 from annotations.images.models import ImageFile
 from annotations.images.services import delete_bytes
 from annotations.jobs.models import Job, State
-from annotations.studies.erasure.mentions import ERASED
+from annotations.studies.erasure.mentions import ERASED, blank_file_names
 from annotations.studies.erasure.registry import Erasure, deletes_files, erases, holds_nothing
 from annotations.studies.models import (
     Assignment,
@@ -24,9 +24,8 @@ from annotations.studies.models import (
     WithdrawnName,
 )
 from annotations.studies.services import uploads
-from concordance.tables import image_key
 
-TYPED_IN_AUDIT = ("reason", "name")
+TYPED_IN_AUDIT = ("reason", "name", "instructions")
 
 holds_nothing(Invitation)  # about a colleague
 holds_nothing(NameKey, WithdrawnName)  # digests only
@@ -82,8 +81,7 @@ def clear_audit_trail(erasure: Erasure) -> None:
 def clear_jobs(erasure: Erasure) -> None:
     jobs = Job.objects.filter(subject=erasure.study.subject)
     for job in jobs.filter(kind=uploads.ARCHIVE_JOB, result__has_key="rejected"):
-        for file in job.result["rejected"] + job.result["duplicate_files"]:  # type: ignore[index]
-            file |= {key: ERASED for key in ("name", "same_as") if image_key(file.get(key, "")) in erasure.names}
+        blank_file_names(job.result["rejected"] + job.result["duplicate_files"], erasure.names)
         job.save(update_fields=["result"])
     erasure.mentions.blank(jobs, "title", "message", "error", "result")
     erasure.mentions.blank(jobs.filter(state=State.DONE), "params")  # any other may yet need its own

@@ -16,7 +16,7 @@ from annotations.database import batches, insert_rows
 from annotations.errors import Conflict, Unavailable
 from annotations.images.models import ImageFile
 from annotations.images.services import purge_unused, store_clean
-from annotations.studies.erasure import withdrawal
+from annotations.studies.erasure import erasing, withdrawal
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.erasure.pictures import WithdrawnPictures, lock_consent, remember_copies
 from annotations.studies.models import Example, Hold, Member, Stage, Study, StudyImage
@@ -49,6 +49,10 @@ class ImagesReport:
 
     def reject(self, name: str, reason: object) -> None:
         self.rejected.append({"name": name.replace("\0", ""), "reason": str(reason)})
+
+    @property
+    def withdrawn_names(self) -> list[str]:
+        return [image_key(file["name"]) for file in self.rejected if file["reason"] == str(WAS_WITHDRAWN)]
 
 
 def add_images(
@@ -83,6 +87,9 @@ def add_images(
         except BaseException:  # as when the job is cancelled: no picture stays that no study accounts for
             purge_unused(file for _, file in stored)
             raise
+    if report.withdrawn_names:
+        with locked(study.pk):
+            erasing.bar_names(study, report.withdrawn_names)
     progress(len(sources), len(sources))
     audit(
         actor,
