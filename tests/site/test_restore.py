@@ -105,7 +105,9 @@ def test_a_later_version_migrates_what_it_loaded_or_else_leaves_nothing(database
         assert (query(site, tables), contents_of(site.home / "files")) == ([], {})
         del site.env["LATER_MIGRATION_FAILS"]
         site.manage("restore", FIXTURE)
-        assert {later == kind for later, kind in query(site, "SELECT later, kind FROM jobs_job")} == {True}
+        manifest = next(json.load(file) for _, file in container.members(FIXTURE, container.MANIFEST))
+        loaded = f"SELECT later, kind FROM jobs_job WHERE id <= {manifest['tables']['jobs_job']['last_id']}"
+        assert {later == kind for later, kind in query(site, loaded)} == {True}
         if not environment:
             site.manage("backup", tmp_path / "later")
             del site.env["DJANGO_SETTINGS_MODULE"]

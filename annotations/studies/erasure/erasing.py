@@ -14,7 +14,7 @@ from annotations.studies.erasure.mentions import Mentions
 from annotations.studies.models import Hold, PendingDetails, Study, StudyImage
 from annotations.studies.models.images import ERASED_NAME
 from annotations.studies.services import counts
-from annotations.studies.services.revisions import raise_revision
+from annotations.studies.services.revisions import raise_revision, request_recompute
 from concordance.tables import image_key
 
 FILES_JOB = "erasure.files"
@@ -59,7 +59,10 @@ def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True
         ).save(force_update=True)
     counts.count_images(study)
     counts.count_readings(study)
-    raise_revision(study)
+    if all(image.withdrawn_at for image in images):  # an earlier withdrawal is being finished, and no input changes
+        request_recompute(study)
+    else:
+        raise_revision(study)
     purge_unused(files.values())
     request_file_erasure([file.sha256 for file in files.values()] + [image.withdrawn_sha256 for image in images])
 
