@@ -62,7 +62,7 @@ class Shortage:
 
 
 def shortage_of(study: Study) -> Shortage | None:
-    if study.mode == Mode.EVERYONE or study.closed_at:
+    if study.mode == Mode.EVERYONE or study.closed_at or study.unblinded_at:
         return None
     flags = dict(study.members.filter(picking.CAN_READ).values_list("pk", "flagged_count"))
     if sum(not count for count in flags.values()) >= study.readings_per_image:
@@ -72,13 +72,12 @@ def shortage_of(study: Study) -> Shortage | None:
 
 
 def awaited_raters(study: Study) -> list[str]:
-    """Those whose equal share is still open, once another rater has finished theirs."""
-    shares = None if study.closed_at else picking.equal_shares(study)
+    """Those whose equal share is still open, once a rater who could take it over has finished theirs."""
+    shares = None if study.closed_at or study.unblinded_at else picking.equal_shares(study)
     if shares is None or not shares.behind:
         return []
     raters = list(study.members.filter(picking.CAN_READ))
-    if all(rater.first_count < shares.quota for rater in raters):
+    if not any(rater.first_count >= shares.quota and picking.is_wanted(study, rater) for rater in raters):
         return []
-    if not study.images.all().readable().filter(taken__lt=study.readings_per_image).exists():
-        return []
-    return sorted((rater.name for rater in raters if rater.pk in shares.behind), key=natural_key)
+    behind = (rater for rater in raters if rater.pk in shares.behind and picking.is_wanted(study, rater))
+    return sorted((rater.name for rater in behind), key=natural_key)

@@ -124,6 +124,13 @@ def test_it_names_the_rater_whose_share_is_awaited():
     assert "waiting for" not in words()
 
 
+def test_it_offers_no_takeover_that_nobody_could_make():
+    study = make_study(pictures=2, mode="fixed", readings_per_image=2)
+    ana, _ben = add_member(study, "ana"), add_member(study, "ben")
+    read_all(ana)
+    assert "take over" not in words()
+
+
 def test_a_rater_is_told_only_what_holds_for_them():
     study = make_study(pictures=1)
     ana, manager = add_member(study, "ana"), add_member(study, "manager")

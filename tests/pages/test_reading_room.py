@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotations.studies.models import Assignment, Reading, Study
+from annotations.studies.models import Assignment, Member, Reading, Study
 from annotations.studies.services import details, images, members, studies
 from concordance.protocol import Protocol, Question
 from tests.browsing import assert_accessible
@@ -13,10 +13,8 @@ from tests.factories import (
     add_pictures,
     make_study,
     make_user,
-    next_assignment,
     picture,
     read_all,
-    submit,
 )
 from tests.pages.reading_room import ReadingRoom
 from tests.pages.reading_scene import open_room, stored
@@ -254,10 +252,9 @@ def test_the_list_offers_nothing_to_copy_into_a_repeat_that_is_held(page_for):
 
 
 def test_a_paused_rater_is_not_told_that_they_have_finished(page_for):
-    member = add_member(make_study(pictures=2), "ana")
-    submit(next_assignment(member))
-    members.exclude_rater(member=member, reason="Left", actor=make_user("manager"))
-    room = ReadingRoom(page_for("ana")).open()
+    room = open_room(page_for)
+    members.exclude_rater(member=Member.objects.get(name="ana"), reason="Left", actor=make_user("manager"))
+    room.read(BCC=0)
     expect(room.page.get_by_text("The manager has paused your part")).to_be_visible()
     expect(room.page.get_by_text("You have read every image.")).to_be_hidden()
 

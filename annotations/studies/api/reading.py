@@ -57,6 +57,7 @@ class NextSerializer(serializers.Serializer):
     late = serializers.IntegerField(help_text="Your readings that arrived after closing or unblinding, uncounted.")
     arrived = serializers.IntegerField(help_text="How many of `skip` have arrived after all, and count in `done`.")
     closed = serializers.BooleanField()
+    paused = serializers.BooleanField(help_text="The manager has excluded you, so you are given no images.")
     setup = serializers.CharField(help_text="Changes with the questions, the viewer's tools or the blinding.")
 
 
@@ -182,6 +183,7 @@ class Next(RaterView, StudyView):
                 "put_away_until": batch.put_away_until if access.blinded else None,
                 "late": selectors.late_readings(access.study).filter(assignment__member=member).count(),
                 "closed": access.study.closed_at is not None,
+                "paused": not member.reads,
                 "setup": setup_of(access.study),
             }
         )

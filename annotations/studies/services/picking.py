@@ -78,6 +78,11 @@ _equally_read_from_number = Compiled(
 )
 
 
+def is_wanted(study: Study, member: Member) -> bool:
+    """Whether any image that they have not had still wants a reading."""
+    return _least_read.first(study.pk, member.pk) is not None
+
+
 def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.Random) -> StudyImage | None:
     """Try a few random numbers, which is exactly uniform. When few are left, take one after a random point."""
     if shares is not None and member.pk not in shares.behind:

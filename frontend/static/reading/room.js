@@ -287,7 +287,7 @@ supply.addEventListener("change", () => {
   if (isEarlier() && !draft.changed && supply.isPutAway(earlier.delivered(item))) return view(supply.ahead[0]);
   // An image is not taken from under the rater's eyes just because its reservation lapsed.
   const isGone = item && !isEarlier() && !supply.ahead.some(({ id }) => id === item.id);
-  if (item ? isGone && (!isSeen() || supply.batch.closed) : supply.ahead.length) return view(supply.ahead[0]);
+  if (item ? isGone && (!isSeen() || supply.batch.closed || supply.batch.paused) : supply.ahead.length) return view(supply.ahead[0]);
   render();
   lookAhead();
 });

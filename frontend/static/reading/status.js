@@ -20,9 +20,9 @@ export function interlude() {
   return trouble ?? "loading";
 }
 
-function ending({ closed, repeats_from: later, done }) {
+function ending({ closed, paused, repeats_from: later, done }) {
   if (closed) return "closed";
-  if (byId("main").querySelector("[data-paused]")) return "nothing";
+  if (paused) return "paused";
   if (outbox.refused.length) return "refused";
   if (later) return "later";
   return done ? "all" : "nothing";
