@@ -55,6 +55,7 @@ def read(page, **answers):
     assert_accessible(page)
     room.read(**answers)
     room.wait_for("feedback")
+    room.pause()
     room.press("Enter")
     room.wait_for("reading")
     room.wait_until_saved()
