@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.big_study import throwaway_site
 from benchmarks.ground_truth_accuracy import DATA, score, with_reference
 from concordance.adaptive import readings_wanted
-from concordance.truth import infer
+from concordance.truth import certainty_of, infer
 
 SEEDS = 20
 
@@ -28,7 +28,9 @@ def replay(labels, method, seed, *, least, certainty, everyone):
         seen = replace(
             labels, **{name: getattr(labels, name)[drawn] for name in ("image", "rater", "occasion", "answers")}
         )
-        wanted = np.maximum(wanted, readings_wanted(seen, infer(seen, method), least=least, certainty=certainty))
+        chosen = infer(seen, method)
+        sure = certainty_of(chosen, chosen if method == "auto" else infer(seen, "auto"))
+        wanted = np.maximum(wanted, readings_wanted(seen, chosen.status, sure, least=least, enough=certainty))
     return seen
 
 

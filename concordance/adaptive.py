@@ -1,34 +1,35 @@
 """Adaptive reading: ask for another reading only while the consensus is uncertain."""
 
-import typing
-
 import numpy as np
 from numpy.typing import NDArray
 
-from concordance.labels import Codes, Labels
+from concordance.intervals import Floats
+from concordance.labels import Labels
+from concordance.truth import OVERRULED, SPLIT, TIE, UNREAD
 
 
-class Inferred(typing.Protocol):
-    """A `Consensus`, or anything with its two arrays of images × questions."""
-
-    @property
-    def answers(self) -> Codes: ...
-
-    @property
-    def probability(self) -> NDArray[np.float64]: ...
+def lacks_majority(status: NDArray[np.int8], certainty: Floats) -> NDArray[np.bool_]:
+    """Answers that the votes do not bear out, unless a reference settles them."""
+    return np.isin(status, (TIE, SPLIT, OVERRULED)) & (certainty < 1)
 
 
 def readings_wanted(
-    labels: Labels, consensus: Inferred, *, least: int, certainty: float, question: str | None = None
+    labels: Labels,
+    status: NDArray[np.int8],
+    certainty: Floats,
+    *,
+    least: int,
+    enough: float,
+    question: str | None = None,
 ) -> NDArray[np.int64]:
     """How many readings each image should have in all: at least `least`, then one more than now while in doubt.
 
-    An image is in doubt while the answer to `question`, or else to any required question, is tied, unknown or less
-    probable than `certainty`.
+    `status` and `certainty` are images × questions, the second as `truth.certainty_of` gives it. An image is in doubt
+    while the answer to `question`, or else to any required question, lacks a majority or is less certain than `enough`.
     """
     protocol = labels.protocol
     required = [column for column, asked in enumerate(protocol.questions) if asked.required]
     columns = [protocol.index(question)] if question else required
-    settled = (consensus.answers[:, columns] >= 0) & (consensus.probability[:, columns] >= certainty)
+    doubtful = (status == UNREAD) | lacks_majority(status, certainty) | (certainty < enough)
     read = np.bincount(labels.image[labels.occasion == 0], minlength=len(labels.images))
-    return np.maximum(least, read + ~settled.all(axis=1))
+    return np.maximum(least, read + doubtful[:, columns].any(axis=1))

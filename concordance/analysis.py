@@ -1,6 +1,6 @@
 """Everything that a study's readings say: agreement, its explanation, the ground truth and accuracy."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from concordance import agreement, dawid_skene, findings, hamming
-from concordance.accuracy import NO_DATA, Accuracy, Verification, score_each, verification
+from concordance.accuracy import NO_DATA, Accuracy, Verification, score_consensus, score_each, verification
+from concordance.bands import band
 from concordance.cohen import PairKappa, PairTables
 from concordance.errors import InputError
 from concordance.intervals import Estimate, Floats
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, Labels, LabelSet
 from concordance.matching import Matched, reference_answers
-from concordance.raters import calling, intra_rater_kappas, repeated_rows
+from concordance.raters import calling
 from concordance.results import (
     Analysis,
     ConsensusCounts,
@@ -26,12 +27,14 @@ from concordance.results import (
     TruthDistances,
     WeightedAgreement,
 )
+from concordance.retest import Retest, Uncorrected
 from concordance.tables.names import listed
 from concordance.truth import (
+    ADJUDICATED,
+    DEFAULT_METHOD,
     METHODS,
     STATUSES,
     TIE,
-    UNREAD,
     Ballot,
     Consensus,
     Method,
@@ -48,6 +51,9 @@ MAX_LISTED_PAIRS = 1000  # every pair of 45 raters
 NOT_BINARY = Estimate.undefined("The question is not binary: see the specific agreement on each answer.")
 NOT_ORDINAL = Estimate.undefined("The question is not ordinal.")
 SCORED_UNANCHORED = "The consensus is anchored to this reference, so it is scored as fitted without the anchor."
+UNEVEN_IMAGES = (
+    "Doubtful images went to more raters, so those who read later had harder ones. Do not rank them by this."
+)
 
 
 def analyze(
@@ -55,15 +61,18 @@ def analyze(
     *,
     reference: LabelSet | None = None,
     seniority: Mapping[str, float] | None = None,
-    method: Method = "dawid-skene",
+    method: Method = DEFAULT_METHOD,
     anchor: bool = False,
     agreement_images: NDArray[np.bool_] | None = None,
+    pool_repeats: bool = False,
+    uncorrected: Iterable[Uncorrected] = (),
 ) -> Analysis:
     """Analyse readings, inferring the ground truth by every method. Raters are compared with that of `method`.
 
     `reference` is matched by question key, level name and image name, and with `anchor` it also guides the ground
     truth. `seniority` gives years of experience by rater. `agreement_images`, a mask over `labels.images`, restricts
-    the agreement between raters and nothing else.
+    the raters' agreement with each other and with the consensus. Repeats feed intra-rater kappa alone, unless
+    `pool_repeats` hands them to the models too. For that kappa, `uncorrected` answers replace the labels'.
     """
     check_method(method)
     first = compared = labels.occasion == 0
@@ -75,7 +84,8 @@ def analyze(
     pairs, listing = _listed_pairs(labels, compared)
     matched = reference_answers(reference, labels)
     years = years_of(labels, seniority)
-    study = _Study(labels, method, years, first, compared, pairs, repeated_rows(labels), matched, anchor)
+    retest, pooled = Retest.of(labels, uncorrected), pool_repeats and not first.all()
+    study = _Study(labels, method, years, first, compared, pairs, retest, matched, anchor, pooled)
 
     questions, verdicts, found = {}, [], []
     for column, key in enumerate(labels.protocol.keys):
@@ -101,6 +111,7 @@ def analyze(
         method=method,
         settings=Settings(
             anchor=anchored,
+            pool_repeats=pooled,
             seniority={name: y for name, y in zip(labels.raters, years.tolist(), strict=True) if np.isfinite(y)},
             agreement_images=None if agreement_images is None else int(agreement_images.sum()),
             confidence=0.95,
@@ -109,7 +120,7 @@ def analyze(
         ),
         pairs=listing,
         hamming=hamming.between_raters(labels, words, compared, pairs),
-        truth_hamming=_truth_distances(labels, words, first, consensus),
+        truth_hamming=_truth_distances(labels, words, compared, consensus),
         ties={name: sum(question.consensus[name].ties for question in questions.values()) for name in METHODS},
         questions=questions,
         findings=found,
@@ -128,17 +139,18 @@ class _Study:
     first: Mask
     compared: Mask
     pairs: Positions
-    repeats: tuple[Positions, Positions]
+    retest: Retest
     reference: Mapping[str, Matched]
     anchor: bool
+    pooled: bool
 
     def analyze_question(self, column: int) -> tuple[QuestionAnalysis, dict[Method, Verdict]]:
         labels, question = self.labels, self.labels.protocol.questions[column]
         reference = self.reference.get(question.key)
-        ballot = Ballot.of(labels, column, self.first, self.years)
+        ballot = Ballot.of(labels, column, self.first, self.years, None, self.pooled)
         verdicts = unanchored = {name: ballot.verdict(name) for name in METHODS}
         if reference and self.anchor:
-            anchored = Ballot.of(labels, column, self.first, self.years, reference.on_protocol_levels())
+            anchored = Ballot.of(labels, column, self.first, self.years, reference.on_protocol_levels(), self.pooled)
             verdicts = {name: anchored.verdict(name) for name in METHODS}
 
         votes = ballot.votes if self.compared is self.first else collect_votes(labels, column, self.compared)
@@ -161,7 +173,7 @@ class _Study:
             cohen_kappa=self._pair_kappas(tables),
             cohen_summary=tables.summary(),
             fleiss_kappa=fleiss,
-            band=findings.band(fleiss.value),
+            band=band(fleiss.value),
             gwet_ac1=agreement.gwet_ac(splits),
             krippendorff_alpha=agreement.krippendorff_alpha(splits),
             percent_agreement=agreement.percent_agreement(splits),
@@ -189,7 +201,7 @@ class _Study:
     def _weighted(
         self, column: int, splits: agreement.Splits, tables: PairTables, weighting: agreement.Weighting
     ) -> WeightedAgreement:
-        intra = intra_rater_kappas(self.labels, column, self.repeats, weighting)
+        intra = self.retest.kappas(column, weighting)
         return WeightedAgreement(
             cohen_kappa=self._pair_kappas(tables, weighting),
             cohen_summary=tables.summary(weighting),
@@ -205,9 +217,10 @@ class _Study:
         count = len(labels.raters)
         by_code = tally((labels.rater, given - CANNOT_ASSESS), (count, len(question.levels) - CANNOT_ASSESS))
         answered, cannot_assess = by_code[:, -CANNOT_ASSESS:].sum(axis=1), by_code[:, 0]
-        scores = score_each(labels.rater, count, given, truth[labels.image], question.levels)
+        compared = np.where(self.compared, given, np.int16(UNANSWERED))
+        scores = score_each(labels.rater, count, compared, truth[labels.image], question.levels)
         without = agreement.fleiss_without_each_rater(votes, splits)
-        callings, intra = calling(votes, question), intra_rater_kappas(labels, column, self.repeats)
+        callings, intra = calling(votes, question), self.retest.kappas(column)
         return {
             name: RaterAnalysis(
                 answered=int(answered[rater]),
@@ -226,14 +239,13 @@ class _Study:
     ) -> tuple[Verification | None, dict[str, Accuracy], dict[Method, Accuracy]]:
         if reference is None:
             return None, {}, {}
-        labels, truth, levels = self.labels, reference.answers, reference.levels
-        raters = score_each(labels.rater, len(labels.raters), given, truth[labels.image], levels, reference=True)
-        methods = {
-            name: score_each(np.zeros(len(truth), dtype=int), 1, verdict.answers, truth, levels, reference=True)[0]
-            for name, verdict in verdicts.items()
-        }
-        majority, note = verdicts["majority"], SCORED_UNANCHORED if self.anchor else None
-        verified = verification(reference, majority.answers, majority.status != UNREAD, note)
+        labels, notes = self.labels, [SCORED_UNANCHORED] if self.anchor else []
+        if self.compared is not self.first:
+            notes.append(UNEVEN_IMAGES)
+        verified = verification(reference, verdicts["majority"], " ".join(notes) or None)
+        truth = reference.answers[labels.image]
+        raters = score_each(labels.rater, len(labels.raters), given, truth, reference.levels, verified)
+        methods = {name: score_consensus(verdict, reference, verified) for name, verdict in verdicts.items()}
         return verified, dict(zip(labels.raters, raters, strict=True)), methods
 
 
@@ -241,7 +253,7 @@ def _count(verdict: Verdict, levels: tuple[str, ...]) -> ConsensusCounts:
     statuses = np.bincount(verdict.status, minlength=len(STATUSES)).tolist()
     answers = np.bincount(verdict.answers + 1, minlength=len(levels) + 1)[1:].tolist()
     return ConsensusCounts(
-        statuses=dict(zip(STATUSES, statuses, strict=True)),
+        statuses={name: statuses[code] for code, name in enumerate(STATUSES) if code != ADJUDICATED},
         answers=dict(zip(levels, answers, strict=True)),
         ties=statuses[TIE],
         casting_votes=verdict.casting_votes,
@@ -261,13 +273,13 @@ def _listed_pairs(labels: Labels, rows: Mask) -> tuple[Positions, PairListing]:
 
 
 def _truth_distances(
-    labels: Labels, words: hamming.Codewords, first: Mask, consensus: Mapping[Method, Consensus]
+    labels: Labels, words: hamming.Codewords, rows: Mask, consensus: Mapping[Method, Consensus]
 ) -> TruthDistances:
     if not words.length:
         return TruthDistances([], [])
     truths = {name: hamming.Codewords.of(labels.protocol, truth.answers) for name, truth in consensus.items()}
     return TruthDistances(
-        [row for name, truth in truths.items() for row in hamming.raters_to_truth(labels, words, first, name, truth)],
+        [row for name, truth in truths.items() for row in hamming.raters_to_truth(labels, words, rows, name, truth)],
         [hamming.Distances.of(a, b, truths[a].histogram(truths[b])) for a, b in combinations(truths, 2)],
     )
 

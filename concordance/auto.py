@@ -8,6 +8,9 @@ fitted by variational Bayes under three priors, and the posteriors are averaged.
 1. a rater who is more often right than wrong;
 2. the other raters, on that subtype;
 3. themselves, on the other subtypes.
+
+A pilot, or a rare criterion, gives too few readings for any prior to save that model. So it is mixed with the odds of
+the vote count, and gains weight as readings of the less common answers come in.
 """
 
 from collections.abc import Iterator
@@ -19,6 +22,7 @@ from scipy.special import digamma, softmax
 
 from concordance.dawid_skene import Design, steady
 from concordance.intervals import Floats
+from concordance.vote_odds import design_effect, vote_odds
 from concordance.votes import Positions, Votes
 
 PRIORS = 3
@@ -27,7 +31,8 @@ RIGHT_TO_WRONG = 4.0  # EBCC's prior counts for a right answer and for each wron
 SUBTYPE_CONCENTRATION = 0.1  # EBCC's too: a subtype stays empty unless the data call for it
 LIKENESS = 10.0  # the weight, in readings, of priors 2 and 3
 POOLING = 5.0  # the weight, in readings, of the whole panel within those priors
-SHARED_ERROR = 0.2  # the correlation of raters' errors that agreement cannot reveal
+ENOUGH_READINGS = 500  # of images whose majority is not the commonest answer: from here on, the model stands alone
+LEAN = 0.04  # of an answer's rarity counts in an even vote, so that a model with little to go on picks the commoner
 
 ITERATIONS, MIN_ITERATIONS = 40, 10
 MAX_WORK = 25_000_000  # posteriors updated over a fit, past which it takes fewer iterations
@@ -37,6 +42,13 @@ BLOCK_PATTERNS = 2048
 
 def fit_auto(votes: Votes) -> Floats:
     """Posteriors, patterns × levels. Nothing in the fit is random, or depends on the order of raters or levels."""
+    readings = votes.totals @ votes.won
+    trust = (readings.sum() - readings.max() + 1) / ENOUGH_READINGS
+    modelled = fit_subtypes(votes)
+    return modelled if trust >= 1 else votes.with_known(trust * modelled + (1 - trust) * vote_odds(votes, LEAN))
+
+
+def fit_subtypes(votes: Votes) -> Floats:
     design = Design(votes)
     size = PRIORS * design.classes * max(design.matrix.shape)
     subtypes = SUBTYPES if size * SUBTYPES <= MAX_POSTERIORS else 1
@@ -128,6 +140,6 @@ def _log_confusion(design: Design, counts: Floats, answer_of_cell: Floats) -> Fl
 
 
 def _discount(posteriors: Floats, answers: Floats) -> Floats:
-    """Divide the evidence by Kish's design effect, since an image can mislead everyone. No answer changes."""
-    tempered = posteriors ** (1 / (1 + SHARED_ERROR * (answers - 1)))
+    """No answer changes."""
+    tempered = posteriors ** (1 / design_effect(answers))
     return tempered / tempered.sum(axis=0)

@@ -18,6 +18,7 @@ from concordance.intervals import Estimate, Floats, Z, coefficient
 from concordance.votes import Positions, Votes, tally
 
 NOTHING_SHARED = "No image has an answer from both."
+ENOUGH_SHARED = 20  # images, for a pair to count in a summary
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,32 @@ class PairKappa:
 
 @dataclass(frozen=True)
 class PairSummary:
-    """Kappa over the pairs of raters that have one. `std` is the population SD, and `sample_std` divides by n − 1."""
+    """Kappa over `pairs` pairs of raters, each weighted by its images, of which they share `least` to `most`.
+
+    `left_out` pairs have a kappa, but on too few images beside the others. `std` is the population SD, and `sample_std`
+    divides by the effective number of pairs less one.
+    """
 
     pairs: int
     mean: float | None = None
     std: float | None = None
     sample_std: float | None = None
+    least: int = 0
+    most: int = 0
+    left_out: int = 0
     reason: str | None = None
+
+    @classmethod
+    def of(cls, kappas: Floats, images: Floats) -> "PairSummary":
+        if not len(kappas):
+            return cls(0, reason="No pair of raters has a kappa.")
+        enough = images >= min(ENOUGH_SHARED, images.max() / 2)
+        kappas, images = kappas[enough], images[enough]
+        sizes = int(images.min()), int(images.max()), int((~enough).sum())
+        if len(kappas) == 1:
+            return cls(1, float(kappas[0]), 0.0, None, *sizes, "One pair gives no sample standard deviation.")
+        std, sample_std = (float(np.sqrt(np.cov(kappas, aweights=images, ddof=ddof))) for ddof in (0, 1))
+        return cls(len(kappas), float(np.average(kappas, weights=images)), std, sample_std, *sizes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +96,8 @@ class PairTables:
         columns = tally((self.pair, self.second), shape, self.images)
         apart = tally((self.pair,), shape[:1], self.images * (1 - weights)[self.first, self.second])
         by_chance = (rows @ (1 - weights) * columns).sum(axis=1) / rows.sum(axis=1)
-        values = 1 - apart[by_chance > 0] / by_chance[by_chance > 0]
-        if not len(values):
-            return PairSummary(0, reason="No pair of raters has a kappa.")
-        if len(values) == 1:
-            return PairSummary(1, float(values[0]), 0.0, reason="One pair gives no sample standard deviation.")
-        return PairSummary(len(values), float(values.mean()), float(values.std()), float(values.std(ddof=1)))
+        defined = by_chance > 0
+        return PairSummary.of(1 - apart[defined] / by_chance[defined], rows.sum(axis=1)[defined])
 
     def kappas(self, keys: Positions, weighting: Weighting | None = None) -> list[Estimate]:
         """The kappa of each of the given pairs, whose keys rise."""

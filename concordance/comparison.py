@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import bdtr, chdtrc
 
 from concordance.agreement import agreement_weights
+from concordance.bands import MIN_IMAGES
 from concordance.cohen import NOTHING_SHARED, cohen_kappas
 from concordance.errors import InputError
 from concordance.hamming import Codewords, Distances
@@ -16,8 +17,10 @@ from concordance.labels import Codes, LabelSet
 from concordance.matching import Matched, matched_answers
 from concordance.plain import plain_fields
 from concordance.protocol import BINARY_LEVELS, Protocol
-from concordance.tables.names import listed
+from concordance.tables.names import counted, listed
 from concordance.votes import tally
+
+MIN_DIFFERENCES = 6  # fewer cannot reach 5% in an exact test, whatever χ² says
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,10 @@ def holm(p_values: Mapping[str, float]) -> dict[str, float]:
     return corrected
 
 
+def is_significant(p_holm: float, disagreements: int) -> bool:
+    return p_holm < 0.05 and disagreements >= MIN_DIFFERENCES
+
+
 def _compare_question(ours: Codes, theirs: Matched) -> QuestionComparison:
     levels, both = theirs.levels, (ours >= 0) & (theirs.answers >= 0)
     table = tally((ours[both], theirs.answers[both]), (len(levels), len(levels)))
@@ -186,9 +193,11 @@ def _corrected(questions: dict[str, QuestionComparison]) -> dict[str, QuestionCo
 
 
 def _summary(questions: Mapping[str, QuestionComparison]) -> str:
-    if not any(question.n for question in questions.values()):
+    most = max(question.n for question in questions.values())
+    if not most:
         return NOTHING_SHARED
-    differing = [question.label for question in questions.values() if question.p_holm < 0.05]
-    if not differing:
-        return "Neither set gives any answer significantly more often than the other (Holm's correction, 5% level)."
-    return f"The two sets differ significantly on {', '.join(differing)} (Holm's correction, 5% level)."
+    if differing := [q.label for q in questions.values() if is_significant(q.p_holm, q.disagreements)]:
+        return f"The two sets differ significantly on {', '.join(differing)} (Holm's correction, 5% level)."
+    if most < MIN_IMAGES:
+        return f"Both sets answered at most {counted(most, 'image')}: too few to say whether they differ."
+    return "Neither set gives any answer significantly more often than the other (Holm's correction, 5% level)."

@@ -11,6 +11,7 @@ from concordance.votes import Votes
 MAX_ITERATIONS = 1000
 TOLERANCE = 1e-9  # the gain in log-likelihood per answer at which the fit stops
 FLOOR = 1e-10  # of an expected count: keeps logarithms finite, and lets an empty cell fill again
+LEAST_IMAGES = 10  # of a second answer, below which the confusion matrices are mostly zeros and ones
 DENSE_CELLS = 20_000  # below this size a dense product is quicker than a sparse one
 
 
@@ -111,3 +112,21 @@ def fit_dawid_skene(votes: Votes, iterations: int = MAX_ITERATIONS, tolerance: f
         history.append(log_likelihood)
     full = design.on_all_levels(posteriors)
     return DawidSkeneFit(full, design.weight @ full / design.weight.sum(), history, converged)
+
+
+def why_degenerate(votes: Votes, fit: DawidSkeneFit) -> str | None:
+    """With few images of an answer, the likeliest fit can swap the classes or invent one, and be certain of it."""
+    *_, runner_up, commonest = np.sort([0, *votes.won.sum(axis=0)])
+    if runner_up < LEAST_IMAGES:
+        return (
+            f"Dawid-Skene needs two answers that each win the vote on {LEAST_IMAGES} images to learn how raters err, "
+            "so the majority is used."
+        )
+    chosen = fit.posteriors.argmax(axis=1)
+    overruled = votes.weight @ (votes.won[np.arange(len(chosen)), chosen] == 0)
+    if overruled >= votes.weight.sum() - commonest:
+        return (
+            f"Dawid-Skene's fit goes against the vote on {overruled:,.0f} of {votes.weight.sum():,.0f} images, "
+            "a sign that it has confused the answers, so the majority is used."
+        )
+    return None

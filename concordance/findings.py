@@ -2,31 +2,23 @@
 
 from collections.abc import Iterator
 
+from concordance.bands import MIN_IMAGES, is_conclusive, is_low, kappa_text, percent_text
 from concordance.raters import Calling
 from concordance.results import Finding, QuestionAnalysis
 from concordance.tables.names import counted
 from concordance.truth import Method
 
-LOW_KAPPA = 0.40
 MAIN_GAIN = 0.20  # a whole Landis-Koch band
 NOTABLE_GAIN = 0.10
 RARE = 0.10
-MIN_IMAGES = 20  # below this, nobody is singled out
+MIN_DIFFERENCES = 5  # from the consensus, below which nobody is singled out
 MAX_CALLERS = 3  # named for one question; the rater table has the rest
 
-_BANDS = ((0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"), (0.0, "slight"))
 _TIMES = {2: "twice"} | {
     number: f"{word} times"
     for number, word in enumerate(("three", "four", "five", "six", "seven", "eight", "nine", "ten"), start=3)
 }
 _PARTS = {2: "half", 3: "a third", 4: "a quarter", 5: "a fifth"}
-
-
-def band(kappa: float | None) -> str | None:
-    """The word of Landis and Koch (1977) for a kappa."""
-    if kappa is None:
-        return None
-    return next((word for bound, word in _BANDS if round(kappa, 9) > bound), "no")
 
 
 def find(key: str, question: QuestionAnalysis, method: Method) -> list[Finding]:
@@ -47,15 +39,23 @@ def summarise(question: QuestionAnalysis, findings: list[Finding]) -> str:
 
 
 def _agreement(key: str, question: QuestionAnalysis) -> Finding:
-    kappa = question.fleiss_kappa
+    kappa, conclusive = question.fleiss_kappa, is_conclusive(question.fleiss_kappa)
     if kappa.value is None:
-        text = f"{question.label}: no kappa. {kappa.reason}"
-    else:
+        text = f"no kappa. {kappa.reason}"
+    elif conclusive:
         strength = "no agreement beyond chance" if question.band == "no" else f"{question.band} agreement"
-        text = f"{question.label}: {strength}, κ {kappa.value:.2f}"
-        text += f", on only {counted(kappa.n, 'image')}." if kappa.n < MIN_IMAGES else "."
-    low = kappa.value is not None and kappa.value < LOW_KAPPA
-    return Finding("agreement", key, None, text, {"kappa": kappa.value, "band": question.band, "low": low})
+        text = f"{strength}, κ {kappa_text(kappa.value)}."
+    elif kappa.n < MIN_IMAGES or kappa.ci is None:
+        text = (
+            f"κ {kappa_text(kappa.value)}, on only {counted(kappa.n, 'image')}: too few to say how well raters agree."
+        )
+    else:
+        text = (
+            f"κ {kappa_text(kappa.value)} on {counted(kappa.n, 'image')}, but its 95% interval, {kappa.ci[0]:z.2f} to "
+            f"{kappa.ci[1]:z.2f}, is too wide to say how well raters agree."
+        )
+    facts = {"kappa": kappa.value, "band": question.band, "low": is_low(kappa.value), "conclusive": conclusive}
+    return Finding("agreement", key, None, f"{question.label}: {text}", facts)
 
 
 def _outlier(key: str, question: QuestionAnalysis) -> Iterator[Finding]:
@@ -66,11 +66,14 @@ def _outlier(key: str, question: QuestionAnalysis) -> Iterator[Finding]:
     if kappa is None or len(ranked) < 2:
         return
     (best, name), (runner_up, _) = ranked[:2]
-    gain, interval = best - kappa, without[name].ci
-    if gain < max(NOTABLE_GAIN, 2 * (runner_up - kappa)) or without[name].n < MIN_IMAGES:
+    gain, interval, own = best - kappa, without[name].ci, question.raters[name].against_consensus
+    if gain < max(NOTABLE_GAIN, 2 * (runner_up - kappa)):
         return
-    mainly = kappa < LOW_KAPPA <= best and gain >= MAIN_GAIN and interval is not None and interval[0] > kappa
-    change = f"κ rises from {kappa:.2f} to {best:.2f} without {name}."
+    if min(without[name].n, own.n) < MIN_IMAGES or own.n - own.confusion.trace() < MIN_DIFFERENCES:
+        return
+    crosses = is_low(kappa) and not is_low(best)
+    mainly = crosses and gain >= MAIN_GAIN and interval is not None and interval[0] > kappa
+    change = f"κ rises from {kappa_text(kappa)} to {kappa_text(best)} without {name}."
     subject = _mid_sentence(question.label)
     if mainly:
         text = f"Low agreement on {subject} is mainly due to {name}: {change}"
@@ -88,7 +91,7 @@ def _callers(key: str, question: QuestionAnalysis) -> Iterator[Finding]:
     ]
     for _, name, level, calling in sorted(leaning, key=lambda entry: entry[:3])[:MAX_CALLERS]:
         act = "marks it" if question.kind == "binary" else f'answers "{level}"'
-        rates = f"{calling.rate.value:.0%} of images against {calling.others:.0%}"
+        rates = f"{percent_text(calling.rate.value or 0)} of images against {percent_text(calling.others)}"
         text = f"{question.label}: {name} {act} {_how_often(calling)} the others ({rates})."
         facts = {"level": level, "rate": calling.rate.value, "others": calling.others, "ratio": calling.ratio}
         yield Finding(f"{calling.tendency}_calling", key, name, text, facts)
@@ -108,22 +111,31 @@ def _how_often(calling: Calling) -> str:
 
 
 def _rarity(key: str, question: QuestionAnalysis) -> Iterator[Finding]:
-    kappa, ac1, raw = question.fleiss_kappa.value, question.gwet_ac1.value, question.percent_agreement.value
+    kappa, ac1, raw = question.fleiss_kappa, question.gwet_ac1.value, question.percent_agreement.value
     share = question.prevalence["1"].value if question.kind == "binary" else None
-    if kappa is None or ac1 is None or share is None or kappa >= LOW_KAPPA or RARE <= share <= 1 - RARE:
+    if ac1 is None or raw is None or share is None or RARE <= share <= 1 - RARE:
+        return
+    if kappa.n < MIN_IMAGES or not is_low(kappa.value):
         return
     text = (
-        f"{question.label} is marked in {share:.0%} of readings, and kappa runs low when one answer is so rare. "
-        f"Raters agree {raw:.0%} of the time, and AC1 is {ac1:.2f}."
+        f"{question.label} is marked in {percent_text(share)} of readings, and kappa runs low when one answer is so "
+        f"rare. Raters agree {percent_text(raw)} of the time, and AC1 is {kappa_text(ac1)}."
     )
     yield Finding("rare", key, None, text, {"prevalence": share, "percent_agreement": raw, "gwet_ac1": ac1})
 
 
 def _cautions(key: str, question: QuestionAnalysis, method: Method) -> Iterator[Finding]:
     counts = question.consensus[method]
-    if counts.ties:
-        text = f"{question.label}: the consensus is tied on {counted(counts.ties, 'image')}."
-        yield Finding("ties", key, None, text, {"ties": counts.ties, "method": method})
+    if counts.reason and question.answers:
+        yield Finding("majority_stands_in", key, None, f"{question.label}: {counts.reason}", {"method": method})
+    for kind, images, what in (
+        ("ties", counts.ties, "is tied"),
+        ("split", counts.statuses["split"], "settles a split vote"),
+        ("overruled", counts.statuses["overruled"], "goes against the majority"),
+    ):
+        if images:
+            text = f"{question.label}: the consensus {what} on {counted(images, 'image')}."
+            yield Finding(kind, key, None, text, {kind: images, "method": method})
     if question.reference and question.reference.warning:
         facts = {"verified": question.reference.n, "read": question.reference.read}
         yield Finding("partial_verification", key, None, f"{question.label}. {question.reference.warning}", facts)

@@ -33,11 +33,11 @@ class Estimate:
         return {"value": self.value, "se": self.se, "ci": ci, "n": self.n, "reason": self.reason}
 
 
-def wilson(successes: int, n: int, reason: str = "There are no images to count.") -> Estimate:
+def wilson(successes: float, n: int, reason: str = "There are no images to count.") -> Estimate:
     """A proportion with the score interval of Wilson (1927). `reason` is given when n is 0."""
-    successes, n = int(successes), int(n)
+    successes, n = float(successes), int(n)
     if not 0 <= successes <= n:
-        raise InputError(f"{successes} out of {n} is not a proportion.")
+        raise InputError(f"{successes:g} out of {n} is not a proportion.")
     if n == 0:
         return Estimate.undefined(reason)
     share = successes / n

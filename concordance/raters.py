@@ -1,4 +1,4 @@
-"""What sets a rater apart: answers that they give more or less often than the others, and their own consistency."""
+"""What sets a rater apart: answers that they give more or less often than the others."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,16 +6,12 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from concordance.agreement import Weighting
-from concordance.cohen import PairTables
 from concordance.intervals import Estimate, wilson
-from concordance.labels import Labels
 from concordance.protocol import Question
-from concordance.votes import Positions, Votes, tally
+from concordance.votes import Votes, tally
 
 NOTABLE_RATIO = 1.5
 MIN_SHARED = 20  # images, below which the normal test of a calling rate is not trusted
-NO_REPEATS = Estimate.undefined("No image was answered twice by this rater.")
 
 
 @dataclass(frozen=True)
@@ -65,28 +61,3 @@ def calling(votes: Votes, question: Question) -> list[dict[str, Calling]]:
                 tendency="over" if over[who] else "under" if under[who] else None,
             )
     return result
-
-
-def repeated_rows(labels: Labels) -> tuple[Positions, Positions]:
-    """The rows of first readings that were repeated, and of each one's earliest repeat."""
-    if not labels.occasion.any():
-        return np.empty(0, dtype=np.intp), np.empty(0, dtype=np.intp)
-    order = np.lexsort((labels.occasion, labels.rater, labels.image))
-    first, second = order[:-1], order[1:]
-    same = (labels.image[first] == labels.image[second]) & (labels.rater[first] == labels.rater[second])
-    same &= labels.occasion[first] == 0
-    return first[same], second[same]
-
-
-def intra_rater_kappas(
-    labels: Labels, column: int, repeats: tuple[Positions, Positions], weighting: Weighting | None = None
-) -> list[Estimate]:
-    """Cohen's kappa between each rater's first and second readings."""
-    first, second = (labels.answers[rows, column] for rows in repeats)
-    both = (first >= 0) & (second >= 0)
-    if not both.any():
-        return [NO_REPEATS] * len(labels.raters)
-    levels = len(labels.protocol.questions[column].levels)
-    tables = PairTables.of_cells(labels.rater[repeats[0]][both], first[both], second[both], np.ones(both.sum()), levels)
-    kappas = dict(zip(tables.keys.tolist(), tables.kappas(tables.keys, weighting), strict=True))
-    return [kappas.get(rater, NO_REPEATS) for rater in range(len(labels.raters))]

@@ -91,6 +91,7 @@ class QuestionAnalysis:
 @dataclass(frozen=True)
 class Settings:
     anchor: bool
+    pool_repeats: bool
     seniority: Mapping[str, float]
     agreement_images: int | None
     confidence: float

@@ -58,6 +58,22 @@ class Votes:
     def active_raters(self) -> int:
         return int(np.count_nonzero(np.bincount(self.rater)))
 
+    @cached_property
+    def leading(self) -> Mask:
+        """Patterns × levels: the answers with the most votes."""
+        return self.counts == self.counts.max(axis=1, keepdims=True, initial=0)
+
+    @cached_property
+    def won(self) -> Floats:
+        """Patterns × levels: how many images each answer wins. Answers with equal votes share an image."""
+        return self.with_known(self.leading / self.leading.sum(axis=1, keepdims=True)) * self.weight[:, None]
+
+    def with_known(self, posteriors: Floats) -> Floats:
+        """The posteriors, with a reference answer certain wherever there is one."""
+        if (self.known < 0).all():
+            return posteriors
+        return np.where(self.known[:, None] < 0, posteriors, self.known[:, None] == np.arange(self.levels))
+
     def per_image(self, values: np.ndarray, missing: float) -> np.ndarray:
         """A row per pattern spread to a row per image."""
         filler = np.full((1, *values.shape[1:]), missing, dtype=values.dtype)

@@ -5,33 +5,36 @@ from dataclasses import dataclass
 
 from annotations.consensus import final, selectors
 from annotations.consensus.models import Decision, Result
+from annotations.consensus.review import LEADING
 from annotations.studies import codewords
+from annotations.studies.counted import VOTES
 from annotations.studies.models import Reading, StudyImage
 from annotations.studies.selectors import Access
 from concordance.labels import UNANSWERED
 from concordance.protocol import Question
+from concordance.truth import STATUSES
 
 
 @dataclass(frozen=True)
 class Queue:
-    """`waiting` is its head, as (image id, question key). `total` and `ties` count all of it."""
+    """`waiting` is its head, as (image id, question key). `total` and `leading`, by status, count all of it."""
 
     waiting: list[tuple[int, str]]
     total: int
-    ties: int
+    leading: dict[str, int]
     contradicted: set[int]
 
 
 @dataclass(frozen=True)
 class Dispute:
-    """`votes` counts first readings by answer code. `inferred` is negative for a tie, or before the first result."""
+    """`votes` are by answer code. `inferred` is negative for a tie, or before the first result. `certainty` is its."""
 
     image: StudyImage
     question: Question
     votes: Counter[int]
     inferred: int
-    probability: float
-    tied: bool
+    certainty: float
+    status: str
     decisions: list[Decision]
 
 
@@ -39,17 +42,21 @@ def queue_for(access: Access, result: Result | None) -> Queue:
     """The stored queue, less what has been decided or excluded since it was made."""
     access.require("adjudicates")
     if result is None:
-        return Queue([], 0, 0, set())
+        return Queue([], 0, {}, set())
     review = result.review
     stored = [(image_id, key) for image_id, key in review["queue"]]
     images = set(StudyImage.objects.analysed().filter(pk__in={pk for pk, _ in stored}).values_list("pk", flat=True))
     standing = final.standing_decisions(access.study)
     decided = set(standing.filter(image__in=images).values_list("image", "question"))
     gone = [position for position, entry in enumerate(stored) if entry in decided or entry[0] not in images]
+    leading, start = {}, 0
+    for status, count in zip(LEADING, review["leading"], strict=True):
+        leading[STATUSES[status]] = count - sum(start <= position < start + count for position in gone)
+        start += count
     return Queue(
         waiting=[entry for entry in stored if entry not in decided and entry[0] in images],
         total=review["disputed"] - len(gone),
-        ties=review["ties"] - sum(position < review["ties"] for position in gone),
+        leading=leading,
         contradicted=set(standing.filter(pk__in=review["contradicted"]).values_list("pk", flat=True)),
     )
 
@@ -58,18 +65,16 @@ def dispute_for(access: Access, result: Result | None, image: StudyImage, key: s
     access.require("adjudicates")
     protocol = access.study.protocol
     column = protocol.index(key)
-    readings = Reading.objects.filter(
-        assignment__image=image, assignment__occasion=0, assignment__member__excluded_reason="", is_counted=True
-    )
+    readings = Reading.objects.filter(VOTES, assignment__image=image)
     votes = Counter(codewords.unpack(protocol, reading.packed)[column] for reading in readings)
     del votes[UNANSWERED]
-    inferred, probability, tied = UNANSWERED, 0.0, False
+    inferred, certainty, status = UNANSWERED, 0.0, "unread"
     part = next(selectors.parts_of(result, from_number=image.number), None) if result else None
     if result and part and image.pk in part.image_ids:
         truth, cell = part.truths[result.method], (part.image_ids.tolist().index(image.pk), column)
-        inferred, probability = int(truth.answers[cell]), float(truth.probability[cell])
-        tied = final.FINAL_STATUSES[truth.status[cell]] == "tie"
+        inferred, certainty = int(truth.answers[cell]), float(part.certainty[cell])
+        status = STATUSES[truth.status[cell]]
     decisions = selectors.decisions_for(access).filter(image=image, question=key).select_related("author")
     return Dispute(
-        image, protocol.questions[column], votes, inferred, probability, tied, list(decisions.order_by("-pk"))
+        image, protocol.questions[column], votes, inferred, certainty, status, list(decisions.order_by("-pk"))
     )

@@ -7,7 +7,8 @@ from annotations.consensus import final, review
 from annotations.database import consistent_read
 from annotations.studies.snapshot import Snapshot, take_snapshot
 from concordance.analysis import Analysis, analyze
-from concordance.truth import Method
+from concordance.intervals import Floats
+from concordance.truth import Method, certainty_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +20,15 @@ class Inputs:
 
 @dataclass(frozen=True, eq=False)
 class Computation:
-    """`truth` is final: the study's own method, overruled by decisions. Its rows follow `snapshot.labels.images`."""
+    """`truth` is final: the study's own method, overruled by decisions. Its rows follow `snapshot.labels.images`.
+
+    `certainty` is the calibrated probability of each of the method's own answers, before decisions.
+    """
 
     snapshot: Snapshot
     analysis: Analysis
     truth: final.Truth
+    certainty: Floats
     review: review.Review
 
 
@@ -46,8 +51,11 @@ def compute(inputs: Inputs) -> Computation:
         method=method,
         anchor=snapshot.study.anchor,
         agreement_images=snapshot.agreement_images,
+        uncorrected=snapshot.uncorrected,
     )
     chosen = analysis.consensus[method]
     inferred = final.Truth(chosen.answers, chosen.probability, chosen.status)
     truth = final.overrule(snapshot.labels.protocol, snapshot.image_ids, inferred, inputs.decisions)
-    return Computation(snapshot, analysis, truth, review.build_review(snapshot, truth, inputs.contradicted))
+    certainty = certainty_of(chosen, analysis.consensus["auto"])
+    to_review = review.build_review(snapshot, truth, certainty, inputs.contradicted)
+    return Computation(snapshot, analysis, truth, certainty, to_review)

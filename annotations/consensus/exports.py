@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
+from django.db.models import BooleanField, Case, ExpressionWrapper, When
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
@@ -16,11 +17,12 @@ from annotations.consensus.parts import decode_part, part_index
 from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies import codewords
+from annotations.studies.counted import ANALYSED, IN_STATISTICS
 from annotations.studies.models import Reading, Study, StudyImage
-from annotations.studies.snapshot import ANALYSED
 from concordance.labels import codeword
 from concordance.protocol import Protocol
 from concordance.tables.exported import HISTORY_COLUMNS
+from concordance.truth import STATUSES
 
 Scope = Literal["current", "counted", "history"]
 READING_COLUMNS = ("codeword", "occasion", "revision", "blind", "surplus", "seconds", "submitted_at", "flag", "comment")
@@ -29,21 +31,27 @@ ROWS_AT_ONCE = 2000
 
 
 def readings_export(study: Study, scope: Scope = "current") -> Export:
-    """`current` and `counted` leave out training and exclusions; `history` is every revision of everything."""
+    """`current` and `counted` leave out training and exclusions; `history` is every revision of everything.
+
+    The column `counted` says whether the statistics use that row.
+    """
     protocol = study.protocol
-    readings = Reading.objects.filter(assignment__member__study=study)
+    counted = ExpressionWrapper(IN_STATISTICS, output_field=BooleanField())
+    readings = Reading.objects.filter(assignment__member__study=study).annotate(counted=counted)
+    timing: str | Case = "seconds"
     if scope == "history":
         readings = readings.exclude(assignment__image__in=study.holds.exclude(image=None).values("image"))
-        extra = ["is_current", "is_counted", "assignment__image__is_training"]
+        timing = Case(When(revision=1, then="seconds"), default="correction_seconds")
+        extra = ["is_current", "counted", "assignment__image__is_training"]
         extra += ["assignment__image__excluded_reason", "assignment__member__excluded_reason"]
     else:
-        extra = ["is_counted"]
-        readings = readings.filter(ANALYSED, **{f"is_{scope}": True})
+        extra = ["counted"]
+        readings = readings.filter(IN_STATISTICS) if scope == "counted" else readings.filter(ANALYSED, is_current=True)
     rows = readings.order_by(
         "assignment__image__number", "assignment__member", "assignment__occasion", "revision"
     ).values_list(
         *("assignment__image__name", "assignment__member__name", *codewords.Packed._fields, "assignment__occasion"),
-        *("revision", "blind", "surplus", "seconds", "submitted_at", "flag", "comment", *extra),
+        *("revision", "blind", "surplus", timing, "submitted_at", "flag", "comment", *extra),
     )
 
     @lru_cache(maxsize=10_000)
@@ -109,5 +117,5 @@ def consensus_records(
         columns = (readings[rows], truth.answers[rows], truth.probability[rows].round(6), truth.status[rows])
         for count, codes, chances, statuses in zip(*(column.tolist() for column in columns), strict=True):
             certainty = [chance if code >= 0 else None for code, chance in zip(codes, chances, strict=True)]
-            words = [final.FINAL_STATUSES[status] for status in statuses]
+            words = [STATUSES[status] for status in statuses]
             yield tuple(codes), (codeword(protocol, codes) if count else "", count, *certainty, *words)

@@ -11,17 +11,14 @@ from annotations.consensus.models import Decision
 from annotations.studies.models import Study
 from concordance.labels import Codes
 from concordance.protocol import Protocol
-from concordance.truth import STATUSES
-
-FINAL_STATUSES = (*STATUSES, "adjudicated")
-ADJUDICATED = FINAL_STATUSES.index("adjudicated")
+from concordance.truth import ADJUDICATED
 
 Decided = tuple[int, str, str]  # image id, question key, level
 
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """Arrays of images × questions, as in `concordance`'s Consensus. `status` indexes `FINAL_STATUSES`."""
+    """Arrays of images × questions, as in `concordance`'s Consensus."""
 
     answers: Codes
     probability: NDArray[np.float64]

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from annotations.studies.models import Study, StudyImage
 
-RESULT_FORMAT = 2  # raise it when what a worker stores changes, and every study is computed afresh
+RESULT_FORMAT = 3  # raise it when what a worker stores changes, and every study is computed afresh
 
 
 class Result(models.Model):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from annotations.consensus.final import Truth
 from annotations.studies.snapshot import Snapshot
+from concordance.intervals import Floats
 from concordance.labels import UNANSWERED, Codes, Indices
 from concordance.truth import METHODS, Consensus, Method
 
@@ -20,16 +21,18 @@ NO_PROBABILITY = -1
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """`image_ids`, `numbers`, `reference`, `compared` and each truth have a row per image, in number order.
+    """`image_ids`, `numbers`, `reference`, `compared`, `certainty` and each truth have a row per image, by number.
 
     `image`, `rater`, `occasion` and `answers` have a row per counted reading: `image` indexes this part's images and
     `rater` the result's raters. `compared` marks the images that agreement statistics cover.
+    `certainty` is the calibrated probability of the answers of the study's own method.
     """
 
     image_ids: NDArray[np.int64]
     numbers: NDArray[np.int64]
     reference: Codes
     compared: NDArray[np.bool_]
+    certainty: Floats
     image: Indices
     rater: Indices
     occasion: Indices
@@ -51,7 +54,9 @@ def part_index(number: int) -> int:
     return number // NUMBERS_PER_PART
 
 
-def encode_parts(snapshot: Snapshot, consensus: Mapping[Method, Consensus]) -> Iterator[tuple[int, bytes]]:
+def encode_parts(
+    snapshot: Snapshot, consensus: Mapping[Method, Consensus], certainty: Floats
+) -> Iterator[tuple[int, bytes]]:
     labels = snapshot.labels
     reference = np.full((len(labels.images), len(labels.protocol.questions)), UNANSWERED, dtype=np.int16)
     if snapshot.reference is not None:
@@ -65,12 +70,12 @@ def encode_parts(snapshot: Snapshot, consensus: Mapping[Method, Consensus]) -> I
         "numbers": snapshot.numbers,
         "reference": reference,
         "compared": compared,
+        "certainty": _in_millionths(certainty),
     }
     for method in METHODS:
         truth = consensus[method]
-        millionths = np.nan_to_num(np.rint(truth.probability * MILLION), nan=NO_PROBABILITY).astype(np.int32)
         per_image |= {f"{method}.answers": truth.answers, f"{method}.status": truth.status}
-        per_image[f"{method}.millionths"] = millionths
+        per_image[f"{method}.millionths"] = _in_millionths(truth.probability)
 
     indices, starts, sizes = np.unique(snapshot.numbers // NUMBERS_PER_PART, return_index=True, return_counts=True)
     for index, start, size in zip(indices.tolist(), starts.tolist(), sizes.tolist(), strict=True):
@@ -87,5 +92,13 @@ def decode_part(data: bytes | memoryview) -> Part:
     truths: dict[str, Truth] = {}
     for method in METHODS:
         answers, millionths, status = (arrays.pop(f"{method}.{name}") for name in ("answers", "millionths", "status"))
-        truths[method] = Truth(answers, np.where(millionths == NO_PROBABILITY, np.nan, millionths / MILLION), status)
-    return Part(**arrays, truths=truths)
+        truths[method] = Truth(answers, _from_millionths(millionths), status)
+    return Part(certainty=_from_millionths(arrays.pop("certainty")), truths=truths, **arrays)
+
+
+def _in_millionths(probability: Floats) -> NDArray[np.int32]:
+    return np.nan_to_num(np.rint(probability * MILLION), nan=NO_PROBABILITY).astype(np.int32)
+
+
+def _from_millionths(millionths: NDArray[np.int32]) -> Floats:
+    return np.where(millionths == NO_PROBABILITY, np.nan, millionths / MILLION)

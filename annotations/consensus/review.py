@@ -5,44 +5,69 @@ from typing import TypedDict
 import numpy as np
 from django.db.models import F
 
-from annotations.consensus.final import FINAL_STATUSES, Truth, standing_decisions
+from annotations.consensus.final import Truth, standing_decisions
+from annotations.database import batches
 from annotations.studies import codewords
-from annotations.studies.models import Study
+from annotations.studies.counted import VOTES
+from annotations.studies.models import Reading, Study
 from annotations.studies.snapshot import Snapshot
+from concordance.adaptive import lacks_majority
+from concordance.intervals import Floats
+from concordance.truth import INFERRED, OVERRULED, SPLIT, TIE
 
 QUEUE_LENGTH = 500  # each decision brings a recompute, which refills it
+LEADING = (TIE, SPLIT, OVERRULED)  # in the queue's order
 
 
 class Review(TypedDict):
-    queue: list[tuple[int, str]]  # image id and question key: ties first, then the least certain
-    ties: int
-    disputed: int  # undecided answers on which raters differ, ties included
+    queue: list[tuple[int, str]]  # image id and question key: the `leading` first, each kind from the least certain
+    leading: list[int]  # how many there are of each of `LEADING`
+    disputed: int  # undecided answers on which raters differ, or that go against them
     contradicted: list[int]  # ids of decisions
 
 
 def contradicted_decisions(study: Study) -> list[int]:
-    """Decisions that a counted reading, made after them, answers differently."""
-    reading = "image__assignments__readings__"
-    later = standing_decisions(study).filter(
-        image__assignments__member__excluded_reason="",
-        image__excluded_reason="",
-        **{f"{reading}is_counted": True, f"{reading}submitted_at__gt": F("created_at")},
+    """Decisions that a vote goes against, unless that rater had already given that answer."""
+    decision = "assignment__image__decisions__"
+    later = Reading.objects.filter(
+        VOTES,
+        **{f"{decision}in": standing_decisions(study), "submitted_at__gt": F(f"{decision}created_at")},
     )
-    protocol, found = study.protocol, set()
-    for pk, key, level, *packed in later.values_list(
-        "pk", "question", "answer", *(reading + f for f in codewords.Packed._fields)
-    ):
+    columns = (decision + name for name in ("pk", "question", "answer", "created_at"))
+    protocol, against = study.protocol, []
+    for pk, key, level, at, assignment, *packed in later.values_list(*columns, "assignment", *codewords.Packed._fields):
         code = codewords.unpack(protocol, codewords.Packed(*packed))[protocol.index(key)]
         if code >= 0 and protocol.question(key).levels[code] != level:
+            against.append((pk, protocol.index(key), code, at, assignment))
+
+    revisions = _revisions_of({assignment for *_, assignment in against})
+    found = set()
+    for pk, column, code, at, assignment in against:
+        before = [reading for reading in revisions[assignment] if reading.submitted_at <= at]
+        if not before or before[-1].flag or codewords.unpack(protocol, before[-1].packed)[column] != code:
             found.add(pk)
     return sorted(found)
 
 
-def build_review(snapshot: Snapshot, final: Truth, contradicted: list[int]) -> Review:
-    tied = final.status == FINAL_STATUSES.index("tie")
-    rows, columns = np.nonzero(tied | (final.status == FINAL_STATUSES.index("inferred")))
-    certainty = np.where(tied[rows, columns], -1.0, final.probability[rows, columns])
-    first = np.argsort(certainty, kind="stable")[:QUEUE_LENGTH]
+def _revisions_of(assignments: set[int]) -> dict[int, list[Reading]]:
+    revisions: dict[int, list[Reading]] = {assignment: [] for assignment in assignments}
+    for batch in batches(assignments, 500):
+        for reading in Reading.objects.filter(assignment__in=batch, stale=False).order_by("revision"):
+            revisions[reading.assignment_id].append(reading)
+    return revisions
+
+
+def build_review(snapshot: Snapshot, final: Truth, certainty: Floats, contradicted: list[int]) -> Review:
+    rows, columns = np.nonzero(np.isin(final.status, (*LEADING, INFERRED)))
+    status, certainty = final.status[rows, columns], certainty[rows, columns]
+    unsupported = lacks_majority(status, certainty)
+    kinds = [unsupported & (status == code) for code in LEADING]
+    rank = np.select(kinds, range(len(LEADING)), default=len(LEADING))
     keys = snapshot.labels.protocol.keys
-    queue = [(int(snapshot.image_ids[rows[i]]), keys[columns[i]]) for i in first]
-    return Review(queue=queue, ties=int(tied.sum()), disputed=len(rows), contradicted=contradicted)
+    first = np.lexsort((certainty, rank))[:QUEUE_LENGTH]
+    return Review(
+        queue=[(int(snapshot.image_ids[rows[i]]), keys[columns[i]]) for i in first],
+        leading=[int(kind.sum()) for kind in kinds],
+        disputed=len(rows),
+        contradicted=contradicted,
+    )

@@ -8,7 +8,6 @@ import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from annotations.consensus.final import FINAL_STATUSES
 from annotations.consensus.parts import Part
 from annotations.consensus.scanning import PARTS_AT_A_GLANCE, is_large, remembered
 from annotations.consensus.selectors import parts_of
@@ -16,9 +15,10 @@ from annotations.consensus.sources import FINAL, Sources
 from annotations.studies.models import StudyImage
 from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, Codes
+from concordance.truth import STATUSES, TIE
 from concordance.votes import Mask
 
-SHOWS = ("read", "answered", "shared", "disagreement", "agree", "differ", "declined", *FINAL_STATUSES)
+SHOWS = ("read", "answered", "shared", "disagreement", "agree", "differ", "declined", *STATUSES)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Selection:
     With a `question`, the sources `a` and `b` must have answered it. Without one they must have complete codewords,
     whose distance lies from `least` to `most`. `answer` and `not_answer` are about `a`, by default the final consensus.
     `given` is an answer that some rater gave, `without` a rater to leave out, and `compared` keeps the images that
-    agreement covers. `show` is one of:
+    agreement covers. With `with_ties`, a tie of the consensus `a` passes for an answer. `show` is one of:
 
     - read: it has a reading
     - answered, shared, disagreement: one rater answered, two did, or they differ
@@ -50,6 +50,7 @@ class Selection:
     given: str = ""
     without: str = ""
     compared: bool = False
+    with_ties: bool = False
     name: str = ""
 
     def disputed(self) -> "Selection | None":
@@ -94,7 +95,7 @@ def find_images(sources: Sources, selection: Selection, *, patient: bool = True)
 class _Matcher:
     def __init__(self, sources: Sources, selection: Selection) -> None:
         self.selection, self.protocol = selection, sources.study.protocol
-        about_a = selection.answer or selection.not_answer or selection.b or selection.show in FINAL_STATUSES
+        about_a = selection.answer or selection.not_answer or selection.b or selection.show in STATUSES
         self.a = sources[selection.a or FINAL] if selection.a or about_a else None
         self.b = sources[selection.b] if selection.b else None
         self.without = sources.rater(selection.without) if selection.without else -1
@@ -113,7 +114,7 @@ class _Matcher:
         about_b = s.b_answer or s.b_not_answer or s.least is not None or s.most is not None
         if not s.b and (about_b or s.show in ("agree", "differ")):
             raise InputError(_("This filter needs two label sets."))
-        if s.show in FINAL_STATUSES and not (self.a and self.a.truth):
+        if s.show in STATUSES and not (self.a and self.a.truth):
             raise InputError(_("Only a consensus has ties and other statuses."))
         if s.show == "declined" and not self.a:
             raise InputError(_("This filter needs a rater."))
@@ -138,17 +139,20 @@ class _Matcher:
         if self.a is None:
             return kept
         a = self.a.answers(part)[:, self.columns]
-        if s.show in FINAL_STATUSES and self.a.truth:
-            kept &= (self.a.truth(part).status[:, self.columns] == FINAL_STATUSES.index(s.show)).any(axis=1)
+        answered = a >= 0
+        if s.with_ties and self.a.truth:
+            answered |= self.a.truth(part).status[:, self.columns] == TIE
+        if s.show in STATUSES and self.a.truth:
+            kept &= (self.a.truth(part).status[:, self.columns] == STATUSES.index(s.show)).any(axis=1)
         elif s.show == "declined":
             kept &= (a == CANNOT_ASSESS).any(axis=1)
         else:
-            kept &= (a >= 0).any(axis=1)
+            kept &= answered.any(axis=1)
         kept &= self._answering(a, s.answer, s.not_answer)
         if self.b:
             b = self.b.answers(part)[:, self.columns]
             distance = (a != b).sum(axis=1)
-            kept &= ((a >= 0) & (b >= 0)).all(axis=1) & self._answering(b, s.b_answer, s.b_not_answer)
+            kept &= (answered & (b >= 0)).all(axis=1) & self._answering(b, s.b_answer, s.b_not_answer)
             kept &= distance >= max(s.least or 0, s.show == "differ")
             if s.most is not None or s.show == "agree":
                 kept &= distance <= (0 if s.show == "agree" else s.most)

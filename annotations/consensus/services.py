@@ -23,6 +23,7 @@ from annotations.studies.services.revisions import RECOMPUTE_JOB, STUDY_LOCK, ch
 from concordance.adaptive import readings_wanted
 from concordance.errors import InputError
 from concordance.tables import parse_answer
+from concordance.truth import ADJUDICATED
 
 CURRENT = Q(result__revision__gte=F("revision"), result__format=RESULT_FORMAT)
 
@@ -50,7 +51,7 @@ def store_result(computation: Computation) -> bool:
         "statistics_json": json.dumps(analysis.to_dict(), allow_nan=False, separators=(",", ":")),
         "review": computation.review,
     }
-    encoded = encode_parts(computation.snapshot, analysis.consensus)
+    encoded = encode_parts(computation.snapshot, analysis.consensus, computation.certainty)
     parts = [ResultPart(result_id=study.pk, index=index, data=data) for index, data in encoded]
     with transaction.atomic():
         take_lock(STUDY_LOCK, study.pk, shared=True)
@@ -69,9 +70,10 @@ def _steer(computation: Computation) -> None:
     snapshot, study = computation.snapshot, computation.snapshot.study
     wanted = readings_wanted(
         snapshot.labels,
-        computation.truth,
+        computation.truth.status,
+        np.where(computation.truth.status == ADJUDICATED, 1.0, computation.certainty),
         least=study.readings_per_image,
-        certainty=study.certainty_percent / 100,
+        enough=study.certainty_percent / 100,
         question=study.steering_question or None,
     )
     changed = np.flatnonzero((snapshot.wanted < EVERYONE) & (wanted != snapshot.wanted))
@@ -88,13 +90,8 @@ def request_missing_results() -> None:
             request_recompute(study)
 
 
-def decide(
-    *, image: StudyImage, question: str, answer: Any, reason: str, actor: User, seen: int | None = None
-) -> Decision:
-    """An answer of None takes the standing decision back.
-
-    `seen` is the id of the last decision that the actor saw, 0 for none. A colleague's newer one is then not replaced.
-    """
+def decide(*, image: StudyImage, question: str, answer: Any, reason: str, actor: User) -> Decision:
+    """An answer of None takes the standing decision back."""
     if not reason.strip():
         raise InputError(_("Give a reason for the decision."))
     with changing(image.study, actor, "decision.made", number=image.number, question=question) as study:
@@ -104,10 +101,7 @@ def decide(
             raise InputError(_("A decision on %s must be one of its answers.") % question)
         if not image.assignments.filter(stage=Stage.DONE).exists():
             raise Conflict(_("Nobody has read this image, so there is nothing to adjudicate."))
-        standing = image.decisions.filter(question=question, is_current=True)
-        if seen is not None and standing.filter(pk__gt=seen).exclude(author=actor).exists():
-            raise Conflict(_("A colleague has decided this meanwhile. Look at their decision before you replace it."))
-        standing.update(is_current=False)
+        image.decisions.filter(question=question, is_current=True).update(is_current=False)
         level = "" if code is None else asked.levels[code]
         return Decision.objects.create(
             study=study, image=image, question=question, answer=level, reason=reason.strip(), author=actor

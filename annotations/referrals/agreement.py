@@ -12,7 +12,7 @@ from annotations.referrals.wording import is_rediagnosed, present_diagnosis, pre
 from annotations.studies.codewords import parse_answers
 from concordance.bcc import BCC_PROTOCOL
 from concordance.labels import Labels
-from concordance.truth import STATUSES, infer
+from concordance.truth import INFERRED, SPLIT, STATUSES, infer
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,7 @@ def agreement_of(opinions: Sequence[Opinion]) -> list[QuestionAgreement]:
     for question, code, status in zip(BCC_PROTOCOL.questions, consensus.answers[0], consensus.status[0], strict=True):
         answers = [opinion.answers[question.key] for opinion in opinions]
         votes = Counter(answer for answer in answers if answer is not None)
-        how = STATUSES[status]
-        if how in ("inferred", "split"):
-            how = "seniority" if votes[0] == votes[1] else "majority"
+        how = {INFERRED: "majority", SPLIT: "seniority"}.get(status, STATUSES[status])
         agreeing, answer = max(votes.values(), default=0), int(code) if code >= 0 else None
         rows.append(QuestionAgreement(question.key, question.title, answers, agreeing, votes.total(), answer, how))
     return rows

@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from datetime import datetime
 from itertools import chain
 from typing import IO, Any
@@ -12,7 +13,6 @@ from typing import IO, Any
 from django.core.files.storage import default_storage
 from django.utils.translation import gettext as _
 
-from annotations.consensus.final import FINAL_STATUSES
 from annotations.releases import readme
 from annotations.releases.croissant import croissant
 from annotations.releases.edition import Edition
@@ -22,6 +22,7 @@ from annotations.releases.tables import picture_name, tables_of
 from concordance.errors import InputError
 from concordance.splits import SPLITS
 from concordance.tables import csv_chunks
+from concordance.truth import STATUSES
 
 Progress = Callable[[int, int, str], None]
 
@@ -100,6 +101,7 @@ def _settings(edition: Edition) -> dict[str, Any]:
         "agreement_images": None
         if compared is None
         else [name for name, chosen in zip(snapshot.labels.images, compared.tolist(), strict=True) if chosen],
+        "uncorrected": [asdict(reading) for reading in snapshot.uncorrected],
     }
 
 
@@ -112,7 +114,7 @@ def _summary(release: Release, edition: Edition, splits: Sequence[str], pictures
         "raters": len(analysis.raters),
         "readings": analysis.readings + analysis.repeats,
         "references": len(reference.images) if reference else 0,
-        "answers": {status: edition.answers_with_status(status) for status in FINAL_STATUSES},
+        "answers": {status: edition.answers_with_status(status) for status in STATUSES},
         "splits": {split: sizes[split] for split in SPLITS},
         "validation_percent": release.validation_percent,
         "test_percent": release.test_percent,

@@ -8,7 +8,6 @@ import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from annotations.consensus.final import FINAL_STATUSES
 from annotations.jobs.models import Job
 from annotations.releases.arrays import Arrays
 from annotations.releases.models import Release
@@ -18,6 +17,7 @@ from annotations.releases.selectors import Holding, contents_of, require_built
 from annotations.studies.models import StudyImage
 from concordance.splits import SPLITS
 from concordance.tables import answer_text
+from concordance.truth import STATUSES
 
 COMPARE_JOB = "releases.compare"
 MOST_AT_ONCE = 20_000  # images and readings of a release that is compared within the request
@@ -97,7 +97,7 @@ def changes_between(before: Release, after: Release) -> Changes:
         sides = {
             side: {
                 "answer": answer_text(questions[column], answers[at][row, column]),
-                "status": FINAL_STATUSES[statuses[at][row, column]],
+                "status": STATUSES[statuses[at][row, column]],
             }
             for at, side in enumerate(("before", "after"))
         }

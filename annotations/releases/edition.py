@@ -18,7 +18,7 @@ from annotations.studies.snapshot import Snapshot
 from concordance.analysis import Analysis
 from concordance.labels import UNANSWERED, Labels, LabelSet
 from concordance.tables import natural_key
-from concordance.truth import UNREAD
+from concordance.truth import STATUSES, UNREAD
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class Edition:
         return np.bincount(self.read_rows[labels.image[labels.occasion == 0]], minlength=len(self.images))
 
     def answers_with_status(self, status: str) -> int:
-        return int(np.count_nonzero(self.truth.status == final.FINAL_STATUSES.index(status)))
+        return int(np.count_nonzero(self.truth.status == STATUSES.index(status)))
 
 
 def take_edition(study_id: int, *, rename_images: bool = False, real_names: bool = False) -> Edition:
@@ -117,16 +117,26 @@ def as_a_table_reads_back(
         answers=labels.answers[kept][order],
     )
     years = {new: whole.seniority.get(labels.raters[at]) for new, at in zip(published.raters, columns, strict=True)}
+    new_raters = {labels.raters[at]: new for new, at in zip(published.raters, columns, strict=True)}
+    new_images = {labels.images[row]: images[row] for row in rows}
     snapshot = replace(
         whole,
         labels=published,
-        reference=_reference_of(whole.reference, {labels.images[row]: images[row] for row in rows}),
+        reference=_reference_of(whole.reference, new_images),
         seniority=_ranks({name: value for name, value in years.items() if value is not None}),
         member_ids=member_ids,
         image_ids=whole.image_ids[rows],
         numbers=whole.numbers[rows],
         wanted=whole.wanted[rows],
         agreement_images=None if whole.agreement_images is None else whole.agreement_images[rows],
+        uncorrected=sorted(
+            (
+                replace(old, image=new_images[old.image], rater=new_raters[old.rater])
+                for old in whole.uncorrected
+                if old.image in new_images and old.rater in new_raters
+            ),
+            key=lambda reading: (reading.image, reading.rater, reading.repeat),
+        ),
     )
     return snapshot, rows
 

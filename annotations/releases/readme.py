@@ -12,7 +12,8 @@ from concordance.tables.names import counted
 OTHER_FILES = {
     "protocol.json": "The questions, their answers and their definitions.",
     "statistics.json": "Agreement, accuracy and the fits, before adjudication.",
-    "settings.json": "The method's settings. `seniority` ranks the raters by experience, lowest first.",
+    "settings.json": "The method's settings. `seniority` ranks the raters by experience, lowest first. `uncorrected` "
+    "holds readings as they stood at their blind repeat, for intra-rater kappa.",
     "release.json": "The release's number, date, counts and splits.",
     "croissant.json": "Croissant metadata, which describes the columns.",
     "SHA256SUMS": "The checksum of every other file.",
@@ -25,7 +26,9 @@ In consensus.csv, `Q_probability` is that of the answer given to question Q, and
 |---|---|
 | unanimous | Two or more raters answered, and all gave this answer. |
 | single | One rater answered. |
-| inferred | The method chose it, where raters differed or against them. |
+| inferred | Raters differed, and this answer had the most votes. |
+| split | Another answer had as many votes. The method, a casting vote or the reference chose between them. |
+| overruled | Another answer had more votes. The method or the reference chose this one. |
 | adjudicated | An adjudicator decided it. Its probability is given as 1. |
 | tie, unread | There is no answer. |"""
 

@@ -16,6 +16,7 @@ from annotations.releases.edition import Edition
 from concordance.labels import CANNOT_ASSESS, Codes, codeword
 from concordance.protocol import Protocol, Question
 from concordance.tables import answer_text
+from concordance.truth import STATUSES
 
 
 class Column(NamedTuple):
@@ -100,7 +101,7 @@ def _consensus(edition: Edition, splits: Sequence[str]) -> Table:
     protocol = edition.study.protocol
     records = consensus_records(protocol, edition.truth, edition.readings_per_image)
     about = zip(edition.images, records, splits, *_owners(edition.entries), strict=True)
-    sources = ", ".join(final.FINAL_STATUSES)
+    sources = ", ".join(STATUSES)
     return Table(
         "consensus",
         "The ground truth, a row per image, with each answer's probability and source.",

@@ -3,23 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 from numpy.typing import NDArray
 
 from annotations.database import NumberList, consistent_read
 from annotations.studies import codewords, selectors
+from annotations.studies.counted import UNFLAGGED, uncorrected_readings
 from annotations.studies.models import Mode, Reading, Reference, Study, StudyImage
 from concordance.labels import Labels, LabelSet
+from concordance.retest import Uncorrected
 from concordance.tables import natural_key
-
-ANALYSED = Q(
-    assignment__member__excluded_reason="", assignment__image__excluded_reason="", assignment__image__is_training=False
-)
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Counted readings, less training and exclusions. `labels.images` is in number order, as are the arrays here."""
+    """The readings of `counted.IN_STATISTICS`. `labels.images` is in number order, as are the arrays here."""
 
     study: Study
     labels: Labels
@@ -30,6 +28,7 @@ class Snapshot:
     numbers: NDArray[np.int64]
     wanted: NDArray[np.int64]
     agreement_images: NDArray[np.bool_] | None  # in an adaptive study, the share that everyone reads
+    uncorrected: list[Uncorrected]
 
 
 def take_snapshot(study_id: int) -> Snapshot:
@@ -42,7 +41,8 @@ def take_snapshot(study_id: int) -> Snapshot:
         columns = (
             list(zip(*images.values_list("name", "pk", "number", "wanted", "everyone_draw"), strict=True)) or [()] * 5
         )
-        rows, packs = _read_readings(Reading.objects.filter(assignment__member__study=study, is_counted=True))
+        rows, packs = _read_readings(Reading.objects.filter(UNFLAGGED, assignment__member__study=study))
+        uncorrected = uncorrected_readings(study) if rows[:, 2].any() else []
         references = Reference.objects.filter(image__in=images.order_by(), is_current=True)
         known = list(references.order_by("image__number").values_list("image__name", "answers"))
 
@@ -50,7 +50,7 @@ def take_snapshot(study_id: int) -> Snapshot:
     image_ids, numbers, wanted = (np.array(column, dtype=np.int64) for column in columns[1:4])
     member_ids = [member.pk for member in raters]
     image, rater = _positions(rows[:, 0], image_ids), _positions(rows[:, 1], np.array(member_ids, dtype=np.int64))
-    kept = np.flatnonzero((image >= 0) & (rater >= 0))
+    kept = np.flatnonzero((image >= 0) & (rater >= 0) & _follows_a_first(rows))
     kept = kept[np.lexsort((rows[kept, 2], rater[kept], image[kept]))]
     patterns = np.array([codewords.unpack(protocol, pack) for pack in packs], dtype=np.int16).reshape(-1, width)
     labels = Labels(
@@ -73,6 +73,7 @@ def take_snapshot(study_id: int) -> Snapshot:
         numbers=numbers,
         wanted=wanted,
         agreement_images=np.array(columns[4]) < study.everyone_percent if study.mode == Mode.ADAPTIVE else None,
+        uncorrected=uncorrected,
     )
 
 
@@ -83,6 +84,15 @@ def _read_readings(readings: QuerySet[Reading]) -> tuple[NDArray[np.int64], list
     rows = np.fromstring(",".join(group[-1] for group in groups), dtype=np.int64, sep=",").reshape(-1, 3)
     patterns = np.repeat(np.arange(len(groups)), [group[-2] for group in groups])
     return np.column_stack([rows, patterns]), [group[:-2] for group in groups]
+
+
+def _follows_a_first(rows: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """False for a repeat whose first reading was flagged later. Quicker here than in the database."""
+    kept = rows[:, 2] == 0
+    if not kept.all():
+        pair = rows[:, 0] * (rows[:, 1].max() + 1) + rows[:, 1]
+        kept[~kept] = np.isin(pair[~kept], pair[kept])
+    return kept
 
 
 def _positions(ids: NDArray[np.int64], known: NDArray[np.int64]) -> NDArray[np.int32]:

@@ -1,4 +1,4 @@
-"""The two exports that are not plain tables of readings: JSON, and the history of every revision."""
+"""Reading back what is particular to exports: JSON, the history of every revision, and flagged readings."""
 
 import json
 from dataclasses import replace
@@ -13,6 +13,7 @@ from concordance.tables.names import counted
 
 JSON_START = '{"study": '
 HISTORY_COLUMNS = ("current", "counted", "training", "image_excluded", "rater_excluded")
+_FLAGGED_BY = ("image", "rater", "occasion", "flag", "submitted_at")
 
 
 def json_rows(text: str) -> list[list[str]]:
@@ -40,7 +41,26 @@ def json_rows(text: str) -> list[list[str]]:
         raise InputError("This JSON is not a whole export of readings or of a consensus. Export it again.") from None
 
 
-def without_history(grid: Grid) -> Grid:
+def voting_readings(grid: Grid) -> Grid:
+    """Of an export, the readings that may vote. Any other table is left as it is."""
+    return _without_flagged(_without_history(grid))
+
+
+def _without_flagged(grid: Grid) -> Grid:
+    """A flagged image gives no vote. Nor does the repeat of one, which would otherwise pass for the first reading."""
+    if not set(_FLAGGED_BY) <= set(grid.keys):
+        return grid
+    image, rater, occasion, flag, _ = (grid.body[:, grid.keys.index(key)] for key in _FLAGGED_BY)
+    pair, flagged = image.astype(np.int64) * len(grid.texts) + rater, flag > 0
+    if not flagged.any():
+        return grid
+    is_first = np.array([text == "1" for text in grid.texts])[occasion]
+    kept = ~flagged & ~np.isin(pair, pair[flagged & is_first])
+    grid.notes.append(f"Passed over because the rater flagged the image: {counted(int((~kept).sum()), 'row')}.")
+    return replace(grid, body=grid.body[kept], row_numbers=grid.row_numbers[kept])
+
+
+def _without_history(grid: Grid) -> Grid:
     """Of an export of every revision, the readings that the statistics use. Any other table is left as it is."""
     width = len(grid.header) - len(HISTORY_COLUMNS)
     if tuple(grid.keys[width:]) != HISTORY_COLUMNS:

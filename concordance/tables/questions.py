@@ -83,16 +83,25 @@ def infer_protocol(
         raise InputError(f"The table has {len(answers):,} questions; the limit is {MAX_QUESTIONS}.")
     given = {question.key: question for question in declared}
     is_bcc = _BCC_CRITERIA.issubset(answers)
+    if diagnosis is None:
+        diagnosis = _named_diagnosis(answers)
     questions = []
     for key, cells in answers.items():
         known = BCC_PROTOCOL.question(key) if key in BCC_PROTOCOL.keys else None
         question = given.get(key) or (Question(key) if known and is_bcc else _infer_question(key, cells))
         if question.kind == "binary":
-            question = replace(known or question, criterion=key != diagnosis)
-        elif diagnosis is None and header_key(key) in headers.DIAGNOSIS:
-            diagnosis = key
+            question = replace(known or question, criterion=key != diagnosis and not _is_bcc_column(key))
         questions.append(question)
     return Protocol(tuple(questions), diagnosis=diagnosis)
+
+
+def _is_bcc_column(key: str) -> bool:
+    return header_key(key) in ("bcc", "basal_cell_carcinoma")
+
+
+def _named_diagnosis(keys: Iterable[str]) -> str | None:
+    """A diagnosis is never a bit of the codeword, so one that goes by a known name needs no option."""
+    return next((key for key in keys if header_key(key) in headers.DIAGNOSIS or _is_bcc_column(key)), None)
 
 
 def _infer_question(key: str, groups: Sequence[Cells]) -> Question:
@@ -197,8 +206,3 @@ def note_missing_words(grid: Grid, answers: Iterable[tuple[Question, Cells]]) ->
     }
     if words:
         grid.notes.append(f"Read as unanswered: {listed(map(quoted, sorted(words)))}.")
-
-
-def lacks_diagnosis(protocol: Protocol) -> bool:
-    """Whether BCC is a bit of the codeword beside the seven criteria, which is seldom what was meant."""
-    return {question.key for question in protocol.criteria} >= {*_BCC_CRITERIA, "BCC"}

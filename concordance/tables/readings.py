@@ -14,7 +14,7 @@ from concordance.protocol import MAX_QUESTIONS, Protocol
 from concordance.tables import headers, limits, questions
 from concordance.tables.answers import BINARY_WORDS, parse_answer, plain_number
 from concordance.tables.columns import NO_NAME, one_per_image
-from concordance.tables.exported import without_history
+from concordance.tables.exported import voting_readings
 from concordance.tables.files import Source
 from concordance.tables.grid import Cells, Grid, Positions
 from concordance.tables.layouts import Layout, find_layout
@@ -57,7 +57,7 @@ def read_labels(
     `repeats` lets a rater read an image more than once, in file order; an `occasion` column does so by itself.
     `truth_column` names a column of true answers. Bad input raises InputError, naming the row and column.
     """
-    grid = without_history(read_grid(source))
+    grid = voting_readings(read_grid(source))
     truth_at = None if truth_column is None else grid.require(truth_column)
     if protocol is not None:
         protocol = questions.adjusted(protocol, diagnosis, ordinal or {})
@@ -92,14 +92,11 @@ def _inferred(
     limits.check_size(len(layout.answers), MAX_QUESTIONS, "questions")
     cells = {key: [part[key][1] for part in (layout.answers, truth) if key in part] for key in layout.answers}
     named = partial(questions.named_among, layout.answers)
-    protocol = questions.infer_protocol(
+    return questions.infer_protocol(
         cells,
         declared=[questions.ordinal_question(named(name), levels) for name, levels in ordinal.items()],
         diagnosis=None if diagnosis is None else named(diagnosis),
     )
-    if questions.lacks_diagnosis(protocol):
-        grid.notes.append("BCC is counted in the codeword; --diagnosis BCC keeps it out.")
-    return protocol
 
 
 def _assemble(

@@ -73,7 +73,7 @@ def _load_study(manager: User, rater: User) -> None:
         members.update_member(member=member, actor=manager, years=YEARS[member.name])
     members.add_member(study=study, user=rater, role=Role.RATER, actor=manager)
 
-    agreed = infer(read_labels(table, protocol=BCC_PROTOCOL).labels, "dawid-skene")
+    agreed = infer(read_labels(table, protocol=BCC_PROTOCOL).labels)
     sources = []
     for seed, (name, answers) in enumerate(zip(agreed.images, agreed.answers, strict=True)):
         present = {key for key, answer in zip(BCC_PROTOCOL.keys, answers, strict=True) if answer == 1}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -13,11 +14,14 @@ from django.utils.translation import gettext_lazy as _
 from annotations.consensus import adjudication, final, selectors, services
 from annotations.studies.codewords import answer_value
 from annotations.studies.selectors import Access, images_for
+from annotations.studies.services.revisions import locked
 from concordance.labels import CANNOT_ASSESS
 from concordance.protocol import Question
 from frontend.answers import DIGITS, answer_label
 from frontend.forms import posted, refusals_on
-from frontend.pages import outcome, study_page
+from frontend.pages import study_page
+from frontend.results.names import status_names
+from frontend.writes.seen import Facts, Seen
 
 USUAL_REASONS = {
     "Q": _("Clear on review"),
@@ -34,10 +38,13 @@ class PlaceForm(forms.Form):
     skip = forms.IntegerField(required=False, min_value=0)
 
 
+class TakeBackForm(forms.Form):
+    reason = forms.CharField(max_length=500, required=False, empty_value=_("Taken back"))
+
+
 class DecisionForm(forms.Form):
     answer = forms.CharField(error_messages={"required": _("Choose an answer.")})
     reason = forms.CharField(max_length=500, error_messages={"required": _("Give a reason.")})
-    seen = forms.IntegerField(required=False, min_value=0, max_value=2**63 - 1)
 
 
 def _label(question: Question, code: int) -> str:
@@ -66,21 +73,42 @@ def adjudicate(request: HttpRequest, access: Access) -> HttpResponse:
     else:
         return TemplateResponse(request, "adjudication/queue.html", context)
 
-    form = DecisionForm(posted(request, "decide"))
+    def dispute_now() -> adjudication.Dispute:
+        return adjudication.dispute_for(access, result, image, key)
+
+    taking_back = posted(request, "take-back")
+    form = TakeBackForm(taking_back) if taking_back else DecisionForm(posted(request, "decide"))
+    dispute = dispute_now()
+    seen = Seen(form.data, _facts(dispute))
     if form.is_valid():
-        with refusals_on(form):
-            services.decide(image=image, question=key, actor=access.user, **form.cleaned_data)
+        with refusals_on(form), locked(access.study.pk):
+            dispute = dispute_now()
+            seen.check(_facts(dispute))
+            decision = {"answer": None, **form.cleaned_data}
+            services.decide(image=image, question=key, actor=access.user, **decision)
+            if taking_back:
+                messages.success(request, _("The decision is taken back."))
+                return redirect("decisions", access.study.slug)
             return redirect(reverse("adjudicate", args=[access.study.slug], query={"skip": skip} if skip else None))
-    if posted(request, "take-back"):
-        with outcome(request, str(_("The decision is taken back."))):
-            reason = request.POST.get("reason", "")[:500] or str(_("Taken back"))
-            services.decide(image=image, question=key, answer=None, reason=reason, actor=access.user)
-        return redirect("decisions", access.study.slug)
-    context |= {"form": form, "reasons": USUAL_REASONS, **_shown(adjudication.dispute_for(access, result, image, key))}
+    context |= {"form": form, "seen": seen, "reasons": USUAL_REASONS, **_shown(dispute)}
     context["last"] = (
         selectors.decisions_for(access).filter(author=access.user).select_related("image").order_by("pk").last()
     )
     return TemplateResponse(request, "adjudication/queue.html", context)
+
+
+def _facts(dispute: adjudication.Dispute) -> Facts:
+    """What a decision rests on: the votes, and the decision that it replaces."""
+    votes = sorted(dispute.votes.items(), reverse=True)
+    tally = ", ".join(f"{_label(dispute.question, code)} {count}" for code, count in votes)
+    facts = {f"votes {votes}": _("The votes are now: %s.") % (tally or _("none"))}
+    for last in dispute.decisions[:1]:
+        said = _("%(who)s has decided “%(answer)s”.") if last.answer else _("%(who)s has taken the decision back.")
+        facts[f"decision {last.pk}"] = said % {
+            "who": last.author.display_name,
+            "answer": _decided(dispute.question, last.answer),
+        }
+    return facts
 
 
 def _shown(dispute: adjudication.Dispute) -> dict[str, Any]:
@@ -97,9 +125,10 @@ def _shown(dispute: adjudication.Dispute) -> dict[str, Any]:
             }
             for i, code in enumerate(codes)
         ],
+        "mark": status_names()[dispute.status] if dispute.status in ("tie", "split", "overruled") else None,
         "cannot_assess": dispute.votes[CANNOT_ASSESS],
         "inferred": _label(question, dispute.inferred) if dispute.inferred >= 0 else None,
-        "percent": min(99, round(100 * dispute.probability)) if dispute.inferred >= 0 else None,
+        "percent": min(99, round(100 * dispute.certainty)) if dispute.inferred >= 0 else None,
         "history": [(decision, _decided(question, decision.answer)) for decision in dispute.decisions],
     }
 

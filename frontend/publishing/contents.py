@@ -14,18 +14,19 @@ from django.utils.translation import gettext as _
 
 from annotations.ability import selectors as ability_selectors
 from annotations.ability.figures import Forest
-from annotations.consensus.final import FINAL_STATUSES
 from annotations.images.selectors import image_bytes
 from annotations.releases import selectors
 from annotations.releases.edition import Edition, take_edition
 from annotations.releases.methods import Section, methods_of
 from annotations.releases.models import Release
 from annotations.studies.models import Study
+from concordance.truth import STATUSES
 from frontend.publishing import grras
 from frontend.publishing.experiment import newest_experiment
 from frontend.results import figures, study_tables
 from frontend.results.cells import Cell, Json, Row, Table
 from frontend.results.links import NO_LINKS
+from frontend.results.names import status_names
 
 MOST_PAIRS = 28  # every pair of eight raters
 MOST_RATERS = 30
@@ -144,12 +145,12 @@ class Report:
     def sources(self) -> list[Table]:
         """Where the final answers came from."""
         status, questions = self.edition.truth.status, self.edition.study.protocol.questions
-        shown = ("unanimous", "single", "inferred", "adjudicated", "tie", "unread")
+        shown = ("unanimous", "single", "inferred", "split", "overruled", "adjudicated", "tie", "unread")
         rows = [
-            Row(question.title, [Cell(f"{(own == FINAL_STATUSES.index(name)).sum():,}") for name in shown])
+            Row(question.title, [Cell(f"{(own == STATUSES.index(name)).sum():,}") for name in shown])
             for question, own in zip(questions, status.T, strict=True)
         ]
-        head = [_("Question"), _("Unanimous"), _("One rater"), _("Inferred"), _("Adjudicated"), _("Tie"), _("Unread")]
+        head = [_("Question"), *(status_names()[name] for name in shown)]
         return [Table(_("Images by the source of their final answer."), head, rows)]
 
     @cached_property

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from concordance.accuracy import NO_DATA
-from frontend.results import cells
+from concordance.accuracy import NO_DATA, TIES_SHARE
+from frontend.results import cells, distances
 from frontend.results.cells import Cell, Json, Row, Table
 from frontend.results.links import NO_LINKS, Links
 from frontend.results.names import answer_name, method_name
@@ -15,10 +15,19 @@ def rates_head() -> list[str]:
     return [_("PPV"), _("NPV"), _("Sensitivity"), _("Specificity")]
 
 
-def rate_cells(rates: Json, links: Links, level: str, **pair: str) -> list[Cell]:
+def rate_cells(rates: Json, links: Links, level: str, **pair: str | int | None) -> list[Cell]:
     """Each leads to the images of its denominator. `pair` is the question, the scored source a, and the truth b."""
     denominators = {"ppv": "answer", "npv": "not_answer", "sensitivity": "b_answer", "specificity": "b_not_answer"}
-    return [cells.share(rates[rate], links.images(**pair, **{field: level})) for rate, field in denominators.items()]
+    settled = {**pair, "with_ties": None}
+    return [
+        cells.share(rates[rate], links.images(**(settled if rate in ("ppv", "npv") else pair), **{field: level}))
+        for rate, field in denominators.items()
+    ]
+
+
+def ties_of(score: Json) -> int | None:
+    """The `with_ties` of a link to the images that were scored."""
+    return 1 if score["ties"] else None
 
 
 def _scored(statistics: Json, links: Links, key: str) -> list[tuple[str, str, Json, Links]]:
@@ -43,19 +52,27 @@ def reference(statistics: Json, links: Links, key: str | None = None) -> list[Ta
             continue
         binary, rows = question["kind"] == "binary", []
         for name, source, score, own_links in _scored(statistics, links, own_key):
-            pair = {"question": own_key, "a": source, "b": "reference"}
+            pair = {"question": own_key, "a": source, "b": "reference", "with_ties": ties_of(score)}
             row = rate_cells(score, own_links, "1", **pair) if binary else []
             row.append(cells.share(score["accuracy"], own_links.images(**pair)))
             rows.append(Row(name, row, strong=source.startswith("consensus:")))
         caption = _("%s against the reference, with 95%% intervals.") % question["label"]
         head = [_("Ground truth or rater"), *(rates_head() if binary else []), _("Accuracy")]
-        tables.append(Table(caption, head, rows, question["reference"]["note"] or ""))
+        tied = any(score["ties"] for score in question["consensus_accuracy"].values())
+        legend = " ".join(filter(None, [question["reference"]["note"], TIES_SHARE if tied else ""]))
+        tables.append(Table(caption, head, rows, legend))
     return tables
 
 
 def _by_answer(caption: str, scored: list[tuple[str, str, Json, Links]], key: str, truth: str) -> list[Table]:
     rows = [
-        Row(name, [Cell(level, words=True), *rate_cells(rates, links, level, question=key, a=source, b=truth)])
+        Row(
+            name,
+            [
+                Cell(level, words=True),
+                *rate_cells(rates, links, level, question=key, a=source, b=truth, with_ties=ties_of(score)),
+            ],
+        )
         for name, source, score, links in scored
         for level, rates in score["by_level"].items()
     ]
@@ -71,7 +88,7 @@ def reference_by_answer(statistics: Json, links: Links, key: str) -> list[Table]
 def _against_consensus(
     statistics: Json, links: Links, key: str, raters: Sequence[str] | None
 ) -> list[tuple[str, str, Json, Links]]:
-    found = statistics["questions"][key]["raters"]
+    found, links = statistics["questions"][key]["raters"], distances.among_compared(statistics, links)
     return [(name, f"rater:{name}", found[name]["against_consensus"], links) for name in raters or found]
 
 

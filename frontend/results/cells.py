@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from concordance.accuracy import NO_DATA
-from concordance.findings import LOW_KAPPA
+from concordance.bands import is_low
 
 Json = dict[str, Any]  # the statistics as `analyze --json` prints them, or a part of them
 
@@ -122,10 +122,6 @@ def kappa(estimate: Json, url: str = "") -> Cell:
     return Cell(f"{value:z.4f}", interval(estimate), estimate["n"], url, is_low(value), reason=estimate["reason"])
 
 
-def is_low(value: float) -> bool:
-    return round(value, 9) < LOW_KAPPA
-
-
 def spelled_out(estimate: Json, url: str = "", *, is_kappa: bool = True) -> list[Cell]:
     """The cells under `spelled_out_head`."""
     value, se, n = estimate["value"], estimate["se"], count(estimate["n"], url)
@@ -152,4 +148,4 @@ def p_value(p: float | None) -> Cell:
 
 
 def low_legend() -> str:
-    return _("▼ marks a kappa under 0.40, which is poor agreement.")
+    return _("▼ marks a kappa under 0.40.")

@@ -56,7 +56,8 @@ def compare(request: HttpRequest, access: Access) -> HttpResponse:
             with refusals_on(upload, "file"):
                 stored = predictions.upload_predictions(study=access.study, actor=access.user, **upload.cleaned_data)
                 messages.success(request, f"{stored.name}. {stored.description}")
-                return redirect(reverse("compare", args=[access.study.slug]))
+                # Without a fragment of its own, the browser would keep the form's, and scroll past the notice.
+                return redirect(reverse("compare", args=[access.study.slug], fragment="top"))
     with consistent_read():
         result, uploaded = selectors.result_for(access), list(predictions.predictions_for(access))
         context = _comparison(request, access, result, uploaded) if result else {}

@@ -2,6 +2,7 @@
 
 from django.utils.translation import gettext as _
 
+from concordance.comparison import is_significant
 from concordance.intervals import wilson
 from frontend.results import cells
 from frontend.results.cells import Cell, Json, Row, Table
@@ -19,17 +20,23 @@ def mcnemar(comparison: Json, links: Links, a_name: str, b_name: str, a: str = "
             cells.count(question["agreements"], links.images(**pair, show="agree")),
             cells.count(question["disagreements"], links.images(**pair, show="differ")),
         ]
-        holm = cells.p_value(question["p_holm"])
-        holm = Cell(f"{holm.text}{' *' if question['p_holm'] < 0.05 else ''}")
+        holm, significant = (
+            cells.p_value(question["p_holm"]),
+            is_significant(question["p_holm"], question["disagreements"]),
+        )
+        holm = Cell(f"{holm.text}{' *' if significant else ''}")
         agreement = cells.kappa(question["cohen_kappa"], links.images(**pair))
         tested = [*_test(question, links, pair, "1"), holm, agreement]
-        rows.append(Row(question["label"], counts + tested, strong=question["p_holm"] < 0.05))
+        rows.append(Row(question["label"], counts + tested, strong=significant))
         for level, test in question["by_level"].items():
             several = True
             rows.append(Row(f"– {level}", [*[Cell()] * 3, *_test(test, links, pair, level), Cell(), Cell()]))
     head = [_("Question"), "n", _("Agree"), _("Differ"), _("Only %s") % a_name, _("Only %s") % b_name]
     head += ["χ²", _("p"), _("Exact p"), _("Holm's p"), _("Cohen's kappa")]
-    legend = [_("* marks a difference that stays significant at 5% after Holm's correction."), cells.low_legend()]
+    legend = [
+        _("* marks a difference that stays significant at 5% after Holm's correction, on six images or more."),
+        cells.low_legend(),
+    ]
     if several:
         legend.append(_("A question with several answers has the Stuart-Maxwell test, and McNemar's for each answer."))
     if unshared := [question["label"] for question in comparison["questions"].values() if not question["n"]]:

@@ -57,15 +57,21 @@ def _diagnosis(statistics: Json, links: Links) -> dict[str, Any] | None:
         return None
     question, method = statistics["questions"][key], statistics["method"]
     binary = question["kind"] == "binary"
-    score = question["consensus_accuracy"].get(method, {}).get("ppv" if binary else "accuracy")
-    score = score if score and score["value"] is not None else None
-    scored = links.images(question=key, a=f"consensus:{method}", b="reference", answer="1" if binary else "")
+    accuracy = question["consensus_accuracy"].get(method)
+    score = accuracy and accuracy["ppv" if binary else "accuracy"]
+    if not score or score["value"] is None or (not binary and question["reference"]["partial_verification"]):
+        score = None  # accuracy is biased, so it is no headline
+    ties = accuracy["ties"] if score and not binary else 0
+    narrowed = {"answer": "1"} if binary else {"with_ties": 1 if ties else None}
+    scored = links.images(question=key, a=f"consensus:{method}", b="reference", **narrowed)
     return {
         "question": question,
         "shared_url": links.images(question=key, show="shared", compared=distances.compared(statistics)),
         "binary": binary,
         "score": score,
-        "confirmed": score and round(score["value"] * score["n"]),
+        "named": bool(statistics["diagnosis"]),
+        "confirmed": score and sum(row[at] for at, row in enumerate(accuracy["confusion"]) if at or not binary),
+        "ties": ties,
         "score_url": "#reference" if statistics["settings"]["anchor"] else scored,
     }
 
@@ -132,6 +138,8 @@ def raters(request: HttpRequest, access: Access) -> HttpResponse:
         statistics=statistics,
         rater=rater,
         leaning=sentences.leaning(statistics),
+        leans=rater in sentences.leaning_raters(statistics),
+        judged=rater in sentences.judged_raters(statistics),
         readings=statistics["readings_per_rater"].get(rater),
         everyone=[(name, links.rater(name)) for name in statistics["raters"]],
         findings=[found for found in statistics["findings"] if rater and found["rater"] == rater],

@@ -1,7 +1,7 @@
 """Hamming distances, named and linked, for Table 1 and Figure 2."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from concordance.intervals import Z
 from frontend.results.cells import Json
@@ -25,16 +25,24 @@ class Pair:
 
     @property
     def mean(self) -> Json:
-        """As an estimate, with the normal interval."""
-        mean, n = self.distances["mean"], self.distances["n"]
-        reach = Z * self.distances["std"] / math.sqrt(n - 1) if n > 1 else None
-        longest = len(self.distances["histogram"]) - 1
-        ci = None if reach is None else [max(mean - reach, 0), min(mean + reach, longest)]
-        return {"value": mean, "ci": ci, "n": n}
+        return mean_distance(self.distances)
+
+
+def mean_distance(distances: Json) -> Json:
+    """As an estimate, with the normal interval."""
+    mean, n = distances["mean"], distances["n"]
+    reach = Z * distances["std"] / math.sqrt(n - 1) if n > 1 else None
+    longest = len(distances["histogram"]) - 1
+    ci = None if reach is None else [max(mean - reach, 0), min(mean + reach, longest)]
+    return {"value": mean, "ci": ci, "n": n}
 
 
 def compared(statistics: Json) -> int | None:
     return None if statistics["settings"]["agreement_images"] is None else 1
+
+
+def among_compared(statistics: Json, links: Links) -> Links:
+    return replace(links, compared=compared(statistics))
 
 
 def pair_label(a: str, b: str) -> str:
@@ -60,5 +68,9 @@ def to_truths(statistics: Json, links: Links, own: bool | None = None) -> list[P
     found, method = statistics["truth_hamming"], statistics["method"]
     return [
         *(_pair(row, links, "consensus", "consensus") for row in found["methods"] if own is not False),
-        *(_pair(row, links, "rater", "consensus") for row in found["raters"] if own in (None, row["b"] == method)),
+        *(
+            _pair(row, links, "rater", "consensus", compared(statistics))
+            for row in found["raters"]
+            if own in (None, row["b"] == method)
+        ),
     ]

@@ -32,6 +32,8 @@ def shows() -> list[tuple[str, str]]:
         ("", _("All images")),
         ("disagreement", _("Raters disagree")),
         ("tie", _("Tied")),
+        ("split", _("Split vote")),
+        ("overruled", _("Consensus against the majority")),
         ("adjudicated", _("Adjudicated")),
         ("unread", _("Unanswered")),
     ]
@@ -59,6 +61,7 @@ def conditions(protocol: Protocol, selection: Selection) -> list[str]:
     said = [question.title] if question else []
     if s.b:
         both = _("%(a)s and %(b)s both answered") if question else _("%(a)s and %(b)s have complete codewords")
+        both += " " + _("(ties included)") if s.with_ties else ""
         said.append(both % {"a": a, "b": b})
     elif s.show in status_names():
         said.append(f"{a}: {status_names()[s.show].lower()}")

@@ -13,6 +13,7 @@ class Links:
     gallery: str = ""
     results: str = ""
     keys: tuple[str, ...] = ()
+    compared: int | None = None  # 1 keeps every link to the images that agreement covers
 
     @classmethod
     def of(cls, study: Study) -> "Links":
@@ -20,7 +21,9 @@ class Links:
 
     def images(self, **selection: str | int | None) -> str:
         """The arguments are the fields of `annotations.consensus.selection.Selection`."""
-        given = {name: value for name, value in selection.items() if value not in (None, "")}
+        given = {
+            name: value for name, value in ({"compared": self.compared} | selection).items() if value not in (None, "")
+        }
         return self.gallery and f"{self.gallery}?{urlencode(given)}"
 
     def question(self, key: str) -> str:

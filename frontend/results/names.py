@@ -21,7 +21,9 @@ def answer_name(levels: Sequence[str], level: str, criterion: bool) -> str:
 def status_names() -> dict[str, str]:
     return {
         "unanimous": _("Unanimous"),
-        "inferred": _("Inferred"),
+        "inferred": _("Most votes"),
+        "split": _("Split vote"),
+        "overruled": _("Against the majority"),
         "single": _("One reading"),
         "tie": _("Tie"),
         "unread": _("Unread"),

@@ -3,12 +3,12 @@
 import numpy as np
 from django.utils.translation import gettext as _
 
-from annotations.consensus.final import FINAL_STATUSES, Truth
+from annotations.consensus.final import Truth
 from annotations.consensus.parts import Part
 from annotations.consensus.sources import Sources
 from concordance.labels import UNANSWERED, codeword
 from concordance.protocol import Question
-from concordance.truth import METHODS, TIE
+from concordance.truth import METHODS, STATUSES, TIE
 from frontend.results.cells import Cell, Row, Table
 from frontend.results.links import Links
 from frontend.results.names import method_name, source_name, status_names
@@ -23,7 +23,7 @@ def answer_tables(sources: Sources, part: Part, row: int) -> dict[str, object]:
     for at, question in enumerate(protocol.questions):
         agreed, url = int(final.answers[row, at]), links.question(question.key)
         given = [_given(question, code, agreed) for code in part.answers[own, at].tolist()]
-        status = status_names()[FINAL_STATUSES[final.status[row, at]]]
+        status = status_names()[STATUSES[final.status[row, at]]]
         settled = Cell(answer_text(question, agreed), status, words=True)
         readings.append(Row(question.title, [*given, settled], url))
         inferred = [_inferred(question, part.truths[method], row, at) for method in METHODS]
@@ -34,10 +34,15 @@ def answer_tables(sources: Sources, part: Part, row: int) -> dict[str, object]:
         for at in own
     ]
     legend = _("≠ marks an answer that differs from the final consensus.")
+    if part.occasion[own].any():
+        legend += " " + _("A second reading by the same rater gives no vote.")
+    chances = _("Go by Auto's probability. The majority's is its share of the votes, and Dawid-Skene's runs too high.")
     methods = [_("Question"), *map(method_name, METHODS), *[_("Reference")] * has_reference]
     return {
         "readings": [Table(_("Each rater's answers."), [_("Question"), *names, _("Consensus")], readings, legend)],
-        "truths": [Table(_("Each method's answer and its probability, before adjudication."), methods, truths)],
+        "truths": [
+            Table(_("Each method's answer and its probability, before adjudication."), methods, truths, chances)
+        ],
         "read": bool(len(own)),
         "codeword": codeword(protocol, final.answers[row]),
     }

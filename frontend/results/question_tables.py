@@ -10,7 +10,7 @@ from frontend.results.accuracy_tables import rate_cells
 from frontend.results.cells import Cell, Json, Row, Table
 from frontend.results.links import Links
 from frontend.results.names import answer_name, method_name, status_names
-from frontend.results.study_tables import calling_cells, calling_head
+from frontend.results.study_tables import calling_cells, calling_head, pair_weights
 
 
 def _weightings(question: Json) -> list[tuple[str, Json]]:
@@ -66,8 +66,11 @@ def pair_kappas(statistics: Json, links: Links, key: str) -> list[Table]:
         summary, caption = found["cohen_summary"], _("Cohen's kappa, %s.") % weights if weights else _("Cohen's kappa.")
         if summary["pairs"] > 1:
             caption += " " + _("Mean %(mean).4f and SD %(std).4f over %(pairs)d pairs.") % summary
+            caption += " " + pair_weights(summary)
         if rows:
-            tables.append(Table(caption, [_("Pair"), *cells.spelled_out_head(_("Kappa"))], rows, cells.low_legend()))
+            tables.append(
+                Table(caption.strip(), [_("Pair"), *cells.spelled_out_head(_("Kappa"))], rows, cells.low_legend())
+            )
     return tables
 
 
@@ -87,7 +90,8 @@ def _rater_cells(statistics: Json, links: Links, key: str, name: str, rates: boo
     if not found["answered"] and not found["cannot_assess"]:
         return [cells.missing(NO_DATA)] + [Cell()] * (len(_rater_head(rates, repeats)) - 1)
     own = {"question": key, "a": f"rater:{name}"}
-    pair, score = {**own, "b": f"consensus:{statistics['method']}"}, found["against_consensus"]
+    pair = {**own, "b": f"consensus:{statistics['method']}", "compared": distances.compared(statistics)}
+    score = found["against_consensus"]
     without = links.images(question=key, show="shared", without=name, compared=distances.compared(statistics))
     return [
         cells.count(found["answered"], links.images(**own)),

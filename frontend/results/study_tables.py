@@ -1,6 +1,7 @@
 """Tables over all the questions of a study. Each takes the statistics and a `Links`."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -124,6 +125,19 @@ def diagnosis_key(statistics: Json) -> str | None:
     return statistics["diagnosis"] or (others[0] if len(others) == 1 else None)
 
 
+def pair_weights(summary: Json) -> str:
+    """What a mean over pairs covers, where that is not simply every pair alike."""
+    said = []
+    if summary["least"] < summary["most"]:
+        said.append(_("Each pair weighs as much as the images that it shares: %(least)d to %(most)d.") % summary)
+    if few := summary["left_out"]:
+        left_out = ngettext(
+            "%d pair that shares few images is left out.", "%d pairs that share few images are left out.", few
+        )
+        said.append(left_out % few)
+    return " ".join(said)
+
+
 def diagnosis(statistics: Json, links: Links) -> list[Table]:
     key = diagnosis_key(statistics)
     if key is None:
@@ -132,16 +146,20 @@ def diagnosis(statistics: Json, links: Links) -> list[Table]:
     shared = links.images(question=key, show="shared", compared=distances.compared(statistics))
     summary = question["cohen_summary"]
     over = ngettext("%d pair", "%d pairs", summary["pairs"]) % summary["pairs"]
+    even = summary["least"] == summary["most"]
     spread = [
         cells.missing(summary["reason"] or NOTHING_SHARED)
         if summary[name] is None
-        else Cell(f"{summary[name]:z.4f}", over, url=shared)
+        else Cell(f"{summary[name]:z.4f}", over, n=summary["most"] if even else None, url=shared)
         for name in ("mean", "std")
     ]
     row = [cells.kappa(question["fleiss_kappa"], shared), *spread, cells.share(question["percent_agreement"], shared)]
+    if not even:
+        row = [replace(cell, detail=f"{cell.detail}\nn = {cell.n:,}", n=None) if cell.n else cell for cell in row]
     head = [_("Question"), _("Fleiss' kappa"), _("Mean Cohen's kappa"), _("SD of Cohen's kappa"), _("Raw agreement")]
-    caption = _("Agreement on the diagnosis, with 95% intervals.")
-    return [Table(caption, head, [Row(question["label"], row, links.question(key))])]
+    subject = _("the diagnosis") if statistics["diagnosis"] else f"“{question['label']}”"
+    caption = _("Agreement on %s, with 95%% intervals.") % subject
+    return [Table(caption, head, [Row(question["label"], row, links.question(key))], pair_weights(summary))]
 
 
 def ground_truth(statistics: Json, links: Links) -> list[Table]:

@@ -7,7 +7,6 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-from annotations.consensus.final import ADJUDICATED
 from annotations.consensus.models import ResultPart
 from annotations.consensus.parts import decode_part, part_index
 from annotations.consensus.selection import Selection
@@ -15,11 +14,12 @@ from annotations.consensus.sources import FINAL, Sources
 from annotations.studies.models import StudyImage
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, codeword
 from concordance.protocol import Protocol, Question
-from concordance.truth import TIE
-from frontend.results.names import answer_name, source_name
+from concordance.truth import ADJUDICATED, OVERRULED, SPLIT, STATUSES, TIE
+from frontend.results.names import answer_name, source_name, status_names
 
 MAX_RATERS = 25  # on a tile; the image's own page has them all
 MAX_SPACED = 9  # criteria that fit under their keys
+MARKED = (TIE, SPLIT, OVERRULED, ADJUDICATED)
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,7 @@ class Tile:
     image: StudyImage
     lines: list[Line]
     more: int
-    tied: list[str]
-    adjudicated: list[str]
+    badges: list[tuple[str, str, list[str]]]  # a status, its name, and the questions that have it
 
 
 def answer_text(question: Question, code: int) -> str:
@@ -83,11 +82,12 @@ def tiles(sources: Sources, selection: Selection, images: list[StudyImage]) -> l
             lines = [writer.line(source, codes, truth.answers[row]) for source, codes in shown]
             if given:
                 lines.append(writer.consensus(truth.answers[row], truth.status[row]))
-            tied, adjudicated = (
-                [protocol.keys[at] for at in np.flatnonzero(truth.status[row] == status)]
-                for status in (TIE, ADJUDICATED)
-            )
-            found.append(Tile(image, lines, max(len(given) - MAX_RATERS - len(chosen), 0), tied, adjudicated))
+            badges = [
+                (STATUSES[status], status_names()[STATUSES[status]], keys)
+                for status in MARKED
+                if (keys := [protocol.keys[at] for at in np.flatnonzero(truth.status[row] == status)])
+            ]
+            found.append(Tile(image, lines, max(len(given) - MAX_RATERS - len(chosen), 0), badges))
     return found
 
 
@@ -102,7 +102,7 @@ class _Writer:
         return self._line(source_name(source), codes, marked, "chosen" if source in self.chosen else "")
 
     def consensus(self, truth: Codes, status: np.ndarray) -> Line:
-        return self._line(_("Consensus"), truth, (status == TIE) | (status == ADJUDICATED), "consensus")
+        return self._line(_("Consensus"), truth, np.isin(status, MARKED), "consensus")
 
     def _line(self, name: str, codes: Codes, marked: np.ndarray, look: str) -> Line:
         bits = [

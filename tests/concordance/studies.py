@@ -50,7 +50,7 @@ def shared_rows(name):
 
 @cache
 def shared_analysis(name):
-    return analyze(read_labels(shared(name), repeats=True).labels)
+    return analyze(read_labels(shared(name), repeats=True).labels, pool_repeats=True)
 
 
 @cache

@@ -6,6 +6,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import cohens_kappa
 from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.weightstats import DescrStatsW
 
 from benchmarks import interval_coverage
 from benchmarks.simulated_raters import graded_answers, labels_of, one_question
@@ -51,10 +52,11 @@ def test_cohen_matches_statsmodels(gappy, weighting):
         assert (pair.kappa.value, pair.kappa.se, pair.kappa.n) == pytest.approx(
             (expected.kappa, expected.std_kappa, both.sum())
         )
-    values = np.array([pair.kappa.value for pair in found.cohen_kappa])
-    summary = found.cohen_summary
+    values, images = np.array([(pair.kappa.value, pair.kappa.n) for pair in found.cohen_kappa]).T
+    summary, expected = found.cohen_summary, DescrStatsW(values, weights=images)
+    effective_pairs = images.sum() ** 2 / (images**2).sum()
     assert (summary.mean, summary.std, summary.sample_std) == pytest.approx(
-        (values.mean(), values.std(), values.std(ddof=1))
+        (expected.mean, expected.std, expected.std * (effective_pairs / (effective_pairs - 1)) ** 0.5)
     )
 
 

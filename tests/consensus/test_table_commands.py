@@ -78,7 +78,7 @@ def test_the_summary_has_findings_and_tables_even_where_output_is_ascii(run):
 
 
 @pytest.mark.parametrize(
-    ("name", "options", "expected"), [("anaesthesia", ["--repeats"], -192.891), ("carcinoma", [], -317.2568)]
+    ("name", "options", "expected"), [("anaesthesia", ["--pool-repeats"], -192.891), ("carcinoma", [], -317.2568)]
 )
 def test_dawid_skene_reaches_the_known_likelihoods(run, name, options, expected):
     (question,) = run("analyze", shared(f"classics/{name}.csv"), *options, "--json")["questions"].values()

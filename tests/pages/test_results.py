@@ -109,7 +109,7 @@ def test_every_cell_leads_to_as_many_images_as_it_counts(design):
         selection = read_selection(QueryDict(url.partition("?")[2]))
         assert len(find_images(sources, selection).numbers) == expected, url
         assert conditions(study.protocol, selection)
-    assert checked >= set(TABLES) - {"mcnemar", "hamming_counts", "tendencies"}
+    assert checked >= set(TABLES) - {"mcnemar", "hamming_counts", "tendencies", "diagnosis"}
 
 
 def test_a_bar_of_figure_2_leads_to_its_images():
@@ -173,7 +173,8 @@ def test_a_protocol_without_criteria_has_every_page():
     import_labels(make_study(protocol=protocol), "A,B,C\nnormal,normal,covid\ncovid,covid,covid\n", question="label")
     run_jobs()
     pages = {path: text(html(f"/studies/bcc/{path}")) for path in [*PAGES, "gallery/1/"]}
-    assert "Agreement on the diagnosis" in pages["results/"]
+    assert "Agreement: label" in pages["results/"]
+    assert "diagnosis" not in pages["results/"]
     assert "AnormalBnormalCcovid" in pages["gallery/"]
     assert not [path for path, shown in pages.items() if "Hamming" in shown or "odeword" in shown]
 

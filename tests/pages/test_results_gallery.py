@@ -46,7 +46,7 @@ def test_a_tile_shows_every_codeword_and_the_final_consensus(study):
     assert words == {"D1": "10000?0", "D2": "0100000", "Consensus": "-100000"}
     assert "No picture" in text(split)
     assert "Tie: PN Adjudicated: UL" in text(split)
-    assert "Not read yet" in text(unread)
+    assert "No reading counts yet" in text(unread)
     assert client_for("manager").get(unread.find(".//img").get("src")).status_code == 200
 
 

@@ -5,10 +5,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from annotations.studies.counted import ANALYSED
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study
 from annotations.studies.progress import progress_of
 from annotations.studies.services import assignments, counts, details, images, members, readings, studies
-from annotations.studies.snapshot import ANALYSED, take_snapshot
+from annotations.studies.snapshot import take_snapshot
 from annotations.studies.tally import tally_of
 from tests.factories import (
     add_member,

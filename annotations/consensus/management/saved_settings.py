@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,17 +11,19 @@ from annotations.consensus.management.table_command import read_json
 from concordance.errors import InputError
 from concordance.tables.files import naming
 from concordance.tables.names import listed
-from concordance.truth import Method, check_method
+from concordance.truth import DEFAULT_METHOD, Method, check_method
 
 HIGHEST_RANK = 1_000_000
+UNCORRECTED_TYPES = {"image": str, "rater": str, "repeat": bool, "answers": dict}
 
 
 @dataclass(frozen=True)
 class SavedSettings:
-    method: Method = "dawid-skene"
+    method: Method = DEFAULT_METHOD
     anchor: bool = False
     seniority: Mapping[str, float] = field(default_factory=dict)
     agreement_images: Sequence[str] | None = None
+    uncorrected: Sequence[Mapping[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         check_method(self.method)
@@ -33,6 +36,11 @@ class SavedSettings:
         names = [] if self.agreement_images is None else self.agreement_images
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
             raise InputError('"agreement_images" is a list of image names, or null for every image.')
+        if not isinstance(self.uncorrected, list) or not all(
+            isinstance(reading, dict) and {name: type(value) for name, value in reading.items()} == UNCORRECTED_TYPES
+            for reading in self.uncorrected
+        ):
+            raise InputError(f'"uncorrected" is a list of objects, each with {listed(list(UNCORRECTED_TYPES))}.')
 
     def agreement_mask(self, images: Sequence[str]) -> NDArray[np.bool_] | None:
         if self.agreement_images is None:

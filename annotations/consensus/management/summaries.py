@@ -2,8 +2,12 @@
 
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from concordance.accuracy import TIES_SHARE
+from concordance.bands import LOW_KAPPA, is_conclusive, is_low
+from concordance.cohen import PairSummary
 from concordance.comparison import Comparison
 from concordance.hamming import Distances
 from concordance.intervals import Estimate
@@ -12,8 +16,8 @@ from concordance.tables.names import counted, listed
 
 WIDTH = 118
 MOST_ROWS = 28  # every pair of eight raters
-LOW_KAPPA = 0.40
 UNDEFINED = "-"
+IN_THE_TRUTH_TABLE = ("majority_stands_in", "split", "overruled")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # names come from files, and must not steer the terminal
 
 
@@ -55,7 +59,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _number(value: float | None, places: int = 4) -> str:
-    return UNDEFINED if value is None else f"{value:.{places}f}"
+    return UNDEFINED if value is None else f"{value:z.{places}f}"
 
 
 def _estimate(estimate: Estimate, places: int = 3) -> str:
@@ -72,7 +76,7 @@ def _left_out(count: int, noun: str) -> str:
 
 
 def analysis_summary(analysis: Analysis) -> str:
-    found = [finding.text for finding in analysis.findings]
+    found = [finding.text for finding in analysis.findings if finding.kind not in IN_THE_TRUTH_TABLE]
     sections = [
         _section("Warnings", _bullets(analysis.warnings)) if analysis.warnings else "",
         _section("Findings", _bullets(found[:MOST_ROWS]), _left_out(len(found) - MOST_ROWS, "finding"))
@@ -95,9 +99,8 @@ def _agreement(analysis: Analysis) -> str:
     for key, question in analysis.questions.items():
         estimates = question.percent_agreement, question.fleiss_kappa, question.gwet_ac1, question.krippendorff_alpha
         present = _number(question.prevalence["1"].value, 3) if question.kind == "binary" else ""
-        rows.append(
-            [key, question.percent_agreement.n, present, *map(_estimate, estimates), question.band or UNDEFINED]
-        )
+        word = question.band if is_conclusive(question.fleiss_kappa) else "uncertain" if question.band else UNDEFINED
+        rows.append([key, question.percent_agreement.n, present, *map(_estimate, estimates), word])
         reasons.append(question.fleiss_kappa.reason and f"{key}: {question.fleiss_kappa.reason}")
     header = (
         "Question",
@@ -136,7 +139,7 @@ def _hamming(analysis: Analysis) -> str:
 
 
 def _marked(kappa: float | None) -> str:
-    return _number(kappa) + ("*" if kappa is not None and kappa < LOW_KAPPA else " ")
+    return _number(kappa) + ("*" if is_low(kappa) else " ")
 
 
 def _kappas(analysis: Analysis) -> str:
@@ -178,10 +181,14 @@ def _diagnosis(analysis: Analysis) -> str:
     if fleiss.value is not None:
         text = (
             f"Fleiss' kappa is {_estimate(fleiss, 4)} on {counted(fleiss.n, 'image')}. "
-            f"Over {counted(pairs.pairs, 'pair')}, "
+            f"Over {counted(pairs.pairs, 'pair')}{_too_few(pairs)}, "
             f"Cohen's kappa has mean {_number(pairs.mean)} and SD {_number(pairs.std)}."
         )
     return _section(f"Agreement on the diagnosis ({question.label})", paragraph(text))
+
+
+def _too_few(pairs: PairSummary) -> str:
+    return f" (and not the {pairs.left_out} that share few images)" if pairs.left_out else ""
 
 
 def _repeats(analysis: Analysis) -> str:
@@ -200,18 +207,22 @@ def _repeats(analysis: Analysis) -> str:
 
 
 def _ground_truth(analysis: Analysis) -> str:
-    rows, reasons = [], []
+    rows, stood_in = [], defaultdict(list)
     for key, question in analysis.questions.items():
         counts = question.consensus[analysis.method]
         answers = textwrap.shorten(", ".join(f"{level}: {count:,}" for level, count in counts.answers.items()), 40)
-        rows.append(
-            [key, counts.statuses["unanimous"], counts.ties, _number(question.dawid_skene.log_likelihood), answers]
-        )
-        reasons.append(counts.reason)
+        statuses = (counts.statuses[status] for status in ("unanimous", "tie", "split", "overruled"))
+        rows.append([key, *statuses, _number(question.dawid_skene.log_likelihood), answers])
+        if counts.reason:
+            stood_in[counts.reason].append(key)
+    reasons = [f"{listed(keys)}: {reason}" for reason, keys in stood_in.items()]
+    header = "Question", "Unanimous", "Ties", "Split", "Overruled", "Dawid-Skene log-likelihood"
     silent = [name for name, readings in analysis.readings_per_rater.items() if not readings]
     return _section(
-        f"Ground truth by {analysis.method}" + ", anchored to the reference" * analysis.settings.anchor,
-        _table(("Question", "Unanimous", "Ties", "Dawid-Skene log-likelihood", "Images with each answer"), rows),
+        f"Ground truth by {analysis.method}"
+        + ", anchored to the reference" * analysis.settings.anchor
+        + ", with repeats pooled" * (analysis.settings.pool_repeats and analysis.method != "majority"),
+        _table((*header, "Images with each answer"), rows),
         _bullets([*reasons, f"No data from {listed(silent)}." if silent else None]),
     )
 
@@ -222,11 +233,12 @@ def _accuracy(key: str, question: QuestionAnalysis) -> str:
     names = {"accuracy": "Accuracy"}
     if question.kind == "binary":
         names |= {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
+    tied = any(score.ties for score in question.consensus_accuracy.values())
     scored = [*list(question.accuracy.items())[:MOST_ROWS], *question.consensus_accuracy.items()]
     rows = [[who, score.n, *(_estimate(getattr(score, name)) for name in names)] for who, score in scored]
     return _section(
         f"{key} against the reference, with 95% intervals",
-        _bullets([question.reference.warning, question.reference.note]),
+        _bullets([question.reference.warning, question.reference.note, TIES_SHARE if tied else None]),
         _table(("Rater or method", "n", *names.values()), rows),
         _left_out(len(question.accuracy) - MOST_ROWS, "rater"),
     )

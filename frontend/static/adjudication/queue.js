@@ -10,6 +10,9 @@ form?.addEventListener("click", ({ target }) => {
   form.querySelector("[value=decide]").focus();
 });
 
+// The queue's address shows whatever is next, so Back must lead to the address of the answer just decided.
+form?.addEventListener("submit", () => history.replaceState(null, "", form.getAttribute("action")));
+
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") document.activeElement.blur();
   const key = shortcut(event);

@@ -60,11 +60,13 @@ def test_answers_called_case_are_not_taken_for_a_header():
     assert read_labels(table("A,B", "case,control", "case,case")).labels.raters == ("A", "B")
 
 
-def test_the_diagnosis_leaves_the_codeword_only_when_named():
-    assert read_labels(BCC_TABLE, diagnosis="bcc").labels.protocol.questions == BCC_PROTOCOL.questions
-    unnamed = read_labels(BCC_TABLE)
-    assert len(unnamed.labels.protocol.criteria) == 8
-    assert "--diagnosis BCC" in unnamed.description
+def test_the_diagnosis_leaves_the_codeword():
+    for options in ({"diagnosis": "bcc"}, {}):
+        protocol = read_labels(BCC_TABLE, **options).labels.protocol
+        assert (protocol.questions, protocol.diagnosis) == (BCC_PROTOCOL.questions, "BCC")
+    for name in ("Dx", "bcc", "diagnosis"):
+        protocol = read_labels(table(f"image,rater,dots,{name}", "a,A,0,1")).labels.protocol
+        assert ([question.key for question in protocol.criteria], protocol.diagnosis) == (["dots"], name)
 
 
 def test_an_ordinal_scale_gives_the_order_and_the_unused_levels():
@@ -145,10 +147,17 @@ def test_an_occasion_column_orders_repeats_with_no_flag(occasions):
 
 
 def test_the_readings_export_reads_back_with_its_comments():
-    read = read_labels(table(EXPORT_HEADER, "b,A,1,1,0,2,1,0,3.5,2026-01-01,blurred,'=odd", "a,A,0,0,0,1,0,0,2,,,"))
+    read = read_labels(table(EXPORT_HEADER, "b,A,1,1,0,2,1,0,3.5,2026-01-01,,'=odd", "a,A,0,0,0,1,0,0,2,,,"))
     assert readings(read) == [("a", "A", 0, "0"), ("b", "A", 0, "1")]
     assert read.comments == ("", "=odd")
     assert "not blind, and read all the same: 1 row" in read.description
+
+
+def test_a_flagged_reading_in_an_export_gives_no_vote_and_nor_does_its_repeat():
+    header = "image,rater,PN,occasion,submitted_at,flag"
+    read = read_labels(table(header, "a,A,0,1,,blurred", "a,A,1,2,,", "a,B,1,1,,", "a,B,0,2,,dark"))
+    assert readings(read) == [("a", "B", 0, "1")]
+    assert "flagged the image: 3 rows" in read.description
 
 
 def test_keys_that_exports_use_are_reserved():

@@ -14,10 +14,11 @@ from annotations.consensus.management.table_command import TableCommand, load_pr
 from concordance.analysis import analyze
 from concordance.errors import InputError
 from concordance.labels import Labels, LabelSet
+from concordance.retest import Uncorrected
 from concordance.tables import answer_text, csv_chunks, read_label_set, read_labels, write_xlsx
 from concordance.tables.files import naming
 from concordance.tables.names import folded, listed, quoted
-from concordance.truth import METHODS, STATUSES, Consensus
+from concordance.truth import DEFAULT_METHOD, METHODS, STATUSES, Consensus
 
 
 class Command(TableCommand):
@@ -40,7 +41,12 @@ class Command(TableCommand):
             help="An ordinal question's scale, lowest first.",
         )
         parser.add_argument("--repeats", action="store_true", help="A rater may read an image again, in file order.")
-        parser.add_argument("--method", choices=METHODS, help="Default: dawid-skene.")
+        parser.add_argument(
+            "--pool-repeats",
+            action="store_true",
+            help="Give the models every repeat as more evidence, as Dawid and Skene did. Implies --repeats.",
+        )
+        parser.add_argument("--method", choices=METHODS, help=f"Default: {DEFAULT_METHOD}.")
         parser.add_argument(
             "--settings-file", metavar="FILE", help="A release's settings.json. Other options overrule it."
         )
@@ -64,7 +70,7 @@ class Command(TableCommand):
                 diagnosis=options["diagnosis"],
                 ordinal=ordinal,
                 question=options["question"],
-                repeats=options["repeats"],
+                repeats=options["repeats"] or options["pool_repeats"],
                 truth_column=options["truth_column"],
             )
         reference, descriptions = table.truth, [f"{options['labels']}: {table.description}"]
@@ -78,6 +84,8 @@ class Command(TableCommand):
             method=options["method"] or saved.method,
             anchor=anchor,
             agreement_images=saved.agreement_mask(table.labels.images),
+            pool_repeats=options["pool_repeats"],
+            uncorrected=[Uncorrected(**reading) for reading in saved.uncorrected],
         )
         if options["consensus"]:
             _write_consensus(analysis.consensus[analysis.method], Path(options["consensus"]))
