@@ -100,9 +100,8 @@ def test_deciding_by_keyboard_and_being_contradicted(page_for, study):
     assert_accessible(page)
     expect(page.locator("h1")).to_have_text("3 disputed answers")
     expect(page.locator("#leading .badge")).to_have_text("1 tied")
-    with page.expect_navigation():
-        for key in ("1", "q", "Enter"):
-            page.keyboard.press(key)
+    for key in ("1", "q", "Enter"):
+        page.keyboard.press(key)
     expect(page.locator("h1")).to_have_text("2 disputed answers")
     page.go_back()
     expect(page.locator("#decision")).to_contain_text("Image 3.")
@@ -111,8 +110,8 @@ def test_deciding_by_keyboard_and_being_contradicted(page_for, study):
     expect(page.locator("#decision :checked")).to_have_count(0)
     with page.expect_navigation():
         page.keyboard.press("s")
-    with page.expect_navigation():
-        page.keyboard.type("2tOnly 1 corner shows lines\n")
+    page.keyboard.type("2tOnly 1 corner shows lines\n")
+    expect(page.locator("h1")).to_have_text("1 disputed answer")
     assert list(Decision.objects.order_by("pk").values_list("image__name", "answer", "reason", "author__username")) == [
         ("image3", "1", "Clear on review", "judge"),
         ("image1", "0", "Only 1 corner shows lines", "judge"),
