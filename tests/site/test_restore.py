@@ -1,6 +1,8 @@
 """`backup` and `restore` as real commands, on the fixtures and across both databases."""
 
+import csv
 import gzip
+import io
 import json
 import sqlite3
 import stat
@@ -27,7 +29,19 @@ def contents_of(folder):
 
 def exports_of(site):
     site.python(f"from tests.fixtures.exports import write_exports; write_exports({str(site.home / 'exports')!r})")
-    return contents_of(site.home / "exports")
+    return lasting_exports(site.home / "exports")
+
+
+def lasting_exports(folder):
+    """Without what a later version may work out better: a method's probabilities, and a corrected reading's time.
+
+    The history holds the time of every revision, and is compared whole.
+    """
+    found = {str(path): content for path, content in contents_of(folder).items()}
+    for name, derived in (("consensus.csv", "_probability"), ("readings.csv", "seconds")):
+        rows = csv.DictReader(io.StringIO(found[name].decode()))
+        found[name] = [{column: cell for column, cell in row.items() if not column.endswith(derived)} for row in rows]
+    return found
 
 
 def refusal(site, *arguments):
@@ -73,7 +87,7 @@ def test_the_backup_of_every_version_gives_the_same_exports_and_is_never_overwri
         site.manage("migrate", "--check")
         assert query(site, "SELECT DISTINCT failing_since FROM jobs_job") == [(None,)], "a column that 0.1.0 lacks"
         assert "never overwrites" in refusal(site, "restore", FIXTURE)
-        assert exports_of(site) == contents_of(version / "exports")
+        assert exports_of(site) == lasting_exports(version / "exports")
         ((hashed,),) = query(site, "SELECT password FROM accounts_user WHERE username = 'R2'")
         assert check_password(PASSWORD, hashed)
 
@@ -88,7 +102,7 @@ def test_nothing_changes_on_the_way_to_postgresql_and_back(postgres, tmp_path):
         site.manage("migrate")  # as Compose does before anything else
         site.manage("restore", first)
         site.manage("backup", second)
-        assert exports_of(site) == contents_of(VERSIONS[-1] / "exports")
+        assert exports_of(site) == lasting_exports(VERSIONS[-1] / "exports")
     with Stopped() as site:
         site.manage("restore", second)
         site.manage("backup", third)
