@@ -110,9 +110,9 @@ class _Margin(NamedTuple):
 
 
 def _margins(table: np.ndarray) -> list[_Margin]:
-    columns = (table.diagonal().round(9), table.sum(axis=1).round().astype(int), table.sum(axis=0))
+    hits, true, called = table.diagonal().round(9), table.sum(axis=1).round().astype(int), table.sum(axis=0)
     n = round(table.sum())
-    return [_Margin(*row, n) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    return [_Margin(h, t, c, n) for h, t, c in zip(hits.tolist(), true.tolist(), called.tolist(), strict=True)]
 
 
 def _rates(whole: _Margin, settled: _Margin, one_sided: bool) -> tuple[Estimate, Estimate, Estimate, Estimate]:

@@ -39,7 +39,7 @@ class PlaceForm(forms.Form):
 
 
 class TakeBackForm(forms.Form):
-    reason = forms.CharField(max_length=500, required=False, empty_value=_("Taken back"))
+    reason = forms.CharField(max_length=500, required=False)
 
 
 class DecisionForm(forms.Form):
@@ -84,8 +84,8 @@ def adjudicate(request: HttpRequest, access: Access) -> HttpResponse:
         with refusals_on(form), locked(access.study.pk):
             dispute = dispute_now()
             seen.check(_facts(dispute))
-            decision = {"answer": None, **form.cleaned_data}
-            services.decide(image=image, question=key, actor=access.user, **decision)
+            answer, reason = form.cleaned_data.get("answer"), form.cleaned_data["reason"] or str(_("Taken back"))
+            services.decide(image=image, question=key, answer=answer, reason=reason, actor=access.user)
             if taking_back:
                 messages.success(request, _("The decision is taken back."))
                 return redirect("decisions", access.study.slug)

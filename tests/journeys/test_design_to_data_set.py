@@ -92,11 +92,12 @@ def test_a_study_goes_from_its_design_to_a_citable_data_set(page_for, background
     manager.get_by_label("Reason").fill("Out of focus")
     press(manager, "Exclude this image")
     judge = page_for("judge")
-    wait_until(lambda: judge.goto(STUDY + "adjudicate/") and "5 tied" in judge.locator("h1").inner_text())
+    wait_until(lambda: judge.goto(STUDY + "adjudicate/") and "5 tied" in judge.locator("#leading").inner_text())
     assert_accessible(judge)
-    for _ in range(2):
-        with judge.expect_navigation():
-            judge.keyboard.type("2q\n")
+    for left in (4, 3):
+        judge.keyboard.type("2q\n")
+        expect(judge.locator("h1")).to_have_text(f"{left} disputed answers")
+        judge.wait_for_load_state()
 
     manager.goto(STUDY)
     press(manager, "Close the study")
