@@ -100,7 +100,7 @@ class RaterComparison(AbilityView):
     def get(self, request: Request, slug: str, pk: int, model: str) -> Response:
         result = selectors.summary_of(self.assessment(), model).ability
         pair = compare_raters(result, **self.query(ComparisonQuery))
-        return Response(plain(pair) | {"multiple_comparisons": multiple_comparisons_note(result, pair.threshold)})
+        return Response(plain(pair) | {"multiple_comparisons": multiple_comparisons_note(result)})
 
 
 class PosteriorFile(AbilityView):

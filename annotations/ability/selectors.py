@@ -71,7 +71,7 @@ class Summary:
 
     @property
     def multiple_comparisons(self) -> str:
-        return multiple_comparisons_note(self.ability, self.threshold)
+        return multiple_comparisons_note(self.ability)
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -128,7 +128,8 @@ def _renamed(summary: Summary, names: Mapping[str, str]) -> Summary:
     arrays: dict[str, Any] = {
         name: array.take(list(shown), axis=1 if name.endswith("_draws") else 0)
         for name, array in vars(result).items()
-        if isinstance(array, np.ndarray)
+        if isinstance(array, np.ndarray) and name != "scored"
     }
+    arrays["scored"] = np.column_stack([np.argsort(list(shown))[result.scored[:, 0]], result.scored[:, 1:]])
     unscored = tuple(sorted((names[name] for name in result.unscored if name in names), key=natural_key))
     return replace(summary, ability=replace(result, raters=tuple(shown.values()), unscored=unscored, **arrays))

@@ -103,7 +103,7 @@ def run_assessment(run: Run, assessment: Assessment) -> None:
         assessment.image_ids = [id_of[name] for name in responses.cases]
         # From here on a withdrawal finds this row, and cancels the job.
         if not set(assessment.image_ids).isdisjoint(withdrawn_or_held(study)):
-            raise Conflict(_("Consent for an image was withdrawn just now. Try again."))
+            raise Conflict(_("An image was withdrawn just now. Try again."))
         assessment.save()
         run.confirm()
 

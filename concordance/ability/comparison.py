@@ -7,14 +7,17 @@ from typing import Literal, get_args
 import numpy as np
 
 from concordance.ability.intervals import hdi
+from concordance.ability.leads import FALSE_LEAD_RATE, comparison_count, leads, share_above_zero
 from concordance.ability.results import Ability
 from concordance.errors import InputError
 from concordance.intervals import Floats
-from concordance.tables.names import listed
+from concordance.tables.names import counted, listed
 
 Scale = Literal["probability", "theta"]
 SCALES: tuple[Scale, ...] = get_args(Scale)
 DEFAULT_THRESHOLD = 0.94
+
+Leaders = dict[frozenset[str], str]  # of each pair with a lead, the one ahead
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,8 @@ class Comparison:
     """Rater `a` less rater `b`, in giving the right answer when the truth is `true_class`.
 
     `probability_of_direction` (Makowski et al. 2019) is the posterior probability of the likelier sign. `better`
-    names a rater only if that reaches the threshold and the fit converged.
+    names a rater if that reaches the threshold and the fit converged: the paper's rule, for one comparison that was
+    chosen beforehand. `established` names one only if the lead also stands among all of the fit's comparisons.
     """
 
     a: str
@@ -35,6 +39,7 @@ class Comparison:
     probability_of_direction: float
     threshold: float
     better: str | None
+    established: str | None
 
 
 def check_threshold(threshold: float) -> None:
@@ -59,11 +64,6 @@ def difference_draws(ability: Ability, a: str, b: str, true_class: str, scale: S
     return draws[:, ability.raters.index(a)] - draws[:, ability.raters.index(b)]
 
 
-def share_above_zero(differences: Floats) -> Floats:
-    """Along the first axis. Draws that are equal after rounding favour neither side."""
-    return (1 + np.sign(differences).mean(axis=0)) / 2
-
-
 def compare_raters(
     ability: Ability,
     a: str,
@@ -79,41 +79,46 @@ def compare_raters(
     """
     check_threshold(threshold)
     draws = difference_draws(ability, a, b, true_class, scale)
-    p_a_better = float(share_above_zero(draws))
-    direction = max(p_a_better, 1 - p_a_better)
-    better = (a if p_a_better > 0.5 else b) if direction >= threshold and ability.score.converged else None
-    low, high = hdi(draws).tolist()
-    return Comparison(
-        a, b, true_class, scale, float(draws.mean()), (low, high), p_a_better, direction, threshold, better
-    )
+    return _compared(ability, a, b, true_class, scale, draws, threshold, _leaders(ability, true_class, threshold))
 
 
 def compare_all(
     ability: Ability, *, scale: Scale = "probability", threshold: float = DEFAULT_THRESHOLD
 ) -> list[Comparison]:
     """Every pair of raters, on every class that both met."""
-    return [
-        compare_raters(
-            ability, ability.raters[a], ability.raters[b], ability.classes[truth], scale=scale, threshold=threshold
-        )
-        for truth in ability.true_classes
-        for a, b in combinations(np.flatnonzero(ability.seen[:, truth]).tolist(), 2)
-    ]
+    check_threshold(threshold)
+    pairs = []
+    for truth in ability.true_classes:
+        true_class = ability.classes[truth]
+        leaders = _leaders(ability, true_class, threshold)
+        for a, b in combinations([ability.raters[at] for at in np.flatnonzero(ability.seen[:, truth])], 2):
+            draws = difference_draws(ability, a, b, true_class, scale)
+            pairs.append(_compared(ability, a, b, true_class, scale, draws, threshold, leaders))
+    return pairs
 
 
-def multiple_comparisons_note(ability: Ability, threshold: float = DEFAULT_THRESHOLD) -> str:
-    raters = np.count_nonzero(ability.seen, axis=0)
-    count = int(np.sum(raters * (raters - 1) // 2))
-    if count < 2:
+def _leaders(ability: Ability, true_class: str, threshold: float) -> Leaders:
+    names, found = ability.raters, leads(ability, ability.classes.index(true_class), threshold)
+    return {frozenset((names[lead.ahead], names[lead.behind])): names[lead.ahead] for lead in found}
+
+
+def _compared(
+    ability: Ability, a: str, b: str, true_class: str, scale: Scale, draws: Floats, threshold: float, leaders: Leaders
+) -> Comparison:
+    p_a_better = float(share_above_zero(draws))
+    direction = max(p_a_better, 1 - p_a_better)
+    better = (a if p_a_better > 0.5 else b) if direction >= threshold and ability.score.converged else None
+    low, high = hdi(draws).tolist()
+    figures = float(draws.mean()), (low, high), p_a_better, direction
+    return Comparison(a, b, true_class, scale, *figures, threshold, better, leaders.get(frozenset((a, b))))
+
+
+def multiple_comparisons_note(ability: Ability) -> str:
+    count = comparison_count(ability)
+    if not count:
         return ""
     return (
-        f"There are {count:,} comparisons of two raters on a class. Even among equally good raters, about "
-        f"{min(1, 2 * (1 - threshold)):.0%} of them would reach {100 * threshold:g}% by chance, or more under a "
-        f"flexible model. Choose your comparison before looking, or raise the threshold: "
-        f"Bonferroni's rule gives {_stricter(threshold, count)}."
+        f"This fit makes {counted(count, 'comparison')} of two raters, and chance alone can give a high probability. "
+        "A rater is called better only if both the model and an exact test of the answers show it after Bonferroni's "
+        f"correction. Equally good raters are then called different in at most {FALSE_LEAD_RATE:.0%} of studies."
     )
-
-
-def _stricter(threshold: float, count: int) -> str:
-    rest = 100 * (1 - threshold) / count
-    return f"{100 - rest:.{max(1, 1 - int(np.floor(np.log10(rest))))}f}%"

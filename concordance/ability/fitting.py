@@ -94,7 +94,7 @@ def fit(
 
     sampler = Sampler(model, responses)
     posterior = _converge(sampler, draws, settings, report_own)
-    ability = _summarise(posterior, settings.seed, report_own)
+    ability = summarise(posterior, settings.seed, report_own)
     if settings.folds:
         deviance, max_rhat = _cross_validate(sampler, max(MIN_DRAWS, draws // 2), settings, report, own_share)
         score = replace(
@@ -143,7 +143,7 @@ def _converge(sampler: "Sampler", draws: int, settings: Settings, report: Progre
     return posterior
 
 
-def _summarise(posterior: Posterior, seed: int, report: Progress) -> Ability:
+def summarise(posterior: Posterior, seed: int, report: Progress) -> Ability:
     data, (chains, draws) = posterior.responses, posterior.diverging.shape
     stage = _Stage(report, 0.85, 0.92, "Checking convergence")
     theta_rhat, theta_ess = diagnostics.ability_mixing(posterior)
@@ -196,6 +196,7 @@ def _summarise(posterior: Posterior, seed: int, report: Progress) -> Ability:
         cases=chances.cases,
         theta_draws=np.diagonal(theta[picked], axis1=2, axis2=3).astype(float).round(4),
         probability_draws=np.diagonal(chances.confusion, axis1=2, axis2=3).round(6),
+        scored=np.column_stack([data.rater, data.case, data.truth, data.answer]),
     )
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal, get_args
 
 import numpy as np
@@ -13,7 +12,7 @@ from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.matching import matched_answers
 from concordance.protocol import Protocol, Question
 from concordance.tables.names import counted, natural_key
-from concordance.truth import Method, infer
+from concordance.truth import DEFAULT_METHOD, SPLIT, Method, infer
 
 TruthSource = Literal["reference", "consensus", "leave-one-out"]
 TRUTH_SOURCES: tuple[TruthSource, ...] = get_args(TruthSource)
@@ -80,7 +79,7 @@ def against_reference(labels: Labels, question: str, reference: LabelSet) -> Res
 def against_consensus(
     labels: Labels,
     question: str,
-    method: Method = "majority",
+    method: Method = DEFAULT_METHOD,
     *,
     leave_out: bool = True,
     seniority: Mapping[str, float] | None = None,
@@ -89,25 +88,31 @@ def against_consensus(
 ) -> Responses:
     """Score the answers against the consensus of the other raters or, without `leave_out`, of them all.
 
-    Ties are left out, and so are images that only one rater answered. `seniority` and `anchor` are as in `infer`.
+    Even votes are left out, since seniority or a model would settle them for the same rater each time, who would then
+    seem the best. So are images that only one rater answered. `seniority` and `anchor` are as in `infer`.
     `decided` maps images to an adjudicator's answer, which overrules the consensus.
     """
     labels = _one_question(labels, question)
-    first = labels.occasion == 0
-    shared = np.bincount(labels.image[first], minlength=len(labels.images))[labels.image] > 1
+    shared = np.bincount(labels.image, minlength=len(labels.images))[labels.image] > 1
     if not shared.any():
         raise InputError(f"No image has answers to {question} from two raters, so there is no consensus to score by.")
     truth = np.full(len(labels.image), UNANSWERED, dtype=np.int16)
-    consensus = partial(infer, method=method, seniority=seniority, anchor=anchor)
+    known = None if anchor is None else matched_answers(anchor, labels.protocol, labels.images).get(question)
+    anchored = np.zeros(len(labels.images), dtype=bool) if known is None else known.on_protocol_levels() >= 0
+
+    def consensus(voters: Labels) -> Codes:
+        found = infer(voters, method, seniority=seniority, anchor=anchor)
+        return np.where((found.status[:, 0] == SPLIT) & ~anchored, np.int16(UNANSWERED), found.answers[:, 0])
+
     if leave_out:
         scored = np.unique(labels.rater)
         _check_limit(len(scored), MAX_RATERS, "raters")
-        _check_limit(int(first.sum()), MAX_RESPONSES, "answers")
+        _check_limit(len(labels.image), MAX_RESPONSES, "answers")
         for rater in scored:
             own = labels.rater == rater
-            truth[own] = consensus(_rows(labels, ~own)).answers[labels.image[own], 0]
+            truth[own] = consensus(_rows(labels, ~own))[labels.image[own]]
     else:
-        truth[shared] = consensus(labels).answers[labels.image[shared], 0]
+        truth[shared] = consensus(labels)[labels.image[shared]]
     levels = labels.protocol.questions[0].levels
     if decided:
         rulings = np.array([levels.index(decided[name]) if name in decided else UNANSWERED for name in labels.images])
@@ -118,7 +123,7 @@ def against_consensus(
 def _one_question(labels: Labels, key: str) -> Labels:
     column = labels.protocol.index(key)
     narrow = replace(labels, protocol=Protocol((labels.protocol.question(key),)), answers=labels.answers[:, [column]])
-    answered = narrow.answers[:, 0] >= 0
+    answered = (narrow.answers[:, 0] >= 0) & (narrow.occasion == 0)
     if not answered.any():
         raise InputError(f"No rater has answered {key} yet.")
     return _rows(narrow, answered)
@@ -130,7 +135,7 @@ def _rows(labels: Labels, kept: NDArray[np.bool_]) -> Labels:
 
 def _gather(labels: Labels, source: TruthSource, levels: tuple[str, ...], truth: Codes) -> Responses:
     question = labels.protocol.questions[0]
-    kept = (labels.occasion == 0) & (truth >= 0)
+    kept = truth >= 0
     cases, case = _by_name(labels.images, labels.image[kept])
     raters, rater = _by_name(labels.raters, labels.rater[kept])
     used, (truths, answers) = np.unique(np.stack([truth[kept], labels.answers[kept, 0]]), return_inverse=True)

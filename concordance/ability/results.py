@@ -1,7 +1,7 @@
 """What a fit gives. It goes to JSON and back, and can be read and compared without the extra."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -119,7 +119,8 @@ class Ability:
 
     `probability` is how often the rater would give each answer over all of the cases of the true class, whoever read
     them; it is NaN for a class that is never the truth. `theta_draws` and `probability_draws` are draws × raters ×
-    class, for the right answer only.
+    class, for the right answer only. `scored` has a row of rater, case, truth and answer for each response; a fit that
+    was stored without them has none.
     """
 
     score: Score
@@ -139,6 +140,7 @@ class Ability:
     cases: tuple[Case, ...]
     theta_draws: Floats
     probability_draws: Floats
+    scored: Positions = field(default_factory=lambda: np.empty((0, 4), dtype=np.intp))
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -156,18 +158,21 @@ class Ability:
         return np.flatnonzero(self.seen.any(axis=0)).tolist()
 
     def hardest(self, count: int) -> list[Case]:
-        return sorted(self.cases, key=lambda case: case.p_correct)[:count]
+        """Among those that someone got wrong."""
+        return sorted((case for case in self.cases if case.correct < case.n), key=lambda case: case.p_correct)[:count]
 
     def most_discriminating(self, count: int) -> list[Case]:
-        """The cases that best tell the stronger raters from the weaker."""
-        return sorted((case for case in self.cases if case.separation > 0), key=lambda case: -case.separation)[:count]
+        """The cases that best tell the stronger raters from the weaker, among those that divided them."""
+        dividing = (case for case in self.cases if case.separation > 0 and 0 < case.correct < case.n)
+        return sorted(dividing, key=lambda case: -case.separation)[:count]
 
     def to_dict(self, *, draws: bool = True) -> dict[str, Any]:
         """Strict JSON, with the score's figures at the top level. Only a dict with `draws` can be read back."""
         arrays = [name for name in _ARRAYS if draws or not name.endswith("_draws")]
         return (
             self.score.to_dict(draws=draws)
-            | plain_fields(self, ("score", *_ARRAYS))
+            | plain_fields(self, ("score", "scored", *_ARRAYS))
+            | ({"scored": self.scored.tolist()} if draws else {})
             | {name: _listed(getattr(self, name)) for name in arrays}
         )
 
@@ -177,6 +182,7 @@ class Ability:
             "score": Score.from_dict(data),
             "question": Question.from_dict(data["question"]),
             "counts": np.array(data["counts"]),
+            "scored": np.array(data.get("scored", ()), dtype=np.intp).reshape(-1, 4),
             "cases": tuple(Case(**_as_tuples(Case, case)) for case in data["cases"]),
         }
         parts.update({name: np.array(data[name], dtype=float) for name in _ARRAYS})

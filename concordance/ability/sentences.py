@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from concordance.ability.comparison import DEFAULT_THRESHOLD, check_threshold, share_above_zero
+from concordance.ability.comparison import DEFAULT_THRESHOLD, check_threshold
 from concordance.ability.intervals import hdi
+from concordance.ability.leads import MIN_SEEN, OVERALL, Lead, comparable, draws_on, leads
 from concordance.ability.models import Model
 from concordance.ability.results import Ability
 from concordance.intervals import Floats
 from concordance.tables.names import listed
 
-MIN_SEEN = 5  # with fewer cases of a class, a rater is not singled out
+MOST_LEADS = 5  # in a sentence
 
 TRUTH_CAUTIONS = {
     "consensus": (
@@ -31,48 +32,52 @@ def percent(probability: float, threshold: float | None = None) -> str:
 
 
 def conclusions(ability: Ability, threshold: float = DEFAULT_THRESHOLD) -> list[str]:
-    """Who is right how often, over all classes and then on each. A fit that did not converge says only that."""
+    """Who is shown to be better, over all classes and then on each. A fit that did not converge says only that."""
     check_threshold(threshold)
     if faults := ability.score.faults:
         advice = "Try more draws." if ability.score.model == "original" else "The original model converges most easily."
         return [f"This fit did not converge ({'; '.join(faults)}), so no conclusions are drawn from it. {advice}"]
-    truths, enough = ability.true_classes, ability.seen >= MIN_SEEN
-    balanced = ability.probability_draws[:, :, truths].mean(axis=2)
-    sentences = []
-    if (everywhere := np.asarray(enough[:, truths].all(axis=1))).any():
-        sentences.append(_order("Overall, with every class counted equally", ability, balanced, everywhere, threshold))
-    for truth in truths:
-        opening = f"When the truth is “{ability.class_names[truth]}”"
-        if enough[:, truth].any():
-            draws = ability.probability_draws[:, :, truth]
-            sentences.append(_order(opening, ability, draws, enough[:, truth], threshold))
-        else:
-            sentences.append(f"{opening}, nothing can be said: no rater answered {MIN_SEEN} such cases.")
-    return sentences
+    truths = [OVERALL] * bool(comparable(ability, OVERALL).any()) + ability.true_classes
+    return [f"{_opening(ability, truth)}, {_finding(ability, truth, threshold)}" for truth in truths]
 
 
-def _order(opening: str, ability: Ability, draws: Floats, eligible: np.ndarray, threshold: float) -> str:
-    raters = np.flatnonzero(eligible)
-    ranked = raters[np.argsort(-draws[:, raters].mean(axis=0), kind="stable")]
-    best, worst = ranked[0], ranked[-1]
-    first, last = ability.raters[best], ability.raters[worst]
-    if best == worst:
-        return f"{opening}, {first} is right in {_share(draws[:, best])}. No other rater has enough cases to compare."
-    sure = float(share_above_zero(draws[:, best] - draws[:, worst]))
-    highest, lowest, how_sure = _share(draws[:, best]), _share(draws[:, worst], ""), percent(sure, threshold)
-    if sure < threshold:
+def _opening(ability: Ability, truth: int | None) -> str:
+    if truth is None:
+        return "Overall, with every class counted equally"
+    return f"When the truth is “{ability.class_names[truth]}”"
+
+
+def _finding(ability: Ability, truth: int | None, threshold: float) -> str:
+    raters, draws = np.flatnonzero(comparable(ability, truth)), draws_on(ability, truth)
+    if not len(raters):
+        return f"nothing can be said: no rater answered {MIN_SEEN} such cases."
+    if len(raters) == 1:
+        only = raters[0]
         return (
-            f"{opening}, the highest and lowest raters cannot be told apart: {first} is right in {highest} and "
-            f"{last} in {lowest}. The probability that {first} is better is {how_sure}, short of the "
-            f"{100 * threshold:g}% threshold."
+            f"{ability.raters[only]} is right in {_share(draws[:, only])}. No other rater has enough cases to compare."
         )
-    ahead = share_above_zero(draws[:, [best]] - draws[:, ranked[1:]]) >= threshold
-    level = [ability.raters[rater] for rater in ranked[1:][~ahead]]
+    left_out = [name for rater, name in enumerate(ability.raters) if rater not in raters]
+    too_few = f" Too few cases to compare: {listed(left_out, 5)}." if left_out else ""
+    if found := leads(ability, truth, threshold):
+        return _leads_in_words(ability, found, draws, threshold) + too_few
+    ranked = raters[np.argsort(draws[:, raters].mean(axis=0))]
     return (
-        f"{opening}, {first} is right most often, in {highest}, and {last} least often, in {lowest}. "
-        f"The probability that {first} is better than {last} is {how_sure}."
-        + (f" {first} is not clearly ahead of {listed(level, 5)}." if level else "")
+        f"the raters cannot be told apart on these cases. Their estimates run from {_share(draws[:, ranked[0]], '')} "
+        f"to {_share(draws[:, ranked[-1]], '')} right.{too_few}"
     )
+
+
+def _leads_in_words(ability: Ability, found: list[Lead], draws: Floats, threshold: float) -> str:
+    names, (widest, *others) = ability.raters, found
+    words = (
+        f"{names[widest.ahead]} is better than {names[widest.behind]}, with probability "
+        f"{percent(widest.probability, threshold)}: right in {_share(draws[:, widest.ahead])}, against "
+        f"{_share(draws[:, widest.behind], '')}."
+    )
+    if others:
+        pairs = (f"{names[lead.ahead]} over {names[lead.behind]}" for lead in others)
+        words += f" Also shown: {listed(pairs, MOST_LEADS)}."
+    return words
 
 
 def _share(draws: Floats, unit: str = " of cases") -> str:
@@ -91,7 +96,7 @@ def cautions(ability: Ability) -> list[str]:
             f"Left out for want of a reference result: {read}. If the raters' answers decided which lesions were "
             "verified, as with biopsies, their misses go unseen and these figures are biased."
             if ability.truth_source == "reference"
-            else f"Left out because of a tie or a single reading: {read}."
+            else f"Left out because of an even vote or a single reading: {read}."
         )
     if ability.unscored:
         notes.append(f"No data: {listed(ability.unscored)} gave no answer that has a truth to score it against.")

@@ -7,7 +7,8 @@ from django.utils.translation import gettext as _
 from annotations.ability.figures import posterior_plot, shown_raters, signed
 from annotations.studies.selectors import Access, images_for
 from concordance.ability import Ability, Case, Comparison, compare_raters
-from concordance.ability.comparison import SCALES, share_above_zero
+from concordance.ability.comparison import SCALES
+from concordance.ability.leads import MIN_SEEN, comparable, leads, share_above_zero
 from concordance.ability.sentences import percent
 
 Display = dict[str, Any]
@@ -44,15 +45,16 @@ def comparison(ability: Ability, a: str, b: str, true_class: str, threshold: flo
     """One pair on both scales, and every pair on the same class."""
     pairs = [compare_raters(ability, a, b, true_class, scale=scale, threshold=threshold) for scale in SCALES]
     truth = ability.classes.index(true_class)
+    enough = comparable(ability, truth)[[ability.raters.index(a), ability.raters.index(b)]].all()
     return {
         "class_name": ability.class_names[truth],
-        "verdict": _verdict(pairs[0], ability.class_names[truth]),
+        "verdict": _verdict(pairs[0], ability.class_names[truth], bool(enough)),
         "plots": [_plot(ability, pair) for pair in pairs],
         "every_pair": _every_pair(ability, truth, threshold),
     }
 
 
-def _verdict(pair: Comparison, class_name: str) -> str:
+def _verdict(pair: Comparison, class_name: str, enough: bool) -> str:
     ahead, behind = (pair.a, pair.b) if pair.p_a_better >= 0.5 else (pair.b, pair.a)
     words = {
         "ahead": ahead,
@@ -60,22 +62,27 @@ def _verdict(pair: Comparison, class_name: str) -> str:
         "truth": class_name,
         "sure": percent(pair.probability_of_direction, pair.threshold),
         "threshold": f"{100 * pair.threshold:g}%",
+        "fewest": MIN_SEEN,
     }
-    if pair.better:
-        return (
-            _(
-                "When the truth is “%(truth)s”, %(ahead)s is better than %(behind)s. "
-                "The probability is %(sure)s, which reaches the %(threshold)s threshold."
-            )
-            % words
+    if not enough:
+        verdict = _("When the truth is “%(truth)s”, nothing can be said: each rater needs %(fewest)d such cases.")
+    elif pair.established:
+        verdict = _(
+            "When the truth is “%(truth)s”, %(ahead)s is better than %(behind)s. The probability is %(sure)s, and "
+            "their answers bear it out, allowing for the number of comparisons."
         )
-    return (
-        _(
+    elif pair.better:
+        verdict = _(
+            "When the truth is “%(truth)s”, %(ahead)s and %(behind)s cannot be told apart once chance is allowed for. "
+            "The model alone favours %(ahead)s with probability %(sure)s, which reaches the %(threshold)s threshold; "
+            "that counts only if you chose this comparison beforehand."
+        )
+    else:
+        verdict = _(
             "When the truth is “%(truth)s”, %(ahead)s and %(behind)s cannot be told apart. "
             "The probability that %(ahead)s is better is %(sure)s, short of the %(threshold)s threshold."
         )
-        % words
-    )
+    return verdict % words
 
 
 def _plot(ability: Ability, pair: Comparison) -> Display:
@@ -88,11 +95,12 @@ def _plot(ability: Ability, pair: Comparison) -> Display:
 def _every_pair(ability: Ability, truth: int, threshold: float) -> list[Display]:
     seen, draws = ability.seen, ability.probability_draws[:, :, truth]
     raters = [rater for rater in shown_raters(ability) if seen[rater, truth]]
+    shown = {(lead.ahead, lead.behind) for lead in leads(ability, truth, threshold)}
     rows = []
     for rater in raters:
         shares = share_above_zero(draws[:, [rater]] - draws[:, raters]).tolist()
         cells = [
-            {"other": ability.raters[other], "text": percent(share, threshold), "clear": share >= threshold}
+            {"other": ability.raters[other], "text": percent(share, threshold), "clear": (rater, other) in shown}
             for other, share in zip(raters, shares, strict=True)
         ]
         rows.append({"rater": ability.raters[rater], "cells": cells})

@@ -14,6 +14,7 @@ from annotations.studies.models import Reference
 from annotations.studies.selectors import Access
 from concordance.ability import is_installed
 from concordance.ability.extra import HOW_TO_INSTALL
+from concordance.ability.leads import has_leads
 from frontend.ability import displays
 from frontend.ability.forms import CompareForm, StartForm
 from frontend.forms import refusals_on
@@ -54,13 +55,15 @@ def _results(request: HttpRequest, access: Access, found: Assessment) -> dict[st
         with refusals_on(form):
             a, b, true_class = (form.cleaned_data[name] for name in ("a", "b", "true_class"))
             comparison = displays.comparison(ability, a, b, true_class, form.probability)
+    # Among raters who cannot be told apart there is no stronger half.
+    discriminating = ability.most_discriminating(CASES_SHOWN) if has_leads(ability, form.probability) else []
     return context | {
         "form": form,
         "comparison": comparison,
         "matrices": displays.matrices(ability),
         "theta_forests": figures.forests(ability, "theta"),
         "hardest": displays.case_tiles(access, ability, ability.hardest(CASES_SHOWN)),
-        "discriminating": displays.case_tiles(access, ability, ability.most_discriminating(CASES_SHOWN)),
+        "discriminating": displays.case_tiles(access, ability, discriminating),
     }
 
 

@@ -69,7 +69,7 @@ def ability(right=((0.9, 0.8), (0.88, 0.5), (0.89, 0.78)), raters=None, images=(
         "unscored": (),
         "cases_without_truth": 0,
         "classes": ("0", "1"),
-        "counts": np.round(20 * confusion.mean(axis=0)).astype(int),
+        "counts": np.round(100 * confusion.mean(axis=0)).astype(int),
         "theta": theta.mean(axis=0),
         "theta_hdi": hdi(theta),
         "theta_rhat": np.ones(theta.shape[1:]),

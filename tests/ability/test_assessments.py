@@ -135,7 +135,7 @@ def test_the_report_has_the_newest_finished_fit_under_pseudonyms(study):
     start(study)
     html = report(study, rater_names={"Ana": "Rater 1", "Bo": "Rater 2"})
     assert (html.count("<h3>"), html.count("<svg"), "flatters" in html) == (1, 2, True)
-    assert "Rater 1 is right most often" in html
+    assert "Rater 1 is better than" in html
     assert not any(word in html for word in ("Ana", "Cy", "href", "style"))
 
 

@@ -57,6 +57,7 @@ def test_radiologists_give_the_published_figures(radiologists, extra, tmp_path):
     pairs = {c["scale"]: c for c in result["comparisons"] if (c["a"], c["b"], c["true_class"]) == ("Rad2", "Rad6", "2")}
     assert pairs["theta"]["probability_of_direction"] == pytest.approx(0.85, abs=0.04)
     assert (pairs["theta"]["better"], pairs["probability"]["better"]) == (None, "Rad2")
+    assert pairs["probability"]["established"] == "Rad2"
     assert (tmp_path / "draws.nc").read_bytes().startswith(b"\x89HDF")
 
 
@@ -67,7 +68,7 @@ def test_a_reference_file_picks_its_question(asked, tmp_path):
     text = run(tmp_path / "labels.csv", "--reference", tmp_path / "biopsy.csv")
     [(responses, model)] = asked
     assert (responses.question.key, len(responses), model.key) == ("cancer", 22, "r-half-normal")
-    assert "R1 is right most often" in text
+    assert "R1 is better than R2" in text
 
 
 def test_all_seven_are_ranked_and_the_first_is_shown(asked):

@@ -53,14 +53,15 @@ def test_a_rater_who_met_no_case_of_a_class_is_not_judged_on_it():
     result = ability()
     result.counts[1, 1] = 0
     assert [(pair.a, pair.b) for pair in compare_all(result) if pair.true_class == "1"] == [("R1", "R3")]
-    assert "R2" not in conclusions(result)[2]
+    assert "cannot be told apart" in conclusions(result)[2]
+    assert conclusions(result)[2].endswith("Too few cases to compare: R2.")
 
 
 def test_sentences_name_a_difference_only_where_it_is_sure():
     _, absent, present = conclusions(ability())
     assert "cannot be told apart" in absent
-    assert "R1 is right most often, in 80% of cases" in present
-    assert "R1 is better than R2 is over 99%. R1 is not clearly ahead of R3." in present
+    assert "R1 is better than R2, with probability over 99%: right in 80% of cases" in present
+    assert present.endswith("Also shown: R3 over R2.")
 
 
 @pytest.mark.parametrize("fault", [{"max_rhat": 1.1}, {"min_ess": 40.0}, {"divergences": 300}])
@@ -79,8 +80,7 @@ def test_cautions_name_a_flattering_truth_and_raters_without_data():
 
 def test_the_note_counts_the_comparisons():
     note = multiple_comparisons_note(ability())
-    assert "There are 6 comparisons" in note
-    assert "gives 99.0%" in note
+    assert "makes 9 comparisons" in note
 
 
 def test_a_probability_is_never_rounded_across_its_threshold():

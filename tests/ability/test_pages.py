@@ -63,7 +63,7 @@ def test_the_threshold_changes_the_verdict_and_cases_show_their_pictures(page_fo
     expect(page.get_by_text("R1 and R3 cannot be told apart")).to_be_visible()
     page.get_by_label("Threshold").fill("60")
     page.get_by_label("Threshold").press("Enter")
-    expect(page.get_by_text("R1 is better than R3. The probability")).to_be_visible()
+    expect(page.get_by_text("which reaches the 60% threshold")).to_be_visible()
     expect(page.locator("small.theta").first).to_be_hidden()
     page.get_by_label("Also show").check()
     expect(page.locator("small.theta").first).to_be_visible()
@@ -94,7 +94,7 @@ def test_a_real_worker_cancels_one_fit_and_finishes_another_without_delaying_sta
     page.get_by_label("The consensus of all raters").check()
     page.get_by_label("Model").select_option("original")
     page.get_by_role("button", name="Start the fit").click()
-    expect(page.get_by_text("and R2 least often").first).to_be_visible(timeout=400_000)
+    expect(page.get_by_text("is better than R2").first).to_be_visible(timeout=400_000)
     expect(page.get_by_text("which flatters them")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the posterior").click()

@@ -23,11 +23,10 @@ def ability_summary(ability: Ability, ranking: Ranking, threshold: float) -> str
     sections = {title: [*conclusions(ability, threshold), *cautions(ability)]}
     if score.converged and len(ability.raters) <= MOST_RATERS:
         sections["Right answers"] = list(_abilities(ability))
-        sections[f"Differences that reach {100 * threshold:g}%"] = _differences(ability, threshold)
-    if score.converged:
+        sections["Differences shown, class by class"] = _differences(ability, threshold)
+    if score.converged and (hardest := ability.hardest(MOST_CASES)):
         sections["Hardest cases"] = [
-            f"{case.image} ({ability.class_names[case.truth]}): {case.correct} of {case.n} right"
-            for case in ability.hardest(MOST_CASES)
+            f"{case.image} ({ability.class_names[case.truth]}): {case.correct} of {case.n} right" for case in hardest
         ]
     sections["Models (lower is better)"] = [*map(_model, ranking.rows), *ranking.sentences]
     return "\n\n".join(
@@ -50,16 +49,16 @@ def _abilities(ability: Ability) -> Iterable[str]:
 
 def _differences(ability: Ability, threshold: float) -> list[str]:
     names = dict(zip(ability.classes, ability.class_names, strict=True))
-    clear = [pair for pair in compare_all(ability, threshold=threshold) if pair.better]
+    clear = [pair for pair in compare_all(ability, threshold=threshold) if pair.established]
     clear.sort(key=lambda pair: -abs(pair.difference))
     lines = [
-        f"Truth {names[pair.true_class]}: {pair.better} leads {pair.b if pair.better == pair.a else pair.a} by "
-        f"{100 * abs(pair.difference):.0f} points, "
+        f"Truth {names[pair.true_class]}: {pair.established} leads {pair.b if pair.established == pair.a else pair.a} "
+        f"by {100 * abs(pair.difference):.0f} points, "
         f"probability of direction {percent(pair.probability_of_direction, threshold)}"
         for pair in clear[:MOST_PAIRS]
     ]
     more = f"{len(clear) - MOST_PAIRS} more: see --json." if len(clear) > MOST_PAIRS else ""
-    return [*(lines or ["None."]), more, multiple_comparisons_note(ability, threshold)]
+    return [*(lines or ["None."]), more, multiple_comparisons_note(ability)]
 
 
 def _model(row: Ranked) -> str:

@@ -20,7 +20,7 @@ from concordance.tables import read_label_set, read_labels
 from concordance.tables.files import naming
 from concordance.tables.names import listed
 from concordance.tables.questions import require_question
-from concordance.truth import METHODS
+from concordance.truth import DEFAULT_METHOD, METHODS
 
 MAX_COMPARED_RATERS = 50
 
@@ -38,7 +38,7 @@ class Command(TableCommand):
             choices=("leave-one-out", "consensus"),
             help="With no true answers: score each rater by the consensus of the others, or of everyone.",
         )
-        parser.add_argument("--method", choices=METHODS, default="majority", help="For --against. Default: majority.")
+        parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help="For --against. Default: auto.")
         parser.add_argument("--question", metavar="NAME", help="The question to score. Default: the diagnosis.")
         parser.add_argument("--repeats", action="store_true", help="Allow repeat reads. Only the first is scored.")
         parser.add_argument("--model", choices=(*FORMS, "all"), default="r", help="Default: r. all ranks the seven.")
@@ -47,7 +47,7 @@ class Command(TableCommand):
         parser.add_argument("--draws", type=int, metavar="N", help="For each of four chains. Default: up to 2000.")
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument(
-            "--threshold", type=float, default=ability.DEFAULT_THRESHOLD, help="For comparing raters. Default: 0.94."
+            "--threshold", type=float, default=ability.DEFAULT_THRESHOLD, help="For a single comparison. Default: 0.94."
         )
         parser.add_argument("--posterior", metavar="OUT.nc", help="Write the draws here, for arviz.from_netcdf.")
         super().add_arguments(parser)
@@ -146,6 +146,6 @@ def _as_json(result: ability.Ability, ranking: ability.Ranking, threshold: float
         "conclusions": ability.conclusions(result, threshold),
         "cautions": ability.cautions(result),
         "comparisons": plain([pair for scale in pairs for pair in scale]),
-        "multiple_comparisons": multiple_comparisons_note(result, threshold),
+        "multiple_comparisons": multiple_comparisons_note(result),
         "ranking": ranking.to_dict(),
     }
