@@ -24,7 +24,7 @@ class Tally:
 
 
 def tally_of(study: Study) -> Tally:
-    """From the raters' counters, less the few readings that do not count, so that the many are not walked."""
+    """`counted` is the number of `VOTES`, found from the counters less the few that are none, so as not to walk all."""
     with consistent_read():
         members = list(study.members.all())
         included = [member for member in members if not member.excluded_reason]

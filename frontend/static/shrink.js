@@ -2,31 +2,37 @@
 // A browser's own resizing may skip pixels, whatever quality is asked for, and a fine vessel with them.
 
 const ROWS_AT_ONCE = 64;
-const CHANNELS = 4;
+// Weights are 256ths, so that two channels are summed in one 32-bit number without running into each other.
+const WHOLE = 256;
+const EVEN = 0x00ff00ff;
+const HALVES = 0x00800080;
 
-// For each of `to` pixels, those of `from` that it covers, as [position, weight].
+// For each of `to` pixels, the first of `from` that it covers, and the weights from there on.
 function coverage(from, to) {
   const span = from / to;
   return Array.from({ length: to }, (_, target) => {
-    const [start, end] = [target * span, Math.min(from, (target + 1) * span)];
-    const covered = [];
-    for (let at = Math.floor(start); at < end; at++) covered.push([at, (Math.min(end, at + 1) - Math.max(start, at)) / span]);
-    return covered;
+    const start = target * span;
+    const upTo = (edge) => Math.round(WHOLE * Math.min(1, Math.max(0, (edge - start) / span)));
+    const weights = [];
+    for (let at = Math.floor(start); upTo(at) < WHOLE; at++) weights.push(upTo(at + 1) - upTo(at));
+    return { first: Math.floor(start), weights };
   });
 }
 
-function addRow(sums, row, weight) {
-  for (let at = 0; at < sums.length; at++) sums[at] += weight * row[at];
+// The weighted mean of pixels that lie `stride` apart.
+function mean(pixels, at, stride, weights) {
+  let even = HALVES;
+  let odd = HALVES;
+  for (let step = 0; step < weights.length; step++, at += stride) {
+    even = (even + Math.imul(pixels[at] & EVEN, weights[step])) | 0;
+    odd = (odd + Math.imul((pixels[at] >> 8) & EVEN, weights[step])) | 0;
+  }
+  return ((even >> 8) & EVEN) | (odd & ~EVEN);
 }
 
-function narrowRow(sums, columns, row) {
-  for (let x = 0; x < columns.length; x++) {
-    for (let channel = 0; channel < CHANNELS; channel++) {
-      let mean = 0;
-      for (const source of columns[x]) mean += source[1] * sums[source[0] * CHANNELS + channel];
-      row[x * CHANNELS + channel] = mean;
-    }
-  }
+function shrinkRow(band, offset, weights, wide, columns, row) {
+  for (let x = 0; x < wide.length; x++) wide[x] = mean(band, offset + x, wide.length, weights);
+  for (let x = 0; x < columns.length; x++) row[x] = mean(wide, columns[x].first, 1, columns[x].weights);
 }
 
 // Against fingerprinting, some browsers give false pixels to a script.
@@ -42,18 +48,16 @@ function shrink(picture, width, height) {
   const bandHeight = Math.ceil((ROWS_AT_ONCE * picture.height) / height) + 2;
   const context = new OffscreenCanvas(picture.width, bandHeight).getContext("2d", { willReadFrequently: true });
   if (!readsTrue(context)) throw new Error("Pixels cannot be read.");
-  const [copy, sums] = [new ImageData(width, height), new Float32Array(picture.width * CHANNELS)];
+  context.globalCompositeOperation = "copy";
+  const [copy, wide] = [new ImageData(width, height), new Int32Array(picture.width)];
   let band, top;
-  for (const [y, covered] of rows.entries()) {
+  for (const [y, { first, weights }] of rows.entries()) {
     if (y % ROWS_AT_ONCE === 0) {
-      top = covered[0][0];
-      context.clearRect(0, 0, picture.width, bandHeight);
+      top = first;
       context.drawImage(picture, 0, -top);
-      band = context.getImageData(0, 0, picture.width, bandHeight).data;
+      band = new Int32Array(context.getImageData(0, 0, picture.width, bandHeight).data.buffer);
     }
-    sums.fill(0);
-    for (const [at, weight] of covered) addRow(sums, band.subarray((at - top) * sums.length), weight);
-    narrowRow(sums, columns, copy.data.subarray(y * width * CHANNELS));
+    shrinkRow(band, (first - top) * picture.width, weights, wide, columns, new Int32Array(copy.data.buffer, 4 * y * width));
   }
   return copy;
 }

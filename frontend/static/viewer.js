@@ -12,6 +12,8 @@ const previews = new WeakMap();
 const viewers = new Map();
 let lastTouched = null;
 let shrinker = null;
+let shrinking = Promise.resolve();
+const shown = new WeakSet();
 
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
@@ -55,6 +57,7 @@ class Viewer {
     if (this.#preview) this.stage.append(this.#preview);
     notice.hidden = true;
     if (image) {
+      shown.add(image);
       Object.assign(image, { alt: this.stage.dataset.alt, onload: settle, onerror: settle });
       this.stage.append(image);
     }
@@ -74,7 +77,9 @@ class Viewer {
       const file = await (await fetch(image.src, { cache: "force-cache" })).blob();
       const fit = Math.min(this.stage.clientWidth / width, this.stage.clientHeight / height);
       const scale = Math.min(1, PREVIEW_MARGIN * fit * devicePixelRatio);
-      const bitmap = await shrunk(file, Math.ceil(width * scale), Math.ceil(height * scale));
+      // In turn, and not for an image that a quick rater has reached already: the worker would never catch up.
+      shrinking = shrinking.then(() => !shown.has(image) && shrunk(file, Math.ceil(width * scale), Math.ceil(height * scale)));
+      const bitmap = await shrinking;
       if (!bitmap) return;
       const canvas = Object.assign(document.createElement("canvas"), { width: bitmap.width, height: bitmap.height, className: "placed" });
       canvas.getContext("bitmaprenderer").transferFromImageBitmap(bitmap);

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotations.studies.counted import ANALYSED
+from annotations.studies.counted import VOTES
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study
 from annotations.studies.progress import progress_of
 from annotations.studies.services import assignments, counts, details, images, members, readings, studies
@@ -254,7 +254,7 @@ def test_counters_equal_a_recount_after_any_sequence_of_events(seed):
     counts.count_readings(study)
     counts.count_places(study.images.all())
     assert kept == counters()
-    usable = Reading.objects.filter(ANALYSED, is_counted=True, flag="", assignment__occasion=0)
+    usable = Reading.objects.filter(VOTES)
     assert tally_of(study).counted == usable.count()
 
 
