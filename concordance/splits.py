@@ -2,50 +2,164 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from concordance.errors import InputError
+from concordance.tables.names import counted
 
 SPLITS = ("train", "validation", "test")
 
+MOST_OWNERS = 3  # a lesion's name that more patients have is a count within each, and tells nothing of whose it is
+TOLERATED = 1.5  # times too large or too small that chance may make a split
+COLLAPSED = 0.4  # of the size that was asked for
+
 Names = Sequence[str | None]
+Lesion = tuple[str, str]  # its patient, or "" if unknown, and its name
+_Node = tuple[int, str]
+_KINDS = ("patient", "lesion", "image")
+_PATIENT, _LESION, _IMAGE = range(len(_KINDS))
 
 
-def linked_groups(images: Sequence[str], lesions: Names | None = None, patients: Names | None = None) -> list[str]:
-    """Each image's group: all the images that a chain of shared lesions or patients links it to. Blanks link nothing.
+class CollapsedSplit(InputError):
+    pass
 
-    A group is named after its first patient, failing that its first lesion, failing that its image, so another
-    photograph of a known lesion leaves the name as it was.
+
+def distinct_lesions(lesions: Names, patients: Names) -> list[Lesion | None]:
+    """Each image's lesion, or None. A lesion belongs to its patient, so two patients can each have a lesion 1.
+
+    An image without a patient takes that of its lesion, if only one patient has a lesion of that name.
+    """
+    rows = list(zip(_trimmed(lesions), _trimmed(patients), strict=True))
+    sole = {lesion: min(owners) for lesion, owners in _owners(rows).items() if len(owners) == 1}
+    return [(patient or sole.get(lesion, ""), lesion) if lesion else None for lesion, patient in rows]
+
+
+def linked_groups(
+    images: Sequence[str],
+    lesions: Names | None = None,
+    patients: Names | None = None,
+    *,
+    twins: Iterable[Sequence[str]] = (),
+) -> list[str]:
+    """Each image's group: all that a chain of shared patients, lesions or pictures links it to. Blanks link nothing.
+
+    Each entry of `twins` names images that show the same picture. A lesion's name does not link two patients, unless
+    an image of it has no patient and so could be either's. A group is named after its first patient, failing that its
+    first lesion, failing that its first image, so another photograph of a known lesion leaves the name as it was.
     """
     blanks = [None] * len(images)
-    parent: dict[tuple[int, str], tuple[int, str]] = {}
+    rows = list(zip(*(_trimmed(blanks if names is None else names) for names in (lesions, patients)), strict=True))
+    owners = _owners(rows)
+    parent: dict[_Node, _Node] = {}
 
-    def root(node: tuple[int, str]) -> tuple[int, str]:
+    def root(node: _Node) -> _Node:
         while parent.setdefault(node, node) != node:
             parent[node] = parent[parent[node]]
             node = parent[node]
         return node
 
-    kinds = ("patient", "lesion", "image")
-    for row in zip(
-        blanks if patients is None else patients, blanks if lesions is None else lesions, images, strict=True
-    ):
-        roots = [root((kind, name.strip())) for kind, name in enumerate(row) if name and name.strip()]
-        for node in roots:
-            parent[node] = min(roots)
-    return [f"{kinds[kind]}:{name}" for kind, name in (root((2, image.strip())) for image in images)]
+    def link(*nodes: _Node) -> None:
+        roots = [root(node) for node in nodes]
+        parent.update(dict.fromkeys(roots, min(roots, default=(_IMAGE, ""))))
+
+    for image, (lesion, patient) in zip(_trimmed(images), rows, strict=True):
+        if patient:
+            link((_IMAGE, image), (_PATIENT, patient))
+        elif lesion:
+            possible = owners[lesion] if len(owners[lesion]) <= MOST_OWNERS else ()
+            link((_IMAGE, image), (_LESION, lesion), *((_PATIENT, owner) for owner in possible))
+    for copies in twins:
+        link(*((_IMAGE, image) for image in _trimmed(copies)))
+    return [f"{_KINDS[kind]}:{name}" for kind, name in (root((_IMAGE, image)) for image in _trimmed(images))]
 
 
-def assign_splits(groups: Sequence[str], *, seed: int = 0, validation: float = 0.15, test: float = 0.15) -> list[str]:
+def _trimmed(names: Names) -> list[str]:
+    return [(name or "").strip() for name in names]
+
+
+def _owners(rows: Iterable[tuple[str, str]]) -> defaultdict[str, set[str]]:
+    owners = defaultdict(set)
+    for lesion, patient in rows:
+        if lesion and patient:
+            owners[lesion].add(patient)
+    return owners
+
+
+def assign_splits(
+    groups: Sequence[str], *, seed: int = 0, validation: float = 0.15, test: float = 0.15, earlier: Names | None = None
+) -> list[str]:
     """`train`, `validation` or `test` for each entry of `linked_groups`.
 
-    A group's split follows from its name and the seed alone, so adding images never moves a test image into training
-    (unless a new image joins two groups). The price is that the shares are met on average, not exactly.
+    A group keeps the split that `earlier` gives its images. Otherwise it follows from its name and the seed, so that
+    adding images moves none. Where chance leaves a split empty or far from its share, as in a pilot, the new groups
+    are dealt out to meet the shares. Earlier ones move only if the split would otherwise collapse.
     """
+    wanted, sizes = _wanted(len(groups), validation, test), Counter(groups)
+    draws = {group: _draw(group, seed) for group in sizes}
+    kept: dict[str, str] = {}
+    for group, split in zip(groups, earlier or [None] * len(groups), strict=True):
+        if split in wanted:  # a group that joins two splits must not be tested on what was trained on
+            kept[group] = min(split, kept.get(group, split), key=SPLITS.index)
+    placed = {
+        group: kept.get(group) or ("test" if draw < test else "validation" if draw < test + validation else "train")
+        for group, draw in draws.items()
+    }
+    largest_first = sorted(sizes, key=lambda group: (-sizes[group], draws[group]))
+
+    filled = Counter(placed[group] for group in groups)
+    if any(not size / TOLERATED <= filled[split] <= size * TOLERATED for split, size in wanted.items()):
+        placed = _dealt([group for group in largest_first if group not in kept], placed, sizes, wanted)
+    if kept and _starved(Counter(placed[group] for group in groups), wanted):
+        placed = _dealt(largest_first, placed, sizes, wanted)
+    return [placed[group] for group in groups]
+
+
+def _wanted(images: int, validation: float, test: float) -> dict[str, float]:
+    """How many images each split that was asked for should have."""
     if not (validation >= 0 and test >= 0 and validation + test < 1):
         raise InputError("The validation and test shares cannot be negative, and must leave some images for training.")
-    draws = (_draw(group, seed) for group in groups)
-    return ["test" if draw < test else "validation" if draw < test + validation else "train" for draw in draws]
+    shares = zip(SPLITS, (1 - validation - test, validation, test), strict=True)
+    return {split: max(1, share * images) for split, share in shares if share}
+
+
+def _starved(filled: Counter[str], wanted: Mapping[str, float]) -> list[str]:
+    return [split for split, size in wanted.items() if filled[split] < size * COLLAPSED]
+
+
+def _dealt(
+    movable: Sequence[str], placed: Mapping[str, str], sizes: Counter[str], wanted: Mapping[str, float]
+) -> dict[str, str]:
+    """Each of `movable` stays if its split has room, or else goes where there is most. The last fill empty splits."""
+    dealt = dict(placed)
+    filled: Counter[str] = Counter()
+    for group in placed.keys() - set(movable):
+        filled[placed[group]] += sizes[group]
+    for position, group in enumerate(movable):
+        empty, left = [split for split in wanted if not filled[split]], len(movable) - position
+        room = {split: wanted[split] - filled[split] for split in (empty[:left] if left <= len(empty) else wanted)}
+        if room.get(placed[group], 0) < sizes[group] - 0.5:
+            dealt[group] = max(room, key=room.__getitem__)
+        filled[dealt[group]] += sizes[group]
+    return dealt
+
+
+def refuse_collapsed(groups: Sequence[str], splits: Sequence[str], *, validation: float, test: float) -> None:
+    """Raises `CollapsedSplit` if linked images leave a split empty, or far short of its share. It names no group."""
+    wanted, filled, sizes = _wanted(len(groups), validation, test), Counter(splits), Counter(groups)
+    starved = _starved(filled, wanted)
+    if not starved or len(groups) < len(wanted) or len(sizes) == len(groups):
+        return
+    ((largest, size),) = sizes.most_common(1)
+    link = {"patient": "a patient", "lesion": "a lesion", "image": "a picture"}.get(
+        largest.partition(":")[0], "a group"
+    )
+    outcome = " and ".join(f"{split} would get {filled[split]:,}" for split in starved)
+    raise CollapsedSplit(
+        f"The {len(groups):,} images cannot be split as asked: {outcome}. Images that share a patient, a lesion or a "
+        f"picture stay together, and they form {counted(len(sizes), 'group')}; the largest, linked by {link}, has "
+        f"{size:,}. Import metadata that gives each patient an identifier of their own (lesions that are numbered 1, "
+        "2, 3 within a patient need it), or add other patients' images, or set the share that cannot be met to 0."
+    )
 
 
 def assign_folds(

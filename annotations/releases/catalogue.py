@@ -1,14 +1,16 @@
 """What is published about each image apart from its answers."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import F
 from django.db.models.functions import Length
 
 from annotations.images.models import picture_path
+from annotations.studies.groups import groups_of
 from annotations.studies.models import Study, StudyImage
-from concordance.splits import linked_groups
+from annotations.studies.near_duplicates import near_duplicate_groups
+from concordance.splits import distinct_lesions
 
 OLDEST_AGE = 90  # so few are older that an exact age could name them
 SHORTEST_TELLING_PSEUDONYM = 4  # a shorter one turns up in names by chance
@@ -16,7 +18,7 @@ SHORTEST_TELLING_PSEUDONYM = 4  # a shorter one turns up in names by chance
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """`lesion`, `patient` and `group` are the number of the first image that shares them, or None where unknown.
+    """`lesion`, `patient`, `twin` (the picture) and `group` are the number of the first image that shares them.
 
     `split_key` decides the split. It is made of the hospital's own identifiers, and is never published.
     """
@@ -24,6 +26,7 @@ class Entry:
     number: int
     lesion: int | None
     patient: int | None
+    twin: int | None
     group: int
     split_key: str
     age: int | None
@@ -33,36 +36,42 @@ class Entry:
 
 
 def read_catalogue(study: Study) -> dict[int, Entry]:
-    """By image id. Excluded images are here too, since one may be all that links a lesion to its patient."""
+    """By image id, with excluded and training images."""
     images = StudyImage.objects.present().filter(study=study).order_by("number")
-    rows = list(
-        images.values_list(
-            *("pk", "number", "name", "lesion", "patient", "age", "sex", "site", "file__sha256", "file__extension")
-        )
+    fields = ("pk", "number", "lesion", "patient", "age", "sex", "site", "file__sha256", "file__extension")
+    rows = list(images.values_list(*fields, named=True))
+    group_of = groups_of(study)
+    original_of = {pk: copies[0] for copies in near_duplicate_groups(study) for pk in copies}
+    lesions = distinct_lesions([row.lesion for row in rows], [row.patient for row in rows])
+    shared = (
+        lesions,
+        [lesion[0] if lesion else row.patient for row, lesion in zip(rows, lesions, strict=True)],
+        [original_of.get(row.pk) for row in rows],
+        [group_of[row.pk] for row in rows],
     )
-    numbers, names, lesions, patients = ([row[column] for row in rows] for column in range(1, 5))
-    keys = linked_groups(names, lesions, patients)
+    numbers = [row.number for row in rows]
     return {
-        pk: Entry(
-            number,
-            lesion,
-            patient,
-            group or number,
-            key,
-            None if age is None else min(age, OLDEST_AGE),
-            sex,
-            site,
-            picture_path(sha256, extension) if sha256 else None,
+        row.pk: Entry(
+            number=row.number,
+            lesion=lesion,
+            patient=patient,
+            twin=twin,
+            group=group or row.number,
+            split_key=group_of[row.pk],
+            age=None if row.age is None else min(row.age, OLDEST_AGE),
+            sex=row.sex,
+            site=row.site,
+            stored_path=picture_path(row.file__sha256, row.file__extension) if row.file__sha256 else None,
         )
-        for (pk, number, *_, age, sex, site, sha256, extension), key, lesion, patient, group in zip(
-            rows, keys, *(_first_numbers(numbers, column) for column in (lesions, patients, keys)), strict=True
+        for row, lesion, patient, twin, group in zip(
+            rows, *(_first_numbers(numbers, column) for column in shared), strict=True
         )
     }
 
 
-def _first_numbers(numbers: Sequence[int], names: Sequence[str]) -> list[int | None]:
-    first: dict[str, int] = {}
-    return [first.setdefault(name, number) if name else None for number, name in zip(numbers, names, strict=True)]
+def _first_numbers(numbers: Sequence[int], keys: Sequence[Hashable]) -> list[int | None]:
+    first: dict[Hashable, int] = {}
+    return [first.setdefault(key, number) if key else None for number, key in zip(numbers, keys, strict=True)]
 
 
 def names_give_patients_away(study: Study) -> bool:

@@ -68,7 +68,7 @@ def releases_holding(study_images: Iterable[StudyImage] | Iterable[int]) -> Quer
 class ReleasedTruth:
     """The lists follow `labels.images`, which are the study's own names. A tie or an unread image is UNANSWERED.
 
-    Images with the same entry in `groups` share a lesion or a patient.
+    Images with the same entry in `groups` are linked by a lesion, a patient or a picture.
     """
 
     labels: LabelSet

@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
-from annotations.database import insert_rows
+from annotations.database import consistent_read, insert_rows
 from annotations.errors import Conflict
 from annotations.jobs import services as jobs
 from annotations.jobs.models import OPEN_STATES
@@ -26,11 +26,14 @@ from annotations.releases.arrays import Arrays
 from annotations.releases.catalogue import names_give_patients_away
 from annotations.releases.edition import Edition, take_edition
 from annotations.releases.models import Contents, Release
+from annotations.releases.splitting import splits_of
 from annotations.studies.erasure.holds import withdrawn_or_held
+from annotations.studies.groups import groups_of
 from annotations.studies.models import Study, StudyImage
+from annotations.studies.near_duplicates import complete_fingerprints
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
-from concordance.splits import SPLITS, assign_splits
+from concordance.splits import SPLITS
 
 BUILD_JOB = "releases.build"
 MOST_WAITING = 20
@@ -55,6 +58,7 @@ def request_release(*, study: Study, actor: User | None, **options: Any) -> Rele
         raise InputError(" ".join(f"{name}: {texts[0]}" for name, texts in error.message_dict.items())) from error
     if release.validation_percent + release.test_percent >= 100:
         raise InputError(_("The validation and test shares must leave some images for training."))
+    _check_splits(release)
     with locked(study.pk):
         if not StudyImage.objects.analysed().filter(study=study).exists():
             raise Conflict(_("The study has no images, so there is nothing to release."))
@@ -73,9 +77,18 @@ def request_release(*, study: Study, actor: User | None, **options: Any) -> Rele
     return release
 
 
+def _check_splits(release: Release) -> None:
+    """The build checks again, but this refusal comes at once and uses up no number."""
+    with consistent_read():
+        group_of = groups_of(release.study)
+        ids = list(StudyImage.objects.analysed().filter(study=release.study).values_list("pk", flat=True))
+    splits_of(release, ids, [group_of[pk] for pk in ids])
+
+
 def build_release(run: Run, release: Release) -> None:
     """Safe to repeat: a release is stored once. If consent is withdrawn meanwhile, it starts again."""
     while release.built_at is None:
+        complete_fingerprints(run.progress)
         run.progress(0, 0, _("Analysing the readings"))
         edition = take_edition(release.study_id, rename_images=release.rename_images)
         try:
@@ -96,12 +109,7 @@ def _holds_withdrawn(edition: Edition) -> bool:
 
 def _write_and_store(run: Run, release: Release, edition: Edition) -> None:
     study, at = edition.study, timezone.now().replace(microsecond=0)
-    splits = assign_splits(
-        [entry.split_key for entry in edition.entries],
-        seed=study.seed,
-        validation=release.validation_percent / 100,
-        test=release.test_percent / 100,
-    )
+    splits = splits_of(release, edition.image_ids.tolist(), [entry.split_key for entry in edition.entries])
     contents = _arrays(edition, splits).encode()
     with tempfile.TemporaryFile() as file:
         summary = write_archive(file, release, edition, splits, at=at, progress=run.progress)

@@ -5,7 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from concordance.errors import InputError
-from concordance.splits import assign_folds, assign_splits, linked_groups
+from concordance.splits import (
+    SPLITS,
+    CollapsedSplit,
+    assign_folds,
+    assign_splits,
+    distinct_lesions,
+    linked_groups,
+    refuse_collapsed,
+)
 
 names = st.sampled_from(["", None, *"abcdefgh"])
 
@@ -32,9 +40,59 @@ def test_no_lesion_or_patient_is_divided_in_any_row_order(pairs, random):
     rows = [(str(number), *pair) for number, pair in enumerate(pairs)]
     places = place(rows)
     assert place(random.sample(rows, len(rows))) == places
-    for column in (1, 2):
-        for name in {row[column] for row in rows if row[column]}:
-            assert len({places[row[0]] for row in rows if row[column] == name}) == 1
+    for image, lesion, patient in rows:
+        owners = {row[2] for row in rows if row[1] == lesion and row[2]}
+        for other, its_lesion, its_patient in rows:
+            could_be_the_same = lesion and lesion == its_lesion and not patient and len(owners) <= 3
+            if could_be_the_same or (patient and patient == its_patient):
+                assert places[image] == places[other]
+
+
+def test_a_lesion_belongs_to_its_patient():
+    lesions, patients = ["1", "2"] * 100 + ["1", "x", "x"], [f"p{n // 2}" for n in range(200)] + ["", "p0", ""]
+    groups = linked_groups([str(n) for n in range(203)], lesions, patients)
+    assert (len(set(groups)), groups[-3:]) == (101, ["lesion:1", "patient:p0", "patient:p0"])
+    assert len(set(distinct_lesions(lesions, patients))) == 202
+
+
+def test_twins_join_their_patients():
+    groups = linked_groups(["a", "b", "c", "d"], None, ["p", "q", "q", ""], twins=[["a", "b"]])
+    assert groups == ["patient:p"] * 3 + ["image:d"]
+
+
+@pytest.mark.parametrize("sizes", [[1] * 3, [1] * 4, [1] * 19, [10] * 3, [2] * 10, [12, 3, 2, 1, 1, 1]])
+def test_chance_never_empties_a_split_of_a_pilot(sizes):
+    groups = [f"patient:{group}" for group, size in enumerate(sizes) for _ in range(size)]
+    for seed in range(200):
+        splits = assign_splits(groups, seed=seed)
+        assert set(splits) == set(SPLITS)
+        refuse_collapsed(groups, splits, validation=0.15, test=0.15)
+
+
+def test_a_growing_pilot_keeps_its_splits():
+    for seed in range(50):
+        splits = []
+        for size in (3, 4, 7, 19, 20, 60):
+            earlier = splits + [None] * (size - len(splits))
+            splits, before = assign_splits([str(n) for n in range(size)], seed=seed, earlier=earlier), splits
+            assert splits[: len(before)] == before
+
+
+def test_an_earlier_collapse_is_not_kept_and_joined_groups_leave_the_test_split():
+    groups = [str(n) for n in range(100)]
+    assert Counter(assign_splits(groups, earlier=["train"] * 100)) == {"train": 70, "validation": 15, "test": 15}
+    earlier = assign_splits(groups)
+    groups[tested := earlier.index("test")] = groups[earlier.index("train")]
+    assert assign_splits(groups, earlier=earlier)[tested] == "train"
+
+
+@pytest.mark.parametrize("sizes", [[100, 100], [194, *[1] * 6], [100, 98, 1, 1]])
+def test_a_collapse_is_refused_whatever_the_seed(sizes):
+    groups = [f"lesion:Smith{group}" for group, size in enumerate(sizes) for _ in range(size)]
+    for seed in range(30):
+        with pytest.raises(CollapsedSplit, match=f"linked by a lesion, has {sizes[0]}") as refusal:
+            refuse_collapsed(groups, assign_splits(groups, seed=seed), validation=0.15, test=0.15)
+        assert "Smith" not in str(refusal.value)
 
 
 def test_adding_images_moves_none():

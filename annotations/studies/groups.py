@@ -1,0 +1,17 @@
+"""Which images of a study must stay on one side of any split."""
+
+from annotations.studies.models import Study, StudyImage
+from annotations.studies.near_duplicates import near_duplicate_groups
+from concordance.splits import linked_groups
+
+
+def groups_of(study: Study) -> dict[int, str]:
+    """By image id. Excluded and training images are here too, since one may be all that links two others.
+
+    A group's name is made of the hospital's own identifiers, and must never be published.
+    """
+    rows = list(StudyImage.objects.present().filter(study=study).values_list("pk", "name", "lesion", "patient"))
+    ids, names, lesions, patients = ([row[column] for row in rows] for column in range(4))
+    name_of = dict(zip(ids, names, strict=True))
+    twins = [[name_of[pk] for pk in copies if pk in name_of] for copies in near_duplicate_groups(study)]
+    return dict(zip(ids, linked_groups(names, lesions, patients, twins=twins), strict=True))
