@@ -55,7 +55,8 @@ def compare(request: HttpRequest, access: Access) -> HttpResponse:
         if upload.is_valid():
             with refusals_on(upload, "file"):
                 stored = predictions.upload_predictions(study=access.study, actor=access.user, **upload.cleaned_data)
-                messages.success(request, f"{stored.name}. {stored.description}")
+                added = _("“%s” was added.") % stored.name
+                messages.success(request, f"{added} {stored.description}")
                 # Without a fragment of its own, the browser would keep the form's, and scroll past the notice.
                 return redirect(reverse("compare", args=[access.study.slug], fragment="top"))
     with consistent_read():

@@ -44,6 +44,7 @@ def summary(request: HttpRequest, access: Access) -> HttpResponse:
         pair_kappas=sentences.pair_kappas(statistics),
         distances=sentences.distances(statistics),
         ground_truth=sentences.ground_truth(statistics),
+        other_methods=sentences.other_methods(statistics),
         diagnosis=_diagnosis(statistics, links),
         verified=[(key, question) for key, question in questions.items() if question["reference"]],
         whole_table=few and len(questions) <= 2 * QUESTIONS_ACROSS,

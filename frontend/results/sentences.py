@@ -162,8 +162,11 @@ def leaning(statistics: Json) -> str:
 
 
 def ground_truth(statistics: Json) -> str:
-    method = statistics["method"]
-    said = [*_method(statistics), _doubts(statistics)]
+    return " ".join([*_method(statistics), *_doubts(statistics)])
+
+
+def other_methods(statistics: Json) -> str:
+    method, said = statistics["method"], []
     for pair in statistics["truth_hamming"]["methods"]:
         if pair["n"] and method in (pair["a"], pair["b"]):
             other = method_name(pair["a"] if pair["b"] == method else pair["b"])
@@ -199,17 +202,16 @@ def _method(statistics: Json) -> list[str]:
     return [opening % {"method": method_name(method), "where": where}, *list(reasons)[:2]]
 
 
-def _doubts(statistics: Json) -> str:
-    statuses = [
-        question["consensus"][statistics["method"]]["statuses"] for question in statistics["questions"].values()
-    ]
-    counts = {status: sum(own[status] for own in statuses) for status in ("tie", "split", "overruled")}
-    if not any(counts.values()):
-        return _("Every answer in it had the most votes.")
-    return (
-        _(
-            "Answers before adjudication: %(tie)d tied, %(split)d settling a split vote, "
-            "and %(overruled)d against the majority."
-        )
-        % counts
+def _doubts(statistics: Json) -> list[str]:
+    method, questions = statistics["method"], statistics["questions"].values()
+    ties, splits, overruled = (
+        sum(question["consensus"][method]["statuses"][status] for question in questions)
+        for status in ("tie", "split", "overruled")
     )
+    counted = [
+        (ties, ngettext("%d answer is tied.", "%d answers are tied.", ties)),
+        (splits, ngettext("%d answer settles a split vote.", "%d answers settle a split vote.", splits)),
+        (overruled, ngettext("%d answer goes against the majority.", "%d answers go against the majority.", overruled)),
+    ]
+    said = [sentence % count for count, sentence in counted if count]
+    return [*said, _("That is before adjudication.")] if said else [_("Each answer that it gives had the most votes.")]

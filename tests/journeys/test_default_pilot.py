@@ -114,9 +114,7 @@ def test_a_default_pilot_is_right_from_the_reading_room_to_the_report(page_for, 
     expect(manager.locator("#agreement .lead")).to_contain_text("Only 19 images have answers from two raters")
     diagnosis = f"κ {fleiss('BCC'):.2f}, on only 19 images: too few to say how well raters agree."
     expect(manager.locator("#diagnosis .lead")).to_contain_text(diagnosis)
-    expect(manager.locator("#ground-truth .lead")).to_contain_text(
-        "1 settling a split vote, and 0 against the majority"
-    )
+    expect(manager.locator("#ground-truth .lead")).to_contain_text("by Auto. 1 answer settles a split vote. That is")
     manager.goto(STUDY + "adjudicate/")
     disputed = sum(len(set(own)) > 1 for key in BCC_PROTOCOL.keys for own in votes(key).values())
     expect(manager.locator("h1")).to_have_text(f"{disputed} disputed answers")

@@ -93,6 +93,7 @@ def test_a_manager_uploads_predictions_and_compares_them(page_for):
         page.get_by_label("Name", exact=True).fill(name)
         page.get_by_role("button", name="Upload predictions").click()
         expect(page.get_by_role("button", name=f"Remove {name}")).to_be_visible()
+        expect(page.get_by_text(f"“{name}” was added.")).to_be_in_viewport()
     expect(page.get_by_role("row", name="Blue-gray ovoid nests")).to_contain_text("12.9706")
     assert_accessible(page)
     page.get_by_label("With", exact=True).select_option("rater:D2")

@@ -112,7 +112,7 @@ def test_the_ground_truth_is_not_credited_to_a_model_that_gave_way():
 
 def test_a_settled_split_is_not_passed_over_as_untied():
     found = statistics(["01"], ["00"], method="majority", seniority={"R0": 2, "R1": 1})
-    assert "0 tied, 1 settling a split vote" in sentences.ground_truth(found)
+    assert "by Majority. 1 answer settles a split vote." in sentences.ground_truth(found)
 
 
 @pytest.mark.parametrize(
