@@ -34,9 +34,15 @@ def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True
 
     quoted = known_as | {name.rpartition("/")[2] for name in known_as} | lesions | patients
     vocabulary = study.protocol_json.casefold()  # a file may be called "nevus", and comments on others must keep that
-    mentions = Mentions(text for text in quoted if text.casefold() not in vocabulary)
+    quoted = {text for text in quoted if text.casefold() not in vocabulary}
     erasure = registry.Erasure(
-        study, [image.pk for image in images], [image.number for image in images], known_as, patients, mentions
+        study=study,
+        image_ids=[image.pk for image in images],
+        numbers=[image.number for image in images],
+        names=known_as,
+        patients=patients,
+        mentions=Mentions(quoted),
+        mentions_among_raters=Mentions(quoted, spare_words=True),
     )
     for rule in registry.row_rules:
         rule(erasure)

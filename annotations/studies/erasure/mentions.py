@@ -10,6 +10,7 @@ from concordance.tables import image_key
 
 ERASED = "[…]"  # shorter than anything that it replaces, so the text still fits its column
 FEWEST_LETTERS, FEWEST_DIGITS = 4, 5
+FILE_EXTENSION = r"(?=\.[^\W_]{3,4}\b)"
 
 
 def is_distinctive(identifier: str) -> bool:
@@ -28,9 +29,12 @@ def blank_file_names(files: Iterable[dict[str, str]], erased: Collection[str]) -
 
 
 class Mentions:
-    def __init__(self, identifiers: Iterable[str]) -> None:
+    def __init__(self, identifiers: Iterable[str], *, spare_words: bool = False) -> None:
+        """With `spare_words`, a name that is one plain word, such as "image", counts only as a file's name."""
         longest_first = sorted(filter(is_distinctive, identifiers), key=len, reverse=True)
-        either = "|".join(map(re.escape, longest_first))
+        either = "|".join(
+            re.escape(name) + (FILE_EXTENSION if spare_words and name.isalpha() else "") for name in longest_first
+        )
         self._pattern = re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])", re.IGNORECASE) if either else None
 
     def blanked(self, value: Any) -> Any:

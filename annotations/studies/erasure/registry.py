@@ -23,6 +23,7 @@ class Erasure:
     names: set[str]
     patients: set[str]  # who have no other image in the study
     mentions: Mentions
+    mentions_among_raters: Mentions  # they see no names, so their "melanoma" does not quote melanoma.jpg
 
 
 RowRule = Callable[[Erasure], None]

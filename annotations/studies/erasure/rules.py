@@ -38,7 +38,7 @@ def delete_what_was_said(erasure: Erasure) -> None:
     Assignment.objects.filter(image__in=erasure.image_ids).delete()
     Reference.objects.filter(image__in=erasure.image_ids).delete()
     others = Reading.objects.filter(assignment__member__study=erasure.study).exclude(flag="", comment="")
-    erasure.mentions.blank(others, "flag", "comment")
+    erasure.mentions_among_raters.blank(others, "flag", "comment")
 
 
 @erases(PendingDetails)
@@ -53,17 +53,18 @@ def delete_waiting_rows(erasure: Erasure) -> None:
 @erases(Hold)
 def end_holds(erasure: Erasure) -> None:
     Hold.objects.filter(image__in=erasure.image_ids).delete()
-    erasure.mentions.blank(erasure.study.holds.all(), "excluded_reason", "caption")
+    erasure.mentions.blank(erasure.study.holds.all(), "excluded_reason")
+    erasure.mentions_among_raters.blank(erasure.study.holds.all(), "caption")
 
 
 @erases(Study, StudyImage, Member, Example)
 def blank_mentions(erasure: Erasure) -> None:
     """The images' own rows are emptied after every rule has run."""
     study, mentions = erasure.study, erasure.mentions
-    mentions.blank(Study.objects.filter(pk=study.pk), "instructions")
+    erasure.mentions_among_raters.blank(Study.objects.filter(pk=study.pk), "instructions")
     mentions.blank(study.images.exclude(excluded_reason=""), "excluded_reason")
     mentions.blank(study.members.exclude(excluded_reason=""), "excluded_reason")
-    mentions.blank(study.examples.all(), "caption")
+    erasure.mentions_among_raters.blank(study.examples.all(), "caption")
 
 
 @erases(AuditEvent)
