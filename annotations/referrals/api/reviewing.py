@@ -1,5 +1,6 @@
 """What a reviewer does with a case."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -19,7 +20,7 @@ from annotations.referrals.api.shapes import (
     summary,
 )
 from annotations.referrals.models import Confidence, Outcome, Priority
-from annotations.referrals.services import opinions, replies, worklist
+from annotations.referrals.services import opinions, replies, unseen, worklist
 from annotations.studies.api.base import AnswerField
 
 MAX_COLLEAGUES = 50
@@ -120,7 +121,9 @@ class Questions(CaseView):
 class Opinions(CaseView):
     @extend_schema(summary="Sign an opinion", request=NewOpinion, responses={201: OpinionSerializer})
     def post(self, request: Request, number: int) -> Response:
-        opinion = opinions.sign_opinion(referral=self.to_review(), actor=self.user, **self.body(NewOpinion))
+        referral, given = self.to_review(), self.body(NewOpinion)
+        with nullcontext() if given["urgent"] else unseen.signing(referral, self.user):
+            opinion = opinions.sign_opinion(referral=referral, actor=self.user, **given)
         return Response(OpinionSerializer(opinion).data, status=201)
 
 
@@ -153,5 +156,6 @@ class Reply(CaseView):
     )
     def post(self, request: Request, number: int) -> Response:
         referral = self.to_review()
-        replies.send_reply(referral=referral, actor=self.user)
+        with unseen.sending(referral, self.user):
+            replies.send_reply(referral=referral, actor=self.user)
         return summary(referral)

@@ -46,7 +46,11 @@ def move(referral: Referral, state: State) -> None:
 def record(referral: Referral, step: Step, actor: User | None, *, detail: str = "", text: str = "") -> None:
     """On the timeline and, without the words, in the audit trail."""
     Event.objects.create(referral=referral, step=step, actor=actor, detail=detail, text=text)
-    audit(actor, f"referral.{step}", referral.subject)
+    audit(actor, audit_action(step), referral.subject)
+
+
+def audit_action(step: Step) -> str:
+    return f"referral.{step}"
 
 
 def require_own(referral: Referral, actor: User) -> None:

@@ -122,7 +122,10 @@ def decline(*, referral: Referral, actor: User) -> None:
 
 
 def add_addendum(*, referral: Referral, actor: User, text: str, diagnosis: str = "", outcome: str = "") -> Addendum:
-    """On one's own opinion, at any time: a mistake must be correctable after the case is closed."""
+    """On one's own opinion, at any time: a mistake must be correctable after the case is closed.
+
+    One that only repeats the last is not added again.
+    """
     selectors.require_reviewer(actor)
     text = cases.written(text, if_blank=_("Write the addendum."))
     addendum = Addendum(text=text, diagnosis=diagnosis.strip(), outcome=outcome)
@@ -131,6 +134,9 @@ def add_addendum(*, referral: Referral, actor: User, text: str, diagnosis: str =
         opinion = referral.opinions.filter(author=actor).first()
         if opinion is None:
             raise Conflict(_("You have signed no opinion on this case."))
+        last = opinion.addenda.order_by("pk").last()
+        if last and (last.text, last.diagnosis, last.outcome) == (text, addendum.diagnosis, outcome):
+            return last
         addendum.opinion = opinion
         addendum.save()
         cases.record(referral, Step.ADDENDUM, actor)

@@ -43,6 +43,8 @@ def record_biopsy(*, referral: Referral, actor: User, result: str, note: str = "
     with cases.changing(referral):
         if referral.answered_at is None:
             raise Conflict(_("A biopsy result can be recorded once the case has been answered."))
+        if same := referral.biopsies.filter(is_current=True, author=actor, result=result, note=biopsy.note).first():
+            return same  # sent twice
         referral.biopsies.filter(is_current=True).update(is_current=False)
         biopsy.save()
         cases.record(referral, Step.BIOPSY, actor)
