@@ -55,16 +55,19 @@ def cross_validate(
     answers = np.column_stack(list(truth.values())).astype(float)
     targets = Targets(Protocol(tuple(map(Question, truth))), answers, answers)
     folds = np.array(assign_folds(groups.tolist(), 5, strata=strata))
-    found = {name: np.empty(answers.shape) for name in ("model", "without colour", "plain")}
+    found = {name: np.empty(answers.shape) for name in ("model", "with colour", "without colour", "plain")}
     # The last layer's class token and mean patch, from one centre view.
     plain = features.pooled[:, 2, -4 * WIDTH : -2 * WIDTH].astype(float)
     backbone, seconds = Backbone(), []
     for fold in range(5):
         test, rest = folds == fold, folds != fold
-        for name, colour in (("without colour", False), ("model", True)):
+        for name, colour in (("without colour", False), ("with colour", True), ("model", None)):
             started = time.process_time()
             model = train(features[rest], targets[rest], groups[rest].tolist(), backbone, Settings(colour=colour))
             found[name][test] = model.probabilities(features[test])
+        print(
+            "  validation chose colour for:", [key for key, found in model.card["questions"].items() if found["colour"]]
+        )
         seconds.append(time.process_time() - started)
         for column in range(len(truth)):
             baseline = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=1000))
@@ -88,7 +91,7 @@ def report(found: dict[str, np.ndarray], column: int, truth: np.ndarray, groups:
         print(f"  {name:15} AUC {shown(area)}  accuracy {shown(accuracy)}  Brier {brier:.3f}")
         if name == "model":
             figures = area.value, accuracy.value
-    gain = auc_gain(found["without colour"][:, column], found["model"][:, column], truth, groups)
+    gain = auc_gain(found["without colour"][:, column], found["with colour"][:, column], truth, groups)
     print(f"  colour adds {gain.value:+.4f} AUC ({gain.ci[0]:+.4f} to {gain.ci[1]:+.4f})")
     return figures
 

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import bdtr, chdtrc
+from scipy.sparse import csc_array
+from scipy.special import chdtrc
 
 from concordance.agreement import agreement_weights
 from concordance.bands import MIN_IMAGES
+from concordance.clusters import Groups, clustered_share, numbered, sign_flip_p
 from concordance.cohen import NOTHING_SHARED, cohen_kappas
 from concordance.errors import InputError
 from concordance.hamming import Codewords, Distances
-from concordance.intervals import Estimate, wilson
+from concordance.intervals import Estimate
 from concordance.labels import Codes, LabelSet
 from concordance.matching import Matched, matched_answers
 from concordance.plain import plain_fields
@@ -80,8 +82,11 @@ class Comparison:
         return plain_fields(self)
 
 
-def compare(a: LabelSet, b: LabelSet) -> Comparison:
-    """Compare the images and questions that two sets share, matched by name."""
+def compare(a: LabelSet, b: LabelSet, groups: Groups | None = None) -> Comparison:
+    """Compare the images and questions that two sets share, matched by name.
+
+    `groups` gives the lesion or patient of each of `a`'s images, for the tests and the percent agreement.
+    """
     matched = matched_answers(b, a.protocol, a.images)
     if not matched:
         raise InputError(
@@ -92,7 +97,8 @@ def compare(a: LabelSet, b: LabelSet) -> Comparison:
     if a.images and b.images and not shared:
         raise InputError(f"The two sets share no image: one has names like {a.images[0]} and the other {b.images[0]}.")
     ours = {key: a.answers[:, a.protocol.index(key)] for key in matched}
-    questions = _corrected({key: _compare_question(ours[key], theirs) for key, theirs in matched.items()})
+    group = np.arange(len(a.images)) if groups is None else numbered(groups)
+    questions = _corrected({key: _compare_question(ours[key], theirs, group) for key, theirs in matched.items()})
 
     # A question is a bit of the codeword only where both sides say so.
     common = Protocol(
@@ -116,13 +122,16 @@ def compare(a: LabelSet, b: LabelSet) -> Comparison:
     )
 
 
-def mcnemar(only_a: int, only_b: int) -> McNemar:
-    discordant = only_a + only_b
-    if discordant == 0:
+def mcnemar(only_a: int, only_b: int, net: np.ndarray | None = None) -> McNemar:
+    """`net` is each lesion's or patient's count of only a, less only b. By default each image is its own.
+
+    χ² is then the squared sum of `net` over its sum of squares, after a continuity correction of its mean size.
+    """
+    if only_a + only_b == 0:
         return McNemar(0, 0, None, 1.0, 1.0)
-    chi2 = (abs(only_a - only_b) - 1) ** 2 / discordant
-    exact = min(1.0, 2 * float(bdtr(min(only_a, only_b), discordant, 0.5)))
-    return McNemar(only_a, only_b, chi2, float(chdtrc(1, chi2)), exact)
+    net = np.repeat([1, -1], [only_a, only_b]) if net is None else net[net != 0]
+    chi2 = float((abs(only_a - only_b) - np.abs(net).mean()) ** 2 / (net @ net)) if len(net) else 0.0
+    return McNemar(only_a, only_b, chi2, float(chdtrc(1, chi2)), sign_flip_p(net))
 
 
 def holm(p_values: Mapping[str, float]) -> dict[str, float]:
@@ -137,14 +146,19 @@ def is_significant(p_holm: float, disagreements: int) -> bool:
     return p_holm < 0.05 and disagreements >= MIN_DIFFERENCES
 
 
-def _compare_question(ours: Codes, theirs: Matched) -> QuestionComparison:
+def _compare_question(ours: Codes, theirs: Matched, group: np.ndarray) -> QuestionComparison:
     levels, both = theirs.levels, (ours >= 0) & (theirs.answers >= 0)
     table = tally((ours[both], theirs.answers[both]), (len(levels), len(levels)))
     n, agreements = int(table.sum()), int(table.trace())
     apart = table - np.diag(table.diagonal())
-    by_level = {level: mcnemar(int(apart[code].sum()), int(apart[:, code].sum())) for code, level in enumerate(levels)}
+    differ = both & (ours != theirs.answers)
+    surplus = _surplus(ours[differ], theirs.answers[differ], group[differ], len(levels))
+    by_level = {
+        level: mcnemar(int(apart[code].sum()), int(apart[:, code].sum()), surplus[:, [code]].data)
+        for code, level in enumerate(levels)
+    }
     present = by_level["1"] if levels == BINARY_LEVELS else None
-    chi2, df, p = (present.chi2, 1, present.p) if present else _stuart_maxwell(apart)
+    chi2, df, p = (present.chi2, 1, present.p) if present else _stuart_maxwell(surplus, int(differ.sum()))
     return QuestionComparison(
         label=theirs.question.title,
         levels=levels,
@@ -152,7 +166,7 @@ def _compare_question(ours: Codes, theirs: Matched) -> QuestionComparison:
         agreements=agreements,
         disagreements=n - agreements,
         table=table.astype(int),
-        percent_agreement=wilson(agreements, n, NOTHING_SHARED),
+        percent_agreement=clustered_share(~differ[both], group[both], NOTHING_SHARED),
         cohen_kappa=cohen_kappas(table[None], agreement_weights(len(levels)))[0],
         test="mcnemar" if present else "stuart-maxwell",
         only_a=present.only_a if present else None,
@@ -166,14 +180,25 @@ def _compare_question(ours: Codes, theirs: Matched) -> QuestionComparison:
     )
 
 
-def _stuart_maxwell(apart: np.ndarray) -> tuple[float | None, int, float]:
+def _surplus(ours: Codes, theirs: Codes, group: np.ndarray, levels: int) -> csc_array:
+    """Groups × answers: how many more times a gave each than b did."""
+    names, row = np.unique(group, return_inverse=True)
+    given, taken = (
+        csc_array((np.ones(len(row), dtype=int), (row, answers)), shape=(len(names), levels))
+        for answers in (ours, theirs)
+    )
+    return given - taken
+
+
+def _stuart_maxwell(surplus: csc_array, differences: int) -> tuple[float | None, int, float]:
     """Stuart (1955), Maxwell (1970): whether the two give each answer equally often."""
-    if not apart.any():
+    if not differences:
         return None, 0, 1.0
-    difference, swaps = apart.sum(axis=1) - apart.sum(axis=0), apart + apart.T
-    solution, _, rank, _ = np.linalg.lstsq(np.diag(swaps.sum(axis=1)) - swaps, difference, rcond=1e-10)
+    difference, groups = surplus.sum(axis=0), surplus.shape[0]
+    solution, _, rank, _ = np.linalg.lstsq((surplus.T @ surplus).toarray(), difference, rcond=1e-10)
     chi2 = max(float(difference @ solution), 0.0)
-    return chi2, int(rank), float(chdtrc(rank, chi2))
+    least_p = 2.0 ** (1 - groups) if groups < differences else 0  # what an exact test of so few groups could reach
+    return chi2, int(rank), max(float(chdtrc(rank, chi2)), least_p) if rank else 1.0
 
 
 def _corrected(questions: dict[str, QuestionComparison]) -> dict[str, QuestionComparison]:

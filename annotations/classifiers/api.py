@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from annotations.accounts.services import audit
 from annotations.api import FILE_RESPONSE
 from annotations.classifiers import plans, selectors, services
+from annotations.classifiers.learning.diagnoses import diagnosis_outputs, likeliest
 from annotations.classifiers.learning.settings import MAX_SEED
 from annotations.classifiers.models import SIDES, Experiment
 from annotations.errors import Conflict
@@ -30,7 +31,7 @@ class PlanSerializer(serializers.Serializer):
     )
     test_percent = serializers.IntegerField(required=False)
     seed = serializers.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
-    colour = serializers.BooleanField(default=True)
+    colour = serializers.BooleanField(allow_null=True, default=None, help_text="By default, validation decides.")
     soft_targets = serializers.BooleanField(default=True)
 
 
@@ -79,7 +80,7 @@ class ExperimentDetail(ExperimentView):
 
 
 class Predictions(ExperimentView):
-    @extend_schema(summary="Both models' probabilities on the test images", responses=FILE_RESPONSE)
+    @extend_schema(summary="Both models' probabilities and answers on the test images", responses=FILE_RESPONSE)
     def get(self, request: Request, slug: str, number: int) -> StreamingHttpResponse:
         experiment = self.experiment()
         if experiment.results is None:
@@ -92,11 +93,22 @@ class Predictions(ExperimentView):
 
 def _prediction_rows(experiment: Experiment, keys: list[str]) -> Iterator[list[object]]:
     yield ["image", "question", "truth", "a_probability", "a_answer", "b_probability", "b_answer"]
+    diagnoses = diagnosis_outputs(experiment.trained.earliest("side").protocol)
     for row in selectors.tested_images(experiment).order_by("image__number"):
         for key in keys:
             score = row.scores[key]
             said = [value for side in SIDES for value in (score[side]["probability"], int(score[side]["present"]))]
             yield [row.image.name, key, score["truth"], *said]
+        for diagnosis, outputs in diagnoses.items():
+            yield [row.image.name, diagnosis, *_diagnosis_cells(outputs, row.scores)]
+
+
+def _diagnosis_cells(outputs: dict[str, str], scores: dict) -> Iterator[object]:
+    yield next((level for level, key in outputs.items() if key in scores and scores[key]["truth"]), None)
+    for side in SIDES:
+        chances = {key: score[side]["probability"] for key, score in scores.items()}
+        answer = likeliest(outputs, chances)
+        yield from (chances[outputs[answer]], answer) if answer else (None, None)
 
 
 class ModelFile(StudyView):

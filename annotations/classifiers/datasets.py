@@ -1,6 +1,6 @@
 """Read a study into the images, targets and split that a plan calls for, all at one revision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -14,12 +14,16 @@ from annotations.classifiers.plans import Plan
 from annotations.consensus import final
 from annotations.consensus.computation import Inputs, read_inputs
 from annotations.database import consistent_read
-from annotations.releases.selectors import ReleasedTruth, released_truth
+from annotations.releases.models import Release
+from annotations.releases.selectors import released_truth
 from annotations.studies.models import Study, StudyImage
 from concordance.errors import InputError
 from concordance.labels import LabelSet, rater_label_set
 from concordance.splits import assign_folds, assign_splits, linked_groups
-from concordance.truth import Method, infer
+from concordance.truth import Method, certainty_of, infer
+
+# Of an answer that `auto` would not give. Its calibrated probability would teach the model `auto`'s answer instead.
+DISPUTED_SURENESS = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +92,7 @@ class _Sources:
         if plan.test_split.startswith(plans.FOLD):
             fold = int(plan.test_split.removeprefix(plans.FOLD)) - 1
             return np.array(assign_folds(groups, plans.FOLDS, seed=plan.seed)) == fold
-        release = self._release(plan.test_split)
+        release = released_truth(self._release(plan.test_split))
         splits = dict(zip(release.labels.images, release.splits, strict=True))
         # Photographs added since the release follow their lesion or patient.
         tested = {group for name, group in zip(self.names, groups, strict=True) if splits.get(name) == "test"}
@@ -100,23 +104,37 @@ class _Sources:
         if source.startswith(plans.RATER):
             return rater_label_set(labels, source.removeprefix(plans.RATER))
         if source.startswith(plans.RELEASE):
-            return self._release(source).labels
+            return self._released_labels(source)
         if source == plans.REFERENCE:
             nothing = np.empty((0, len(labels.protocol.keys)), dtype=np.int16)
             return snapshot.reference or LabelSet(labels.protocol, (), nothing)
         if source == plans.CONSENSUS:
             return self._final_consensus
-        return infer(labels, cast(Method, source), seniority=snapshot.seniority).label_set()
+        found = self._calibrated(source, anchor=None)
+        return LabelSet(labels.protocol, labels.images, found.answers, found.probability)
+
+    def _calibrated(self, method: str, anchor: LabelSet | None) -> final.Truth:
+        """A method's answers, as sure as they are likely to be right. Vote shares and Dawid-Skene are too sure."""
+        labels, seniority = self.inputs.snapshot.labels, self.inputs.snapshot.seniority
+        chosen = infer(labels, cast(Method, method), seniority=seniority, anchor=anchor)
+        auto = chosen if method == "auto" else infer(labels, "auto", seniority=seniority, anchor=anchor)
+        sureness = np.where(chosen.answers == auto.answers, certainty_of(chosen, auto), DISPUTED_SURENESS)
+        return final.Truth(chosen.answers, sureness, chosen.status)
+
+    def _released_labels(self, source: str) -> LabelSet:
+        """A release holds its own method's probabilities, and only `auto`'s are calibrated."""
+        release = self._release(source)
+        labels = released_truth(release).labels
+        return labels if release.summary["method"] == "auto" else replace(labels, probability=None)
 
     @cached_property
     def _final_consensus(self) -> LabelSet:
         snapshot = self.inputs.snapshot
         labels, anchor = snapshot.labels, snapshot.reference if snapshot.study.anchor else None
-        found = infer(labels, cast(Method, snapshot.study.method), seniority=snapshot.seniority, anchor=anchor)
-        inferred = final.Truth(found.answers, found.probability, found.status)
+        inferred = self._calibrated(snapshot.study.method, anchor)
         truth = final.overrule(labels.protocol, snapshot.image_ids, inferred, self.inputs.decisions)
         return LabelSet(labels.protocol, labels.images, truth.answers, truth.probability)
 
-    def _release(self, source: str) -> ReleasedTruth:
+    def _release(self, source: str) -> Release:
         releases = self.inputs.snapshot.study.releases
-        return released_truth(releases.get(number=int(source.removeprefix(plans.RELEASE))))
+        return releases.get(number=int(source.removeprefix(plans.RELEASE)))

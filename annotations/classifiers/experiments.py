@@ -53,7 +53,7 @@ def carry_out(run: Run, experiment: Experiment) -> None:
 
 def _refuse_withdrawn(data: StudyData) -> None:
     if {image.pk for image in data.images}.intersection(withdrawn_or_held(data.study)):
-        raise InputError(_("Consent for an image was withdrawn during training. Try again, to train without it."))
+        raise InputError(_("An image was withdrawn during training. Try again, to train without it."))
 
 
 def _store_model(experiment: Experiment, data: StudyData, side: str, folder: Path) -> TrainedModel:

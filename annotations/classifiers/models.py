@@ -79,6 +79,10 @@ class TrainedModel(models.Model):
     def protocol(self) -> Protocol:
         return Protocol.from_dict(self.card["protocol"])
 
+    def may_be_guessing(self, key: str) -> bool:
+        """Whether it did not clearly beat chance at this question, on its own training labels."""
+        return self.card["questions"][key]["validation_auc"]["ci"][0] <= 0.5
+
     @property
     def bcc_key(self) -> str | None:
         """The output that is the probability of BCC: a question of that name, or that answer to the diagnosis."""

@@ -27,7 +27,7 @@ class Plan:
     test_split: str = RANDOM
     test_percent: int = 20
     seed: int = 0
-    colour: bool = True
+    colour: bool | None = None
     soft_targets: bool = True
 
     @property

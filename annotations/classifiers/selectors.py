@@ -51,7 +51,7 @@ def triage_candidates(user: User) -> list[TrainedModel]:
 
 def model_download(model: TrainedModel) -> FileResponse:
     if model.withdrawn_at:
-        raise Conflict(_("This model learned from an image whose consent was withdrawn. Train it again."))
+        raise Conflict(_("This model learned from an image that was withdrawn. Train it again."))
     return FileResponse(default_storage.open(model.path), as_attachment=True, filename=f"{model}.zip")
 
 

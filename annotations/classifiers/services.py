@@ -1,5 +1,6 @@
 """Start experiments, and choose the clinic's model."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 
 from django.db import IntegrityError, transaction
@@ -23,6 +24,8 @@ PURGE_JOB = "classifiers.purge"
 MAX_OPEN_EXPERIMENTS = 20
 TRIAGE_SUBJECT = "triage"
 
+Check = Callable[[TrainedModel | None], None]  # given the model that is on, under its lock; raises to refuse
+
 
 def start_experiment(*, study: Study, plan: Plan, actor: User | None) -> Experiment:
     if not extra_is_installed():
@@ -43,7 +46,7 @@ def start_experiment(*, study: Study, plan: Plan, actor: User | None) -> Experim
         return Experiment.objects.create(study=study, number=number, plan=asdict(plan), job=job)
 
 
-def enable_model(*, model: TrainedModel, actor: User) -> None:
+def enable_model(*, model: TrainedModel, actor: User, check: Check = lambda enabled: None) -> None:
     """Make this the one model that scores new referrals."""
     if not extra_is_installed():
         raise Conflict(MISSING_EXTRA)
@@ -51,15 +54,22 @@ def enable_model(*, model: TrainedModel, actor: User) -> None:
         raise InputError(_("This model gives no probability of BCC, so it cannot sort referrals."))
     try:
         with locked(model.experiment.study_id):
-            TrainedModel.objects.filter(is_enabled=True).update(is_enabled=False)
+            _switch_off(check)
             if not TrainedModel.objects.filter(pk=model.pk, withdrawn_at=None).update(is_enabled=True):
-                raise Conflict(_("This model learned from an image whose consent was withdrawn. Train it again."))
+                raise Conflict(_("This model learned from an image that was withdrawn. Train it again."))
             audit(actor, "triage.enabled", TRIAGE_SUBJECT, model=str(model))
     except IntegrityError as error:
         raise Conflict(_("Another admin has just enabled a model. Look again before you replace it.")) from error
 
 
 @transaction.atomic
-def disable_model(*, actor: User | None) -> None:
-    if TrainedModel.objects.filter(is_enabled=True).update(is_enabled=False):
+def disable_model(*, actor: User | None, check: Check = lambda enabled: None) -> None:
+    if _switch_off(check):
         audit(actor, "triage.disabled", TRIAGE_SUBJECT)
+
+
+def _switch_off(check: Check) -> bool:
+    """Only the model that `check` was shown. If another came on meanwhile, it stays on."""
+    enabled = TrainedModel.objects.select_for_update().filter(is_enabled=True).first()
+    check(enabled)
+    return bool(enabled and TrainedModel.objects.filter(pk=enabled.pk).update(is_enabled=False))

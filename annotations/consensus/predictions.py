@@ -21,6 +21,8 @@ from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes
 from concordance.protocol import Protocol
 from concordance.tables import read_label_set
+from concordance.tables.label_sets import LabelSetTable
+from concordance.tables.model_outputs import SIDES, TwoModels
 
 MAX_SETS = 100
 
@@ -36,20 +38,49 @@ def upload_predictions(*, study: Study, file: UploadedFile, name: str = "", acto
 
 
 def add_predictions(*, study: Study, name: str, data: bytes, actor: User | None) -> PredictionSet:
-    """Rows that name no image of the study are passed over, and the description says how many."""
+    """Rows that name no image of the study are passed over, and the description says how many.
+
+    An experiment's table becomes two sets, "NAME A" and "NAME B". The first is returned.
+    """
     name, limit = " ".join(name.split()), PredictionSet.MAX_NAME_LENGTH
     if not 0 < len(name) <= limit or not name.isprintable():
         raise InputError(_("Give the predictions a name of at most %d characters.") % limit)
-    table = read_label_set(data, protocol=study.protocol)
-    found = table.label_set
+    tables = _tables(without_withdrawn_names(study, name), data, study.protocol)
     number_of = dict(StudyImage.objects.present().filter(study=study).values_list("name", "number"))
+    sets = [_unsaved(study, own_name, table, number_of, actor) for own_name, table in tables.items()]
+    if len(sets) > 1:
+        sets[0].description += " " + _("Those of model B are a second set, of the same name with B for A.")
+    with locked(study.pk):
+        if taken := study.prediction_sets.filter(name__in=tables).values_list("name", flat=True).first():
+            raise Conflict(_("There are already predictions named %s. Remove them, or choose another name.") % taken)
+        if study.prediction_sets.count() + len(sets) > MAX_SETS:
+            raise Conflict(_("A study keeps at most %d sets of predictions. Remove one first.") % MAX_SETS)
+        withdrawn = set(study.images.exclude(withdrawn_at=None).values_list("number", flat=True))
+        for stored in sets:
+            _erase(stored, withdrawn.intersection(number_of.values()))  # while the table was being read
+            stored.save()
+            audit(actor, "predictions.added", study.subject, name=stored.name, images=stored.images)
+    return sets[0]
+
+
+def _tables(name: str, data: bytes, protocol: Protocol) -> dict[str, LabelSetTable]:
+    try:
+        return {name: read_label_set(data, protocol=protocol)}
+    except TwoModels:
+        stem = name[: PredictionSet.MAX_NAME_LENGTH - len(" A")]
+        return {f"{stem} {side.upper()}": read_label_set(data, protocol=protocol, side=side) for side in SIDES}
+
+
+def _unsaved(
+    study: Study, name: str, table: LabelSetTable, number_of: dict[str, int], actor: User | None
+) -> PredictionSet:
+    found = table.label_set
     numbers = np.array([number_of.get(image, 0) for image in found.images])
     if not numbers.any():
         raise InputError(_("The table names no image of this study. Its first is %s.") % found.images[0])
     columns = np.flatnonzero((found.answers != UNANSWERED).any(axis=0))
     by_number = np.full((numbers.max() + 1, len(columns)), UNANSWERED, dtype=np.int16)
     by_number[numbers[numbers > 0]] = found.answers[numbers > 0][:, columns]
-    name = without_withdrawn_names(study, name)
     description = without_withdrawn_names(study, table.description)
     if erased := len(withdrawn_names(study, found.images)):
         description += " " + _("Rows passed over, because consent was withdrawn: %d.") % erased
@@ -58,15 +89,6 @@ def add_predictions(*, study: Study, name: str, data: bytes, actor: User | None)
     questions = [[study.protocol.keys[at], list(study.protocol.questions[at].levels)] for at in columns]
     stored = PredictionSet(study=study, name=name, description=description, questions=questions, author=actor)
     _fill(stored, by_number)
-    with locked(study.pk):
-        if study.prediction_sets.filter(name=name).exists():
-            raise Conflict(_("There are already predictions named %s. Remove them, or choose another name.") % name)
-        if study.prediction_sets.count() >= MAX_SETS:
-            raise Conflict(_("A study keeps at most %d sets of predictions. Remove one first.") % MAX_SETS)
-        withdrawn = set(study.images.exclude(withdrawn_at=None).values_list("number", flat=True))
-        _erase(stored, withdrawn.intersection(number_of.values()))  # while the table was being read
-        stored.save()
-        audit(actor, "predictions.added", study.subject, name=name, images=stored.images)
     return stored
 
 

@@ -93,7 +93,7 @@ def fit(
         report(share * own_share, message)
 
     sampler = Sampler(model, responses)
-    posterior = _converge(sampler, draws, settings, report_own)
+    posterior = converge(sampler, draws, settings, report_own)
     ability = summarise(posterior, settings.seed, report_own)
     if settings.folds:
         deviance, max_rhat = _cross_validate(sampler, max(MIN_DRAWS, draws // 2), settings, report, own_share)
@@ -123,9 +123,9 @@ def _draws(responses: Responses, settings: Settings) -> int:
     return draws + draws % 2  # even, so that it can be halved
 
 
-def _converge(sampler: "Sampler", draws: int, settings: Settings, report: Progress) -> Posterior:
-    sampler.warm_up(CHAINS, settings.seed, _Stage(report, 0, 0.25, "Warming up", CHAINS * sampler.WARM_UP).tick)
-    posterior = sampler.sample(draws, _Stage(report, 0.25, 0.7, "Drawing from the posterior", CHAINS * draws).tick)
+def converge(sampler: "Sampler", draws: int, settings: Settings, report: Progress, chains: int = CHAINS) -> Posterior:
+    sampler.warm_up(chains, settings.seed, _Stage(report, 0, 0.25, "Warming up", chains * sampler.WARM_UP).tick)
+    posterior = sampler.sample(draws, _Stage(report, 0.25, 0.7, "Drawing from the posterior", chains * draws).tick)
     for doubling in range(settings.doublings):
         rhat, ess = diagnostics.ability_mixing(posterior)
         if rhat.max() < RHAT_GOAL and ess.min() > ESS_GOAL:
@@ -135,10 +135,10 @@ def _converge(sampler: "Sampler", draws: int, settings: Settings, report: Progre
         iterations = posterior.diverging.shape[1] * posterior.thin
         if 2 * iterations * len(sampler.responses) * len(sampler.responses.classes) > MAX_EXTENDED_WORK:
             break
-        roomy = doubling == 0 and sampler.responses.parameters * CHAINS * draws <= ROOMY
+        roomy = doubling == 0 and sampler.responses.parameters * chains * draws <= ROOMY
         thin = posterior.thin if roomy else 2 * posterior.thin
         start, end = (0.7 + 0.15 * step / settings.doublings for step in (doubling, doubling + 1))
-        stage = _Stage(report, start, end, "Running longer to converge", CHAINS * iterations)
+        stage = _Stage(report, start, end, "Running longer to converge", chains * iterations)
         posterior = posterior.followed_by(sampler.sample(iterations // thin, stage.tick, thin))
     return posterior
 

@@ -53,9 +53,8 @@ def leads(ability: Ability, truth: int | None, threshold: float) -> list[Lead]:
     if not count or not ability.score.converged:
         return []
     level, enough, draws = FALSE_LEAD_RATE / count, comparable(ability, truth), draws_on(ability, truth)
-    borne_out = (
-        (answer_p_values(ability.counts, ability.scored, _classes(ability, truth)) <= level) & enough & enough[:, None]
-    )
+    p_values = answer_p_values(ability.counts, ability.scored, _classes(ability, truth))
+    borne_out = (p_values <= level) & enough & enough[:, None]
     found = []
     for ahead in np.flatnonzero(borne_out.any(axis=1)).tolist():
         others = np.flatnonzero(borne_out[ahead])

@@ -17,6 +17,7 @@ from concordance.tables.diagnoses import holds_names, named_diagnoses
 from concordance.tables.files import Source
 from concordance.tables.grid import Cells, Grid, Positions
 from concordance.tables.headers import header_key
+from concordance.tables.model_outputs import ANSWER_ENDING, Side, experiment_columns, scored_by
 from concordance.tables.names import counted, listed, quoted
 from concordance.tables.scanning import read_grid
 
@@ -34,12 +35,16 @@ class LabelSetTable:
 
 @dataclass(frozen=True, eq=False)
 class _Part:
-    """Where one question's answers stand, under the name that the table gives it."""
+    """Where one question's answers stand, under the name that the table gives it.
+
+    The probability is that of the answer or, if `from_model` and the question is binary, that of "present".
+    """
 
     name: str
     rows: Positions
     column: int
     probability_column: int | None
+    from_model: bool = False
 
 
 def read_label_set(
@@ -49,19 +54,21 @@ def read_label_set(
     question: str | None = None,
     keep: Sequence[str] = (),
     new_answers: bool = False,
+    side: Side | None = None,
 ) -> LabelSetTable:
     """Read a table without raters: `image,question,answer`, or a column per question.
 
     A binary question may hold probabilities; 0.5 or more is present. With a `protocol`, the result has all of its
     questions, and what the table holds besides is passed over. `question` picks one question, or names the only one.
     With `new_answers`, a nominal question gains the answers that only this table has, as a protocol that was inferred
-    from other labels needs.
+    from other labels needs. A model's own answers, in `Q_answer` beside `Q`, are taken before its probabilities.
+    `side` picks one of an experiment's two models.
     """
     grid = read_grid(source)
     image_column = columns.require_image_column(grid)
     _refuse_raters(grid)
     kept_columns = {name: grid.require(name) for name in keep}
-    layout, found = _find_parts(grid, {image_column, *kept_columns.values()}, protocol, question)
+    layout, found = _find_parts(grid, {image_column, *kept_columns.values()}, protocol, question, side)
     parts = _choose(grid, found, protocol, question)
     columns.require_filled(grid, image_column, "image", sorted({part.column for part in parts.values()}))
     images, row_image = columns.read_images(grid.cells(image_column))
@@ -110,18 +117,20 @@ def _refuse_raters(grid: Grid) -> None:
         )
 
 
-def _find_parts(grid: Grid, used: set[int], protocol: Protocol | None, question: str | None) -> tuple[str, list[_Part]]:
+def _find_parts(
+    grid: Grid, used: set[int], protocol: Protocol | None, question: str | None, side: Side | None
+) -> tuple[str, list[_Part]]:
     if not len(grid.body):
         raise InputError("The table has a header but no answers.")
     free = [column for column in range(len(grid.header)) if column not in used and grid.header[column]]
-    if long_columns := columns.find_long_columns(grid):
-        asked, answer = long_columns
+    of_model = experiment_columns(grid, side)
+    if long_columns := of_model or _long_columns(grid):
+        asked, answer, chance = long_columns
         columns.require_filled(grid, asked, "question", [answer])
-        chance = grid.find(["probability"])
         grid.pass_over([column for column in free if column not in (asked, answer, chance)])
         groups = columns.rows_by_question(grid, asked)
         ordered = questions.in_asking_order(groups, keep_order=False)
-        return "A row per answer", [_Part(name, groups[name], answer, chance) for name in ordered]
+        return "A row per answer", [_Part(name, groups[name], answer, chance, bool(of_model)) for name in ordered]
 
     def holds_answers(column: int) -> bool:
         key = grid.keys[column]
@@ -133,9 +142,14 @@ def _find_parts(grid: Grid, used: set[int], protocol: Protocol | None, question:
         return not questions.is_extra(grid, column, protocol)
 
     rows = np.arange(len(grid.body))
-    chosen = list(filter(holds_answers, free))
+    decided = _model_answers(grid, free, protocol, rows)
+    scores = {at for column in decided for at in scored_by(grid, column)} - decided.keys()
+    chosen = [column for column in free if column in decided or (column not in scores and holds_answers(column))]
     parts = []
     for column in chosen:
+        if column in decided:
+            parts.append(decided[column])
+            continue
         chance = grid.find([f"{grid.keys[column]}_probability", *["probability"] * (len(chosen) == 1)])
         name = " ".join(grid.header[column].split())
         if grid.keys[column].endswith("_probability"):
@@ -144,6 +158,24 @@ def _find_parts(grid: Grid, used: set[int], protocol: Protocol | None, question:
     read = {column for part in parts for column in (part.column, part.probability_column)}
     grid.pass_over([column for column in free if column not in read])
     return "A column per question", parts
+
+
+def _long_columns(grid: Grid) -> tuple[int, int, int | None] | None:
+    found = columns.find_long_columns(grid)
+    return None if found is None else (*found, grid.find(["probability"]))
+
+
+def _model_answers(grid: Grid, free: list[int], protocol: Protocol | None, rows: Positions) -> dict[int, _Part]:
+    """By column, the answers that a model wrote beside its probabilities."""
+    parts = {}
+    for column in free:
+        scores = [at for at in scored_by(grid, column) if all(map(_is_chance, grid.cells(at).values))]
+        if scores and not (protocol and questions.match_question(protocol, grid.header[column])):
+            name = " ".join(grid.header[column].split())[: -len(ANSWER_ENDING)]
+            parts[column] = _Part(name, rows, column, grid.find([header_key(name)]), from_model=True)
+    if parts:
+        grid.notes.append("The model's own answers were read, and not its probabilities.")
+    return parts
 
 
 def _choose(grid: Grid, found: list[_Part], protocol: Protocol | None, question: str | None) -> dict[str, _Part]:
@@ -214,17 +246,19 @@ def _chance(text: str) -> float:
     return chance
 
 
+def _is_chance(text: str) -> bool:
+    try:
+        _chance(text)
+    except InputError:
+        return False
+    return True
+
+
 def _holds_probabilities(cells: Cells) -> bool:
     """Whether most values lie from 0 to 1, and some strictly between. The rest are then faults, and are named."""
-    inside, between = 0, False
     given = [text for text in cells.values if answer_key(text) not in NO_ANSWER]
-    for text in given:
-        try:
-            between |= 0 < _chance(text) < 1
-            inside += 1
-        except InputError:
-            continue
-    return between and inside > 0.6 * len(given)
+    inside = [_chance(text) for text in given if _is_chance(text)]
+    return any(0 < chance < 1 for chance in inside) and len(inside) > 0.6 * len(given)
 
 
 def _read_part(
@@ -242,7 +276,10 @@ def _read_part(
         codes = cells.parse(partial(parse_answer, question), np.int16)
     if part.probability_column is None:
         return codes, None
-    return codes, grid.cells(part.probability_column, part.rows).parse(_chance, np.float64)
+    chances = grid.cells(part.probability_column, part.rows).parse(_chance, np.float64)
+    if part.from_model and question.kind == "binary":
+        chances = np.where(codes == 0, 1 - chances, chances)
+    return codes, chances
 
 
 def _text_per_image(grid: Grid, column: int, row_image: Indices, images: tuple[str, ...]) -> tuple[str, ...]:

@@ -8,13 +8,17 @@ from concordance.tables import questions
 from concordance.tables.answers import BINARY_WORDS, answer_key
 from concordance.tables.files import Source, naming
 from concordance.tables.label_sets import LabelSetTable, read_label_set
+from concordance.tables.model_outputs import Side
 
 
 def read_label_set_pair(
     a: Source, b: Source, *, protocol: Protocol | None = None, diagnosis: str | None = None
 ) -> tuple[LabelSetTable, LabelSetTable]:
-    """Read two tables without raters. Their layouts, spellings, questions and answers may all differ."""
-    first, second = _read(a, protocol), _read(b, protocol)
+    """Read two tables without raters. Their layouts, spellings, questions and answers may all differ.
+
+    An experiment's table gives its model A as `a`, and its model B as `b`.
+    """
+    first, second = _read(a, "a", protocol), _read(b, "b", protocol)
     if protocol is None:
         first = _spelled_as(first, second.label_set.protocol, keep_own=True)
         second = _spelled_as(second, first.label_set.protocol, keep_own=False)
@@ -28,9 +32,9 @@ def read_label_set_pair(
     return _with_diagnosis(first, key), _with_diagnosis(second, key)
 
 
-def _read(source: Source, protocol: Protocol | None, *, new_answers: bool = False) -> LabelSetTable:
+def _read(source: Source, side: Side, protocol: Protocol | None, *, new_answers: bool = False) -> LabelSetTable:
     with naming(source):
-        return read_label_set(source, protocol=protocol, new_answers=new_answers)
+        return read_label_set(source, protocol=protocol, new_answers=new_answers, side=side)
 
 
 def _through_stand_in(
@@ -39,8 +43,8 @@ def _through_stand_in(
     """Predictions of BCC beside a column called dx share a question, though not by name."""
     try:
         if "BCC" in second.label_set.protocol.keys:
-            return _read(a, second.label_set.protocol, new_answers=True), second
-        return first, _read(b, first.label_set.protocol, new_answers=True)
+            return _read(a, "a", second.label_set.protocol, new_answers=True), second
+        return first, _read(b, "b", first.label_set.protocol, new_answers=True)
     except InputError as error:
         raise InputError(f"The two tables share no question. {error}") from None
 

@@ -7,32 +7,50 @@ from django.utils.translation import gettext as _
 
 from annotations.classifiers import selectors, services
 from annotations.classifiers.learning.backbone import extra_is_installed
+from annotations.classifiers.models import TrainedModel
 from annotations.jobs.models import State
 from annotations.jobs.selectors import jobs_for
 from annotations.referrals.triage import TRIAGE_JOB
 from frontend.pages import admin_page, outcome, user_of
+from frontend.writes.seen import Facts, Seen
 
 
 @admin_page
 def triage_model(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     candidates = selectors.triage_candidates(user)
+    enabled = selectors.enabled_model()
+    seen = Seen(request.POST or None, _facts(enabled))
+
+    def check(now_on: TrainedModel | None) -> None:
+        seen.check(_facts(now_on))
+
     if request.method == "POST":
         chosen = {str(model.pk): model for model in candidates}.get(request.POST.get("model", ""))
         if chosen:
             with outcome(request, _("The model is on. It scores referrals that arrive from now on.")):
-                services.enable_model(model=chosen, actor=user)
+                services.enable_model(model=chosen, actor=user, check=check)
         elif request.POST.get("model") == "none":
             with outcome(request, _("No model scores referrals now.")):
-                services.disable_model(actor=user)
+                services.disable_model(actor=user, check=check)
         else:
             raise Http404
         return redirect("triage-model")
     latest = jobs_for(user).filter(kind=TRIAGE_JOB, state__in=(State.DONE, State.FAILED)).order_by("-pk").first()
     context = {
         "installed": extra_is_installed(),
-        "enabled": selectors.enabled_model(),
-        "candidates": [(model, model.card["test"][model.bcc_key]) for model in candidates],
+        "enabled": enabled,
+        "seen": seen,
+        "candidates": [
+            (model, model.card["test"][model.bcc_key], model.may_be_guessing(model.bcc_key or ""))
+            for model in candidates
+        ],
         "job": latest if latest and latest.state == State.FAILED else None,
     }
     return TemplateResponse(request, "classifiers/triage_model.html", context)
+
+
+def _facts(enabled: TrainedModel | None) -> Facts:
+    if enabled is None:
+        return {"no model": _("No model is on now.")}
+    return {f"model {enabled.pk}": _("Model %s is on now.") % enabled}

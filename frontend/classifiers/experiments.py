@@ -72,7 +72,14 @@ def model_card(request: HttpRequest, access: Access, number: int, side: str) -> 
     model = get_object_or_404(selectors.models_for(access), experiment__number=number, side=side)
     card = model.card
     questions = [
-        {"label": question.title, **card["questions"][question.key], **card["test"][question.key]}
+        {
+            "label": question.title,
+            "colour": card["settings"]["colour"],
+            **card["questions"][question.key],
+            **card["test"][question.key],
+        }
         for question in model.protocol.questions
     ]
-    return TemplateResponse(request, "classifiers/card.html", {"model": model, "card": card, "questions": questions})
+    coloured = [question["label"] for question in questions if question["colour"]]
+    context = {"model": model, "card": card, "questions": questions, "coloured": coloured}
+    return TemplateResponse(request, "classifiers/card.html", context)

@@ -7,12 +7,12 @@ from annotations.classifiers import plans
 from annotations.classifiers.learning.settings import MAX_SEED
 from annotations.classifiers.models import Experiment
 from annotations.studies.models import Study
-from annotations.studies.models.study import Method
+from concordance.truth import DEFAULT_METHOD
 
 
 class PlanForm(forms.Form):
     a = forms.ChoiceField(label=_("Model A learns from"))
-    b = forms.ChoiceField(label=_("Model B learns from"), initial=Method.DAWID_SKENE)
+    b = forms.ChoiceField(label=_("Model B learns from"), initial=DEFAULT_METHOD)
     test_split = forms.ChoiceField(label=_("Test images"), help_text=_("Kept out of training."))
     test_percent = forms.IntegerField(
         label=_("Random share (%)"),
@@ -28,7 +28,12 @@ class PlanForm(forms.Form):
         max_value=MAX_SEED,
         help_text=_("Another seed draws other test images."),
     )
-    colour = forms.BooleanField(label=_("Use colour and texture features"), initial=True, required=False)
+    colour = forms.NullBooleanField(
+        label=_("Use colour and texture features"),
+        widget=forms.Select(
+            choices=[("", _("Where they help in validation")), ("true", _("Always")), ("false", _("Never"))]
+        ),
+    )
     soft_targets = forms.BooleanField(
         label=_("Learn from how sure the consensus is, not only from its answer"), initial=True, required=False
     )

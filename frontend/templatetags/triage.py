@@ -17,8 +17,10 @@ def triage_suggestion(case: Case) -> dict[str, Any]:
     for photo in photos:
         for finding in (photo["bcc"], *photo["criteria"]):
             finding["percent"] = _percent(finding["probability"])
-        photo["present"] = [finding for finding in photo["criteria"] if finding["present"]]
-        photo["absent"] = [finding for finding in photo["criteria"] if not finding["present"]]
+        judged = [finding for finding in photo["criteria"] if not finding["may_be_guessing"]]
+        photo["unjudged"] = [finding["label"] for finding in photo["criteria"] if finding["may_be_guessing"]]
+        photo["present"] = [finding for finding in judged if finding["present"]]
+        photo["absent"] = [finding for finding in judged if not finding["present"]]
     return {"photos": photos}
 
 

@@ -48,8 +48,28 @@ def test_train_then_predict_names_what_it_passed_over(folder, train, capsys):
         (folder / f"new/{number}.jpg").write_bytes(drawn(number))
     call_command("predict", "model", "new", "--out", "out.csv")
     header, *rows = csv.reader((folder / "out.csv").read_text().splitlines())
-    assert header == ["image", "BCC"]
-    assert [(name, float(chance) > 0.5) for name, chance in rows] == [(str(n), n % 2 == 0) for n in range(20, 26)]
+    assert header == ["image", "BCC", "BCC_answer"]
+    assert [(name, float(chance) > 0.5) for name, chance, _ in rows] == [(str(n), n % 2 == 0) for n in range(20, 26)]
+
+
+def test_compare_gets_the_models_own_answers_wherever_its_threshold_lies(folder, train, capsys):
+    card = train()
+    card["questions"]["BCC"]["threshold"] = 1e-9
+    (folder / "model/card.json").write_text(json.dumps(card))
+    call_command("predict", "model", "images", "--out", "out.csv")
+    capsys.readouterr()
+    call_command("compare", "out.csv", "labels.csv", "--json")
+    compared = json.loads(capsys.readouterr().out)
+    assert (compared["questions"]["BCC"]["table"], compared["questions_only_a"]) == ([[0, 0], [10, 10]], [])
+
+
+def test_a_diagnosis_of_many_answers_is_predicted_as_one_answer(folder, train, capsys):
+    write_labels(folder, [f"case{n},{'nv' if n % 2 else 'bcc'}" for n in range(20)], "image,dx")
+    train()
+    call_command("predict", "model", "images", "--out", "out.csv")
+    capsys.readouterr()
+    call_command("compare", "out.csv", "labels.csv", "--json")
+    assert json.loads(capsys.readouterr().out)["questions"]["dx"]["table"] == [[10, 0], [0, 10]]
 
 
 def test_the_order_of_rows_does_not_matter_and_retraining_uses_the_cache(folder, train, monkeypatch):

@@ -37,6 +37,13 @@ def test_more_photographs_of_the_same_lesions_do_not_narrow_the_interval():
     assert thrice.ci == pytest.approx(auc(SCORES, TRUTH, separate(120)).ci)
 
 
+def test_nor_do_they_narrow_sensitivity_specificity_or_accuracy():
+    once = evaluate(SCORES.clip(0, 1), 0.5, TRUTH, separate(120))
+    thrice = evaluate(np.tile(SCORES.clip(0, 1), 3), 0.5, np.tile(TRUTH, 3), separate(120) * 3)
+    for name in ("sensitivity", "specificity", "accuracy"):
+        assert thrice[name]["ci"] == pytest.approx(once[name]["ci"])
+
+
 def test_the_gain_has_the_spread_of_a_paired_bootstrap():
     better = SCORES + 0.5 * TRUTH + 0.5 * np.random.default_rng(1).normal(size=120)
     draws = np.random.default_rng(2).integers(120, size=(400, 120))

@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotations.classifiers import selectors, services, workspace
@@ -12,6 +13,7 @@ from annotations.classifiers.datasets import read_study
 from annotations.classifiers.learning import features, isolated
 from annotations.classifiers.models import TrainedModel
 from annotations.classifiers.plans import Plan
+from annotations.consensus.computation import read_inputs
 from annotations.consensus.services import decide
 from annotations.errors import Conflict
 from annotations.jobs import services as jobs
@@ -21,8 +23,10 @@ from annotations.releases.services import request_release
 from annotations.studies.models import Study
 from annotations.studies.services import details
 from annotations.studies.services.images import exclude_image, withdraw_images
+from concordance.intervals import wilson
+from frontend.publishing.experiment import newest_experiment
 from tests.classifiers.support import add_drawings, experiment_on
-from tests.factories import body, client_for, make_study, make_user, run_jobs
+from tests.factories import body, client_for, import_labels, make_study, make_user, run_jobs
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("quick_jobs")]
 URL = "/api/v1/studies/bcc/experiments/"
@@ -176,7 +180,7 @@ def test_withdrawn_consent_purges_features_and_retires_the_models(study, setting
     assert before - cached(settings) == digests
     assert selectors.enabled_model() is None
     assert client_for(admin).get(f"{URL}1/models/b.zip").status_code == 409
-    with pytest.raises(Conflict, match="consent was withdrawn"):
+    with pytest.raises(Conflict, match="image that was withdrawn"):
         services.enable_model(model=model, actor=admin)
     assert not default_storage.exists(model.path)
 
@@ -230,3 +234,47 @@ def test_the_database_picks_the_images_on_which_models_differ(study):
         alone = sum(row.scores["UL"][side]["present"] > row.scores["UL"][other]["present"] for row in tested)
         assert count(question="UL", only=side) == count(only=side) == alone > 0
     assert count() == count(question="UL") == count(distance=1) > count(question="PN") == count(distance=2) == 0
+
+
+def test_the_experiments_table_uploads_as_both_models_and_compares_alike(study):
+    experiment, client = experiment_on(study), client_for("manager")
+    table = SimpleUploadedFile("trial.csv", body(client.get(f"{URL}1/predictions.csv")))
+    assert client.post("/api/v1/studies/bcc/predictions/", {"file": table}, format="multipart").status_code == 201
+    pair = {"a": "predictions:trial A", "b": "predictions:trial B"}
+    compared, own = client.get("/api/v1/studies/bcc/comparison/", pair).json(), experiment.results["comparison"]
+    for key in experiment.results["order"]:
+        for figure in ("table", "p", "p_exact", "percent_agreement"):
+            assert compared["questions"][key][figure] == own["questions"][key][figure]
+    lesions = experiment.results["test_groups"]
+    assert lesions < experiment.results["test_images"]
+    assert own["questions"]["UL"]["percent_agreement"]["ci"] == pytest.approx(wilson(0, lesions).ci)
+
+
+def test_the_page_and_report_draw_no_conclusion_from_a_few_test_images(study):
+    experiment, client = experiment_on(study), client_for("manager")
+    assert [model.card["test"]["UL"]["auc"]["value"] for model in experiment.trained.order_by("side")] == [0, 1]
+    page = client.get(reverse("experiment", args=[study.slug, 1])).text
+    for words in (page, " ".join(newest_experiment(study, {})["sentences"])):
+        assert "too few test cases to compare accuracy" in words
+        assert "higher AUC" not in words
+
+    for found in experiment.results["questions"].values():
+        del found["rarer_cases"]
+    experiment.save()
+    assert "did not allow for images that share" in client.get(reverse("experiment", args=[study.slug, 1])).text
+
+
+@pytest.mark.parametrize("method", ["majority", "dawid-skene"])
+def test_soft_targets_are_calibrated_and_keep_their_methods_answer(study, method):
+    data = read_study(study.pk, Plan(method, "auto")).dataset
+    same = data.a.answers == data.b.answers
+    assert data.a.chances[same] == pytest.approx(data.b.chances[same])
+    assert ((data.a.chances > 0.5) == data.a.answers).all()
+
+
+def test_a_repeat_changes_no_target(study):
+    before = read_study(study.pk, Plan("dawid-skene", "auto")).dataset
+    rows = "".join(f"case{number},R2,1,0,0,0,0,0,0,0,0\n" for number in range(32))
+    import_labels(study, f"image,rater,occasion,PN,UL,BO,MG,ML,SW,AT,BCC\n{rows}", repeats=True)
+    assert read_inputs(study.pk).snapshot.labels.occasion.sum() == 32
+    assert read_study(study.pk, Plan("dawid-skene", "auto")).dataset.to_dict() == before.to_dict()

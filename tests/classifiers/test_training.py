@@ -74,6 +74,18 @@ def test_validation_is_not_flattered_by_twins_of_one_lesion():
     assert validated(list(map(str, lesions))) < 0.7
 
 
+def test_validation_uses_colour_only_for_the_question_that_it_helps():
+    shape, blue = np.arange(80) % 2, np.arange(80) // 2 % 2
+    features = made_up_features(4.0 * shape)
+    features.samples[blue == 1, :, :, :2] //= 2
+    model = fit(features, targets(UL=shape, BO=blue), Settings())
+    assert {key: found["colour"] for key, found in model.card["questions"].items()} == {"UL": False, "BO": True}
+    assert not model.colour_weights[:, 0].any()
+    plain = fit(features, targets(UL=shape, BO=blue))
+    assert model.probabilities(features)[:, 0] == pytest.approx(plain.probabilities(features)[:, 0], abs=1e-4)
+    assert ((model.probabilities(features)[:, 1] >= model.thresholds[1]) == blue).all()
+
+
 def test_a_question_with_too_few_positives_is_left_out_with_the_reason():
     common, rare = np.arange(40) % 2, np.arange(40) < 3
     model = fit(made_up_features(common), targets(UL=common, SW=rare))
@@ -101,7 +113,7 @@ def test_targets_follow_image_names_and_expand_a_diagnosis_of_many_answers():
 @pytest.fixture(scope="module")
 def model():
     present = np.arange(30) % 2
-    return fit(made_up_features(present), targets(UL=present), Settings())
+    return fit(made_up_features(present), targets(UL=present), Settings(colour=True))
 
 
 def test_a_stored_model_is_json_and_plain_arrays_and_predicts_the_same(model, tmp_path):

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from annotations.classifiers import services
 from annotations.classifiers.models import Suggestion
+from annotations.classifiers.selectors import enabled_model
 from annotations.jobs.models import Job
 from annotations.referrals import selectors, triage
 from annotations.referrals.services import referring, research
@@ -14,6 +15,7 @@ from tests.browsing import assert_accessible
 from tests.classifiers.support import add_drawings, drawn, experiment_on
 from tests.factories import add_member, body, client_for, import_labels, make_study, make_user, run_jobs
 from tests.referrals.support import draw, photo, refer, referrer, reviewer, sign
+from tests.writes.forms import form_on, said
 
 BCC, NEVUS = 100, 101
 
@@ -47,6 +49,29 @@ def test_no_model_is_on_until_an_admin_says_so(model):
     cases = [case(NEVUS), case(BCC)]
     assert worklist() == cases
     assert not Job.objects.filter(kind=triage.TRIAGE_JOB).exists()
+
+
+@pytest.mark.parametrize("pressed", ["none", "own"])
+def test_a_page_opened_before_a_colleague_changed_the_model_changes_nothing(enabled, pressed):
+    admin, other = client_for("admin"), enabled.experiment.trained.get(side="a")
+    form = form_on(admin.get("/triage-model/"))
+    services.enable_model(model=other, actor=make_user("colleague", admin=True))
+    form.send(model="none" if pressed == "none" else enabled.pk)
+    page = admin.get("/triage-model/")
+    assert "nothing was saved. Model bcc-1a is on now." in said(page)
+    assert enabled_model() == other
+    form_on(page).send(model="none")
+    assert enabled_model() is None
+
+
+def test_a_criterion_that_the_model_may_be_guessing_is_neither_found_nor_absent(enabled):
+    referral = case(BCC)
+    sign(referral)
+    enabled.card["questions"]["UL"]["validation_auc"]["ci"] = [0.4, 0.7]
+    enabled.save(update_fields=["card"])
+    page = " ".join(client_for("reviewer").get(f"/clinic/cases/{referral.pk}/").text.split())
+    assert "None of the criteria that this model learned was found: Pigment network." in page
+    assert "did not clearly beat chance at them: Ulceration." in page
 
 
 def test_a_likely_bcc_moves_up_and_no_case_moves_down(enabled):

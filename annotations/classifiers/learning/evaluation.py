@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from concordance.intervals import Estimate, Z, score_interval, wilson
+from concordance.clusters import clustered_share
+from concordance.intervals import Estimate, Z, score_interval
 
 CALIBRATION_BINS = 5
 ROC_POINTS = 200
 ONE_CLASS = "The test truth does not have both positives and negatives."
 TOO_FEW = "An interval needs two positives and two negatives, from different lesions or patients."
+NO_SPREAD = "Every image shows the same difference, so there is no spread to give an interval."
 
 Floats = NDArray[np.floating]
 
@@ -31,7 +33,7 @@ def auc(scores: Floats, truth: Floats, groups: Sequence[str]) -> Estimate:
         return Estimate(value, None, None, len(truth), TOO_FEW)
     if se < 1e-12:
         # Perfect separation has no spread to measure. Count each lesion of the rarer class as one trial instead.
-        return Estimate(value, None, score_interval(value, min(_group_counts(truth, groups))), len(truth))
+        return Estimate(value, None, score_interval(value, min(group_counts(truth, groups))), len(truth))
     reach = Z * se / (value * (1 - value))
     return Estimate(value, se, (float(expit(logit(value) - reach)), float(expit(logit(value) + reach))), len(truth))
 
@@ -42,8 +44,8 @@ def auc_gain(first: Floats, second: Floats, truth: Floats, groups: Sequence[str]
         return Estimate.undefined(ONE_CLASS, len(truth))
     (before, influence_before), (after, influence_after) = _influence(first, truth), _influence(second, truth)
     gain, se = after - before, _clustered_se(influence_after - influence_before, truth, groups)
-    if se is None:
-        return Estimate(gain, None, None, len(truth), TOO_FEW)
+    if se is None or se < 1e-12:
+        return Estimate(gain, None, None, len(truth), TOO_FEW if se is None else NO_SPREAD)
     return Estimate(gain, se, (max(gain - Z * se, -1), min(gain + Z * se, 1)), len(truth))
 
 
@@ -62,12 +64,13 @@ def _influence(scores: Floats, truth: Floats) -> tuple[float, Floats]:
     return value, (placements - value) / np.where(positive, positive.sum(), (~positive).sum())
 
 
-def _group_counts(truth: Floats, groups: Sequence[str]) -> list[int]:
+def group_counts(truth: Floats, groups: Sequence[str]) -> list[int]:
+    """How many lesions or patients have a positive image, and how many a negative one."""
     return [len(set(np.array(groups)[truth == answer])) for answer in (1, 0)]
 
 
 def _clustered_se(influence: Floats, truth: Floats, groups: Sequence[str]) -> float | None:
-    with_yes, with_no = _group_counts(truth, groups)
+    with_yes, with_no = group_counts(truth, groups)
     if min(with_yes, with_no) < 2:
         return None
     names, group = np.unique(groups, return_inverse=True)
@@ -86,29 +89,29 @@ def roc_curve(scores: Floats, truth: Floats) -> list[list[float]]:
     return np.column_stack([1 - ranked.searchsorted(cuts) / len(ranked) for ranked in classes]).round(4).tolist()
 
 
-def calibration(probabilities: Floats, truth: Floats) -> list[dict[str, Any]]:
+def calibration(probabilities: Floats, truth: Floats, groups: Sequence[str]) -> list[dict[str, Any]]:
     """In each fifth of the probability scale, what was predicted on average and how often it came true."""
     bins = np.minimum((probabilities * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     return [
         {
             "predicted": float(probabilities[bins == number].mean()),
-            "observed": wilson(truth[bins == number].sum(), (bins == number).sum()).to_dict(),
+            "observed": clustered_share(truth[bins == number] == 1, np.array(groups)[bins == number]).to_dict(),
         }
         for number in np.unique(bins)
     ]
 
 
 def evaluate(probabilities: Floats, threshold: float, truth: Floats, groups: Sequence[str]) -> dict[str, Any]:
-    called, positive = probabilities >= threshold, truth == 1
+    called, positive, group = probabilities >= threshold, truth == 1, np.array(groups)
     estimates = {
         "auc": auc(probabilities, truth, groups),
-        "sensitivity": wilson(called[positive].sum(), positive.sum(), "The test truth has no positives."),
-        "specificity": wilson((~called[~positive]).sum(), (~positive).sum(), "The test truth has no negatives."),
-        "accuracy": wilson((called == positive).sum(), len(truth)),
+        "sensitivity": clustered_share(called[positive], group[positive], "The test truth has no positives."),
+        "specificity": clustered_share(~called[~positive], group[~positive], "The test truth has no negatives."),
+        "accuracy": clustered_share(called == positive, group),
     }
     return {
         **{name: estimate.to_dict() for name, estimate in estimates.items()},
         "brier": float(np.mean((probabilities - truth) ** 2)) if len(truth) else None,
         "roc": roc_curve(probabilities, truth),
-        "calibration": calibration(probabilities, truth),
+        "calibration": calibration(probabilities, truth, groups),
     }

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from annotations.classifiers.learning.backbone import Backbone
 from annotations.classifiers.learning.classifier import Classifier
-from annotations.classifiers.learning.evaluation import auc_gain, evaluate
+from annotations.classifiers.learning.evaluation import auc_gain, evaluate, group_counts
 from annotations.classifiers.learning.features import Features, Progress
-from annotations.classifiers.learning.inputs import prepare_inputs
+from annotations.classifiers.learning.inputs import candidate_inputs
 from annotations.classifiers.learning.settings import Settings
 from annotations.classifiers.learning.targets import Targets
 from annotations.classifiers.learning.training import check_learnable, train
@@ -79,7 +79,7 @@ def run_experiment(
 ) -> Outcome:
     skipped, test = data.unlearnable(), data.is_test
     progress(0, 0, "Preparing to train")
-    inputs = prepare_inputs(features[~test], seed=settings.seed, colour=settings.colour)
+    inputs = candidate_inputs(features[~test], settings)
     names, groups = tuple(np.array(data.digests)[test]), data.groups_of(test)
     models, chances, answers = {}, {}, {}
     for turn, (side, targets) in enumerate((("a", data.a), ("b", data.b))):
@@ -104,13 +104,13 @@ def run_experiment(
             continue
         truth = data.truth.answers[test, column]
         known = ~np.isnan(truth)
-        gain = auc_gain(
-            chances["a"][key][known], chances["b"][key][known], truth[known], np.array(groups)[known].tolist()
-        )
+        known_groups = np.array(groups)[known].tolist()
+        gain = auc_gain(chances["a"][key][known], chances["b"][key][known], truth[known], known_groups)
         questions[key] = {
             "label": question.title,
             "n": int(known.sum()),
             "positives": int(np.nansum(truth)),
+            "rarer_cases": min(group_counts(truth[known], known_groups)),
             "from_reference": int(data.from_reference[test, column].sum()),
             "auc_gain": gain.to_dict(),
         }
@@ -127,7 +127,7 @@ def run_experiment(
         "order": list(questions),  # PostgreSQL does not keep the order of an object's keys
         "questions": questions,
         "skipped": skipped,
-        "comparison": compare(answers["a"], answers["b"]).to_dict(),
+        "comparison": compare(answers["a"], answers["b"], groups).to_dict(),
     }
     return Outcome(models, results, scores)
 

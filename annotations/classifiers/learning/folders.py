@@ -11,6 +11,7 @@ import numpy as np
 
 from annotations.classifiers.learning.backbone import Backbone
 from annotations.classifiers.learning.classifier import Classifier
+from annotations.classifiers.learning.diagnoses import diagnosis_outputs, likeliest
 from annotations.classifiers.learning.features import FeatureCache, Features, Progress, open_picture
 from annotations.classifiers.learning.settings import Settings
 from annotations.classifiers.learning.targets import targets_for
@@ -21,6 +22,7 @@ from concordance.errors import InputError
 from concordance.protocol import Protocol
 from concordance.splits import linked_groups
 from concordance.tables import image_key, read_label_set
+from concordance.tables.model_outputs import ANSWER_ENDING
 from concordance.tables.names import counted, listed
 from concordance.tables.questions import adjusted
 
@@ -123,14 +125,22 @@ def _files_named(images: Sequence[str], entries: Sequence[Entry], note: Callable
 
 
 def predict_folder(classifier: Classifier, backbone: Backbone, folder: Path, bench: Workbench) -> list[list[object]]:
-    """A header, then a row per image: its name and a probability for each question."""
+    """A header, then a row per image: its name, a probability for each question, and then the model's answers."""
     entries = image_files(folder)
     keys = [image_key(entry.name) for entry in entries]
     names = keys if len(set(keys)) == len(keys) else [entry.name for entry in entries]
     rows: list[list[object]] = [
-        [names[position], *(f"{chance:.6f}" for chance in classifier.probabilities(features)[0])]
+        [names[position], *_scores_and_answers(classifier, classifier.probabilities(features)[0])]
         for position, _, features in bench.features(entries, backbone)
     ]
     if not rows:
         raise InputError(f"None of the files in {folder} is a readable image.")
-    return [["image", *classifier.protocol.keys], *rows]
+    answered = (*classifier.protocol.keys, *diagnosis_outputs(classifier.protocol))
+    return [["image", *classifier.protocol.keys, *(key + ANSWER_ENDING for key in answered)], *rows]
+
+
+def _scores_and_answers(classifier: Classifier, chances: np.ndarray) -> list[object]:
+    by_key = dict(zip(classifier.protocol.keys, chances.tolist(), strict=True))
+    diagnoses = [likeliest(keys, by_key) for keys in diagnosis_outputs(classifier.protocol).values()]
+    present = (chances >= classifier.thresholds).astype(int).tolist()
+    return [*(f"{chance:.6f}" for chance in chances), *present, *diagnoses]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from concordance.clusters import numbered
 from concordance.splits import assign_folds
 
 FOLDS = 5
@@ -55,6 +56,14 @@ def fit_head(inputs: Floats, chances: Floats, groups: Sequence[str], seed: int) 
         best = loss, head
     assert best is not None
     return best[1]
+
+
+def validates_better(head: Head, other: Head, chances: Floats, groups: Sequence[str]) -> bool:
+    """Whether its log loss on left-out images is lower by over a standard error. A smaller gain is mostly luck."""
+    own, others = (np.clip(each.validated, 1e-9, 1 - 1e-9) for each in (head, other))
+    gains = chances * np.log(own / others) + (1 - chances) * np.log((1 - own) / (1 - others))
+    spread = np.bincount(numbered(groups), gains - gains.mean())
+    return bool(gains.sum() > np.sqrt(spread @ spread))
 
 
 def _shares(mass: Floats) -> Floats:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from annotations.classifiers.learning.colour import colour_table, learn_palette
 from annotations.classifiers.learning.features import Features
+from annotations.classifiers.learning.settings import Settings
 
 COMPONENTS = 768
 COLOUR_SHARE = 0.1  # of the backbone features' variance
@@ -24,6 +25,12 @@ class Inputs:
     projection: Floats
     palette: Floats
     pooled_count: int
+
+
+def candidate_inputs(features: Features, settings: Settings) -> tuple[Inputs, ...]:
+    """Those for validation to choose from, the simplest first."""
+    choices = (False, True) if settings.colour is None else (settings.colour,)
+    return tuple(prepare_inputs(features, seed=settings.seed, colour=colour) for colour in choices)
 
 
 def prepare_inputs(features: Features, *, seed: int, colour: bool) -> Inputs:

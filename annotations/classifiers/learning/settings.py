@@ -17,9 +17,11 @@ def site_backbone() -> str:
 
 @dataclass(frozen=True)
 class Settings:
+    """With `colour` None, validation decides for each question whether colour features are used."""
+
     backbone: str = field(default_factory=site_backbone)
     seed: int = 0
-    colour: bool = True
+    colour: bool | None = None
     soft_targets: bool = True
 
     def __post_init__(self) -> None:

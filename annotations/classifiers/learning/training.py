@@ -10,8 +10,8 @@ from annotations.classifiers.learning.backbone import Backbone
 from annotations.classifiers.learning.classifier import Classifier
 from annotations.classifiers.learning.evaluation import auc
 from annotations.classifiers.learning.features import RECIPE, Features, Progress, no_progress
-from annotations.classifiers.learning.head import FOLDS, fit_head
-from annotations.classifiers.learning.inputs import Inputs, prepare_inputs
+from annotations.classifiers.learning.head import FOLDS, Head, fit_head, validates_better
+from annotations.classifiers.learning.inputs import Inputs, candidate_inputs
 from annotations.classifiers.learning.settings import NOTICE, Settings
 from annotations.classifiers.learning.targets import Targets
 from concordance.errors import InputError
@@ -38,7 +38,7 @@ def check_learnable(targets: Targets, groups: Sequence[str]) -> dict[str, str]:
 
 
 def train(
-    features: Features | Inputs,
+    features: Features | Sequence[Inputs],
     targets: Targets,
     groups: Sequence[str],
     backbone: Backbone,
@@ -52,25 +52,27 @@ def train(
         targets = targets.hardened()
     if isinstance(features, Features):
         progress(0, len(targets.protocol.keys), "Preparing to train")
-        features = prepare_inputs(features, seed=settings.seed, colour=settings.colour)
+        features = candidate_inputs(features, settings)
 
-    heads = []
+    widest = features[-1]
+    weights, bias = np.zeros((len(widest.centre), len(targets.protocol.keys))), np.zeros(len(targets.protocol.keys))
     questions: dict[str, Any] = {}
     for column, question in enumerate(targets.protocol.questions):
         progress(column, len(targets.protocol.keys), f"Learning {question.title}")
         known = ~np.isnan(targets.answers[:, column])
         answers, known_groups = targets.answers[known, column], np.array(groups)[known].tolist()
-        head = fit_head(features.components[known], targets.chances[known, column], known_groups, settings.seed)
-        heads.append(head)
+        inputs, head = _best_head(features, known, targets.chances[known, column], known_groups, settings.seed)
+        own_weights = inputs.projection @ head.weights
+        weights[: len(own_weights), column], bias[column] = own_weights, head.bias - inputs.centre @ own_weights
         questions[question.key] = {
             "positives": int(answers.sum()),
             "negatives": int((1 - answers).sum()),
+            "colour": bool(len(inputs.palette)),
             "penalty": head.penalty,
             "threshold": head.threshold,
             "validation_auc": auc(head.validated, answers, known_groups).to_dict(),
         }
 
-    weights = features.projection @ np.column_stack([head.weights for head in heads])
     card = {
         "notice": NOTICE,
         "recipe": RECIPE,
@@ -80,5 +82,15 @@ def train(
         "questions": questions,
         "skipped": skipped,
     }
-    bias = np.array([head.bias for head in heads]) - features.centre @ weights
-    return Classifier(card, weights[: features.pooled_count], weights[features.pooled_count :], bias, features.palette)
+    pooled, colour, palette = weights[: widest.pooled_count], weights[widest.pooled_count :], widest.palette
+    if not any(question["colour"] for question in questions.values()):
+        colour, palette = colour[:0], palette[:0]
+    return Classifier(card, pooled, colour, bias, palette)
+
+
+def _best_head(
+    candidates: Sequence[Inputs], known: np.ndarray, chances: np.ndarray, groups: list[str], seed: int
+) -> tuple[Inputs, Head]:
+    heads = [fit_head(inputs.components[known], chances, groups, seed) for inputs in candidates]
+    choice = -1 if validates_better(heads[-1], heads[0], chances, groups) else 0
+    return candidates[choice], heads[choice]

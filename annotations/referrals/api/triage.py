@@ -27,6 +27,7 @@ def describe(photo: Photo, suggestion: Suggestion) -> dict[str, Any]:
             "label": question.title,
             "probability": suggestion.findings[question.key]["probability"],
             "present": suggestion.findings[question.key]["present"],
+            "may_be_guessing": model.may_be_guessing(question.key),
             "heat_map": reverse("api:referral-heat-map", args=[photo.referral_id, photo.pk, number]),
         }
         for number, question in enumerate(model.protocol.questions)

@@ -12,7 +12,7 @@ from concordance.tables import csv_chunks
 
 
 class Command(PlainCommand):
-    help = "Write a model's probabilities for every image in a folder."
+    help = "Write a model's probabilities and answers for every image in a folder."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("model", type=Path, metavar="MODEL", help="a folder from train, or a downloaded ZIP")

@@ -1,4 +1,4 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +20,15 @@ class Command(PlainCommand):
         parser.add_argument("--diagnosis", metavar="Q", help="a question with several answers, to learn each of them")
         parser.add_argument("--backbone", default=site_backbone(), help="a name on the model hub, or a folder")
         parser.add_argument("--seed", type=int, default=0)
-        parser.add_argument("--no-colour", action="store_true", help="leave out the colour and texture features")
+        parser.add_argument(
+            "--colour", action=BooleanOptionalAction, help="colour and texture features; by default, validation decides"
+        )
         parser.add_argument("--hard-targets", action="store_true", help="ignore the table's probabilities")
 
     def handle(self, *args: Any, images: Path, labels: Path, groups: str | None, out: Path, **options: Any) -> None:
         if any(path.is_file() for path in (out, *out.parents)):
             raise InputError(f"A model is written as a folder, but a file is in the way of {out}.")
-        settings = Settings(options["backbone"], options["seed"], not options["no_colour"], not options["hard_targets"])
+        settings = Settings(options["backbone"], options["seed"], options["colour"], not options["hard_targets"])
         with workbench(self) as bench:
             classifier = train_from_files(
                 images, labels, settings, bench, group_column=groups, diagnosis=options["diagnosis"]
@@ -43,5 +45,6 @@ class Command(PlainCommand):
             self.stdout.write(
                 f"  {key:{width}}  {auc['value']:.3f} ({auc['ci'][0]:.3f} to {auc['ci'][1]:.3f})"
                 f"  {question['positives']:,} positive, {question['negatives']:,} negative"
+                + (", with colour" if question["colour"] else "")
             )
         self.stdout.write(f"Wrote {out}. {card['notice']}")
