@@ -45,7 +45,7 @@ def load(name: str, table: str) -> tuple[list[dict[str, str]], Features]:
     rows = list(csv.DictReader((IMAGES / name / table).read_text().splitlines()))
     files = {image_key(entry.name): entry for entry in image_files(IMAGES / name / "images")}
     found = Workbench(CACHE, no_progress, sys.exit).features([files[row["image_id"]] for row in rows], Backbone())
-    return rows, Features.join([features for _, _, features in found])
+    return rows, Features.join([picture.features for picture in found])
 
 
 def cross_validate(

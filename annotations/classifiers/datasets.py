@@ -16,10 +16,11 @@ from annotations.consensus.computation import Inputs, read_inputs
 from annotations.database import consistent_read
 from annotations.releases.models import Release
 from annotations.releases.selectors import released_truth
+from annotations.studies.groups import groups_of
 from annotations.studies.models import Study, StudyImage
 from concordance.errors import InputError
 from concordance.labels import LabelSet, rater_label_set
-from concordance.splits import assign_folds, assign_splits, linked_groups
+from concordance.splits import assign_folds, assign_splits, refuse_collapsed
 from concordance.truth import Method, certainty_of, infer
 
 # Of an answer that `auto` would not give. Its calibrated probability would teach the model `auto`'s answer instead.
@@ -41,17 +42,14 @@ def read_study(study_id: int, plan: Plan) -> StudyData:
         study = inputs.snapshot.study
         plan.check(study)
         everything = list(StudyImage.objects.analysed().filter(study=study).select_related("file"))
-        # An image that is excluded, for training or without a picture can still be what links a lesion to a patient.
-        links = list(StudyImage.objects.present().filter(study=study).values_list("name", "lesion", "patient"))
-    names, lesions, patients = ([row[column] for row in links] for column in range(3))
-    group_of = dict(zip(names, linked_groups(names, lesions, patients), strict=True))
+        group_of = groups_of(study)
     pictured = {image.file.sha256: image for image in everything if image.file}
     images = [pictured[digest] for digest in sorted(pictured)]
     if not images:
         raise InputError(_("The study has no pictures to train on. Add them under Images."))
 
     sources = _Sources(inputs, [image.name for image in images])
-    groups = [group_of[image.name] for image in images]
+    groups = [group_of[image.pk] for image in images]
     is_test = sources.held_out(plan, groups)
     a, b, truth = (sources.targets(source) for source in (plan.a, plan.b, plan.test_truth))
     # Both models learn from the same images, so that they differ in their labels alone.
@@ -87,8 +85,12 @@ class _Sources:
         return targets_for(self._label_set(source), self.names, self.inputs.snapshot.labels.protocol)
 
     def held_out(self, plan: Plan, groups: list[str]) -> np.ndarray:
+        share = plan.test_percent / 100 if plan.test_split == plans.RANDOM else 1 / plans.FOLDS
+        drawn = assign_splits(groups, seed=plan.seed, validation=0, test=share)
+        # Groups that are too large for a random split are too large for any other.
+        refuse_collapsed(groups, drawn, validation=0, test=share)
         if plan.test_split == plans.RANDOM:
-            return np.array(assign_splits(groups, seed=plan.seed, validation=0, test=plan.test_percent / 100)) == "test"
+            return np.array(drawn) == "test"
         if plan.test_split.startswith(plans.FOLD):
             fold = int(plan.test_split.removeprefix(plans.FOLD)) - 1
             return np.array(assign_folds(groups, plans.FOLDS, seed=plan.seed)) == fold

@@ -18,6 +18,7 @@ from annotations.images.services import save_file
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.run import Run
 from annotations.studies.erasure.holds import withdrawn_or_held
+from annotations.studies.near_duplicates import complete_fingerprints
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
 
@@ -26,6 +27,7 @@ def carry_out(run: Run, experiment: Experiment) -> None:
     if experiment.results is not None:
         return
     plan = Plan(**experiment.plan)
+    complete_fingerprints(run.progress)
     run.progress(0, 0, _("Reading the labels"))
     data = read_study(experiment.study_id, plan)
     data.dataset.unlearnable()  # refuses now, not after the slow part
@@ -60,7 +62,7 @@ def _store_model(experiment: Experiment, data: StudyData, side: str, folder: Pat
     classifier, plan = Classifier.load(folder / side), experiment.plan
     card = {
         **classifier.card,
-        "data": {**classifier.card["data"], "source": data.study.title, "grouped_by": "lesion and patient"},
+        "data": {**classifier.card["data"], "source": data.study.title, "grouped_by": "lesion, patient and picture"},
         "study": data.study.slug,
         "experiment": experiment.number,
         "revision": data.study.revision,

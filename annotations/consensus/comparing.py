@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from annotations.consensus.scanning import is_large, remembered
 from annotations.consensus.selectors import parts_of
 from annotations.consensus.sources import Sources
+from annotations.studies.groups import groups_of
 from concordance.comparison import compare
 from concordance.errors import InputError
 from concordance.labels import LabelSet
@@ -19,18 +20,19 @@ def compare_sources(sources: Sources, a: str, b: str, *, patient: bool = True) -
     protocol, sides = sources.study.protocol, (sources[a], sources[b])
 
     def work() -> dict[str, Any]:
-        numbers, answers = [], []
+        ids, answers = [], []
         for part in parts_of(sources.result):
-            numbers.append(part.numbers)
+            ids.append(part.image_ids)
             answers.append([side.answers(part) for side in sides])
         sets = []
-        for at, side in enumerate(sides if numbers else ()):
+        for at, side in enumerate(sides if ids else ()):
             own = np.concatenate([both[at] for both in answers])[:, [protocol.index(key) for key in side.keys]]
             if (answered := (own >= 0).any(axis=1)).any():
-                names = tuple(map(str, np.concatenate(numbers)[answered].tolist()))
+                names = tuple(map(str, np.concatenate(ids)[answered].tolist()))
                 sets.append(LabelSet(Protocol(tuple(map(protocol.question, side.keys))), names, own[answered]))
         if len(sets) < 2 or set(sets[0].images).isdisjoint(sets[1].images):
             raise InputError(_("No image has answers from both, so there is nothing to compare."))
-        return compare(*sets).to_dict()
+        group_of = groups_of(sources.study)
+        return compare(*sets, [group_of.get(int(image), image) for image in sets[0].images]).to_dict()
 
     return remembered(sources, (a, b), work if patient else None) if is_large(sources.study) else work()

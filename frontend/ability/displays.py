@@ -74,8 +74,8 @@ def _verdict(pair: Comparison, class_name: str, enough: bool) -> str:
     elif pair.better:
         verdict = _(
             "When the truth is “%(truth)s”, %(ahead)s and %(behind)s cannot be told apart once chance is allowed for. "
-            "The model alone favours %(ahead)s with probability %(sure)s, which reaches the %(threshold)s threshold; "
-            "that counts only if you chose this comparison beforehand."
+            "The model alone favours %(ahead)s with probability %(sure)s, which reaches the %(threshold)s threshold, "
+            "but among this fit's comparisons that is not enough."
         )
     else:
         verdict = _(

@@ -30,6 +30,7 @@ class PlanForm(forms.Form):
     )
     colour = forms.NullBooleanField(
         label=_("Use colour and texture features"),
+        required=False,
         widget=forms.Select(
             choices=[("", _("Where they help in validation")), ("true", _("Always")), ("false", _("Never"))]
         ),

@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from tests.classifiers.support import drawn, save_tiny_backbone
+from tests.erasure.support import drawing, resaved
 
 ROWS = [f"case{n}{'.jpg' * (n % 3 == 0)},{1 - n % 2},{int(n == 0)},L{n % 14}" for n in range(20)]
 
@@ -88,6 +89,21 @@ def test_a_column_of_diagnoses_is_learned_when_asked_for_or_alone(folder, train)
     assert list(train("--diagnosis", "dx")["questions"]) == ["dx=bcc", "dx=nv", "PN"]
 
 
+def test_lesions_are_counted_within_patients_and_a_resized_copy_joins_its_original(folder, train):
+    (folder / "images/copy.png").write_bytes(resaved(drawing(0), "PNG", 0.6))
+    (folder / "images/case0.jpg").write_bytes(drawing(0))
+    rows = [f"case{n},{1 - n % 2},{1 + n % 2},P{n // 2}" for n in range(20)]
+    write_labels(folder, [*rows, "copy,1,1,Q"], "image,BCC,lesion_id,patient_id")
+    for options in ([], ["--groups", "lesion_id"]):
+        data = train(*options)["data"]
+        assert (data["images"], data["groups"]) == (21, 10)
+
+
+def test_a_column_named_in_groups_links_images_too(folder, train):
+    write_labels(folder, ROWS, "image,BCC,SW,visit")
+    assert train("--groups", "visit")["data"]["groups"] == 14
+
+
 def test_a_model_refuses_another_backbone(folder, train):
     train()
     other = save_tiny_backbone(folder / "other", seed=1)
@@ -101,6 +117,7 @@ def test_a_model_refuses_another_backbone(folder, train):
         (ROWS[:6], [], "too few positives"),
         (["other,1,0,L1"], [], "No image in the table is in the folder"),
         (ROWS, ["--groups", "patient"], "patient"),
+        ([f"case{n},{1 - n % 2},0,L" for n in range(20)], [], "cannot be split"),
         (ROWS, ["--seed", "-1"], "seed"),
         (ROWS, ["--out", "labels.csv"], "a file is in the way"),
     ],

@@ -23,9 +23,11 @@ from annotations.releases.services import request_release
 from annotations.studies.models import Study
 from annotations.studies.services import details
 from annotations.studies.services.images import exclude_image, withdraw_images
+from concordance.errors import InputError
 from concordance.intervals import wilson
 from frontend.publishing.experiment import newest_experiment
-from tests.classifiers.support import add_drawings, experiment_on
+from tests.classifiers.support import add_drawings, experiment_on, label_table
+from tests.erasure.support import drawing, offer, resaved
 from tests.factories import body, client_for, import_labels, make_study, make_user, run_jobs
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("quick_jobs")]
@@ -274,7 +276,29 @@ def test_soft_targets_are_calibrated_and_keep_their_methods_answer(study, method
 
 def test_a_repeat_changes_no_target(study):
     before = read_study(study.pk, Plan("dawid-skene", "auto")).dataset
-    rows = "".join(f"case{number},R2,1,0,0,0,0,0,0,0,0\n" for number in range(32))
-    import_labels(study, f"image,rater,occasion,PN,UL,BO,MG,ML,SW,AT,BCC\n{rows}", repeats=True)
+    rows = "".join(f"case{number},R2,0,0,0,0,0,0,0,0\n" for number in range(32))
+    import_labels(study, f"{label_table(32)}\n{rows}", with_repeats=True)
     assert read_inputs(study.pk).snapshot.labels.occasion.sum() == 32
     assert read_study(study.pk, Plan("dawid-skene", "auto")).dataset.to_dict() == before.to_dict()
+
+
+def test_a_resized_copy_shares_its_originals_group(study):
+    offer(study, drawing(0), "original.jpg")
+    offer(study, resaved(drawing(0), "PNG", 0.6), "copy.png")
+    import_labels(study, "image,rater,BCC\noriginal,R1,1\ncopy,R1,1")
+    data = read_study(study.pk, Plan("rater:R1", "auto"))
+    group = {image.name: group for image, group in zip(data.images, data.dataset.groups, strict=True)}
+    assert group["copy"] == group["original"] != group["case0"]
+
+
+@pytest.mark.parametrize("split", ["random", "fold:1"])
+def test_lesions_numbered_within_patients_are_refused_until_their_patients_are_known(study, split):
+    def describe(column, value):
+        rows = "".join(f"case{number},{value(number)}\n" for number in range(32))
+        details.import_metadata(study=study, data=f"image,{column}\n{rows}".encode(), actor=None)
+
+    describe("lesion", lambda number: 1)
+    with pytest.raises(InputError, match="cannot be split"):
+        read_study(study.pk, Plan("rater:R1", "auto", test_split=split))
+    describe("patient", lambda number: f"P{number // 2}")
+    assert len(set(read_study(study.pk, Plan("rater:R1", "auto", test_split=split)).dataset.groups)) == 16

@@ -35,6 +35,7 @@ def test_a_manager_runs_an_experiment_and_an_admin_turns_its_model_on(page_for, 
     page.get_by_role("link", name="Card of model B").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Model B: Majority")
     assert_accessible(page)
+    expect(page.get_by_text("Validation on the training images decided")).to_be_visible()
 
     page.get_by_role("link", name="Triage model").click()
     expect(page.get_by_text("No model is on")).to_be_visible()

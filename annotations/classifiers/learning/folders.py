@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,20 +14,30 @@ from annotations.classifiers.learning.backbone import Backbone
 from annotations.classifiers.learning.classifier import Classifier
 from annotations.classifiers.learning.diagnoses import diagnosis_outputs, likeliest
 from annotations.classifiers.learning.features import FeatureCache, Features, Progress, open_picture
+from annotations.classifiers.learning.grouping import grouping_columns, table_groups
 from annotations.classifiers.learning.settings import Settings
 from annotations.classifiers.learning.targets import targets_for
 from annotations.classifiers.learning.training import check_learnable, train
 from annotations.images.archives import Entry, folder_entries
 from annotations.images.cleaning import clean_image
+from annotations.images.fingerprints import groups_of_copies
 from concordance.errors import InputError
 from concordance.protocol import Protocol
-from concordance.splits import linked_groups
 from concordance.tables import image_key, read_label_set
 from concordance.tables.model_outputs import ANSWER_ENDING
 from concordance.tables.names import counted, listed
 from concordance.tables.questions import adjusted
 
 NOT_IMAGES = (".csv", ".json", ".md", ".tsv", ".txt", ".xlsx")
+
+
+class Picture(NamedTuple):
+    """`position` is among the files that were asked for."""
+
+    position: int
+    digest: str
+    fingerprint: bytes
+    features: Features
 
 
 @dataclass(frozen=True)
@@ -37,18 +48,18 @@ class Workbench:
     progress: Progress
     note: Callable[[str], None]
 
-    def features(self, entries: Sequence[Entry], backbone: Backbone) -> Iterator[tuple[int, str, Features]]:
-        """The position, hash and features of each file that is an image."""
+    def features(self, entries: Sequence[Entry], backbone: Backbone) -> Iterator[Picture]:
+        """Of each file that is an image."""
         cache = FeatureCache(self.cache, backbone)
         for position, entry in enumerate(entries):
             self.progress(position, len(entries), "Looking at images")
             try:
-                content = clean_image(entry.read()).content
+                image = clean_image(entry.read())
             except InputError as error:
                 self.note(f"{entry.name} was passed over. {error}")
                 continue
-            digest = hashlib.sha256(content).hexdigest()
-            yield position, digest, cache.get(digest, partial(open_picture, content))
+            features = cache.get(image.sha256, partial(open_picture, image.content))
+            yield Picture(position, image.sha256, image.fingerprint, features)
 
 
 def image_files(folder: Path) -> list[Entry]:
@@ -61,29 +72,39 @@ def image_files(folder: Path) -> list[Entry]:
 def train_from_files(
     folder: Path, labels: Path, settings: Settings, bench: Workbench, *, group_column: str | None, diagnosis: str | None
 ) -> Classifier:
-    table = read_label_set(labels, keep=[group_column] if group_column else [])
+    columns = grouping_columns(labels, group_column)
+    table = read_label_set(labels, keep=list(columns.values()))
     bench.note(table.description)
     truth = table.label_set
     targets = targets_for(truth, truth.images, _to_learn(truth.protocol, diagnosis))
     files = _files_named(truth.images, image_files(folder), bench.note)
     rows = np.array([row for row in files if not np.isnan(targets.answers[row]).all()], dtype=np.intp)
-    lesions = np.array(table.kept[group_column] if group_column else [""] * len(truth.images))
-    check_learnable(targets[rows], linked_groups([truth.images[row] for row in rows], lesions[rows].tolist()))
-    if not group_column:
+    links = {role: table.kept[column] for role, column in columns.items()}
+    check_learnable(targets[rows], table_groups(truth.images, links, rows))
+    if columns:
+        bench.note(f"Validation keeps together the images that share: {listed(columns.values())}.")
+    else:
         bench.note(
             "Each image counts as its own lesion. If some share a lesion or patient, name that column in --groups."
         )
 
     backbone = Backbone(settings.backbone)
     # In order of content, so that neither the table's order nor the files' names change the model.
-    found = sorted(bench.features([files[row] for row in rows], backbone), key=lambda item: item[1])
+    found = sorted(bench.features([files[row] for row in rows], backbone), key=lambda picture: picture.digest)
     if not found:
         raise InputError(f"None of the labelled files in {folder} is a readable image.")
-    positions, digests, parts = zip(*found, strict=True)
+    positions, digests, fingerprints, parts = zip(*found, strict=True)
     rows = rows[list(positions)]
-    groups = linked_groups(digests, lesions[rows].tolist())
+    digest_of = dict(zip(rows.tolist(), digests, strict=True))
+    names = [digest_of.get(row, name) for row, name in enumerate(truth.images)]
+    twins = [[digests[at] for at in copies] for copies in groups_of_copies(fingerprints)]
+    groups = table_groups(names, links, rows, twins)
     classifier = train(Features.join(parts), targets[rows], groups, backbone, settings, bench.progress)
-    data = {**classifier.card["data"], "source": folder.resolve().name, "grouped_by": group_column}
+    data = {
+        **classifier.card["data"],
+        "source": folder.resolve().name,
+        "grouped_by": ", ".join(columns.values()) or None,
+    }
     origin = {"title": labels.name, "sha256": hashlib.sha256(labels.read_bytes()).hexdigest()}
     images = sorted(truth.images[row] for row in rows)
     return replace(classifier, card={**classifier.card, "data": data, "ground_truth": origin, "images": images})
@@ -131,7 +152,7 @@ def predict_folder(classifier: Classifier, backbone: Backbone, folder: Path, ben
     names = keys if len(set(keys)) == len(keys) else [entry.name for entry in entries]
     rows: list[list[object]] = [
         [names[position], *_scores_and_answers(classifier, classifier.probabilities(features)[0])]
-        for position, _, features in bench.features(entries, backbone)
+        for position, _, _, features in bench.features(entries, backbone)
     ]
     if not rows:
         raise InputError(f"None of the files in {folder} is a readable image.")

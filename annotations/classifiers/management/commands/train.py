@@ -15,7 +15,9 @@ class Command(PlainCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("images", type=Path, metavar="IMAGES_DIR")
         parser.add_argument("labels", type=Path, metavar="LABELS.csv", help="one answer per image and question")
-        parser.add_argument("--groups", metavar="COLUMN", help="the lesion or patient, which validation never divides")
+        parser.add_argument(
+            "--groups", metavar="COLUMN", help="what validation never divides, besides the lesion and patient"
+        )
         parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the folder to write")
         parser.add_argument("--diagnosis", metavar="Q", help="a question with several answers, to learn each of them")
         parser.add_argument("--backbone", default=site_backbone(), help="a name on the model hub, or a folder")
