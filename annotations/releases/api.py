@@ -1,10 +1,11 @@
 from dataclasses import asdict
 
 from django.core.files.storage import default_storage
-from django.http import FileResponse
+from django.http import FileResponse, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
@@ -23,11 +24,12 @@ from annotations.releases.changes import Changes, changes_or_job
 from annotations.releases.models import Release
 from annotations.studies.api.base import StudyView
 from annotations.studies.selectors import Access
+from concordance.tables import csv_chunks
 
 
 class ReleaseOptions(serializers.ModelSerializer):
     rename_images = serializers.BooleanField(
-        required=False, allow_null=True, help_text="By default, only if a name holds its patient's pseudonym."
+        required=False, allow_null=True, help_text="True by default. False publishes the names as they are."
     )
 
     class Meta:
@@ -103,7 +105,7 @@ class ReleaseZip(ReleaseView):
         if state == "building":
             return Response(self.shown(release), status=202, headers={"Retry-After": "1"})
         if state == "withdrawn":
-            reason = _("Consent for an image in this release was withdrawn. Make a new release.")
+            reason = _("Consent for an image in this release was withdrawn, or its case recalled. Make a new release.")
             return Response({"detail": reason}, status=410)
         if state != "ready":
             raise Conflict(_("This release was not built. %s") % (release.job.error or _("Its job was cancelled.")))
@@ -111,6 +113,17 @@ class ReleaseZip(ReleaseView):
         response = FileResponse(default_storage.open(release.path), as_attachment=True, filename=f"{release.name}.zip")
         response["Cache-Control"] = "no-store"  # a cached copy would outlive a withdrawal
         return response
+
+
+class ReleaseKey(ReleaseView):
+    @extend_schema(summary="The key to a release's image names, for the study's managers only", responses=FILE_RESPONSE)
+    def get(self, request: Request, slug: str, number: int) -> HttpResponseBase:
+        release = self.release(self.look("manages"), number)
+        table = b"".join(csv_chunks(selectors.image_key(release)))
+        audit(self.user, "release.key_downloaded", release.study.subject, number=number)
+        disposition = content_disposition_header(True, f"{release.name}-private-key.csv")
+        headers = {"Content-Disposition": disposition, "Cache-Control": "no-store"}
+        return HttpResponse(table, content_type="text/csv; charset=utf-8", headers=headers)
 
 
 class ReleaseChanges(ReleaseView):
@@ -134,6 +147,7 @@ urlpatterns = [
     path("studies/<slug:slug>/releases/", Releases.as_view(), name="releases"),
     path("studies/<slug:slug>/releases/<int:number>/", ReleaseDetail.as_view(), name="release"),
     path("studies/<slug:slug>/releases/<int:number>.zip", ReleaseZip.as_view(), name="release-zip"),
+    path("studies/<slug:slug>/releases/<int:number>/key.csv", ReleaseKey.as_view(), name="release-key"),
     path(
         "studies/<slug:slug>/releases/<int:number>/since/<int:since>/", ReleaseChanges.as_view(), name="release-changes"
     ),

@@ -85,7 +85,8 @@ def write_archive(
         texts = {"about": readme.about(release, edition), "citation": readme.citation(release, at)}
         archive.add_json("croissant.json", croissant(release, at=at, tables=tables, digests=archive.digests, **texts))
         archive.add(
-            "README.md", [readme.readme(release, edition, at=at, tables=tables, pictures=len(pictures)).encode()]
+            "README.md",
+            [readme.readme(release, edition, at=at, tables=tables, splits=splits, pictures=len(pictures)).encode()],
         )
         archive.add("SHA256SUMS", [f"{digest}  {path}\n".encode() for path, digest in sorted(archive.digests.items())])
     return summary
@@ -112,7 +113,8 @@ def _summary(release: Release, edition: Edition, splits: Sequence[str], pictures
         "images_read": analysis.images_read,
         "pictures": pictures,
         "raters": len(analysis.raters),
-        "readings": analysis.readings + analysis.repeats,
+        "readings": analysis.readings,
+        "repeats": analysis.repeats,
         "references": len(reference.images) if reference else 0,
         "answers": {status: edition.answers_with_status(status) for status in STATUSES},
         "splits": {split: sizes[split] for split in SPLITS},

@@ -3,17 +3,14 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from django.db.models import F
-from django.db.models.functions import Length
-
 from annotations.images.models import picture_path
 from annotations.studies.groups import groups_of
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.near_duplicates import near_duplicate_groups
+from concordance.body_regions import coarse_site
 from concordance.splits import distinct_lesions
 
 OLDEST_AGE = 90  # so few are older that an exact age could name them
-SHORTEST_TELLING_PSEUDONYM = 4  # a shorter one turns up in names by chance
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +32,7 @@ class Entry:
     stored_path: str | None
 
 
-def read_catalogue(study: Study) -> dict[int, Entry]:
+def read_catalogue(study: Study, *, typed_sites: bool = False) -> dict[int, Entry]:
     """By image id, with excluded and training images."""
     images = StudyImage.objects.present().filter(study=study).order_by("number")
     fields = ("pk", "number", "lesion", "patient", "age", "sex", "site", "file__sha256", "file__extension")
@@ -49,6 +46,7 @@ def read_catalogue(study: Study) -> dict[int, Entry]:
         [original_of.get(row.pk) for row in rows],
         [group_of[row.pk] for row in rows],
     )
+    sites = {site: site if typed_sites else coarse_site(site) for site in {row.site for row in rows}}
     numbers = [row.number for row in rows]
     return {
         row.pk: Entry(
@@ -60,7 +58,7 @@ def read_catalogue(study: Study) -> dict[int, Entry]:
             split_key=group_of[row.pk],
             age=None if row.age is None else min(row.age, OLDEST_AGE),
             sex=row.sex,
-            site=row.site,
+            site=sites[row.site],
             stored_path=picture_path(row.file__sha256, row.file__extension) if row.file__sha256 else None,
         )
         for row, lesion, patient, twin, group in zip(
@@ -72,9 +70,3 @@ def read_catalogue(study: Study) -> dict[int, Entry]:
 def _first_numbers(numbers: Sequence[int], keys: Sequence[Hashable]) -> list[int | None]:
     first: dict[Hashable, int] = {}
     return [first.setdefault(key, number) if key else None for number, key in zip(numbers, keys, strict=True)]
-
-
-def names_give_patients_away(study: Study) -> bool:
-    """Whether an image's name holds its patient's pseudonym, as `PAT_1516_530` does."""
-    images = StudyImage.objects.analysed().filter(study=study).alias(letters=Length("patient"))
-    return images.filter(letters__gte=SHORTEST_TELLING_PSEUDONYM, name__icontains=F("patient")).exists()

@@ -3,13 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import Any
 
 from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Subquery
 
 from annotations.accounts.models import AuditEvent
 from annotations.consensus.final import standing_decisions
-from annotations.studies.models import Assignment, Member, Reading, Stage, Study, StudyImage
+from annotations.releases.typed_text import exclusion_reasons, mark_of
+from annotations.studies.counted import UNFLAGGED
+from annotations.studies.erasure.holds import HELD_REASON
+from annotations.studies.models import Assignment, Member, Mode, Reading, Stage, Study, StudyImage
 from annotations.studies.services.studies import SETTINGS
 
 BLANK = Q(assessed=0, declined=0, other_answers="{}")
@@ -53,14 +57,17 @@ class Conduct:
     median_seconds: float | None
     repeat_gaps: list[timedelta]
     flagged: int
-    without_answers: int
+    without_answers: int  # or repeats of a reading that had none, or was flagged
     after_unblinding: int
     after_closing: int
     training_images: int
     training_answers: int
     referred_images: int
     excluded_images: Counter[str]  # by reason
+    reasons_mark: str
+    held_images: int
     withdrawn_images: int
+    recalled_images: int  # with their clinic case
     exclusions_reversed: int
     adjudicators: int
     adjudicators_who_rated: int
@@ -68,6 +75,19 @@ class Conduct:
     @property
     def included(self) -> dict[int, Rater]:
         return {pk: rater for pk, rater in self.raters.items() if rater.here or rater.imported}
+
+    @property
+    def changes_while_reading(self) -> list[Change]:
+        first, last = self.first_at, self.last_at
+        return [change for change in self.changes if first and last and first < change.at < last]
+
+    @property
+    def adaptive_shares(self) -> list[float]:
+        """The percentage offered to everyone, for each time that readings were made here under adaptive allocation."""
+        designs = [self.design] if self.here else []
+        for _at, together in groupby(self.changes_while_reading, key=lambda change: change.at):
+            designs.append(designs[-1] | {change.setting: change.new for change in together})
+        return [design["everyone_percent"] for design in designs if design["mode"] == Mode.ADAPTIVE]
 
     @property
     def here(self) -> int:
@@ -89,14 +109,14 @@ def read_conduct(study: Study) -> Conduct:
     first = Assignment.objects.filter(
         member=OuterRef("assignment__member"), image=OuterRef("assignment__image"), occasion=0
     )
-    answered = Reading.objects.filter(~BLANK, is_counted=True)
+    answered = Reading.objects.filter(~BLANK, UNFLAGGED)
     first_answered = answered.filter(
         assignment__member=OuterRef("member"), assignment__image=OuterRef("image"), assignment__occasion=0
     )
     repeats_of_nothing = Assignment.objects.filter(
         ~Exists(first_answered), member__in=panel, occasion__gt=0, stage=Stage.DONE
     )
-    used = readings.filter(~BLANK, is_counted=True).exclude(
+    used = readings.filter(~BLANK, UNFLAGGED).exclude(
         assignment__in=list(repeats_of_nothing.values_list("pk", flat=True))
     )
     here = used.filter(imported=False)
@@ -111,7 +131,7 @@ def read_conduct(study: Study) -> Conduct:
     others = readings.aggregate(
         began=Min("submitted_at"),
         counted=Count("pk", filter=Q(is_counted=True)),
-        amended=Count("pk", filter=Q(is_counted=True, imported=True, revision__gt=1)),
+        amended=Count("pk", filter=~BLANK & UNFLAGGED & Q(imported=True, revision__gt=1)),
         flagged=Count("pk", filter=Q(is_counted=True) & ~Q(flag="")),
         unblinded=Count("pk", filter=Q(after_unblinding=True, is_current=True)),
         late=Count("pk", filter=Q(after_unblinding=False, is_current=True, is_counted=False)),
@@ -126,6 +146,10 @@ def read_conduct(study: Study) -> Conduct:
     training = images.present().filter(is_training=True, excluded_reason="")
     authors = set(standing_decisions(study).filter(image__excluded_reason="").values_list("author", flat=True))
     rated = [pk for pk, rater in raters.items() if rater.here or rater.imported]
+    excluded = images.present().filter(is_training=False).exclude(excluded_reason="")
+    reasons = Counter(excluded.values_list("excluded_reason", flat=True))
+    held = reasons.pop(HELD_REASON, 0)
+    recalled = events.filter(action="images.recalled").count()
     return Conduct(
         raters=raters,
         **totals,
@@ -135,16 +159,19 @@ def read_conduct(study: Study) -> Conduct:
         repeat_gaps=_repeat_gaps(here, first),
         amended=others["amended"],
         flagged=others["flagged"],
-        without_answers=others["counted"] - sum(rater.here + rater.imported for rater in raters.values()),
+        without_answers=others["counted"]
+        - others["flagged"]
+        - sum(rater.here + rater.imported for rater in raters.values()),
         after_unblinding=others["unblinded"],
         after_closing=others["late"],
         training_images=training.count(),
         training_answers=training.filter(references__is_current=True).count(),
         referred_images=sum(event.detail["images"] for event in events.filter(action="referrals.sampled")),
-        excluded_images=Counter(
-            images.filter(is_training=False).exclude(excluded_reason="").values_list("excluded_reason", flat=True)
-        ),
-        withdrawn_images=images.exclude(withdrawn_at=None).count(),
+        excluded_images=reasons,
+        reasons_mark=mark_of(exclusion_reasons(study)),
+        held_images=held,
+        withdrawn_images=images.exclude(withdrawn_at=None).count() - recalled,
+        recalled_images=recalled,
         exclusions_reversed=events.filter(action__in=["image.restored", "rater.restored"]).count(),
         adjudicators=len(authors),
         adjudicators_who_rated=study.members.filter(user__in=authors, pk__in=rated).count(),

@@ -60,7 +60,7 @@ def croissant(
         "version": f"{release.number}.0.0",
         "datePublished": at.date().isoformat(),
         "citeAs": citation,
-        "keywords": ["dermoscopy", "inter-rater agreement", "consensus"],
+        "keywords": ["dermatology", "inter-rater agreement", "consensus"],
         **{name: value for name, value in stated.items() if value},
         "distribution": distribution,
         "recordSet": record_sets,

@@ -12,7 +12,7 @@ from annotations.consensus.computation import Computation, Inputs, compute, read
 from annotations.database import consistent_read
 from annotations.releases.catalogue import Entry, read_catalogue
 from annotations.releases.conduct import Conduct, read_conduct
-from annotations.releases.pseudonyms import pseudonym, pseudonym_numbers
+from annotations.releases.pseudonyms import numbered_name, pseudonym, pseudonym_numbers
 from annotations.studies.models import Study
 from annotations.studies.snapshot import Snapshot
 from concordance.analysis import Analysis
@@ -59,19 +59,21 @@ class Edition:
         return int(np.count_nonzero(self.truth.status == STATUSES.index(status)))
 
 
-def take_edition(study_id: int, *, rename_images: bool = False, real_names: bool = False) -> Edition:
+def take_edition(
+    study_id: int, *, rename_images: bool = True, typed_sites: bool = False, real_names: bool = False
+) -> Edition:
     """Call outside any transaction."""
     with consistent_read():
         inputs = read_inputs(study_id)
         whole, study = inputs.snapshot, inputs.snapshot.study
-        catalogue, conduct = read_catalogue(study), read_conduct(study)
+        catalogue, conduct = read_catalogue(study, typed_sites=typed_sites), read_conduct(study)
     numbers = pseudonym_numbers(study, list(conduct.raters))
     names = {pk: rater.name if real_names else pseudonym(numbers[pk]) for pk, rater in conduct.raters.items()}
     # Members come in the order that they joined, which would give the pseudonyms away.
     conduct = replace(
         conduct, raters=dict(sorted(conduct.raters.items(), key=lambda each: natural_key(names[each[0]])))
     )
-    images = tuple(f"image-{number:06}" for number in whole.numbers.tolist()) if rename_images else whole.labels.images
+    images = tuple(map(numbered_name, whole.numbers.tolist())) if rename_images else whole.labels.images
 
     published, read_rows = as_a_table_reads_back(whole, images, names)
     computation = compute(Inputs(published, inputs.decisions, inputs.contradicted))

@@ -9,6 +9,7 @@ from django.db.models import Q
 from annotations.jobs.models import OPEN_STATES
 from annotations.releases import prepared
 from annotations.releases.arrays import Arrays
+from annotations.releases.inventory import Inventory
 from annotations.releases.models import Contents, Prepared, Pseudonym, Release
 from annotations.releases.selectors import Holding, releases_holding
 from annotations.studies.erasure.registry import Erasure, deletes_files, discards, erases, holds_nothing
@@ -26,7 +27,9 @@ def erase_from_releases(erasure: Erasure) -> None:
     Release.objects.filter(pk__in=holding).update(path="")
     for contents in Contents.objects.filter(release__in=holding).iterator(chunk_size=1):
         contents.data = _without(Arrays.decode(contents.data), erasure.image_ids).encode()
-        contents.save(update_fields=["data"])
+        if contents.inventory:
+            contents.inventory = _inventory_without(Inventory.decode(contents.inventory), erasure).encode()
+        contents.save(update_fields=["data", "inventory"])
     erasure.mentions.blank(erasure.study.releases.all(), "description")
 
 
@@ -39,6 +42,15 @@ def _without(arrays: Arrays, image_ids: list[int]) -> Arrays:
         status=np.where(images, 0, arrays.status),
         readings=np.where(readings, UNANSWERED, arrays.readings),
     )
+
+
+def _inventory_without(inventory: Inventory, erasure: Erasure) -> Inventory:
+    erased = set(map(str, erasure.image_ids))
+    images = {pk: facts for pk, facts in inventory.images.items() if pk not in erased}
+    for facts in images.values():
+        if "site" in facts:
+            facts["site"] = erasure.mentions.blanked(facts["site"])
+    return replace(inventory, images=images, settings=erasure.mentions.blanked(inventory.settings))
 
 
 @deletes_files

@@ -20,7 +20,8 @@ class Release(models.Model):
     creator = models.CharField(_("credit"), max_length=500, blank=True)
     licence = models.CharField(_("licence"), max_length=200, blank=True)
     include_images = models.BooleanField(_("include the pictures"), default=False)
-    rename_images = models.BooleanField(_("replace the images' names with their numbers"), default=False)
+    rename_images = models.BooleanField(_("replace the images' names with their numbers"), default=True)
+    typed_sites = models.BooleanField(_("publish sites as they were typed"), default=False)
     validation_percent = models.PositiveSmallIntegerField(_("validation (%)"), default=15)
     test_percent = models.PositiveSmallIntegerField(_("test (%)"), default=15)
 
@@ -49,6 +50,7 @@ class Contents(models.Model):
     release = models.OneToOneField(Release, models.CASCADE, primary_key=True, related_name="contents")
     protocol_json = models.TextField()
     data = models.BinaryField(help_text="See `arrays.py`.")
+    inventory = models.TextField(blank=True, help_text="See `inventory.py`. If blank, it is read from the ZIP.")
 
     def __str__(self) -> str:
         return f"contents of {self.release_id}"

@@ -1,4 +1,4 @@
-"""What raters are called outside the hospital."""
+"""What raters and images are called outside the hospital."""
 
 import secrets
 from collections.abc import Collection
@@ -10,6 +10,10 @@ from annotations.studies.services.revisions import locked
 
 def pseudonym(number: int) -> str:
     return f"R{number}"
+
+
+def numbered_name(number: int) -> str:
+    return f"image-{number:06}"
 
 
 def pseudonym_numbers(study: Study, member_ids: Collection[int]) -> dict[int, int]:

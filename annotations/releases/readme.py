@@ -1,12 +1,15 @@
 """The README of a release."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
 from annotations.releases.edition import Edition
 from annotations.releases.methods import methods_of
+from annotations.releases.methods.prose import joined, readings_count
 from annotations.releases.models import Release
 from annotations.releases.tables import Table
+from concordance.splits import SPLITS
 from concordance.tables.names import counted
 
 OTHER_FILES = {
@@ -14,7 +17,8 @@ OTHER_FILES = {
     "statistics.json": "Agreement, accuracy and the fits, before adjudication.",
     "settings.json": "The method's settings. `seniority` ranks the raters by experience, lowest first. `uncorrected` "
     "holds readings as they stood at their blind repeat, for intra-rater kappa.",
-    "release.json": "The release's number, date, counts and splits.",
+    "release.json": "The release's number, date, counts and splits. `readings` counts first readings, and "
+    "`repeats` the rest.",
     "croissant.json": "Croissant metadata, which describes the columns.",
     "SHA256SUMS": "The checksum of every other file.",
 }
@@ -26,17 +30,23 @@ In consensus.csv, `Q_probability` is that of the answer given to question Q, and
 |---|---|
 | unanimous | Two or more raters answered, and all gave this answer. |
 | single | One rater answered. |
-| inferred | Raters differed, and this answer had the most votes. |
+| inferred | Raters differed, and this answer had the most votes; or none answered, and it is the reference. |
 | split | Another answer had as many votes. The method, a casting vote or the reference chose between them. |
 | overruled | Another answer had more votes. The method or the reference chose this one. |
 | adjudicated | An adjudicator decided it. Its probability is given as 1. |
 | tie, unread | There is no answer. |"""
 
+PROBABILITIES = {
+    "majority": "A probability is the answer's share of the votes, and not the chance that it is right.",
+    "dawid-skene": "Dawid-Skene's probabilities are often too near 1, most of all in a small study.",
+    "auto": "A probability is an estimate of the chance that the answer is right.",
+}
+
 
 def about(release: Release, edition: Edition) -> str:
     analysis = edition.analysis
     size = (
-        f"{counted(len(edition.images), 'image')}, with {counted(analysis.readings + analysis.repeats, 'reading')} "
+        f"{counted(len(edition.images), 'image')}, with {readings_count(analysis)} "
         f"by {counted(len(analysis.raters), 'rater')} and their consensus."
     )
     return "\n\n".join(filter(None, [f"{edition.study.title}: {size}", release.description]))
@@ -54,7 +64,9 @@ def analyze_command(edition: Edition) -> str:
     )
 
 
-def readme(release: Release, edition: Edition, *, at: datetime, tables: Sequence[Table], pictures: int) -> str:
+def readme(
+    release: Release, edition: Edition, *, at: datetime, tables: Sequence[Table], splits: Sequence[str], pictures: int
+) -> str:
     files = {table.file: table.meaning for table in tables} | OTHER_FILES
     if pictures:
         files["images/"] = f"{counted(pictures, 'picture')}, upright, in sRGB and without metadata."
@@ -67,10 +79,12 @@ def readme(release: Release, edition: Edition, *, at: datetime, tables: Sequence
         "## Files",
         "\n".join(["| File | Holds |", "|---|---|", *(f"| {name} | {meaning} |" for name, meaning in files.items())]),
         ANSWERS,
+        _probabilities(edition),
+        _typed_text(release),
         "## Checking it",
         *_checks(edition),
         "## Splits",
-        _splits(release, edition),
+        _splits(release, edition, splits),
         "## Methods",
         *(f"**{section.title}.** {section.facts}" for section in methods_of(edition)),
     ]
@@ -84,21 +98,36 @@ def _checks(edition: Edition) -> list[str]:
     return [
         f"```sh\nsha256sum -c SHA256SUMS\n{analyze_command(edition)}\n```",
         "The second command prints statistics.json, when run with the software that release.json names."
-        + " Without `--settings-file`, agreement would cover every image, which adaptive reading biases." * adaptive,
+        + " Without `--settings-file`, agreement would cover every image, which adaptive reading can bias." * adaptive,
     ]
 
 
-def _splits(release: Release, edition: Edition) -> str:
+def _probabilities(edition: Edition) -> str:
+    meaning = PROBABILITIES[edition.analysis.method]
+    return f"{meaning} An answer taken from the reference has 1." if edition.analysis.settings.anchor else meaning
+
+
+def _typed_text(release: Release) -> str:
+    names = "Images are named by number." if release.rename_images else "Images have their own names."
+    sites = (
+        "Sites are as typed." if release.typed_sites else "A site is a body region, or blank if none was recognised."
+    )
+    return f"{names} {sites} Raters, lesions and patients have new identifiers."
+
+
+def _splits(release: Release, edition: Edition, splits: Sequence[str]) -> str:
     unlinked = sum(not (entry.lesion or entry.patient) for entry in edition.entries)
+    sizes = Counter(splits)
     text = (
-        f"Images that share a lesion or a patient form a group. Each group went at random to validation "
-        f"({release.validation_percent}%), test ({release.test_percent}%) or training, so the shares are met on "
-        "average. At the same shares, a group keeps its split from one release to the next unless its lesions or "
-        "patients change."
+        "Images of one patient, of one lesion, or that were recognised as near-duplicates form a group, and each group "
+        f"lies in one split. With {release.validation_percent}% asked for validation and {release.test_percent}% for "
+        f"test, the images number {joined(f'{sizes[split]:,} in {split}' for split in SPLITS)}. A new group is placed "
+        "at random, or so as to meet the shares where chance would miss them by far. At the same shares, a group keeps "
+        "its split from one release to the next, unless it is joined to another or a split would be left nearly empty."
     )
     if unlinked:
         text += (
-            f" No lesion or patient is recorded for {counted(unlinked, 'image')}. Each is a group of its own, so two "
-            "pictures of one lesion among them could be in different splits."
+            f" No lesion or patient is recorded for {counted(unlinked, 'image')}. Two different photographs of one "
+            "lesion among them could be in different splits."
         )
     return text

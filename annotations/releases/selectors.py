@@ -13,7 +13,7 @@ from annotations.errors import Conflict
 from annotations.jobs.models import State
 from annotations.releases.arrays import Arrays
 from annotations.releases.models import Contents, Pseudonym, Release
-from annotations.releases.pseudonyms import pseudonym
+from annotations.releases.pseudonyms import numbered_name, pseudonym
 from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.selectors import Access
@@ -82,10 +82,13 @@ def require_built(release: Release) -> None:
         raise Conflict(_("Release %d has not been built.") % release.number)
 
 
-def contents_of(release: Release) -> tuple[Protocol, Arrays]:
+def protocol_of(release: Release) -> Protocol:
     require_built(release)
-    contents = Contents.objects.get(release=release)
-    return Protocol.from_dict(json.loads(contents.protocol_json)), Arrays.decode(contents.data)
+    return Protocol.from_dict(json.loads(Contents.objects.values_list("protocol_json", flat=True).get(release=release)))
+
+
+def contents_of(release: Release) -> tuple[Protocol, Arrays]:
+    return protocol_of(release), Arrays.decode(Contents.objects.values_list("data", flat=True).get(release=release))
 
 
 def released_truth(release: Release) -> ReleasedTruth:
@@ -100,6 +103,15 @@ def released_truth(release: Release) -> ReleasedTruth:
         splits=[SPLITS[split] for split in arrays.splits[kept]],
         groups=[f"group-{group}" for group in arrays.groups[kept]],
     )
+
+
+def image_key(release: Release) -> list[tuple[str, ...]]:
+    """A table of what the release calls each image, and what the study now knows of it. Withdrawn ones are left out."""
+    require_built(release)
+    fields = ("name", "lesion", "patient", "site")
+    images = release.images.filter(withdrawn_at=None).order_by("number").values_list("number", *fields)
+    rows = [(numbered_name(number) if release.rename_images else own[0], *own) for number, *own in images]
+    return [("image", *fields), *rows]
 
 
 def pseudonym_key(access: Access) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ import hashlib
 import posixpath
 import tempfile
 import uuid
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,11 @@ from annotations.jobs.models import OPEN_STATES
 from annotations.jobs.run import LeaseLost, Run
 from annotations.releases.archive import MissingPicture, write_archive
 from annotations.releases.arrays import Arrays
-from annotations.releases.catalogue import names_give_patients_away
 from annotations.releases.edition import Edition, take_edition
+from annotations.releases.inventory import read_inventory
 from annotations.releases.models import Contents, Release
 from annotations.releases.splitting import splits_of
+from annotations.releases.typed_text import TypedText
 from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.groups import groups_of
 from annotations.studies.models import Study, StudyImage
@@ -37,20 +39,35 @@ from concordance.splits import SPLITS
 
 BUILD_JOB = "releases.build"
 MOST_WAITING = 20
-OPTIONS = ("description", "creator", "licence", "include_images", "rename_images", "validation_percent", "test_percent")
+OPTIONS = (
+    "description",
+    "creator",
+    "licence",
+    "include_images",
+    "rename_images",
+    "typed_sites",
+    "validation_percent",
+    "test_percent",
+)
 
 
 class _ConsentWithdrawn(Exception):
     pass
 
 
-def request_release(*, study: Study, actor: User | None, **options: Any) -> Release:
+def request_release(
+    *,
+    study: Study,
+    actor: User | None,
+    check_seen: Callable[[dict[str, str], TypedText], None] | None = None,
+    **options: Any,
+) -> Release:
     """Take the study's next number, and queue the build. `options` are any of `OPTIONS`.
 
-    Unless `rename_images` says otherwise, images keep their names where no name holds a patient's pseudonym.
+    A page gives `check_seen`, which is called under the lock with the marks of the typed text to be published, and
+    refuses what it did not show. The build then publishes that text or nothing.
     """
-    if options.get("rename_images") is None:
-        options["rename_images"] = names_give_patients_away(study)
+    options = {name: value for name, value in options.items() if value is not None}
     release = Release(study=study, author=actor, **options)
     try:
         release.clean_fields(exclude=[field.name for field in Release._meta.fields if field.name not in OPTIONS])
@@ -59,7 +76,12 @@ def request_release(*, study: Study, actor: User | None, **options: Any) -> Rele
     if release.validation_percent + release.test_percent >= 100:
         raise InputError(_("The validation and test shares must leave some images for training."))
     _check_splits(release)
-    with locked(study.pk):
+    with locked(study.pk) as fresh:
+        seen = {}
+        if check_seen:
+            typed = TypedText.of(fresh)
+            seen = typed.marks_published_by(release)
+            check_seen(seen, typed)
         if not StudyImage.objects.analysed().filter(study=study).exists():
             raise Conflict(_("The study has no images, so there is nothing to release."))
         if study.releases.filter(job__state__in=OPEN_STATES).count() >= MOST_WAITING:
@@ -67,7 +89,7 @@ def request_release(*, study: Study, actor: User | None, **options: Any) -> Rele
         release.number = (study.releases.aggregate(last=Max("number"))["last"] or 0) + 1
         release.job = jobs.start(
             BUILD_JOB,
-            params={"study_id": study.pk, "number": release.number},
+            params={"study_id": study.pk, "number": release.number, "seen": seen},
             title=_("Release %d") % release.number,
             subject=study.subject,
             user=actor,
@@ -85,12 +107,14 @@ def _check_splits(release: Release) -> None:
     splits_of(release, ids, [group_of[pk] for pk in ids])
 
 
-def build_release(run: Run, release: Release) -> None:
+def build_release(run: Run, release: Release, seen: Mapping[str, str] | None = None) -> None:
     """Safe to repeat: a release is stored once. If consent is withdrawn meanwhile, it starts again."""
     while release.built_at is None:
         complete_fingerprints(run.progress)
         run.progress(0, 0, _("Analysing the readings"))
-        edition = take_edition(release.study_id, rename_images=release.rename_images)
+        edition = take_edition(release.study_id, rename_images=release.rename_images, typed_sites=release.typed_sites)
+        if seen:
+            _require_seen(release, edition, seen)
         try:
             _write_and_store(run, release, edition)
         except (_ConsentWithdrawn, MissingPicture):
@@ -101,6 +125,14 @@ def build_release(run: Run, release: Release) -> None:
     for name in default_storage.listdir(folder)[1]:  # left by an attempt whose worker was killed
         if name != posixpath.basename(release.path):
             default_storage.delete(f"{folder}/{name}")
+
+
+def _require_seen(release: Release, edition: Edition, seen: Mapping[str, str]) -> None:
+    typed = TypedText(edition.study, list(edition.images), [entry.site for entry in edition.entries])
+    if typed.marks_published_by(release) != seen:
+        raise Conflict(
+            _("Text that this release would publish as typed changed after you asked for it. Make a new release.")
+        )
 
 
 def _holds_withdrawn(edition: Edition) -> bool:
@@ -114,6 +146,7 @@ def _write_and_store(run: Run, release: Release, edition: Edition) -> None:
     with tempfile.TemporaryFile() as file:
         summary = write_archive(file, release, edition, splits, at=at, progress=run.progress)
         size = file.tell()
+        inventory = read_inventory(file, edition.image_ids.tolist()).encode()
         file.seek(0)
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         # Each attempt has its own path, so one that has lost its lease cannot overwrite what another stored.
@@ -126,7 +159,9 @@ def _write_and_store(run: Run, release: Release, edition: Edition) -> None:
                 built_at=at, revision=study.revision, path=path, size=size, sha256=sha256, summary=summary
             ):
                 raise LeaseLost
-            Contents.objects.create(release=release, protocol_json=study.protocol_json, data=contents)
+            Contents.objects.create(
+                release=release, protocol_json=study.protocol_json, data=contents, inventory=inventory
+            )
             held = ([pk] for pk in edition.image_ids.tolist())
             insert_rows(Release.images.through, ["studyimage_id"], held, {"release": release})
             audit(release.author, "release.built", study.subject, number=release.number, sha256=sha256)

@@ -13,6 +13,7 @@ from annotations.consensus.exports import consensus_records
 from annotations.database import batches
 from annotations.releases.catalogue import OLDEST_AGE, Entry
 from annotations.releases.edition import Edition
+from annotations.releases.pseudonyms import numbered_name
 from concordance.labels import CANNOT_ASSESS, Codes, codeword
 from concordance.protocol import Protocol, Question
 from concordance.tables import answer_text
@@ -52,7 +53,7 @@ def tables_of(edition: Edition, splits: Sequence[str], *, with_pictures: bool) -
     yield _readings(edition)
     yield Table(
         "splits",
-        "A row per image. A lesion or patient is never divided between splits.",
+        "A row per image. No recorded lesion or patient is divided between splits.",
         [IMAGE, SPLIT, LESION, PATIENT],
         zip(edition.images, splits, *_owners(edition.entries), strict=True),
     )
@@ -73,7 +74,7 @@ def tables_of(edition: Edition, splits: Sequence[str], *, with_pictures: bool) -
 
 def picture_name(entry: Entry) -> str | None:
     """By number, since an image's own name may be one that a file system refuses."""
-    return entry.stored_path and f"images/image-{entry.number:06}{PurePosixPath(entry.stored_path).suffix}"
+    return entry.stored_path and f"images/{numbered_name(entry.number)}{PurePosixPath(entry.stored_path).suffix}"
 
 
 def _texts(protocol: Protocol, codes: Sequence[int]) -> list[str]:
@@ -83,7 +84,8 @@ def _texts(protocol: Protocol, codes: Sequence[int]) -> list[str]:
 def _answer_columns(protocol: Protocol, answers: Codes) -> list[Column]:
     def column(question: Question, declined: bool) -> Column:
         whole_numbers = all(level.isascii() and level.isdigit() for level in question.levels)
-        choices = "1 present, 0 absent" if question.kind == "binary" else ", ".join(question.levels)
+        binary = "1 present, 0 absent" if question.criterion else "1 yes, 0 no"
+        choices = binary if question.kind == "binary" else ", ".join(question.levels)
         meaning = f"{question.title}: {choices}{'; ? cannot assess' * declined}."
         return Column(question.key, "Integer" if whole_numbers and not declined else "Text", meaning)
 
@@ -109,7 +111,7 @@ def _consensus(edition: Edition, splits: Sequence[str]) -> Table:
             IMAGE,
             *_answer_columns(protocol, edition.truth.answers),
             CODEWORD,
-            Column("readings", "Integer", "How many raters read it."),
+            Column("readings", "Integer", "How many raters' first readings of it are in readings.csv."),
             *(
                 Column(f"{key}_probability", "Float", f"The probability of the answer to {key}.")
                 for key in protocol.keys
@@ -138,7 +140,7 @@ def _readings(edition: Edition) -> Table:
 
     return Table(
         "readings",
-        "The readings that the statistics use, a row each.",
+        "The first readings and repeats that the statistics use, a row each. Repeats give no vote.",
         [
             IMAGE,
             Column("rater", "Text", "A pseudonym, the same in every release of this study."),
@@ -151,13 +153,16 @@ def _readings(edition: Edition) -> Table:
 
 
 def _images(edition: Edition, with_pictures: bool) -> Table:
+    banded = (
+        " For images from the clinic, the first year of a five-year band." if edition.conduct.referred_images else ""
+    )
     return Table(
         "images",
         "What is known of each image.",
         [
             IMAGE,
             Column("file", "Text", "The picture, if it is in this release."),
-            Column("age", "Integer", f"In years; {OLDEST_AGE} stands for {OLDEST_AGE} or more."),
+            Column("age", "Integer", f"In years; {OLDEST_AGE} stands for {OLDEST_AGE} or more.{banded}"),
             Column("sex", "Text", "The patient's sex."),
             Column("site", "Text", "Where on the body the lesion is."),
         ],
@@ -179,7 +184,7 @@ def _adjudications(edition: Edition) -> Table:
             IMAGE,
             Column("question", "Text", "The question's key."),
             Column("answer", "Text", "The adjudicator's answer."),
-            Column("inferred", "Text", "The answer inferred from the readings; blank for a tie."),
+            Column("inferred", "Text", "The answer inferred from the readings; blank for a tie or no votes."),
         ],
         (
             (

@@ -7,8 +7,8 @@ from annotations.releases.models import Release
 
 
 @job_kind(services.BUILD_JOB, seconds=4 * 3600)
-def build(run: Run, *, study_id: int, number: int) -> dict[str, int]:
-    services.build_release(run, Release.objects.select_related("study").get(study=study_id, number=number))
+def build(run: Run, *, study_id: int, number: int, seen: dict[str, str] | None = None) -> dict[str, int]:
+    services.build_release(run, Release.objects.select_related("study").get(study=study_id, number=number), seen)
     return {"number": number}
 
 

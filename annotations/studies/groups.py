@@ -11,7 +11,7 @@ def groups_of(study: Study) -> dict[int, str]:
     A group's name is made of the hospital's own identifiers, and must never be published.
     """
     rows = list(StudyImage.objects.present().filter(study=study).values_list("pk", "name", "lesion", "patient"))
-    ids, names, lesions, patients = ([row[column] for row in rows] for column in range(4))
-    name_of = dict(zip(ids, names, strict=True))
+    name_of = {pk: name for pk, name, _, _ in rows}
+    lesions, patients = [row[2] for row in rows], [row[3] for row in rows]
     twins = [[name_of[pk] for pk in copies if pk in name_of] for copies in near_duplicate_groups(study)]
-    return dict(zip(ids, linked_groups(names, lesions, patients, twins=twins), strict=True))
+    return dict(zip(name_of, linked_groups(list(name_of.values()), lesions, patients, twins=twins), strict=True))

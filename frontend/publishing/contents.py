@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString
@@ -58,8 +59,9 @@ class Figure:
 class Report:
     edition: Edition
     real_names: bool
+    with_reasons: bool
     made_at: datetime
-    release: Release | None  # one that was built from the same revision
+    release: Release | None  # one that has the same readings and consensus
     ability: list[ability_selectors.Summary]
     experiment: dict[str, Any] | None
 
@@ -69,7 +71,7 @@ class Report:
 
     @cached_property
     def methods(self) -> list[Section]:
-        return methods_of(self.edition, with_reasons=True)
+        return methods_of(self.edition, with_reasons=self.with_reasons)
 
     @property
     def checklist(self) -> list[grras.Line]:
@@ -166,10 +168,27 @@ class Report:
         return shown
 
 
-def report_of(study: Study, *, real_names: bool) -> Report:
-    """For managers only."""
+def _holds_the_same(release: Release, edition: Edition) -> bool:
+    """At one revision, an upgrade can still change which readings count, or what a method infers."""
+    _protocol, held = selectors.contents_of(release)
+    same_readings = len(held.slots) == len(edition.snapshot.labels.image)
+    return same_readings and np.array_equal(held.answers, edition.truth.answers)
+
+
+def report_of(study: Study, *, real_names: bool, reasons: str = "") -> Report:
+    """For managers only. Reasons for exclusions are quoted only if `reasons` is the mark of them as they now are."""
     edition = take_edition(study.pk, real_names=real_names)
     release = selectors.usable_releases(study).filter(revision=edition.study.revision).first()
+    if release and not _holds_the_same(release, edition):
+        release = None
     names = {rater.name: edition.rater_names[pk] for pk, rater in edition.conduct.raters.items()}
     ability = ability_selectors.report_summary(edition.study, names)
-    return Report(edition, real_names, timezone.now(), release, ability, newest_experiment(study, names))
+    return Report(
+        edition,
+        real_names,
+        reasons == edition.conduct.reasons_mark,
+        timezone.now(),
+        release,
+        ability,
+        newest_experiment(study, names),
+    )

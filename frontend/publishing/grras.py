@@ -17,6 +17,13 @@ def checklist(edition: Edition) -> list[Line]:
     conduct, analysis = edition.conduct, edition.analysis
     years_missing = any(rater.years is None for rater in conduct.included.values())
     measured = bool(analysis.pairs.total or analysis.repeats)
+    read = [edition.entries[row] for row in edition.read_rows]
+    described = {
+        _("images"): any(entry.age is not None or entry.sex for entry in read),
+        _("raters"): any(rater.years is not None for rater in conduct.included.values()),
+    }
+    characteristics = ", ".join(section for section, recorded in described.items() if recorded)
+    estimates = _("Results") if analysis.pairs.total else _("Appendix") if measured else ""
     for_imported = _("All of it, for the imported readings")
     return [
         Line(_("The title or abstract names agreement as the subject"), "", _("Title and abstract")),
@@ -44,16 +51,16 @@ def checklist(edition: Edition) -> list[Line]:
         Line(_("Actual numbers"), _("Methods: images, raters, repeats, exclusions"), ""),
         Line(
             _("Characteristics of raters and subjects"),
-            _("Methods: images, raters"),
+            _("Methods: %s") % characteristics if characteristics else "",
             _("Experience, profession, and details not recorded")
             if years_missing
             else _("Profession, and details not recorded"),
         ),
         Line(
             _("Estimates with their uncertainty"),
-            _("Results") if measured else "",
+            estimates,
             "" if measured else _("More readings"),
         ),
         Line(_("Practical relevance"), "", _("Discussion")),
-        Line(_("Detailed results"), _("Appendix") if analysis.readings else "", _("Where a release is deposited")),
+        Line(_("Detailed results"), _("Appendix") if measured else "", _("Where a release is deposited")),
     ]

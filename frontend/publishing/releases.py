@@ -1,5 +1,7 @@
 """The publish tab: downloads, releases, and what changed between two."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -12,15 +14,19 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.consensus.formats import FORMATS
 from annotations.releases import selectors, services
-from annotations.releases.catalogue import names_give_patients_away
-from annotations.releases.changes import Changes, changes_or_job
+from annotations.releases.changes import Changes, Listing, changes_or_job
 from annotations.releases.models import Release
-from annotations.studies.models import Study, StudyImage
+from annotations.releases.typed_text import TypedText, exclusion_reasons, mark_of
+from annotations.studies.models import StudyImage
+from annotations.studies.near_duplicates import near_duplicate_groups
 from annotations.studies.selectors import Access
 from annotations.studies.services.studies import has_readings
+from concordance.body_regions import coarse_site
 from frontend.forms import refusals_on
 from frontend.pages import study_page
+from frontend.publishing import comparison
 from frontend.results.names import method_name
+from frontend.writes.seen import Facts, Seen
 
 PER_PAGE = 10
 DOWNLOADS = (
@@ -29,45 +35,66 @@ DOWNLOADS = (
     ("readings", "?scope=history", _("Every revision"), _("With training and exclusions.")),
     ("consensus", "", _("Consensus"), _("A row per image, with probabilities.")),
 )
-SETTING_NAMES = {
-    "method": _("Method"),
-    "anchor": _("Anchored on the reference"),
-    "validation_percent": _("Validation (%)"),
-    "test_percent": _("Test (%)"),
-    "pictures": _("Pictures included"),
-    "references": _("Images with a reference"),
-    "rename_images": _("Numbers in place of names"),
-    "licence": _("Licence"),
-    "creator": _("Credit"),
-}
+MOST_SHOWN = 2000  # names or sites
 
 
 class ReleaseForm(forms.ModelForm):
+    """Each box is ticked to publish more, so a request that leaves one out publishes less."""
+
+    keep_names = forms.BooleanField(
+        label=_("Publish the images' own names"),
+        help_text=_("Otherwise they become image-000001 and so on, and you keep the key."),
+        required=False,
+    )
+
     class Meta:
         model = Release
-        fields = services.OPTIONS
+        fields = [name for name in services.OPTIONS if name != "rename_images"]
         widgets = {"description": forms.Textarea({"rows": 2})}
         help_texts = {
             "creator": _("Whom to cite."),
             "licence": _("A name or an address, such as CC-BY-4.0."),
-            "include_images": _("Check that consent covers sharing them."),
-            "rename_images": _("Tick this if a file name could identify a patient."),
+            "include_images": _("Check that consent covers sharing them, and that none shows a name or a face."),
+            "typed_sites": _("Otherwise each becomes a body region, or is left blank."),
         }
 
+    def options(self) -> dict[str, Any]:
+        options = dict(self.cleaned_data)
+        return {"rename_images": not options.pop("keep_names"), **options}
 
-def _carried_over(study: Study, latest: Release | None) -> dict[str, Any]:
-    initial = {name: getattr(latest, name) for name in services.OPTIONS if latest and name != "description"}
-    return {**initial, "rename_images": initial.get("rename_images") or names_give_patients_away(study)}
+
+def _carried_over(latest: Release | None) -> dict[str, Any]:
+    """Typed names and sites are chosen afresh each time, since there may be new ones."""
+    names = ("creator", "licence", "include_images", "validation_percent", "test_percent")
+    return {name: getattr(latest, name) for name in names} if latest else {}
+
+
+def _facts(marks: Mapping[str, str]) -> Facts:
+    sentences = {
+        "wording": _("The title or the questions were edited."),
+        "names": _("The images' names are no longer the same."),
+        "sites": _("The typed sites are no longer the same."),
+    }
+    return {f"{kind} {mark}": str(sentences[kind]) for kind, mark in marks.items()}
+
+
+def _check_seen(seen: Seen, published: Mapping[str, str], typed: TypedText) -> None:
+    if not all(map(seen.included, _facts(published))):
+        seen.check(_facts(typed.marks()), str(_("Read the text below again, then make the release.")))
 
 
 @study_page("manages", unblinds=True)
 def publish(request: HttpRequest, access: Access) -> HttpResponse:
     study, releases = access.study, selectors.releases_for(access)
-    form = ReleaseForm(request.POST or None, initial=_carried_over(study, releases.first()))
+    form = ReleaseForm(request.POST or None, initial=_carried_over(releases.first()))
+    typed = TypedText.of(study)
+    seen = Seen(request.POST or None, _facts(typed.marks()))
     if form.is_valid():
         with refusals_on(form):
-            services.request_release(study=study, actor=access.user, **form.cleaned_data)
+            check = partial(_check_seen, seen)
+            services.request_release(study=study, actor=access.user, check_seen=check, **form.options())
             return redirect("publish", study.slug)
+    reasons = exclusion_reasons(study)
     page = Paginator(releases, PER_PAGE).get_page(request.GET.get("page"))
     images = StudyImage.objects.analysed().filter(study=study)
     downloads = [
@@ -76,6 +103,14 @@ def publish(request: HttpRequest, access: Access) -> HttpResponse:
     ]
     context = {
         "form": form,
+        "seen": seen,
+        "names": Listing(len(typed.names), [{"text": name} for name in typed.names[:MOST_SHOWN]]),
+        "sites": Listing(
+            len(typed.sites), [{"text": site, "region": coarse_site(site)} for site in typed.sites[:MOST_SHOWN]]
+        ),
+        "reasons": reasons,
+        "reasons_mark": mark_of(reasons),
+        "near_duplicates": len(near_duplicate_groups(study)),
         "page": page,
         "releases": list(selectors.states_of(study, page).items()),
         "downloads": downloads,
@@ -99,13 +134,18 @@ def release(request: HttpRequest, access: Access, number: int) -> HttpResponse:
             raise Http404
     found = changes_or_job(since, shown) if since and shown.built_at else None
     changes, comparing = (found, None) if isinstance(found, Changes) else (None, found)
-    context = {
+    context: dict[str, Any] = {
         "release": shown,
         "state": selectors.state_of(shown),
         "method": method_name(shown.summary["method"]) if shown.built_at else "",
         "others": others,
         "changes": changes,
         "comparing": comparing,
-        "settings": [(SETTING_NAMES[name], *pair) for name, pair in changes.settings.items()] if changes else [],
     }
+    if changes:
+        context |= {
+            "settings": list(comparison.setting_rows(changes)),
+            "protocol_changes": list(comparison.protocol_sentences(changes)),
+            "tables": comparison.image_tables(changes, selectors.protocol_of(shown)),
+        }
     return TemplateResponse(request, "publishing/release.html", context)

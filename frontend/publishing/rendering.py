@@ -34,30 +34,38 @@ class Rendered(TypedDict):
     figures: dict[str, str]
 
 
-def render_report(study: Study, *, real_names: bool, made: int | None = None) -> Rendered:
+def render_report(study: Study, *, real_names: bool, reasons: str = "", made: int | None = None) -> Rendered:
     """`made` is the job that makes it. The page's downloads are then of this very report."""
     styles = "".join(Path(str(finders.find(name))).read_text(encoding="utf-8") for name in STYLESHEETS)
     digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
     # The file carries its policy too, for when it is opened from a disk.
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; form-action 'none'"
-    report = report_of(study, real_names=real_names)
-    context = {"report": report, "styles": mark_safe(styles), "policy": policy, "query": query_for(real_names, made)}
+    report = report_of(study, real_names=real_names, reasons=reasons)
+    context = {
+        "report": report,
+        "styles": mark_safe(styles),
+        "policy": policy,
+        "query": query_for(real_names, reasons, made),
+        "other_names": query_for(not real_names, reasons, None),
+    }
     page, file = (render_to_string("publishing/report.html", {**context, "online": online}) for online in (True, False))
     figures = {figure.file: str(figure.svg) for figure in [*report.figures.values(), *report.ability_figures]}
     return Rendered(page=page, file=file, policy=policy, figures=figures)
 
 
-def query_for(real_names: bool, made: int | None) -> str:
-    parts = ["names=1"] * real_names + [f"made={made}"] * bool(made)
+def query_for(real_names: bool, reasons: str, made: int | None) -> str:
+    parts = ["names=1"] * real_names + [f"reasons={reasons}"] * bool(reasons) + [f"made={made}"] * bool(made)
     return f"?{'&'.join(parts)}" if parts else ""
 
 
-def prepared_report(study: Study, *, real_names: bool, made: int | None) -> Prepared:
+def prepared_report(study: Study, *, real_names: bool, reasons: str, made: int | None) -> Prepared:
     """That of the job `made` if it is still kept: while raters read, no report would stay current for long enough."""
     name = "report with names" if real_names else "report"
+    if reasons:
+        name += ", quoting reasons"
     if made and (found := prepared_for(study, name).filter(job=made).first()):
         return found
-    job = {"params": {"real_names": real_names}, "title": _("Write the report")}
+    job = {"params": {"real_names": real_names, "reasons": reasons}, "title": _("Write the report")}
     return prepare(study, name, REPORT_JOB, is_current=partial(_is_current, study), **job)
 
 

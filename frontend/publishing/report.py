@@ -5,14 +5,17 @@ import json
 import zipfile
 
 from django import forms
+from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
 
 from annotations.accounts.services import audit
+from annotations.releases.typed_text import exclusion_reasons, mark_of
 from annotations.studies.selectors import Access
 from annotations.studies.size import is_small
 from frontend.pages import study_page
@@ -26,18 +29,22 @@ class MadeForm(forms.Form):
 def _report(request: HttpRequest, access: Access, form: str) -> Rendered | HttpResponse:
     """Or, while a job makes it, the page on which to wait."""
     study, real_names = access.study, request.GET.get("names") == "1"
+    reasons = request.GET.get("reasons", "")  # the mark of those that the manager saw
+    if reasons and reasons != mark_of(exclusion_reasons(study)):
+        messages.error(request, _("The reasons for exclusions changed after you opened the page. Read them again."))
+        return redirect("publish", study.slug)
     if is_small(study):
-        report = render_report(study, real_names=real_names)
+        report = render_report(study, real_names=real_names, reasons=reasons)
     else:
         asked = MadeForm(request.GET)
         made = asked.cleaned_data["made"] if asked.is_valid() else None
-        found = prepared_report(study, real_names=real_names, made=made)
+        found = prepared_report(study, real_names=real_names, reasons=reasons, made=made)
         if not found.content:
             if found.job_id != made:
-                return redirect(reverse("report", args=[study.slug]) + query_for(real_names, found.job_id))
+                return redirect(reverse("report", args=[study.slug]) + query_for(real_names, reasons, found.job_id))
             return TemplateResponse(request, "publishing/report_waiting.html", {"job": found.job}, status=202)
         report = json.loads(found.content)
-    audit(access.user, EXPORTED, study.subject, format=form, names=real_names)
+    audit(access.user, EXPORTED, study.subject, format=form, names=real_names, reasons=bool(reasons))
     return report
 
 

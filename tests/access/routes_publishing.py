@@ -28,5 +28,6 @@ ROUTES = [
     Route("api:releases", MANAGERS, "POST"),
     Route("api:release", MANAGERS, args=one),
     Route("api:release-zip", MANAGERS, args=one),
+    Route("api:release-key", MANAGERS, args=one),
     Route("api:release-changes", MANAGERS, args=two),
 ]

@@ -30,7 +30,7 @@ def test_a_manager_releases_compares_and_saves_the_report(page_for, background_j
     assert zipfile.ZipFile(download.value.path()).testzip() is None
 
     page.get_by_role("link", name="What changed").click()
-    expect(page.get_by_role("row", name="a PN tie 1 inferred")).to_be_visible()
+    expect(page.get_by_role("row", name="a Pigment network Tie present (most votes)")).to_be_visible()
     assert_accessible(page)
 
     page.get_by_role("link", name="Publish").click()

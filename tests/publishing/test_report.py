@@ -7,6 +7,7 @@ import pytest
 
 from annotations.referrals.services.research import withdraw_consent
 from annotations.releases.models import Prepared
+from annotations.releases.typed_text import mark_of
 from annotations.studies.services import images, studies
 from tests import factories
 from tests.ability import scenes as ability
@@ -37,7 +38,7 @@ def test_it_holds_the_papers_tables_and_figures():
     page = report(study)
     for published in ("0.8235", "151/204 (74.02%)", "0.6609", "0.2559", "0.9079", "0.9075", "0.967", "R1 – Majority"):
         assert published in page
-    assert "Its data are those of release 1." in page
+    assert "Its readings and consensus are those of release 1." in page
     assert (page.count("<svg"), len(re.findall(r'<th scope="row">\d+\. ', page))) == (3, 15)
     assert figure_roots(study) == [SVG] * 3
 
@@ -58,7 +59,7 @@ def test_typed_text_stays_text():
     factories.import_labels(study, "image,rater,PN\na,<i>ann,1\na,bob,0\nb,bob,0\n")
     studies.update_study(study=study, actor=manager, title="<script>alert(1)</script>")
     images.exclude_image(image=study.images.get(name="b"), reason="<i>blurred", actor=manager)
-    page = report(study, names=1)
+    page = report(study, names=1, reasons=mark_of(["<i>blurred"]))
     assert not re.search("<script|<i>", page)
     assert "&lt;i&gt;blurred" in page
 
@@ -128,7 +129,7 @@ def test_a_large_studys_report_is_written_once_by_a_job_until_something_changes(
     assert client_for("manager").get(address).status_code == 200
     wait_for_report(), wait_for_report(names=1)
     factories.run_jobs()
-    assert "Its data are those of release 1." in report(large)
+    assert "Its readings and consensus are those of release 1." in report(large)
     assert "ann.smith" in report(large, names=1)
     assert Prepared.objects.count() == 2
 

@@ -10,6 +10,7 @@ from annotations.releases.services import request_release
 from annotations.studies.models import Reading, StudyImage
 from annotations.studies.selectors import reference_of
 from annotations.studies.services import images
+from concordance.body_regions import coarse_site
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
 from tests.factories import add_member, at_once, body, client_for, make_study, make_user, picture, read_all, run_jobs
@@ -78,7 +79,7 @@ def test_only_coarse_metadata_crosses_and_pseudonyms_hold_within_one_study():
     ],
 )
 def test_a_typed_site_becomes_a_region_or_nothing(site, region):
-    assert crossing.coarse_site(site) == region
+    assert coarse_site(site) == region
 
 
 def test_a_biopsy_is_the_reference_whether_it_comes_before_or_after_the_draw():

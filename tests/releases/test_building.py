@@ -115,7 +115,7 @@ def test_a_withdrawal_during_the_build_starts_it_again(study, monkeypatch, befor
 
     during_the_build(monkeypatch, withdraw_and_purge, before=before)
     release = build(study, include_images=True)
-    assert [row["image"] for row in rows_of(release, "consensus.csv")] == ["image1", "image3"]
+    assert [row["image"] for row in rows_of(release, "consensus.csv")] == ["image-000001", "image-000003"]
     assert "images/image-000002.png" not in opened(release).namelist()
     assert len(stored_files(release)) == 1
 
@@ -144,5 +144,5 @@ def test_a_failed_build_says_why(study):
     run_jobs()
     response = fetch(release)
     assert response.status_code == 409
-    assert "The picture of image2 is missing" in response.json()["detail"]
+    assert "The picture of image-000002 is missing" in response.json()["detail"]
     assert client_for("manager").get(URL).json()["results"][0]["state"] == "failed"

@@ -65,7 +65,7 @@ def test_plain_analyze_gives_the_same_agreement_as_the_release_and_the_paper(unp
 
 def test_the_consensus_and_agreement_are_those_of_the_live_study():
     study = eventful_study(method="majority")
-    release, client = build(study), factories.client_for("manager")
+    release, client = build(study, rename_images=False), factories.client_for("manager")
     live = factories.body(client.get("/api/v1/studies/eventful/consensus.csv")).decode().splitlines()
     released = opened(release).read("consensus.csv").decode().splitlines()
     for ours, theirs in zip(csv.reader(released), csv.reader(live), strict=True):
@@ -86,7 +86,7 @@ def test_no_name_comment_reason_or_hospital_identifier_leaves():
     assert sorted(json.loads(archive.read("settings.json"))["seniority"].values()) == [1, 1, 2]
 
 
-def test_names_that_hold_a_patients_pseudonym_are_replaced_unless_asked_otherwise():
+def test_names_are_replaced_unless_asked_otherwise():
     study = factories.make_study()
     factories.import_labels(study, "image,rater,PN\nPAT_1516_a,ann,1\nother,ann,0\n")
     details.import_metadata(study=study, data=b"image,patient,age\nPAT_1516_a,pat_1516,97\n", actor=None)
@@ -102,10 +102,10 @@ def test_names_that_hold_a_patients_pseudonym_are_replaced_unless_asked_otherwis
 def test_a_rater_keeps_their_pseudonym_when_others_come_and_go():
     study = factories.make_study()
     factories.import_labels(study, "image,rater,PN\n" + "".join(f"by-{name},{name},1\n" for name in "mnopq"))
-    first = {row["image"]: row["rater"] for row in rows_of(build(study), "readings.csv")}
+    first = {row["image"]: row["rater"] for row in rows_of(build(study, rename_images=False), "readings.csv")}
     factories.import_labels(study, "image,rater,PN\nby-a,a,1\n")
     study.members.filter(name="n").update(excluded_reason="left")
-    second = {row["image"]: row["rater"] for row in rows_of(build(study), "readings.csv")}
+    second = {row["image"]: row["rater"] for row in rows_of(build(study, rename_images=False), "readings.csv")}
     assert sorted(first.values()) == ["R1", "R2", "R3", "R4", "R5"]
     del first["by-n"]
     assert second == {**first, "by-a": "R6"}
@@ -117,7 +117,7 @@ def test_splits_divide_no_lesion_or_patient_and_hold_as_the_study_grows():
     # Only one image of each lesion names the patient.
     about = "".join(f"i{n},L{n // 2},{f'P{n // 6}' * (n % 2)}\n" for n in range(300))
     details.import_metadata(study=study, data=f"image,lesion,patient\n{about}".encode(), actor=None)
-    release = build(study, validation_percent=25, test_percent=25)
+    release = build(study, rename_images=False, validation_percent=25, test_percent=25)
     first = {row["image"]: row["split"] for row in rows_of(release, "splits.csv")}
     by_patient = defaultdict(set)
     for name, split in first.items():
@@ -129,7 +129,7 @@ def test_splits_divide_no_lesion_or_patient_and_hold_as_the_study_grows():
     assert len(set(truth.groups)) == 50
 
     factories.import_labels(study, "image,rater,PN\na-new-one,ann,1\n")
-    second = rows_of(build(study, validation_percent=25, test_percent=25), "splits.csv")
+    second = rows_of(build(study, rename_images=False, validation_percent=25, test_percent=25), "splits.csv")
     assert first.items() < {row["image"]: row["split"] for row in second}.items()
 
 
@@ -165,7 +165,7 @@ def test_mlcroissant_validates_the_metadata_and_loads_every_record(unpack):
 def test_text_that_looks_like_a_formula_stays_text_and_reads_back(unpack):
     study = factories.make_study()
     factories.import_labels(study, "image,rater,PN\n=1+1,ann,1\n=1+1,bob,0\n../x,ann,0\n")
-    folder = unpack(build(study))
+    folder = unpack(build(study, rename_images=False))
     assert "'=1+1" in (folder / "consensus.csv").read_text()
     arguments = ("readings.csv", "--protocol", "protocol.json", "--settings-file", "settings.json", "--json")
     assert analyzed(*arguments) == (folder / "statistics.json").read_text()

@@ -8,7 +8,7 @@ __all__ = ["Section", "methods_of"]
 
 
 def methods_of(edition: Edition, *, with_reasons: bool = False) -> list[Section]:
-    """Reasons for exclusions are free text, so they are left out unless someone will read them before publishing."""
+    """Reasons for exclusions are free text, so they are left out unless the manager has read and chosen them."""
     sections = [
         sample.images(edition),
         sample.raters(edition),

@@ -1,15 +1,22 @@
 """How the ground truth and the statistics were worked out."""
 
+from collections import defaultdict
+
 from annotations.releases.edition import Edition
 from annotations.releases.methods.prose import Section, day, joined, software, were
-from annotations.studies.models import Mode
+from annotations.studies.models.study import Method
 from concordance.agreement import ADDED_AGREEING, ADDED_DISAGREEING
+from concordance.analysis import Analysis
+from concordance.bands import MIN_IMAGES, WIDEST_INTERVAL
+from concordance.cohen import ENOUGH_SHARED
 from concordance.tables.names import counted, listed
+from concordance.truth import BINDING_VOTES
 
 METHODS = {
     "majority": "majority vote",
     "dawid-skene": "the Dawid-Skene model, fitted by expectation maximisation",
-    "auto": "a Bayesian Dawid-Skene model that allows for correlated raters, fitted by variational inference",
+    "auto": "Auto, which mixes the odds of the vote count with a Bayesian Dawid-Skene model that allows for correlated "
+    "raters. The vote count dominates in a small study or for a rare answer, and the model gains weight with readings",
 }
 
 
@@ -17,27 +24,51 @@ def ground_truth(edition: Edition) -> Section:
     section, analysis = Section("Ground truth"), edition.analysis
     if not analysis.readings:
         return section
-    method, questions = analysis.method, analysis.questions
-    fell_back = [key for key, question in questions.items() if question.consensus[method].reason and question.answers]
-    by_vote = method == "majority" or len(fell_back) == sum(bool(q.answers) for q in questions.values())
-    section.say(f"The consensus on each question was inferred by {METHODS['majority' if by_vote else method]}.")
-    if fell_back and by_vote:
-        section.say("A model of the raters was chosen, but too few raters or shared images identify it.")
-    elif fell_back:
-        section.say(f"For {listed(fell_back)}, too few raters or shared images identify it, so the majority was used.")
-    stalled = [key for key, q in questions.items() if q.dawid_skene.iterations and not q.dawid_skene.converged]
-    if stalled and method == "dawid-skene":
-        section.say(f"The fit did not converge for {listed(stalled)}.")
+    modelled = _method(section, analysis)
     if analysis.settings.anchor:
-        section.say("Reference results stood as the answer where known, and guided the fit.")
+        guided = ", and guided the fit" if modelled else ""
+        section.say(f"Reference results stood as the answer where known, unless it was adjudicated{guided}.")
     if changes := [change for change in edition.conduct.changes if change.setting in ("method", "anchor")]:
-        section.say(f"The choice of method was last changed on {day(changes[-1].at)}, when readings already existed.")
-    if not by_vote:
-        section.say("Answers that the model found equally probable were a tie.")
+        section.say(
+            f"The method or its use of the reference was last changed on {day(changes[-1].at)}, when readings already "
+            "existed."
+        )
+    if modelled:
+        section.say(
+            f"The model never overruled {BINDING_VOTES} or more unanimous raters, and answers that it found equally "
+            "probable were a tie."
+        )
+    if split := edition.answers_with_status("split"):
+        section.say(f"{were(split, 'answer')} chosen from a split vote, in which another had as many votes.")
+    if overruled := edition.answers_with_status("overruled"):
+        section.say(f"{were(overruled, 'answer')} chosen although another had more votes.")
     _adjudication(section, edition)
-    section.say("The statistics also compare three methods: Majority, Dawid-Skene and Auto, its Bayesian variant.")
+    section.say("The statistics also compare three methods: Majority, Dawid-Skene and Auto.")
     section.say(_tie_rule(edition))
     return section
+
+
+def _method(section: Section, analysis: Analysis) -> bool:
+    """Returns whether a model gave the consensus on any question."""
+    method = analysis.method
+    answered = [question for question in analysis.questions.values() if question.answers]
+    stood_in: defaultdict[str, list[str]] = defaultdict(list)
+    modelled = []
+    for question in answered:
+        if reason := question.consensus[method].reason:
+            stood_in[reason].append(question.label)
+        elif method != "majority":
+            modelled.append(question)
+    which = listed([question.label for question in modelled]) if modelled and stood_in else "each question"
+    section.say(f"The consensus on {which} was inferred by {METHODS[method if modelled else 'majority']}.")
+    if stood_in and not modelled:
+        section.say(f"{Method(method).label} was chosen, but could not be used.")
+    for reason, labels in stood_in.items():
+        section.say(reason if len(labels) == len(answered) else f"For {listed(labels)}: {reason}")
+    stalled = [question.label for question in modelled if not question.dawid_skene.converged]
+    if stalled and method == "dawid-skene":
+        section.say(f"The fit did not converge for {listed(stalled)}.")
+    return bool(modelled)
 
 
 def _tie_rule(edition: Edition) -> str:
@@ -47,7 +78,7 @@ def _tie_rule(edition: Edition) -> str:
     cast = sum(question.consensus["majority"].casting_votes for question in analysis.questions.values())
     return (
         "In a majority vote, a tie went to the most experienced of those who gave a tied answer, and stood where "
-        f"experience was equal or unknown; this settled {counted(cast, 'tied vote')}."
+        f"experience was equal or unknown; under the Majority method, this settled {counted(cast, 'tied vote')}."
     )
 
 
@@ -57,7 +88,7 @@ def _adjudication(section: Section, edition: Edition) -> None:
         also = f", of whom {conduct.adjudicators_who_rated:,} also rated" * bool(conduct.adjudicators_who_rated)
         section.say(
             f"{were(decided, 'answer')} decided by {counted(conduct.adjudicators, 'adjudicator')}{also}. Decisions "
-            "changed no reading, and are in no statistic."
+            "changed no reading, and are in no statistic of agreement or of raters' accuracy."
         )
         if contradicted := len(edition.computation.review["contradicted"]):
             section.say(f"{were(contradicted, 'decision')} contradicted by a later reading.")
@@ -75,15 +106,22 @@ def statistics(edition: Edition) -> Section:
         _agreement(section, edition)
     else:
         section.say("No two raters were compared on an image, so agreement between raters was not measured.")
+        _coverage(section, edition)
     if analysis.repeats:
-        section.say("Intra-rater agreement was Cohen's kappa between a rater's first and second readings.")
-    verified = {key: question.reference for key, question in analysis.questions.items() if question.reference}
+        section.say(
+            "Intra-rater agreement was Cohen's kappa between a rater's first and second readings, as they stood when "
+            "the second was made."
+        )
+    verified = [(question.label, question.reference) for question in analysis.questions.values() if question.reference]
     if verified:
-        sizes = joined(f"{key} ({counted(reference.n, 'image')})" for key, reference in verified.items())
+        sizes = joined(f"{label} ({counted(reference.n, 'image')})" for label, reference in verified)
         unanchored = ", scoring the consensus as fitted without them" * analysis.settings.anchor
         section.say(f"Accuracy was measured against reference results for {sizes}, with Wilson intervals{unanchored}.")
-        for warning in dict.fromkeys(reference.warning for reference in verified.values() if reference.warning):
+        section.say("Where a consensus was tied, the tied answers shared the credit equally.")
+        for warning in dict.fromkeys(reference.warning for _, reference in verified if reference.warning):
             section.say(warning)
+        if few := [label for label, reference in verified if reference.n < MIN_IMAGES]:
+            section.say(f"For {listed(few)}, there are too few reference results to draw a conclusion about accuracy.")
         section.ask("what the reference standard was, and which images received it")
     section.say(f"The analysis used {software()}.")
     return section
@@ -93,8 +131,11 @@ def _agreement(section: Section, edition: Edition) -> None:
     analysis = edition.analysis
     section.say(
         "Agreement was measured by Cohen's kappa for each pair of raters, over the images that both answered, and by "
-        "Fleiss' kappa, Gwet's AC1, Krippendorff's alpha and percent agreement for the panel. Kappa is described in "
-        "the bands of Landis and Koch."
+        "Fleiss' kappa, Gwet's AC1, Krippendorff's alpha and percent agreement for the panel. A mean of Cohen's kappas "
+        f"is weighted by shared images, and leaves out a pair with fewer than {ENOUGH_SHARED} if another has more "
+        "than twice as many. "
+        f"A kappa is put in the words of Landis and Koch only if it rests on {MIN_IMAGES} or more images and its "
+        f"interval is no wider than {WIDEST_INTERVAL:g}."
     )
     if any(question.weighted for question in analysis.questions.values()):
         section.say("Ordinal questions were also weighted, linearly and quadratically, over their full scale.")
@@ -103,15 +144,33 @@ def _agreement(section: Section, edition: Edition) -> None:
             "The Hamming distance is the number of criteria on which two readings differ, over images where both "
             "assessed every criterion; a ground truth with a tied criterion has no distance on that image."
         )
-    if (share := analysis.settings.agreement_images) is not None:
-        section.say(f"Agreement covers only the random share offered to every rater ({counted(share, 'image')} read).")
-    elif any(change.setting == "mode" and change.old == Mode.ADAPTIVE for change in edition.conduct.changes):
-        section.say("Agreement covers images that were read adaptively, which can bias it.")
+    _coverage(section, edition)
     section.say(
         "Intervals are 95%. Those of the chance-corrected coefficients use large-sample standard errors (Fleiss, Cohen "
         f"and Everitt for pairs, Gwet for the panel), with {ADDED_DISAGREEING:g} disagreeing image added for the "
         f"lower limit and {ADDED_AGREEING:g} agreeing for the upper, which widens them for rare answers."
     )
-    groups = [edition.entries[row].group for row in edition.read_rows]
-    if len(set(groups)) < len(groups):
-        section.say("They treat images as independent, though some share a lesion or patient, so may be too narrow.")
+    read = [edition.entries[row] for row in edition.read_rows]
+    if len({entry.group for entry in read}) < len(read):
+        shared = "a lesion, patient or picture" if any(entry.twin for entry in read) else "a lesion or patient"
+        section.say(f"They treat images as independent, though some share {shared}, so may be too narrow.")
+
+
+def _coverage(section: Section, edition: Edition) -> None:
+    """Agreement follows the design as it is now, which may not be that under which the readings were made."""
+    compared, shares = edition.analysis.settings.agreement_images, edition.conduct.adaptive_shares
+    least = min(shares, default=100)
+    agreement = "Agreement between raters and with the consensus"
+    if compared is not None:
+        section.say(
+            f"{agreement} covers only the random share set for every rater ({counted(compared, 'image')} read)."
+        )
+    if least == 100:
+        return
+    if compared is not None and edition.study.everyone_percent <= least:
+        section.say("It thus leaves out the images that went to further raters only because they were disputed.")
+    else:
+        section.say(
+            f"Because the design was changed, {agreement.lower()} does not leave out the images that went to further "
+            "raters only because they were disputed, which can bias it."
+        )

@@ -26,6 +26,8 @@ MOST_CHANGES = 12
 
 def reading(edition: Edition) -> Section:
     section, conduct = Section("Reading"), edition.conduct
+    if edition.analysis.repeats:
+        section.say("Counts of readings in this paragraph include repeats.")
     if conduct.imported:
         section.say(f"{were(conduct.imported, 'reading')} imported from a table.")
         if conduct.amended:
@@ -35,24 +37,36 @@ def reading(edition: Edition) -> Section:
         first, last = day(conduct.first_at), day(conduct.last_at)
         dates = f"on {first}" if first == last else f"between {first} and {last}"
         section.say(f"{were(conduct.here, 'reading')} made on the dermconsensus platform {dates}.")
-        section.say(_allocation(conduct.design))
-        section.say("The platform gave each rater the images in a separate random order.")
+        section.say(_allocation(conduct.design, len(conduct.included)))
+        if without := sum(not entry.stored_path for entry in edition.entries):
+            section.say(f"{counted(without, 'image')} had no picture, and could not be offered.")
+        if conduct.design["mode"] == Mode.EVERYONE:
+            section.say("The platform gave each rater the images in a separate random order.")
+        else:
+            section.say("Within that rule, each rater's order was random.")
         _design_changes(section, edition)
+        _late_raters(section, edition)
         section.say(_viewer_tools(conduct.with_viewer_tools, conduct.here))
         if conduct.median_seconds is not None:
             section.say(f"The median time recorded for a reading was {conduct.median_seconds:.1f} s.")
         if conduct.corrected:
-            section.say(f"{were(conduct.corrected, 'reading')} revised by the rater; the last blind revision was used.")
+            section.say(
+                f"{were(conduct.corrected, 'reading')} revised by the rater; the last revision before closing or "
+                "unblinding was used."
+            )
         section.ask("the raters' screens and viewing conditions")
     if per_image := edition.readings_per_image[edition.read_rows].tolist():
-        section.say(f"Each analysed image was read by {spread(per_image, 'rater')}.")
+        left_out = conduct.flagged or conduct.without_answers or len(conduct.included) < len(conduct.raters)
+        apart = ", not counting readings that were left out" if left_out else ""
+        section.say(f"Each analysed image was read by {spread(per_image, 'rater')}{apart}.")
     if conduct.here and edition.study.closed_at is None and edition.study.unblinded_at is None:
         section.say("The study was still open when these figures were computed.")
     return section
 
 
-def _allocation(design: Mapping[str, Any]) -> str:
-    each = counted(design["readings_per_image"], "rater")
+def _allocation(design: Mapping[str, Any], raters: int) -> str:
+    wanted = design["readings_per_image"]
+    each = f"{'up to ' * (wanted > raters)}{counted(wanted, 'rater')}"
     if design["mode"] == Mode.EVERYONE:
         return "Every rater was offered every image."
     if design["mode"] == Mode.FIXED:
@@ -61,8 +75,26 @@ def _allocation(design: Mapping[str, Any]) -> str:
     doubt = f"on {design['steering_question']}" if design["steering_question"] else "on any required question"
     return (
         f"Allocation was adaptive: each image was offered to {each}, then to one more at a time while the consensus "
-        f"{doubt} was tied or under {design['certainty_percent']:g}% probable. A random "
-        f"{design['everyone_percent']:g}% of the images was offered to every rater."
+        f"{doubt} lacked a majority of the votes or was under {design['certainty_percent']:g}% probable. A random "
+        f"{design['everyone_percent']:g}% of the images, on average, was offered to every rater."
+    )
+
+
+def _late_raters(section: Section, edition: Edition) -> None:
+    conduct, in_share = edition.conduct, edition.snapshot.agreement_images
+    if min(conduct.adaptive_shares, default=100) == 100:
+        return
+    if in_share is not None and not any(change.setting in DESIGN for change in conduct.changes):
+        readings = edition.readings_per_image[edition.read_rows][~in_share]
+        if readings.max(initial=0) <= conduct.design["readings_per_image"]:
+            section.say(
+                "Raters who read later would have been given mostly disputed images, and could have told so, but no "
+                "image outside that share had a further reading."
+            )
+            return
+    section.say(
+        "Under adaptive allocation, apart from the share offered to everyone, raters who read later were given mostly "
+        "disputed images, and could tell so."
     )
 
 
@@ -73,8 +105,7 @@ def _value(value: Any) -> str:
 
 
 def _design_changes(section: Section, edition: Edition) -> None:
-    first, last = edition.conduct.first_at, edition.conduct.last_at
-    changes = [c for c in edition.conduct.changes if c.setting in DESIGN and first and last and first < c.at < last]
+    changes = [change for change in edition.conduct.changes_while_reading if change.setting in DESIGN]
     for change in changes[:MOST_CHANGES]:
         values = f" from {_value(change.old)} to {_value(change.new)}" * (change.setting != "instructions")
         section.say(f"On {day(change.at)}, {DESIGN[change.setting]} changed{values}.")
@@ -99,17 +130,19 @@ def blinding(edition: Edition) -> Section:
     if conduct.here:
         section.say(
             f"{'For readings made on the platform, it' if conduct.imported else 'The platform'} hid other raters' "
-            "answers, the consensus, reference results and file names from anyone whose only role was to rate."
+            "answers, the consensus, reference results and file names from anyone whose only role was to rate"
+            f"{', until the study was unblinded' if edition.study.unblinded_at else ''}."
         )
     if privileged:
         names = joined(sorted(edition.rater_names[pk] for pk in privileged))
         section.say(f"{names} also held a managing or adjudicating role, which can show these.")
+        with_repeats = " (counting repeats)" if edition.analysis.repeats else ""
         for pk, rater in privileged.items():
             if rater.after_a_look:
                 section.say(
                     f"{edition.rater_names[pk]} opened results or other hidden data before making "
-                    f"{rater.after_a_look:,} of {counted(rater.here, 'reading')}, which cannot be taken as blind "
-                    "but are in the statistics."
+                    f"{rater.after_a_look:,} of {counted(rater.here, 'reading')}{with_repeats}, which cannot be "
+                    "taken as blind but are in the statistics."
                 )
         section.ask("what those with a second role knew (looks are recorded only while someone is a rater)")
     if conduct.here:
@@ -127,7 +160,7 @@ def repeats(edition: Edition) -> Section:
     section, labels, count = Section("Repeats"), edition.snapshot.labels, edition.analysis.repeats
     if not count:
         if edition.analysis.readings:
-            section.say("There were no repeat readings, so intra-rater agreement was not measured.")
+            section.say("No repeat reading was available for analysis, so intra-rater agreement was not measured.")
         return section
     again, gaps = labels.occasion > 0, edition.conduct.repeat_gaps
     images, raters = (len(set(column[again].tolist())) for column in (labels.image, labels.rater))

@@ -6,6 +6,7 @@ from datetime import datetime
 from importlib import metadata
 from statistics import median
 
+from concordance.analysis import Analysis
 from concordance.tables.names import counted
 
 
@@ -30,6 +31,11 @@ class Section:
 
 def were(count: int, noun: str) -> str:
     return f"{counted(count, noun)} {'was' if count == 1 else 'were'}"
+
+
+def readings_count(analysis: Analysis) -> str:
+    first = counted(analysis.readings, "first reading")
+    return f"{first} and {counted(analysis.repeats, 'repeat')}" if analysis.repeats else first
 
 
 def joined(items: Iterable[str]) -> str:

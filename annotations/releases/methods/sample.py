@@ -5,7 +5,7 @@ from collections import Counter
 
 from annotations.releases.catalogue import OLDEST_AGE
 from annotations.releases.edition import Edition
-from annotations.releases.methods.prose import Section, joined, spread, were
+from annotations.releases.methods.prose import Section, joined, readings_count, spread, were
 from concordance.protocol import Question
 from concordance.tables.names import counted
 
@@ -18,7 +18,9 @@ def images(edition: Edition) -> Section:
     if len(read) == total:
         section.say(f"The study analysed {counted(total, 'image')}.")
     else:
-        section.say(f"Of {counted(total, 'image')} in the study, {len(read):,} had a reading and could be analysed.")
+        section.say(f"Of {counted(total, 'image')} in the study, {len(read):,} had a reading that could be analysed.")
+        if edition.conduct.excluded_images or edition.conduct.training_images:
+            section.say("Excluded and training images are not counted.")
 
     def known_for(count: int) -> str:
         return "" if count == len(read) else f" (recorded for {counted(count, 'image')})"
@@ -26,12 +28,16 @@ def images(edition: Edition) -> Section:
     owners = {kind: [getattr(entry, kind) for entry in read if getattr(entry, kind)] for kind in ("lesion", "patient")}
     if known := [counted(len(set(each)), kind) + known_for(len(each)) for kind, each in owners.items() if each]:
         section.say(f"They came from {joined(known)}.")
+    if twins := [size for size in Counter(entry.twin for entry in read if entry.twin).values() if size > 1]:
+        section.say(f"{sum(twins):,} of them are near-duplicates, in {counted(len(twins), 'group')}.")
     if referred := edition.conduct.referred_images:
         section.say(f"Before any exclusion, {were(referred, 'image')} drawn from the clinic's consenting referrals.")
         section.ask("the terms of that draw, and whether any rater had seen those cases in the clinic")
     if ages := [entry.age for entry in read if entry.age is not None]:
         capped = f", counting ages over {OLDEST_AGE} as {OLDEST_AGE}" * (OLDEST_AGE in ages)
         section.say(f"Per image, age was {spread(ages, 'year')}{known_for(len(ages))}{capped}.")
+        if referred:
+            section.say("Images from the clinic came with the first year of a five-year band as their age.")
     if sexes := Counter(entry.sex for entry in read if entry.sex):
         shares = joined(f"{sex} for {count:,}" for sex, count in sorted(sexes.items()))
         section.say(f"Per image, sex was {shares}.")
@@ -42,7 +48,7 @@ def images(edition: Edition) -> Section:
 
 def raters(edition: Edition) -> Section:
     section, panel = Section("Raters"), list(edition.conduct.included.values())
-    section.say(f"{counted(len(panel), 'rater')} contributed {counted(edition.analysis.readings, 'first reading')}.")
+    section.say(f"{counted(len(panel), 'rater')} contributed {readings_count(edition.analysis)}.")
     years = [rater.years for rater in panel if rater.years is not None]
     if years:
         known = "" if len(years) == len(panel) else f", among the {len(years):,} for whom it was recorded"
@@ -57,7 +63,7 @@ def raters(edition: Edition) -> Section:
             f"{edition.conduct.training_answers:,} of its images. Training readings are in no statistic."
         )
     elif edition.conduct.here:
-        section.say("No rater read a training set on the platform.")
+        section.say("None of them read the study's training set." if size else "The study has no training set.")
     section.ask("the raters' profession, how they were chosen, whom they represent, and any other training")
     return section
 
@@ -75,7 +81,7 @@ def questions(edition: Edition) -> Section:
     if others := [question for question in protocol.questions if not question.criterion]:
         section.say(f"{'Separately, it' if criteria else 'The protocol'} asks for {named(others)}.")
     if declined := sum(question.cannot_assess for question in edition.analysis.questions.values()):
-        section.say(f'{were(declined, "answer")} "cannot assess", and treated as missing.')
+        section.say(f'In first readings, {were(declined, "answer")} "cannot assess", and treated as missing.')
     return section
 
 
@@ -86,18 +92,31 @@ def exclusions(edition: Edition, with_reasons: bool) -> Section:
         if reasons:
             why = f": {_reasons(edition, reasons)}" if with_reasons else ""
             section.say(f"{were(reasons.total(), noun)} excluded{why}.")
+    if conduct.held_images:
+        section.say(
+            f"{were(conduct.held_images, 'image')} set aside, because consent was withdrawn for a like picture."
+        )
     if not conduct.excluded_images and not of_raters:
-        section.say("No image or rater stands excluded on the platform.")
+        section.say("No image, and no rater with readings, stands excluded by a manager.")
     elif with_reasons:
         section.ask("whether the exclusions were planned (and check that the quoted reasons name nobody)")
+    else:
+        section.ask("the reasons for the exclusions, and whether they were planned")
     if conduct.exclusions_reversed:
         section.say(f"{were(conduct.exclusions_reversed, 'earlier exclusion')} reversed.")
     if conduct.withdrawn_images:
         section.say(f"{were(conduct.withdrawn_images, 'image')} erased because consent was withdrawn.")
+    if conduct.recalled_images:
+        section.say(f"{were(conduct.recalled_images, 'image')} erased because the clinic closed the case unanswered.")
     if conduct.flagged:
-        section.say(f"Raters flagged the image as unusable in {counted(conduct.flagged, 'reading')}.")
+        section.say(
+            f"Raters flagged the image as unusable in {counted(conduct.flagged, 'reading')}, which gave no vote."
+        )
     if conduct.without_answers:
-        section.say(f"{were(conduct.without_answers, 'reading')} left out as having no answer, or repeating one such.")
+        section.say(
+            f"{were(conduct.without_answers, 'reading')} left out for having no answer, or for repeating one that "
+            "was left out."
+        )
     if conduct.after_closing:
         section.say(f"{were(conduct.after_closing, 'late submission')} left out, because the study had closed.")
     return section
