@@ -33,6 +33,6 @@ def compare_sources(sources: Sources, a: str, b: str, *, patient: bool = True) -
         if len(sets) < 2 or set(sets[0].images).isdisjoint(sets[1].images):
             raise InputError(_("No image has answers from both, so there is nothing to compare."))
         group_of = groups_of(sources.study)
-        return compare(*sets, [group_of.get(int(image), image) for image in sets[0].images]).to_dict()
+        return compare(sets[0], sets[1], [group_of.get(int(image), image) for image in sets[0].images]).to_dict()
 
     return remembered(sources, (a, b), work if patient else None) if is_large(sources.study) else work()
