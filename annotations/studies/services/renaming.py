@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.database import batches
 from annotations.errors import Conflict
-from annotations.studies.models import Example, PendingDetails, Reference, Study
+from annotations.studies.models import Example, Hold, PendingDetails, Reference, Study
 from concordance.protocol import Protocol, Question
 
 BATCH = 2000
@@ -37,6 +37,10 @@ class Renaming:
         for example in examples:
             example.question = self.keys[example.question]
         Example.objects.bulk_update(examples, ["question"])
+        held = list(study.holds.filter(question__in=self.keys))
+        for hold in held:
+            hold.question = self.keys[hold.question]
+        Hold.objects.bulk_update(held, ["question"])
 
         current = Reference.objects.filter(image__study=study, is_current=True)
         for batch in batches(list(current.values_list("image", "answers")), BATCH):
