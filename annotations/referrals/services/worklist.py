@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -14,7 +15,7 @@ from annotations.database import take_lock
 from annotations.errors import Conflict
 from annotations.referrals import selectors
 from annotations.referrals.holding import holds_on
-from annotations.referrals.models import News, Opinion, Priority, Referral, State, Step, Target
+from annotations.referrals.models import Event, News, Opinion, Priority, Referral, State, Step, Target
 from annotations.referrals.models.referrals import RANKS
 from annotations.referrals.services import cases
 from annotations.referrals.services.notifications import notify, stop_calling_for_a_reviewer
@@ -102,9 +103,13 @@ def claim(*, referral: Referral, actor: User, automatic: bool = False) -> None:
 
 
 def claim_next(*, actor: User) -> Referral | None:
-    """The first case that no one holds. Reviewers who ask together get different ones."""
+    """The first case that no one holds. Reviewers who ask together get different ones.
+
+    One that this reviewer left for a colleague to decide does not come back to them.
+    """
     selectors.require_reviewer(actor)
-    while waiting := list(selectors.worklist(actor, show="unclaimed")[:CASES_TRIED]):
+    handed_over = Event.objects.filter(referral=OuterRef("pk"), step=Step.HELD_BACK, actor=actor)
+    while waiting := list(selectors.worklist(actor, show="unclaimed").filter(~Exists(handed_over))[:CASES_TRIED]):
         for referral in waiting:
             with cases.changing(referral):
                 if referral.state == State.SUBMITTED:
