@@ -43,6 +43,7 @@ def upgrade_data() -> None:
         for kind in (erasing.FILES_JOB, erasing.COMPACT_JOB):  # now, and if that fails, by a worker
             for pk in list(Job.objects.filter(kind=kind, state__in=OPEN_STATES).values_list("pk", flat=True)):
                 run_job(pk)
+    research.hold_earlier_closed_cases()
     if ImageFile.objects.filter(fingerprint=None).exists():
         jobs.request(FINGERPRINTS_JOB, key="all")
 

@@ -18,6 +18,7 @@ from annotations.referrals.models import State, Step
 from annotations.referrals.selectors import Case
 from annotations.referrals.services import cases, viewing
 from annotations.referrals.services.referring import Receipt
+from annotations.referrals.wording import is_about_bcc
 from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
 from frontend.answers import answer_fields, posted_answers
@@ -70,6 +71,11 @@ def case_page(request: HttpRequest, number: int) -> HttpResponse:
         "note_to_colleague": _note_to_colleague(case),
         "studies": selectors.study_images_showing(case.referral).present().values("study").distinct().count(),
     }
+    if "cancel" in shown and selectors.study_images_of(case.referral).present().exists():
+        context["closing_warning"] = _(
+            "This case is in a study. Closing it erases it there for good, with its readings and the releases that "
+            "hold it."
+        )
     if case.referral.state == State.NEEDS_INFORMATION:
         context["question"] = [event for event in case.timeline if event.step in QUESTIONS][-1]
     return render(request, "clinic/case.html", _findings(case) | context)
@@ -107,7 +113,8 @@ def _act(request: HttpRequest, case: Case, name: str, form: forms.Form) -> None:
 
 
 def _findings(case: Case) -> dict[str, Any]:
-    rows = agreement_of(case.opinions)
+    concerns_bcc = selectors.oversees_clinic(case.user) or any(map(is_about_bcc, case.opinions))
+    rows = agreement_of(case.opinions) if concerns_bcc else []  # the referrer would take them for findings
     differ = {_("Diagnosis"): diagnoses_differ(case.opinions), _("Outcome"): outcomes_differ(case.opinions)}
     return {
         "case": case,

@@ -18,7 +18,7 @@ def held_pictures(request: HttpRequest, access: Access) -> HttpResponse:
     titles = {question.key: question.title for question in access.study.protocol.questions}
     held = access.study.holds.select_related("image").order_by("pk")
     shown = [(hold, titles.get(hold.question, hold.question)) for hold in held]
-    return TemplateResponse(request, "managing/held.html", {"held": shown})
+    return TemplateResponse(request, "managing/held.html", {"held": shown, "closed_case": holds.CLOSED_CASE_REASON})
 
 
 @require_POST

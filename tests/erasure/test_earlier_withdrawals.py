@@ -9,6 +9,7 @@ from annotations.accounts.models import AuditEvent
 from annotations.accounts.services import audit
 from annotations.consensus.models import Decision
 from annotations.referrals.models import Referral, State
+from annotations.studies.erasure import holds
 from annotations.studies.models import Assignment, PendingDetails, Reading, Reference
 from annotations.studies.services import details
 from consensus_app import upgrade
@@ -51,15 +52,29 @@ def test_an_upgrade_finishes_it_once(study, home):
     assert AuditEvent.objects.count() == events
 
 
-def test_an_upgrade_takes_closed_cases_out_and_bars_withdrawn_photos(study):
-    closed = clinic.refer(consent=True)
-    clinic.draw(study)
+def test_an_upgrade_bars_withdrawn_photos(study):
     withdrawn = clinic.refer(photos=[clinic.photo(content=drawing())])
-    Referral.objects.filter(pk=closed.pk).update(state=State.CLOSED, closed_at=timezone.now())
     Referral.objects.filter(pk=withdrawn.pk).update(consent_withdrawn_at=timezone.now())
     upgrade.migrate()
-    assert not study.images.present().exists()
     assert offer(study, support.resaved(drawing(), "PNG")).rejected
+
+
+def test_an_upgrade_holds_closed_cases_and_destroys_nothing(study, home):
+    clinic.refer(consent=True)
+    clinic.draw(study)
+    factories.read_all(factories.add_member(study, "ana"))
+    Referral.objects.update(state=State.CLOSED, closed_at=timezone.now())
+    (copy := home / upgrade.COPIES_FOLDER / "copy").parent.mkdir(exist_ok=True)
+    copy.touch()
+    for _ in range(2):
+        upgrade.migrate()
+    factories.run_jobs()
+    assert not study.images.readable().exists()
+    assert copy.exists()
+    assert "closed without a reply" in factories.client_for("manager").get("/studies/bcc/images/held/").text
+    holds.keep_held(hold=study.holds.get(), actor=None)
+    upgrade.migrate()
+    assert Reading.objects.get().assignment.image == study.images.readable().get()
 
 
 def test_restoring_that_versions_backup_finishes_it_and_asks_for_fingerprints():

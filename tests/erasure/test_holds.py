@@ -1,5 +1,8 @@
 """The same picture in another study, and in the clinic."""
 
+from dataclasses import replace
+from functools import partial
+
 import pytest
 from django.urls import reverse
 
@@ -12,7 +15,7 @@ from annotations.releases.services import request_release
 from annotations.studies.erasure import holds
 from annotations.studies.models import Hold
 from annotations.studies.near_duplicates import complete_fingerprints
-from annotations.studies.services import images
+from annotations.studies.services import images, studies
 from concordance.errors import InputError
 from tests import factories
 from tests.erasure.support import NAME, drawing, offer, plant, resaved, traces
@@ -159,3 +162,27 @@ def test_a_case_closed_as_the_wrong_patient_leaves_its_studies_and_may_be_referr
     assert study.members.get(name="ana").assignments.count() == 1
     clinic.refer(patient="P-3", photos=[clinic.photo(content=drawing())], consent=True)
     assert clinic.draw(study).images == 1
+
+
+def test_closing_a_drawn_case_warns_first_and_then_lists_the_releases_to_recall(study):
+    wrong = clinic.refer(consent=True)
+    page = partial(factories.client_for("referrer").get, f"/clinic/cases/{wrong.pk}/")
+    assert "erases it there" not in page().text
+    clinic.draw(study)
+    factories.read_all(factories.add_member(study, "ana"))
+    request_release(study=study, actor=factories.make_user("manager"), include_images=True)
+    factories.run_jobs()
+    assert "erases it there" in page().text
+    replies.close(referral=wrong, actor=clinic.referrer(), reason="Wrong patient")
+    assert "Study bcc, release 1" in page().text
+
+
+def test_a_held_example_follows_its_renamed_question(study):
+    manager = factories.make_user("manager")
+    images.add_example(study=study, question="UL", data=drawing(), actor=manager)
+    offer(other := factories.make_study("other"), drawing())
+    images.withdraw_images(study=other, images=other.images.all(), actor=None)
+    questions = tuple(replace(q, key="ulcer") if q.key == "UL" else q for q in study.protocol.questions)
+    studies.set_protocol(study=study, protocol=replace(study.protocol, questions=questions), actor=manager)
+    holds.keep_held(hold=study.holds.get(), actor=manager)
+    assert study.examples.get().question == "ulcer"

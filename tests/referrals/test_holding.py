@@ -206,3 +206,21 @@ def test_no_reply_goes_by_itself_against_an_opinion_or_news_and_none_is_stuck(ac
             replies.send_reply(referral=referral, actor=reviewer())
             assert referral.reply
         transaction.set_rollback(True)
+
+
+def test_a_case_left_to_a_colleague_does_not_come_back_as_the_next(disputed):
+    later = refer()
+    form_on(page(disputed), "release").send()
+    assert worklist.claim_next(actor=reviewer()) == later
+    assert worklist.claim_next(actor=reviewer("second")) == disputed
+
+
+@pytest.mark.parametrize(("second", "shown"), [({"diagnosis": "Eczema"}, False), ({"answers": {"BCC": 1}}, True)])
+def test_second_opinions_show_the_referrer_criteria_only_if_one_is_about_bcc(second, shown):
+    sign(referral := refer(), ask=["second"], diagnosis="Psoriasis", answers={"UL": 1})
+    sign(referral, "second", **second)
+    form_on(page(referral), "send").send()
+    text = page(referral, "referrer").text
+    assert "differ on: diagnosis" in text
+    assert ("ulceration" in text.lower()) == shown
+    assert "Ulceration" in page(referral).text

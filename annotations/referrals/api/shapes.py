@@ -115,7 +115,7 @@ class CaseSerializer(serializers.Serializer):
     biopsy = serializers.SerializerMethodField()
     earlier = ReferralSummary(many=True)
     timeline = EventSerializer(many=True)
-    releases = HoldingRelease(many=True, help_text="Those that hold the case, once its consent is withdrawn.")
+    releases = HoldingRelease(many=True, help_text="Those that hold the case, once it has left its studies.")
 
     def get_agreement(self, case: Case) -> list[dict[str, Any]]:
         return [asdict(row) for row in agreement_of(case.opinions)]

@@ -19,7 +19,7 @@ from annotations.referrals.models import (
 )
 from annotations.referrals.selectors.lists import referrals_for
 from annotations.referrals.selectors.people import oversees_clinic
-from annotations.referrals.selectors.research import study_images_showing
+from annotations.referrals.selectors.research import study_images_of, study_images_showing
 from annotations.releases.models import Release
 from annotations.releases.selectors import releases_holding
 
@@ -98,8 +98,13 @@ class Case:
 
     @cached_property
     def releases(self) -> list[Release]:
-        """Those that were made before its consent was withdrawn, and hold it."""
-        return list(releases_holding(study_images_showing(self.referral))) if self.referral.consent_withdrawn_at else []
+        """Those that hold it, and were made before its consent was withdrawn or it was closed without a reply."""
+        referral = self.referral
+        if referral.consent_withdrawn_at:
+            return list(releases_holding(study_images_showing(referral)))
+        if referral.closed_at and not referral.answered_at:
+            return list(releases_holding(study_images_of(referral).filter(file=None)))
+        return []
 
     @cached_property
     def earlier(self) -> list[Referral]:

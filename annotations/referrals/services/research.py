@@ -21,6 +21,7 @@ from annotations.referrals.models import Biopsy, News, Photo, Referral, Sample, 
 from annotations.referrals.services import cases
 from annotations.referrals.services.notifications import notify
 from annotations.studies.erasure.erasing import erase
+from annotations.studies.erasure.holds import hold_from_closed_cases
 from annotations.studies.erasure.pictures import lock_consent
 from annotations.studies.erasure.withdrawal import withdraw_everywhere
 from annotations.studies.models import Study, StudyImage, WithdrawnPicture
@@ -89,17 +90,21 @@ def leave_studies(referral: Referral) -> None:
 
 
 def finish_earlier_withdrawals() -> int:
-    """Version 0.1.0 did not remember withdrawn photos, and left closed cases in their studies. Returns how many."""
+    """Version 0.1.0 did not remember withdrawn photos. Returns how many."""
     known = WithdrawnPicture.objects.filter(sha256=OuterRef("sha256"))
     withdrawn = Photo.objects.exclude(referral__consent_withdrawn_at=None).values("file")
     if files := list(ImageFile.objects.filter(~Exists(known), pk__in=withdrawn)):
         withdraw_everywhere(files)
-    drawn = SampledPhoto.objects.filter(image__withdrawn_at=None).values("photo__referral")
-    closed = list(Referral.objects.filter(state=State.CLOSED, answered_at=None, pk__in=drawn))
-    for referral in closed:
-        with cases.changing(referral):
-            leave_studies(referral)
-    return len(files) + len(closed)
+    return len(files)
+
+
+def hold_earlier_closed_cases() -> None:
+    """Version 0.1.0 left them in their studies. Whoever closed one did not choose to erase it, so a manager decides."""
+    closed = SampledPhoto.objects.filter(photo__referral__state=State.CLOSED, photo__referral__answered_at=None)
+    drawn = StudyImage.objects.filter(pk__in=closed.values("image"))
+    for study in _by_study(drawn):
+        with locked(study.pk) as fresh:
+            hold_from_closed_cases(fresh, list(drawn.filter(study=fresh)))
 
 
 def _by_study(images: StudyImageQuerySet) -> dict[Study, list[StudyImage]]:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotations.accounts.links import absolute
-from annotations.accounts.models import User
+from annotations.accounts.models import AuditEvent, User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict, Unavailable
 from annotations.images.models import ImageFile
@@ -24,6 +24,7 @@ from annotations.studies.services.revisions import locked, raise_revision
 MAIL_JOB = "erasure.hold-mail"
 ALREADY_SETTLED = gettext_lazy("This picture has already been erased or kept, so nothing was changed.")
 HELD_REASON = "Held: consent for the same picture was withdrawn elsewhere"  # stored, as a typed reason is
+CLOSED_CASE_REASON = "Held: its referral was closed without a reply, and may be the wrong patient's"
 
 
 def withdrawn_or_held(study: Study) -> list[int]:
@@ -40,15 +41,7 @@ def hold_copies(study: Study, copies: Collection[ImageFile], originals: Collecti
     if not images and not examples:
         return
     for image in images:
-        Hold.objects.create(
-            study=study,
-            file=cast(ImageFile, image.file),
-            is_identical=image.file in originals,
-            image=image,
-            excluded_reason=image.excluded_reason,
-        )
-        StudyImage.objects.filter(pk=image.pk).update(file=None, excluded_reason=HELD_REASON)
-        audit(None, "image.held", study.subject, number=image.number)
+        _hold_image(study, image, HELD_REASON, is_identical=image.file in originals)
     for example in examples:
         Hold.objects.create(
             study=study,
@@ -65,6 +58,29 @@ def hold_copies(study: Study, copies: Collection[ImageFile], originals: Collecti
         managers = User.objects.filter(memberships__study=study, memberships__is_manager=True, is_active=True)
         for user_id in managers.exclude(email="").values_list("pk", flat=True):
             jobs.start(MAIL_JOB, params={"study_id": study.pk, "user_id": user_id}, title=_("Mail about a hold"))
+
+
+def hold_from_closed_cases(study: Study, images: Collection[StudyImage]) -> None:
+    """Call under the study's lock. Those that the manager has kept before stay."""
+    kept = AuditEvent.objects.filter(subject=study.subject, action="image.kept")
+    numbers = set(kept.values_list("detail__number", flat=True))
+    if doubted := [image for image in images if image.file_id and image.number not in numbers]:
+        for image in doubted:
+            _hold_image(study, image, CLOSED_CASE_REASON, is_identical=True)
+        _recount(study)
+        registry.discard_summaries(study)
+
+
+def _hold_image(study: Study, image: StudyImage, reason: str, *, is_identical: bool) -> None:
+    Hold.objects.create(
+        study=study,
+        file=cast(ImageFile, image.file),
+        is_identical=is_identical,
+        image=image,
+        excluded_reason=image.excluded_reason,
+    )
+    StudyImage.objects.filter(pk=image.pk).update(file=None, excluded_reason=reason)
+    audit(None, "image.held", study.subject, number=image.number)
 
 
 def _recount(study: Study) -> None:
