@@ -32,6 +32,9 @@ def vote_odds(votes: Votes, lean: float = 0.0) -> Floats:
     per_vote = _log_odds_per_vote(votes, int(possible.sum()))
     rarity = np.minimum(np.log((given.max() + 1) / (given + 1)), RARITY_LIMIT * per_vote)
     scores = (per_vote * votes.counts - rarity) / design_effect(votes.totals)[:, None]
+    # Doctors' errors fall on a look-alike, not on every answer alike. So those with no vote make one rival together.
+    unvoted = possible & (votes.counts == 0)
+    scores -= unvoted * np.log(np.maximum(unvoted.sum(axis=1, keepdims=True), 1))
     odds = softmax(np.where(possible, scores, -np.inf), axis=1)
 
     leading = votes.leading
@@ -41,12 +44,12 @@ def vote_odds(votes: Votes, lean: float = 0.0) -> Floats:
 
 
 def _log_odds_per_vote(votes: Votes, answers: int) -> float:
-    """From the accuracy at which raters, erring at random, would agree as often as these do."""
+    """From how often raters would have to know the answer, and guess otherwise, to agree as often as these do."""
     shared = votes.totals > 1
     counts, totals, weight = votes.counts[shared], votes.totals[shared], votes.weight[shared]
     agreeing = ((counts * (counts - 1)).sum(axis=1) / (totals * (totals - 1))) @ weight
     expected = EXPECTED_ACCURACY**2 + (1 - EXPECTED_ACCURACY) ** 2 / (answers - 1)
     agreement = (agreeing + EXPECTED_IMAGES * expected) / (weight.sum() + EXPECTED_IMAGES)
     chance = 1 / answers
-    accuracy = chance + math.sqrt(max(agreement - chance, LEAST_AGREEMENT) * (1 - chance))
-    return math.log(accuracy * (answers - 1) / (1 - accuracy))
+    knowing = math.sqrt(max(agreement - chance, LEAST_AGREEMENT) / (1 - chance))
+    return math.log((1 + knowing) / (1 - knowing))
