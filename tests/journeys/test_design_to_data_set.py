@@ -123,6 +123,11 @@ def test_a_study_goes_from_its_design_to_a_citable_data_set(page_for, background
     assert (stated["readings"], stated["repeats"], stated["hamming"][0]["mean"]) == (10, 10, 1)
 
     assert_accessible(manager)
-    manager.get_by_role("link", name="Open the report").click()
+    manager.get_by_role("link", name="Open the report", exact=True).click()
+    expect(manager.locator("body")).to_contain_text("1 image was excluded.")
+    expect(manager.locator("body")).not_to_contain_text("Out of focus")
+    manager.get_by_role("link", name="Back to the study").click()
+    manager.get_by_text("Quote the reasons for exclusions").click()
+    manager.get_by_role("link", name="Open the report with these reasons").click()
     expect(manager.locator("body")).to_contain_text("Out of focus")
     assert_accessible(manager)
