@@ -138,7 +138,16 @@ def test_a_default_pilot_is_right_from_the_reading_room_to_the_report(page_for, 
 
 
 def expected_methods(readings, repeats):
-    return []
+    return [
+        "The study analysed 19 images.",
+        f"3 raters contributed {readings} first readings and {repeats} repeat",
+        "Repeats gave no vote",
+        "1 image was erased because consent was withdrawn.",
+        "Raters flagged the image as unusable in 1 reading, which gave no vote.",
+        "The consensus on each question was inferred by Auto",
+        "1 answer was chosen from a split vote",
+        "No answer was adjudicated. No tie remained in the consensus.",
+    ]
 
 
 def check_release(release, readings, repeats):

@@ -90,7 +90,8 @@ def test_four_raters_label_204_real_images_and_the_export_is_right(production, o
     assert len(readings) == 816
     assert all([int(row[key]) for key in KEYS] == answers[row["rater"]][row["image"]] for row in readings)
     majority = {row["image"]: row for row in exported(manager, "consensus.csv", method="majority")}
-    inferred = {row["image"]: row for row in exported(manager, "consensus.csv")}
+    inferred = {row["image"]: row for row in exported(manager, "consensus.csv", method="dawid-skene")}
+    default = {row["image"]: row for row in exported(manager, "consensus.csv")}
     assert inferred[names[0]]["lesion"] == "HAM_0006188"
 
     for column, key in enumerate(KEYS):
@@ -106,6 +107,10 @@ def test_four_raters_label_204_real_images_and_the_export_is_right(production, o
         assert [int(majority[name][key]) for name in names] == np.where(
             present == 2, votes["ben"], present > 2
         ).tolist()
+
+        clear = present[present != 2]
+        assert [int(default[name][key]) for name in clear.index] == (clear > 2).tolist()
+        assert {default[name][f"{key}_status"] for name in present[present == 2].index} <= {"split"}
 
         long = votes.rename_axis("task").reset_index().melt("task", var_name="worker", value_name="label")
         posterior = DawidSkene(n_iter=100, tol=-np.inf).fit_predict_proba(long).loc[names]
