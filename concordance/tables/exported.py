@@ -1,13 +1,16 @@
 """Reading back what is particular to exports: JSON, the history of every revision, and flagged readings."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.tables import limits
+from concordance.tables.answers import MISSING_WORDS, answer_key, plain_number
 from concordance.tables.grid import Grid
 from concordance.tables.names import counted
 
@@ -50,14 +53,23 @@ def _without_flagged(grid: Grid) -> Grid:
     """A flagged image gives no vote. Nor does the repeat of one, which would otherwise pass for the first reading."""
     if not set(_FLAGGED_BY) <= set(grid.keys):
         return grid
-    image, rater, occasion, flag, _ = (grid.body[:, grid.keys.index(key)] for key in _FLAGGED_BY)
-    pair, flagged = image.astype(np.int64) * len(grid.texts) + rater, flag > 0
+    # R saves an empty cell as NA. A rater may also type that as their reason, and then `counted` says so.
+    flagged = ~_rows_with(grid, "flag", lambda text: answer_key(text) in MISSING_WORDS)
+    if "counted" in grid.keys:
+        flagged |= _rows_with(grid, "flag", bool) & _rows_with(grid, "counted", lambda text: plain_number(text) == "0")
     if not flagged.any():
         return grid
-    is_first = np.array([text == "1" for text in grid.texts])[occasion]
+    image, rater = (grid.body[:, grid.keys.index(key)] for key in ("image", "rater"))
+    pair = image.astype(np.int64) * len(grid.texts) + rater
+    is_first = _rows_with(grid, "occasion", lambda text: plain_number(text) == "1")
     kept = ~flagged & ~np.isin(pair, pair[flagged & is_first])
     grid.notes.append(f"Passed over because the rater flagged the image: {counted(int((~kept).sum()), 'row')}.")
     return replace(grid, body=grid.body[kept], row_numbers=grid.row_numbers[kept])
+
+
+def _rows_with(grid: Grid, key: str, wanted: Callable[[str], bool]) -> NDArray[np.bool_]:
+    texts, of_row = np.unique(grid.body[:, grid.keys.index(key)], return_inverse=True)
+    return np.array([wanted(grid.texts[at]) for at in texts], dtype=bool)[of_row]
 
 
 def _without_history(grid: Grid) -> Grid:

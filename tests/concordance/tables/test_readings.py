@@ -160,6 +160,16 @@ def test_a_flagged_reading_in_an_export_gives_no_vote_and_nor_does_its_repeat():
     assert "flagged the image: 3 rows" in read.description
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "empty", "reason"),
+    [("1.0", "2.0", "", "blurred"), ("1", "2", "NA", "blurred"), ("1", "2", "", "N/A")],
+)
+def test_flags_are_read_from_an_export_that_pandas_or_r_saved_again(first, second, empty, reason):
+    rows = f"a,A,0,{first},,{reason},0", f"a,A,0,{second},,{empty},0", f"a,B,1,{first},,{empty},1"
+    read = read_labels(table("image,rater,PN,occasion,submitted_at,flag,counted", *rows))
+    assert readings(read) == [("a", "B", 0, "1")]
+
+
 def test_keys_that_exports_use_are_reserved():
     assert set(EXPORT_HEADER.split(",")) - RESERVED_COLUMNS == {"PN"}
     assert all(map(is_reserved, ["Submitted At", "PN_probability", "question", "split"]))
