@@ -16,7 +16,7 @@ from concordance.errors import InputError
 from concordance.intervals import Estimate, Floats
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, Labels, LabelSet
 from concordance.matching import Matched, reference_answers
-from concordance.raters import calling
+from concordance.raters import calling, outvoted_beyond_chance
 from concordance.results import (
     Analysis,
     ConsensusCounts,
@@ -89,8 +89,8 @@ def analyze(
 
     questions, verdicts, found = {}, [], []
     for column, key in enumerate(labels.protocol.keys):
-        question, verdict = study.analyze_question(column)
-        own = findings.find(key, question, method)
+        question, verdict, dissenters = study.analyze_question(column)
+        own = findings.find(key, question, method, dissenters)
         questions[key] = replace(question, summary=findings.summarise(question, own))
         verdicts.append(verdict)
         found += own
@@ -144,7 +144,7 @@ class _Study:
     anchor: bool
     pooled: bool
 
-    def analyze_question(self, column: int) -> tuple[QuestionAnalysis, dict[Method, Verdict]]:
+    def analyze_question(self, column: int) -> tuple[QuestionAnalysis, dict[Method, Verdict], set[str]]:
         labels, question = self.labels, self.labels.protocol.questions[column]
         reference = self.reference.get(question.key)
         ballot = Ballot.of(labels, column, self.first, self.years, None, self.pooled)
@@ -189,7 +189,8 @@ class _Study:
             accuracy=accuracy,
             consensus_accuracy=consensus_accuracy,
         )
-        return analysis, verdicts
+        outvoted = np.flatnonzero(outvoted_beyond_chance(votes, len(labels.protocol.questions)))
+        return analysis, verdicts, {labels.raters[rater] for rater in outvoted}
 
     def _pair_kappas(self, tables: PairTables, weighting: agreement.Weighting | None = None) -> list[PairKappa]:
         names = self.labels.raters
@@ -220,7 +221,7 @@ class _Study:
         compared = np.where(self.compared, given, np.int16(UNANSWERED))
         scores = score_each(labels.rater, count, compared, truth[labels.image], question.levels)
         without = agreement.fleiss_without_each_rater(votes, splits)
-        callings, intra = calling(votes, question), self.retest.kappas(column)
+        callings, intra = calling(votes, question, len(labels.protocol.questions)), self.retest.kappas(column)
         return {
             name: RaterAnalysis(
                 answered=int(answered[rater]),

@@ -1,6 +1,6 @@
 """Plain sentences worked out from a question's statistics."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from concordance.bands import MIN_IMAGES, is_conclusive, is_low, kappa_text, percent_text
 from concordance.raters import Calling
@@ -11,7 +11,6 @@ from concordance.truth import Method
 MAIN_GAIN = 0.20  # a whole Landis-Koch band
 NOTABLE_GAIN = 0.10
 RARE = 0.10
-MIN_DIFFERENCES = 5  # from the consensus, below which nobody is singled out
 MAX_CALLERS = 3  # named for one question; the rater table has the rest
 
 _TIMES = {2: "twice"} | {
@@ -21,11 +20,11 @@ _TIMES = {2: "twice"} | {
 _PARTS = {2: "half", 3: "a third", 4: "a quarter", 5: "a fifth"}
 
 
-def find(key: str, question: QuestionAnalysis, method: Method) -> list[Finding]:
-    """The first finding always states the agreement."""
+def find(key: str, question: QuestionAnalysis, method: Method, dissenters: Collection[str]) -> list[Finding]:
+    """The first finding always states the agreement. Only one of the `dissenters` can be said to differ most."""
     return [
         _agreement(key, question),
-        *_outlier(key, question),
+        *_outlier(key, question, dissenters),
         *_callers(key, question),
         *_rarity(key, question),
         *_cautions(key, question, method),
@@ -58,7 +57,7 @@ def _agreement(key: str, question: QuestionAnalysis) -> Finding:
     return Finding("agreement", key, None, f"{question.label}: {text}", facts)
 
 
-def _outlier(key: str, question: QuestionAnalysis) -> Iterator[Finding]:
+def _outlier(key: str, question: QuestionAnalysis, dissenters: Collection[str]) -> Iterator[Finding]:
     """One rater without whom kappa rises clearly, and at least twice as far as without any other."""
     kappa = question.fleiss_kappa.value
     without = {name: rater.kappa_without for name, rater in question.raters.items()}
@@ -66,10 +65,10 @@ def _outlier(key: str, question: QuestionAnalysis) -> Iterator[Finding]:
     if kappa is None or len(ranked) < 2:
         return
     (best, name), (runner_up, _) = ranked[:2]
-    gain, interval, own = best - kappa, without[name].ci, question.raters[name].against_consensus
+    gain, interval = best - kappa, without[name].ci
     if gain < max(NOTABLE_GAIN, 2 * (runner_up - kappa)):
         return
-    if min(without[name].n, own.n) < MIN_IMAGES or own.n - own.confusion.trace() < MIN_DIFFERENCES:
+    if without[name].n < MIN_IMAGES or name not in dissenters:
         return
     crosses = is_low(kappa) and not is_low(best)
     mainly = crosses and gain >= MAIN_GAIN and interval is not None and interval[0] > kappa

@@ -1,16 +1,18 @@
-"""What sets a rater apart: answers that they give more or less often than the others."""
+"""What sets a rater apart: answers that they give more or less often than the others, and being outvoted."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import bdtrc, ndtr, ndtri
 
 from concordance.intervals import Estimate, wilson
 from concordance.protocol import Question
-from concordance.votes import Votes, tally
+from concordance.votes import Mask, Votes, tally
 
 NOTABLE_RATIO = 1.5
+FALSE_ALARMS = 0.05  # the share of studies of equal raters in which one kind of finding may name someone
+MIN_OUTVOTED = 5  # images, below which nobody is singled out
 MIN_SHARED = 20  # images, below which the normal test of a calling rate is not trusted
 
 
@@ -25,11 +27,11 @@ class Calling:
     tendency: Literal["over", "under"] | None
 
 
-def calling(votes: Votes, question: Question) -> list[dict[str, Calling]]:
+def calling(votes: Votes, question: Question, questions: int) -> list[dict[str, Calling]]:
     """For each rater, by answer; a binary question has only "1".
 
-    A tendency needs a ratio beyond 1.5 and a paired test that survives Bonferroni's correction, both against the others
-    and against the median rater's ratio.
+    A tendency needs a ratio beyond 1.5 and a paired test that survives Bonferroni's correction over the raters, the
+    answers and the study's `questions`, both against the others and against the median rater's ratio.
     The median keeps one over-caller from making everyone else an under-caller.
     """
     shared = votes.totals[votes.pattern] >= 2
@@ -48,7 +50,7 @@ def calling(votes: Votes, question: Question) -> list[dict[str, Calling]]:
         p = 2 * ndtr(-np.abs(excess) / spread)
         judged = n >= MIN_SHARED
         typical = np.exp(np.median(np.log((calls + 0.5) / (expected + 0.5))[judged])) if judged.any() else 1.0
-        margin = -ndtri(0.025 / max(judged.sum() * len(codes), 1)) * spread
+        margin = -ndtri(FALSE_ALARMS / 2 / max(judged.sum() * len(codes) * questions, 1)) * spread
         ceiling, floor = expected * max(typical, 1), expected * min(typical, 1)
         over = judged & (calls > ceiling + margin) & (calls >= ceiling * NOTABLE_RATIO)
         under = judged & (calls < floor - margin) & (calls <= floor / NOTABLE_RATIO)
@@ -61,3 +63,18 @@ def calling(votes: Votes, question: Question) -> list[dict[str, Calling]]:
                 tendency="over" if over[who] else "under" if under[who] else None,
             )
     return result
+
+
+def outvoted_beyond_chance(votes: Votes, questions: int) -> Mask:
+    """By rater. Among equals, any of an image's raters is as likely to be the one who is outvoted.
+
+    The binomial test has Bonferroni's correction over the raters and the study's `questions`. It goes by the votes,
+    since a model settles each split against whoever looks worst so far, and so magnifies chance.
+    """
+    weight, shape = votes.weight[votes.pattern], (votes.raters,)
+    losing_share = (votes.counts * ~votes.leading).sum(axis=1) / votes.totals
+    outvoted = tally((votes.rater,), shape, weight * ~votes.leading[votes.pattern, votes.level]).astype(int)
+    expected = tally((votes.rater,), shape, weight * losing_share[votes.pattern])
+    judged = tally((votes.rater,), shape, weight * (votes.totals[votes.pattern] >= 2)) >= MIN_SHARED
+    p = bdtrc(outvoted - 1, outvoted.sum(), expected / max(outvoted.sum(), 1))
+    return judged & (outvoted >= MIN_OUTVOTED) & (p * judged.sum() * questions < FALSE_ALARMS)
