@@ -106,7 +106,7 @@ def question(request: HttpRequest, access: Access, position: int) -> HttpRespons
         key=asked.key,
         found=statistics["questions"][asked.key],
         findings=[
-            finding["text"].removeprefix(f"{asked.title}: ")
+            sentences.without_label(finding, asked.title)
             for finding in statistics["findings"]
             if finding["question"] == asked.key and finding["kind"] != "partial_verification"
         ],

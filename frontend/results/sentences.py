@@ -38,6 +38,13 @@ def agreement(statistics: Json) -> str:
 
 def _without_a_ranking(statistics: Json, found: list[Json]) -> str:
     shared = max(question["percent_agreement"]["n"] for question in statistics["questions"].values())
+    if statistics["settings"]["agreement_images"] is not None and shared < MIN_IMAGES:
+        too_few = ngettext(
+            "Of the images that everyone reads, %d has answers from two raters: too few to say how well they agree.",
+            "Of the images that everyone reads, %d have answers from two raters: too few to say how well they agree.",
+            shared,
+        )
+        return too_few % shared
     if len(found) > 2 and 0 < shared < MIN_IMAGES:
         too_few = ngettext(
             "Only %d image has answers from two raters, which is too few to say how well they agree.",
@@ -47,6 +54,12 @@ def _without_a_ranking(statistics: Json, found: list[Json]) -> str:
         return too_few % shared
     telling = sorted(found, key=lambda finding: (not finding["facts"]["conclusive"], finding["facts"]["kappa"] is None))
     return " ".join(finding["text"] for finding in telling[:2])
+
+
+def without_label(finding: Json, label: str) -> str:
+    """For the question's own page. A rater's name and κ keep their case."""
+    text: str = finding["text"].removeprefix(f"{label}: ")
+    return text if finding["rater"] or text.startswith("κ") else text[0].upper() + text[1:]
 
 
 def explanations(statistics: Json) -> list[Json]:
@@ -74,7 +87,7 @@ def pair_kappas(statistics: Json) -> str:
         return _("No pair of raters has a kappa yet.")
     enough = [pair for pair in measured if pair["n"] >= MIN_IMAGES]
     if not enough:
-        return _("No two raters share %d images yet, so these kappas say little.") % MIN_IMAGES
+        return _("None of these kappas rests on %d images yet, so they say little.") % MIN_IMAGES
     low = [pair for pair in enough if is_low(pair["value"])]
     counts = {"low": len(low), "all": len(enough)}
     said = [_("Kappa is under 0.40 in %(low)d of %(all)d comparisons of two raters on one question.") % counts]
@@ -91,7 +104,7 @@ def pair_kappas(statistics: Json) -> str:
 def distances(statistics: Json) -> str:
     pairs = [pair for pair in statistics["hamming"] if pair["n"]]
     if not pairs:
-        return _("No image has a complete codeword from two raters yet.")
+        return _("No two raters can be compared on a complete codeword yet.")
     n = sum(pair["n"] for pair in pairs)
     said = [
         _(
@@ -143,7 +156,7 @@ def leaning_raters(statistics: Json) -> Counter[str]:
 def leaning(statistics: Json) -> str:
     calls, judged = leaning_raters(statistics), judged_raters(statistics)
     if not judged:
-        return _("No rater shares %d images with the others yet, which is too few to compare them.") % MIN_IMAGES
+        return _("No rater can be compared with the others on %d images yet, and fewer say too little.") % MIN_IMAGES
     said = []
     if calls:
         counts = {"leaning": len(calls), "raters": len(judged)}
@@ -157,7 +170,7 @@ def leaning(statistics: Json) -> str:
     else:
         said.append(_("No rater was found to give an answer clearly more or less often than the others."))
     if others := [name for name, read in statistics["readings_per_rater"].items() if read and name not in judged]:
-        said.append(_("Too few shared images to tell: %s.") % listed(others))
+        said.append(_("Compared on too few images to tell: %s.") % listed(others))
     return " ".join(said)
 
 
@@ -170,7 +183,11 @@ def other_methods(statistics: Json) -> str:
     for pair in statistics["truth_hamming"]["methods"]:
         if pair["n"] and method in (pair["a"], pair["b"]):
             other = method_name(pair["a"] if pair["b"] == method else pair["b"])
-            same = _("%(other)s gives the same codeword on %(same)d of the %(n)d images that both settle.")
+            same = ngettext(
+                "%(other)s gives the same codeword on %(same)d of the %(n)d image that both settle.",
+                "%(other)s gives the same codeword on %(same)d of the %(n)d images that both settle.",
+                pair["n"],
+            )
             said.append(same % {"other": other, "same": pair["histogram"][0], "n": pair["n"]})
     unknown = [
         name

@@ -15,6 +15,7 @@ from annotations.consensus.selection import find_images
 from annotations.consensus.selectors import statistics_for
 from annotations.consensus.sources import Sources
 from annotations.jobs.models import Job
+from annotations.studies import near_duplicates
 from annotations.studies.models import Member, Study
 from annotations.studies.selectors import access_to
 from annotations.studies.services.studies import unblind_study
@@ -71,9 +72,9 @@ def test_the_summary_gives_the_papers_figures():
     assert {value(cells[0]) for cells in scores.values()} == {"0.967"}
     assert len(scores) == 7
     assert images_behind(scores["D1"][0]) == 91
-    assert {"D1 – Dawid-Skene", "Majority – Dawid-Skene"} <= set(table(page, "Table 1 (b)."))
-    assert {"D1 – Majority", "D4 – Auto"} <= set(table(page, "Table 1 (b), continued"))
-    assert "confirms 88 of the 91" in text(page)
+    assert {"D1 – Auto", "Majority – Dawid-Skene"} <= set(table(page, "Table 1 (b)."))
+    assert {"D1 – Majority", "D4 – Dawid-Skene"} <= set(table(page, "Table 1 (b), continued"))
+    assert "confirms 88 of 91" in text(page)
     assert "Low agreement on pigment network is mainly due to D4" in text(page)
     assert "Partial verification: 91 of 204" in text(page)
 
@@ -163,7 +164,7 @@ def test_one_rater_alone_gets_reasons_in_place_of_numbers():
     read_all(add_member(make_study(pictures=1), "D1"))
     run_jobs()
     pages = {path: text(html(f"/studies/bcc/{path}")) for path in PAGES}
-    assert "No image has been read by two raters yet." in pages["results/"]
+    assert "No two raters can be compared on an image yet." in pages["results/"]
     assert "With fewer than three raters the model is not identified" in pages["results/questions/1/"]
     assert not [path for path, shown in pages.items() if "None" in shown or "nan" in shown.split()]
 
@@ -224,6 +225,7 @@ def test_queries_do_not_grow_with_images_or_raters():
         rows = [f"i{i},r{r},{(i + r) % 2},0,0,0,0,0,0,1" for i in range(images) for r in range(raters)]
         import_labels(make_study(slug), "\n".join(["image,rater,PN,UL,BO,MG,ML,SW,AT,BCC", *rows]))
         run_jobs()
+        near_duplicates._groups.cache_clear()  # an earlier test's study of this id would spare Compare a query
         client, counts = client_for("manager"), []
         for path in [*PAGES, "gallery/1/", "results/version/"]:
             with CaptureQueriesContext(connection) as made:

@@ -1,5 +1,8 @@
 """Each sentence of the results, against a study in which a careless one would be false."""
 
+import re
+
+import numpy as np
 import pytest
 
 from annotations.consensus.management.summaries import analysis_summary
@@ -77,7 +80,7 @@ def test_a_tiny_study_draws_no_conclusion():
     found = statistics(["011", "101", "001"], ["011", "010", "101"], ["010", "100", "001"])
     assert sentences.agreement(found).startswith("Only 3 images have answers from two raters")
     assert "say little" in sentences.pair_kappas(found)
-    assert "too few to compare" in sentences.leaning(found)
+    assert "say too little" in sentences.leaning(found)
     assert "closest" not in sentences.distances(found)
     assert "too few to say whether they differ" in compare(label_set("011"), label_set("100")).summary
 
@@ -92,7 +95,7 @@ def test_four_differences_are_not_significant():
 def test_a_rater_with_few_images_is_in_no_count():
     found = analyze(study(A="01" * 15, B="01" * 15, C="10")).to_dict()
     assert "in 0 of 1 comparisons" in sentences.pair_kappas(found)
-    assert sentences.leaning(found).endswith("Too few shared images to tell: C.")
+    assert sentences.leaning(found).endswith("Compared on too few images to tell: C.")
 
 
 def test_the_mean_of_pairs_is_not_captioned_with_another_figures_n():
@@ -132,4 +135,57 @@ def test_an_accuracy_says_whose_it_is_and_counts_ties(db):
     page = text(html("/studies/bcc/results/"))
     assert "Accuracy of the consensus 0.833" in page
     assert "matches the reference on 2 of 3 images, and is tied on 1" in page
-    assert "share too few images" in text(html("/studies/bcc/results/raters/?rater=A"))
+    assert "on too few images" in text(html("/studies/bcc/results/raters/?rater=A"))
+
+
+def _named(seed, errors, images):
+    """Those whom a finding names, in a simulated study of eight criteria with a rater for each rate of error."""
+    rng = np.random.default_rng(seed)
+    truth = rng.random((8, images)) < 0.35
+    given = (truth ^ (rng.random(truth.shape) < error) for error in errors)
+    found = statistics(*(["".join(map(str, row)) for row in own.astype(int)] for own in given))
+    return {finding["rater"] for finding in found["findings"]} - {None}
+
+
+@pytest.mark.parametrize(("raters", "images"), [(3, 30), (4, 100)])
+def test_equal_raters_are_seldom_singled_out(raters, images):
+    assert sum(bool(_named(seed, [0.15] * raters, images)) for seed in range(40)) <= 4
+
+
+def test_a_rater_who_guesses_is_still_named():
+    assert [_named(seed, [0.05, 0.05, 0.5], images=40) for seed in range(3)] == [{"R2"}] * 3
+
+
+@pytest.mark.parametrize("everyone", [0, 6])
+def test_an_adaptive_study_does_not_deny_the_readings_that_agreement_leaves_out(db, everyone):
+    study = make_study(mode="adaptive")
+    rows = (
+        f"i{image},{rater},{image % 2},{image % 3 // 2},{int(rater == 'A')}" for image in range(30) for rater in "AB"
+    )
+    import_labels(study, "\n".join(["image,rater,PN,UL,BCC", *rows]))
+    study.images.filter(number__gt=everyone).update(everyone_draw=99)
+    study.images.filter(number__lte=everyone).update(everyone_draw=0)
+    run_jobs()
+    pages = [text(html(f"/studies/bcc/results/{page}")) for page in ("", "pairs/", "raters/?rater=A", "questions/1/")]
+    assert f"Of the images that everyone reads, {everyone} have answers from two raters" in pages[0]
+    for page in pages:
+        assert f"covers only the images that everyone reads: {everyone}." in page
+        assert not re.search(
+            r"Only \d+ images have|raters share|share too few|been read by two|has read the same", page
+        )
+
+
+def test_a_questions_own_page_opens_each_finding_as_a_sentence(db):
+    import_labels(make_study(), "image,rater,PN\na,A,1\na,B,0\nb,A,1\nb,B,1\nc,A,0\nc,B,0\n")
+    run_jobs()
+    page = text(html("/studies/bcc/results/questions/1/"))
+    assert "κ 0.33, on only 3 images" in page
+    assert "The consensus is tied on 1 image." in page
+
+
+def test_an_anchored_consensus_is_not_said_to_miss_its_own_reference(db):
+    study = make_study(anchor=True)
+    import_labels(study, "image,rater,BCC\na,A,1\nb,A,1\n")
+    details.import_reference(study=study, data=b"image,BCC\na,1\nb,0\n", actor=None)
+    run_jobs()
+    assert "as fitted without the anchor. Where the consensus is yes" in text(html("/studies/bcc/results/"))
