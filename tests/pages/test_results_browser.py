@@ -38,7 +38,7 @@ def test_an_empty_page_fills_and_says_what_goes_wrong(page_for):
     run_jobs()
     page = page_for("manager")
     page.goto("/studies/bcc/results/")
-    expect(page.get_by_text("There are no readings yet")).to_be_visible()
+    expect(page.get_by_text("No reading counts yet")).to_be_visible()
     assert_accessible(page)
 
     page.context.set_offline(True)
