@@ -41,6 +41,7 @@ def test_keys_give_the_reading_and_the_last_one_a_finished_page(page_for):
 def test_the_diagnosis_is_never_filled_in_and_enter_names_it(page_for):
     room = open_room(page_for)
     room.read(BCC=1)
+    room.wait_for("reading")
     room.press("3", "7", "0", "0", "Enter")
     expect(room.message).to_have_text("Still to answer: Basal cell carcinoma")
     expect(room.page.locator("input:checked")).to_have_count(2)

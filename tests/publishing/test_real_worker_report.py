@@ -3,7 +3,7 @@ from tests.installation import wait_until
 ASK = """
 from benchmarks.big_study import big_study
 from frontend.publishing.rendering import prepared_report
-prepared_report(big_study("bcc", 20), real_names=False, made=None)
+prepared_report(big_study("bcc", 20), real_names=False, reasons="", made=None)
 """
 READ = "from annotations.releases.models import Prepared; print(Prepared.objects.get().content)"
 

@@ -69,7 +69,7 @@ def test_a_wrong_or_missing_answer_is_refused_by_name(url, answers, named):
 
 def test_a_flagged_image_needs_no_answers(study, url):
     assert client_for("ana").put(url, {"answers": {}, "flag": "Out of focus"}).status_code == 200
-    assert counted(study) == [[-1] * 8]
+    assert (Reading.objects.get().flag, counted(study)) == ("Out of focus", [])
 
 
 def test_two_identical_submissions_at_once_are_one_reading(transactional_db, url):
