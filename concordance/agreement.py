@@ -16,7 +16,7 @@ from concordance.votes import Positions, Votes, distinct, fingerprints, tally
 Weighting = Literal["linear", "quadratic"]
 WEIGHTINGS: tuple[Weighting, ...] = ("linear", "quadratic")
 
-NO_OVERLAP = "No image has answers from two raters."
+NO_OVERLAP = "No image that agreement covers has answers from two raters."
 NO_VARIATION = "Every answer is the same, so agreement beyond chance cannot be measured."
 ONE_LEVEL = "The question has only one possible answer."
 

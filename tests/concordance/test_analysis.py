@@ -20,7 +20,10 @@ from tests.shared_data import ROOT, shared
 def test_studies_with_next_to_nothing_say_why(question, raters):
     found = analyze(study(question, **raters), reference=label_set("0"), anchor=True).to_dict()
     json.dumps(found, allow_nan=False)
-    assert found["questions"]["Q"]["fleiss_kappa"]["reason"] == "No image has answers from two raters."
+    assert (
+        found["questions"]["Q"]["fleiss_kappa"]["reason"]
+        == "No image that agreement covers has answers from two raters."
+    )
 
 
 def test_a_constant_question_leaves_the_others_alone():
