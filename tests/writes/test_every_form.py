@@ -78,7 +78,13 @@ def test_every_form_names_what_was_seen_or_has_a_reason_not_to():
 
 def stored(but=()):
     models = [model for model in apps.get_models() if model._meta.label not in but]
-    return {model._meta.label: repr(list(model._base_manager.order_by("pk").values_list())) for model in models}
+    return {model._meta.label: repr(rows_of(model)) for model in models}
+
+
+def rows_of(model):
+    """PostgreSQL gives binary fields as memoryviews, which print as their address."""
+    rows = model._base_manager.order_by("pk").values_list()
+    return [[bytes(cell) if isinstance(cell, memoryview) else cell for cell in row] for row in rows]
 
 
 def filled(form):
