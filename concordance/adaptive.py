@@ -7,10 +7,12 @@ from concordance.intervals import Floats
 from concordance.labels import Labels
 from concordance.truth import OVERRULED, SPLIT, TIE, UNREAD
 
+WITHOUT_MAJORITY = (TIE, SPLIT, OVERRULED)  # in the order that an adjudicator gets them
+
 
 def lacks_majority(status: NDArray[np.int8], certainty: Floats) -> NDArray[np.bool_]:
     """Answers that the votes do not bear out, unless a reference settles them."""
-    return np.isin(status, (TIE, SPLIT, OVERRULED)) & (certainty < 1)
+    return np.isin(status, WITHOUT_MAJORITY) & (certainty < 1)
 
 
 def readings_wanted(

@@ -1,6 +1,6 @@
 """Everything that a study's readings say: agreement, its explanation, the ground truth and accuracy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -65,7 +65,7 @@ def analyze(
     anchor: bool = False,
     agreement_images: NDArray[np.bool_] | None = None,
     pool_repeats: bool = False,
-    uncorrected: Iterable[Uncorrected] = (),
+    uncorrected: Sequence[Uncorrected] = (),
 ) -> Analysis:
     """Analyse readings, inferring the ground truth by every method. Raters are compared with that of `method`.
 

@@ -1,6 +1,6 @@
 """Raters' agreement with themselves, on the images that they read twice."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +34,7 @@ class Retest:
     second: Codes
 
     @classmethod
-    def of(cls, labels: Labels, uncorrected: Iterable[Uncorrected] = ()) -> "Retest":
+    def of(cls, labels: Labels, uncorrected: Sequence[Uncorrected] = ()) -> "Retest":
         repeated = labels.occasion.any()
         order = np.lexsort((labels.occasion, labels.rater, labels.image)) if repeated else np.empty(0, dtype=np.intp)
         first, second = order[:-1], order[1:]
@@ -42,6 +42,8 @@ class Retest:
         same &= labels.occasion[first] == 0
         first, second = first[same], second[same]
         retest = cls(labels, labels.rater[first], labels.answers[first], labels.answers[second])
+        if not uncorrected:
+            return retest
 
         pairs = zip(labels.image[first].tolist(), retest.rater.tolist(), strict=True)
         row_of = {(labels.images[image], labels.raters[rater]): row for row, (image, rater) in enumerate(pairs)}

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from annotations.consensus import final, selectors
 from annotations.consensus.models import Decision, Result
-from annotations.consensus.review import LEADING
 from annotations.studies import codewords
 from annotations.studies.counted import VOTES
 from annotations.studies.models import Reading, StudyImage
 from annotations.studies.selectors import Access
+from concordance.adaptive import WITHOUT_MAJORITY
 from concordance.labels import UNANSWERED
 from concordance.protocol import Question
 from concordance.truth import STATUSES
@@ -50,7 +50,7 @@ def queue_for(access: Access, result: Result | None) -> Queue:
     decided = set(standing.filter(image__in=images).values_list("image", "question"))
     gone = [position for position, entry in enumerate(stored) if entry in decided or entry[0] not in images]
     leading, start = {}, 0
-    for status, count in zip(LEADING, review["leading"], strict=True):
+    for status, count in zip(WITHOUT_MAJORITY, review["leading"], strict=True):
         leading[STATUSES[status]] = count - sum(start <= position < start + count for position in gone)
         start += count
     return Queue(

@@ -11,17 +11,16 @@ from annotations.studies import codewords
 from annotations.studies.counted import VOTES
 from annotations.studies.models import Reading, Study
 from annotations.studies.snapshot import Snapshot
-from concordance.adaptive import lacks_majority
+from concordance.adaptive import WITHOUT_MAJORITY, lacks_majority
 from concordance.intervals import Floats
-from concordance.truth import INFERRED, OVERRULED, SPLIT, TIE
+from concordance.truth import INFERRED
 
 QUEUE_LENGTH = 500  # each decision brings a recompute, which refills it
-LEADING = (TIE, SPLIT, OVERRULED)  # in the queue's order
 
 
 class Review(TypedDict):
     queue: list[tuple[int, str]]  # image id and question key: the `leading` first, each kind from the least certain
-    leading: list[int]  # how many there are of each of `LEADING`
+    leading: list[int]  # how many there are of each of `WITHOUT_MAJORITY`
     disputed: int  # undecided answers on which raters differ, or that go against them
     contradicted: list[int]  # ids of decisions
 
@@ -58,11 +57,11 @@ def _revisions_of(assignments: set[int]) -> dict[int, list[Reading]]:
 
 
 def build_review(snapshot: Snapshot, final: Truth, certainty: Floats, contradicted: list[int]) -> Review:
-    rows, columns = np.nonzero(np.isin(final.status, (*LEADING, INFERRED)))
+    rows, columns = np.nonzero(np.isin(final.status, (*WITHOUT_MAJORITY, INFERRED)))
     status, certainty = final.status[rows, columns], certainty[rows, columns]
     unsupported = lacks_majority(status, certainty)
-    kinds = [unsupported & (status == code) for code in LEADING]
-    rank = np.select(kinds, range(len(LEADING)), default=len(LEADING))
+    kinds = [unsupported & (status == code) for code in WITHOUT_MAJORITY]
+    rank = np.select(kinds, range(len(WITHOUT_MAJORITY)), default=len(WITHOUT_MAJORITY))
     keys = snapshot.labels.protocol.keys
     first = np.lexsort((certainty, rank))[:QUEUE_LENGTH]
     return Review(

@@ -8,7 +8,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from annotations.consensus import final
 from annotations.consensus.exports import consensus_records
 from annotations.database import batches
 from annotations.releases.catalogue import OLDEST_AGE, Entry
@@ -17,7 +16,7 @@ from annotations.releases.pseudonyms import numbered_name
 from concordance.labels import CANNOT_ASSESS, Codes, codeword
 from concordance.protocol import Protocol, Question
 from concordance.tables import answer_text
-from concordance.truth import STATUSES
+from concordance.truth import ADJUDICATED, STATUSES
 
 
 class Column(NamedTuple):
@@ -193,6 +192,6 @@ def _adjudications(edition: Edition) -> Table:
                 answer_text(questions[column], edition.truth.answers[row, column]),
                 answer_text(questions[column], inferred[read[row], column]) if row in read else "",
             )
-            for row, column in np.argwhere(edition.truth.status == final.ADJUDICATED).tolist()
+            for row, column in np.argwhere(edition.truth.status == ADJUDICATED).tolist()
         ),
     )

@@ -15,8 +15,10 @@ from annotations.consensus import adjudication, final, selectors, services
 from annotations.studies.codewords import answer_value
 from annotations.studies.selectors import Access, images_for
 from annotations.studies.services.revisions import locked
+from concordance.adaptive import WITHOUT_MAJORITY
 from concordance.labels import CANNOT_ASSESS
 from concordance.protocol import Question
+from concordance.truth import STATUSES
 from frontend.answers import DIGITS, answer_label
 from frontend.forms import posted, refusals_on
 from frontend.pages import study_page
@@ -125,7 +127,7 @@ def _shown(dispute: adjudication.Dispute) -> dict[str, Any]:
             }
             for i, code in enumerate(codes)
         ],
-        "mark": status_names()[dispute.status] if dispute.status in ("tie", "split", "overruled") else None,
+        "mark": status_names()[dispute.status] if STATUSES.index(dispute.status) in WITHOUT_MAJORITY else None,
         "cannot_assess": dispute.votes[CANNOT_ASSESS],
         "inferred": _label(question, dispute.inferred) if dispute.inferred >= 0 else None,
         "percent": min(99, round(100 * dispute.certainty)) if dispute.inferred >= 0 else None,

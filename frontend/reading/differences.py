@@ -16,7 +16,7 @@ from annotations.studies.models import StudyImage
 from annotations.studies.selectors import Access, images_for
 from concordance.labels import Codes
 from concordance.protocol import Protocol, Question
-from concordance.truth import SINGLE
+from concordance.truth import ADJUDICATED, SINGLE
 from frontend.answers import answer_label
 from frontend.pages import study_page
 from frontend.results.live import is_refresh
@@ -142,7 +142,7 @@ def _difference(question: Question, comparison: Comparison, cell: tuple[int, int
         question,
         own=answer_label(question, answer_value(question, comparison.own[cell])),
         consensus=answer_label(question, answer_value(question, comparison.consensus[cell])),
-        adjudicated=bool(comparison.status[cell] == final.ADJUDICATED),
+        adjudicated=bool(comparison.status[cell] == ADJUDICATED),
         agreeing=int(comparison.agreeing[cell]),
         voters=int(comparison.voters[cell]),
     )

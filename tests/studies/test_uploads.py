@@ -1,7 +1,6 @@
 import io
 import os
 import time
-import zipfile
 
 import pytest
 from django.core.files.storage import default_storage
@@ -15,6 +14,7 @@ from annotations.releases.services import request_release
 from annotations.studies.models import Reading, Upload
 from annotations.studies.selectors import reference_of
 from annotations.studies.services import images, uploads
+from tests.erasure.support import zipped
 from tests.factories import add_member, body, client_for, import_labels, make_study, picture, read_all, run_jobs, upload
 from tests.shared_data import shared
 
@@ -29,14 +29,6 @@ def study():
 def send(files, route="images", field="files"):
     data = {field: [upload(name, content) for name, content in files.items()]}
     return client_for("manager").post(f"/api/v1/studies/bcc/{route}/", data, format="multipart")
-
-
-def zipped(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def test_bad_files_are_rejected_by_name_and_the_good_ones_added(study):
