@@ -1,5 +1,6 @@
 """Answers as arrays. A cell holds the index of a level of its question, or one of two negative codes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,16 @@ CANNOT_ASSESS = -2
 
 Codes = NDArray[np.int16]
 Indices = NDArray[np.int32]
+_ANONYMOUS = re.compile(r"\(vote [0-9]+\)")
+
+
+def anonymous_rater(place: int) -> str:
+    """The name of a place among an image's votes, in a table that counts votes and does not say whose they are."""
+    return f"(vote {place})"
+
+
+def is_anonymous(rater: str) -> bool:
+    return bool(_ANONYMOUS.fullmatch(rater))
 
 
 @dataclass(frozen=True, eq=False)
