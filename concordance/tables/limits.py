@@ -8,6 +8,7 @@ MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 40_000_000
 MAX_DISTINCT_CELLS = 3_000_000
+MAX_SHEETS = 200
 MAX_NAME_LENGTH = 255
 MAX_XLSX_BYTES = 500_000_000  # once unpacked
 MAX_XLSX_PART_BYTES = 50_000_000  # of each part that is held in memory whole, such as the shared strings

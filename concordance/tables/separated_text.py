@@ -1,0 +1,44 @@
+"""Text whose cells are separated by commas, semicolons, tabs or vertical bars."""
+
+import csv
+import io
+from collections import Counter
+from contextlib import suppress
+from itertools import islice
+
+from concordance.errors import InputError
+from concordance.tables.book import Rows
+
+SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+_SAMPLE_LETTERS = 200_000
+_SAMPLE_ROWS = 100
+
+
+def found_separator(text: str) -> str:
+    """The separator that cuts most of the first rows to one width."""
+    return max(SEPARATORS, key=lambda separator: _fit(text[:_SAMPLE_LETTERS], separator))
+
+
+def _fit(start: str, separator: str) -> tuple[int, int]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(islice(csv.reader(io.StringIO(start, newline=""), delimiter=separator), _SAMPLE_ROWS))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((uses, width) for width, uses in widths.items()), default=(0, 0))
+
+
+def text_rows(data: bytes, codec: str, separator: str) -> Rows:
+    """The rows, decoded as they are read: the whole text may take four times the memory of its bytes."""
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding=codec, newline="")
+    if lines.read(1) != "\ufeff":
+        lines.seek(0)
+    done = 0
+    try:
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+            done += 1
+            yield row
+    except csv.Error as error:
+        raise InputError(
+            f'Row {done + 1}: a quotation mark (") is not closed or has text after it, or a cell is longer than '
+            f"{csv.field_size_limit():,} characters."
+        ) from error
