@@ -12,20 +12,27 @@ from concordance.tables.names import quoted
 
 # A table holds too few letters to tell more encodings apart. Any other has to be named.
 _DETECTED = ("utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252")
-_SAMPLE_RUNS = 10_000
-_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+_SAMPLE_WORDS = 10_000
+_FROM_AN_ACCENT = re.compile(rb"[\x80-\xff][A-Za-z\x80-\xff]*")
+# These tip a close call to Windows-1252. Without them, half of all lists of Spanish names read "Muńoz" for "Muñoz".
+_WESTERN_WORDS = b"imagen de la lesion y la respuesta del evaluador "
 # Python also has codecs that are no character sets, such as punycode and base64.
 _CHARACTER_SETS = re.compile(r"utf-(8|16|32)|ascii|cp\d|iso8859|mac-|koi8|tis-|gb|big5|euc_|shift_jis")
 
 
 def detected_encoding(data: bytes) -> str:
-    """chardet weighs only the start of a file, where a table may have no accent, so it is shown the accents."""
-    runs = islice(_NOT_ASCII.finditer(data), _SAMPLE_RUNS)
-    sample = b"".join(dict.fromkeys(data[max(run.start() - 1, 0) : run.end() + 1] + b"\n" for run in runs))
+    """chardet weighs only the start of a file, where a table may have no accent, so it is shown the accented words."""
+    ends = islice(_FROM_AN_ACCENT.finditer(data), _SAMPLE_WORDS)
+    words = dict.fromkeys(_letters_before(data, end.start()) + end[0] for end in ends)
+    sample = b" ".join([*words, _WESTERN_WORDS]) if words else b""
     encoding = chardet.detect(sample, include_encodings=_DETECTED, compat_names=False)["encoding"]
     if encoding is None:
         raise _not_text()
     return encoding
+
+
+def _letters_before(data: bytes, place: int) -> bytes:
+    return re.split(rb"[^A-Za-z]", data[max(place - 20, 0) : place])[-1]
 
 
 def codec_name(encoding: str) -> str:

@@ -15,16 +15,20 @@ _SAMPLE_ROWS = 100
 
 
 def found_separator(text: str) -> str:
-    """The separator that cuts most of the first rows to one width."""
+    """The separator that cuts most of the first rows to one width.
+
+    A title or a decimal comma misleads `csv.Sniffer` often, and CleverCSV more often than this.
+    """
     return max(SEPARATORS, key=lambda separator: _fit(text[:_SAMPLE_LETTERS], separator))
 
 
-def _fit(start: str, separator: str) -> tuple[int, int]:
+def _fit(start: str, separator: str) -> tuple[int, bool, int]:
     rows: list[list[str]] = []
     with suppress(csv.Error):
         rows.extend(islice(csv.reader(io.StringIO(start, newline=""), delimiter=separator), _SAMPLE_ROWS))
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((uses, width) for width, uses in widths.items()), default=(0, 0))
+    # Commas also stand inside numbers and names, so another separator that fits as many rows is the likelier.
+    return max(((uses, separator != ",", width) for width, uses in widths.items()), default=(0, False, 0))
 
 
 def text_rows(data: bytes, codec: str, separator: str) -> Rows:

@@ -66,7 +66,7 @@ def test_a_diagnosis_that_may_or_may_not_be_bcc_is_refused(name):
 
 
 def test_names_are_not_all_read_as_absent_when_none_is_the_diagnosis():
-    with pytest.raises(InputError, match="no row names Basal cell carcinoma"):
+    with pytest.raises(InputError, match="It is not clear"):
         biopsies("image,dx", "a,malignant", "b,benign")
 
 
