@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
+import chardet
+
 from annotations.images import limits
 from concordance.errors import InputError
 
@@ -19,7 +21,8 @@ _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _DOCUMENTS_THAT_ARE_ZIPS = (".docx", ".numbers", ".odp", ".ods", ".odt", ".pages", ".pptx", ".xlsm", ".xlsx")
 _SYSTEM_NAMES = {"__macosx", "$recycle.bin", "@eadir", "desktop.ini", "dicomdir", "ehthumbs.db", "icon\r", "thumbs.db"}
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, OverflowError, ValueError)
-_ENCRYPTED_FLAG = 0x1
+_ENCRYPTED_FLAG, _UTF8_FLAG = 0x1, 0x800
+_NAME_ENCODINGS = ("utf-8", "cp850")  # what macOS and Western Windows write without saying so
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Entry:
     """One file. `name` is its base name, or its relative path where base names collide. `read` may raise InputError."""
 
     name: str
+    path: str
     read: Callable[[], bytes] = field(repr=False)
 
 
@@ -45,7 +49,7 @@ def archive_entries(file: BinaryIO) -> Iterator[list[Entry]]:
         limits.check_archive_contents(
             entries=len(members), packed=packed, expanded=sum(member.file_size for member in members)
         )
-        paths = (member.filename.replace("\\", "/") for member in members)
+        paths = (path.replace("\\", "/") for path in _paths_of(members))
         yield _entries(
             (path, partial(_read_member, archive, member))
             for path, member in zip(paths, members, strict=True)
@@ -62,16 +66,35 @@ def folder_entries(path: Path) -> list[Entry]:
     )
 
 
+def clean_path(path: str) -> str:
+    """A relative path with forward slashes, or "" for a hidden file or one that the system keeps."""
+    # macOS stores accents as separate characters, which would not match the same name typed in a table.
+    text = unicodedata.normalize("NFC", path.encode(errors="replace").decode()).replace("\\", "/")
+    parts = [part for part in text.split("/") if part not in ("", ".", "..")]
+    return "" if any(part.startswith(".") or part.lower() in _SYSTEM_NAMES for part in parts) else "/".join(parts)
+
+
 def _entries(files: Iterable[tuple[str, Callable[[], bytes]]]) -> list[Entry]:
-    kept = []
-    for path, read in files:
-        # macOS stores accents as separate characters, which would not match the same name typed in a table.
-        parts = [part for part in unicodedata.normalize("NFC", path).split("/") if part not in ("", ".", "..")]
-        if parts and not any(part.startswith(".") or part.lower() in _SYSTEM_NAMES for part in parts):
-            kept.append((PurePosixPath(*parts), read))
+    kept = [(PurePosixPath(clean), read) for path, read in files if (clean := clean_path(path))]
     kept.sort(key=lambda file: file[0])
-    uses = Counter(relative.name for relative, _ in kept)
-    return [Entry(relative.name if uses[relative.name] == 1 else str(relative), read) for relative, read in kept]
+    uses = Counter(path.name for path, _ in kept)
+    return [Entry(path.name if uses[path.name] == 1 else str(path), str(path), read) for path, read in kept]
+
+
+def _paths_of(members: list[zipfile.ZipInfo]) -> list[str]:
+    """`zipfile` reads a name whose encoding is not stated as code page 437, which gives its bytes back unchanged."""
+    unstated = {
+        member: member.filename.encode("cp437")
+        for member in members
+        if not member.flag_bits & _UTF8_FLAG
+        and member.filename == member.orig_filename
+        and not member.filename.isascii()
+    }
+    found = chardet.detect(b"\n".join(unstated.values()), include_encodings=_NAME_ENCODINGS, no_match_encoding="cp850")
+    encoding = found["encoding"] or "cp850"
+    return [
+        unstated[member].decode(encoding, "replace") if member in unstated else member.filename for member in members
+    ]
 
 
 class _BoundedReads:
@@ -93,11 +116,7 @@ class _BoundedReads:
 def _open_zip(file: BinaryIO) -> zipfile.ZipFile:
     bounded = _BoundedReads(file)
     try:
-        try:
-            # macOS writes UTF-8 names without saying so; Windows writes the format's default, code page 437.
-            archive = zipfile.ZipFile(bounded, metadata_encoding="utf-8")
-        except UnicodeDecodeError:
-            archive = zipfile.ZipFile(bounded)
+        archive = zipfile.ZipFile(bounded)
     except InputError:
         raise
     except _ZIP_FAULTS as error:

@@ -1,5 +1,6 @@
 """Who sees what in a study. One selector per model serves lists, details and files."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,7 +15,18 @@ from annotations.accounts.models import User
 from annotations.accounts.services import digest
 from annotations.compiled import Compiled
 from annotations.images.models import ImageFile
-from annotations.studies.models import Assignment, Invitation, Member, Reading, Reference, Stage, Study, StudyImage
+from annotations.studies.erasure.names import Recogniser
+from annotations.studies.models import (
+    Assignment,
+    ImageAlias,
+    Invitation,
+    Member,
+    Reading,
+    Reference,
+    Stage,
+    Study,
+    StudyImage,
+)
 from annotations.studies.models.images import StudyImageQuerySet
 from annotations.studies.models.readings import LATE
 
@@ -95,6 +107,45 @@ def images_for(access: Access) -> StudyImageQuerySet:
     """Images by their name and number. A blind rater reaches pictures only through `assignments_for`."""
     images = StudyImage.objects.present().filter(study=access.study)
     return images if access.sees_images else images.none()
+
+
+def images_without_picture(study: Study) -> StudyImageQuerySet:
+    """Those that a table of labels named, and whose picture has not come."""
+    return StudyImage.objects.present().filter(study=study, file=None, hold=None)
+
+
+class _WithWithdrawn(Mapping[str, str]):
+    """Also gives a withdrawn name back as itself. It cannot list those, since only their digests are kept."""
+
+    def __init__(self, known: dict[str, str], withdrawn: Recogniser) -> None:
+        self._known, self._withdrawn = known, withdrawn
+
+    def __getitem__(self, name: str) -> str:
+        return name if name not in self._known and self._withdrawn.is_image(name) else self._known[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._known)
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+
+def known_images(study: Study, *, strict: bool = False) -> Mapping[str, str]:
+    """Each image's own name, by every name that it is known by. Hand it to `match_images` as it is, not as a copy.
+
+    A withdrawn name matches itself, so that its rows are passed over and never go to an image with a similar name.
+    `strict` is for matches that nobody previews: a picture that came as `a/1` is then not known as a bare `1`,
+    which `b/1` would match.
+    """
+    aliases = list(ImageAlias.objects.filter(study=study).values_list("name", "image__name"))
+    names = StudyImage.objects.present().filter(study=study).values_list("name", flat=True)
+    known = dict(aliases) | {name: name for name in names}
+    if strict:
+        for path, image in aliases:
+            if "/" in path and known.get(bare := path.rpartition("/")[2]) == image:
+                del known[bare]
+    withdrawn = Recogniser(study)
+    return _WithWithdrawn(known, withdrawn) if withdrawn else known
 
 
 def assignments_for(user: User) -> QuerySet[Assignment]:

@@ -13,12 +13,11 @@ from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
 from annotations.studies import near_duplicates, selectors
 from annotations.studies.erasure import erasing, holds
-from annotations.studies.erasure.mentions import blank_file_names
+from annotations.studies.erasure.mentions import blank_file_names, listed_names
 from annotations.studies.erasure.names import withdrawn_names, without_withdrawn_names
 from annotations.studies.models import Study
 from annotations.studies.services import assignments, images, labels, uploads
 from concordance.errors import InputError
-from concordance.tables import image_key
 
 job_selectors.overseers.append(selectors.jobs_overseen_by)
 chore(every=15)(assignments.release_abandoned)
@@ -38,16 +37,15 @@ def import_archive(run: Run, *, study_id: int, path: str, training: bool) -> dic
     with _open_upload(path) as file, archive_entries(file) as entries:
         report = images.add_images(
             study=study,
-            sources=[(entry.name, entry.read) for entry in entries],
+            sources=[(entry.path, entry.read) for entry in entries],
             actor=run.job.requested_by,
             training=training,
             progress=run.progress,
         )
     # The report is stored, and consent may even have been withdrawn while the import ran.
-    listed = report.rejected + report.duplicate_files
-    withdrawn = withdrawn_names(study, {image_key(name) for file in listed for name in file.values()})
-    blank_file_names(listed, withdrawn.union(report.withdrawn_names))
-    return asdict(report)
+    result = asdict(report)
+    blank_file_names(result, withdrawn_names(study, listed_names(result)).union(report.withdrawn_names))
+    return result
 
 
 @job_kind(uploads.LABELS_JOB)

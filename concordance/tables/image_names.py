@@ -25,6 +25,8 @@ def match_images(names: Iterable[str], known: Mapping[str, str]) -> dict[str, tu
     An exact name wins. Next comes the same path, whatever its slashes, case and accents, or a URL's query and escapes.
     Last comes a path that is the end of the other, so `a/1` may be `1` or `data/a/1`, but never `b/1`.
 
+    An image named `1` that is also known as `a/1` answers to `b/1` only while no other image is called `…/1`.
+
     Each name is matched alone. Ask `shared_images` whether two of them have come to one image.
 
     >>> match_images(["Images\\\\Café", "1"], {"cafe": "cafe", "a/1": "a/1", "b/1": "b/1"})["1"]
@@ -54,7 +56,7 @@ def shared_images(matches: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str
 def folded_file_name(name: str) -> str:
     """What is left of a name without its folders, case and accents."""
     path = folded_path(name)
-    return _uploaded_as(path) or path.rpartition("/")[2]
+    return uploaded_as(path) or path.rpartition("/")[2]
 
 
 def folded_path(name: str) -> str:
@@ -72,13 +74,13 @@ def folded_path(name: str) -> str:
     return "/".join(part for part in path.replace("\\", "/").split("/") if part not in ("", ".", ".."))
 
 
-def _uploaded_as(path: str) -> str:
+def uploaded_as(path: str) -> str:
     """The name that a file had before Label Studio stored it, or "" if this is not one of its paths."""
     found = _LABEL_STUDIO_UPLOAD.search(path)
     return found[1] if found else ""
 
 
-def _endings(path: str) -> Iterator[str]:
+def endings(path: str) -> Iterator[str]:
     """The shorter paths by which the same file may be named."""
     cut = len(path)
     for _ in range(_DEEPEST):
@@ -95,12 +97,14 @@ class _Index:
         self._paths: dict[str, list[str]] = defaultdict(list)
         self._endings: dict[str, list[str]] = defaultdict(list)
         self._uploads: dict[str, list[str]] = defaultdict(list)
+        self._with_folders: set[tuple[str, str]] = set()
         for name, image in known.items():
             if path := folded_path(name):
                 self._paths[path].append(image)
-                for ending in _endings(path):
+                for ending in endings(path):
                     self._endings[ending].append(image)
-                if original := _uploaded_as(path):
+                    self._with_folders.add((image, ending))
+                if original := uploaded_as(path):
                     self._uploads[original].append(image)
 
     def find(self, name: str) -> tuple[str, ...]:
@@ -109,11 +113,21 @@ class _Index:
         return tuple(sorted(images, key=natural_key)) if len(images) > 1 else tuple(images)
 
     def _ending_alike(self, path: str) -> list[str]:
-        shorter = [image for ending in _endings(path) for image in self._paths.get(ending, ())]
+        shorter = [
+            image
+            for ending in endings(path)
+            for image in self._paths.get(ending, ())
+            if not self._needs_folders(image, ending)
+        ]
         return shorter + self._endings.get(path, [])
+
+    def _needs_folders(self, image: str, ending: str) -> bool:
+        """Whether the image has a longer path too, and only that tells it from others of the same ending."""
+        sharing = self._endings.get(ending, [])
+        return (image, ending) in self._with_folders and any(other != image for other in sharing)
 
     def _before_upload(self, path: str) -> list[str]:
         """Label Studio drops a file's folders. Two of its own paths that differ are two uploads, so never match."""
-        if original := _uploaded_as(path):
+        if original := uploaded_as(path):
             return self._paths.get(original, []) + self._endings.get(original, [])
         return self._uploads.get(path.rpartition("/")[2], [])

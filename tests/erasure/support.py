@@ -61,7 +61,7 @@ def offer(study, content, name="offered.jpg"):
 
 
 def send_zip(study, files, name="pictures.zip"):
-    upload = factories.upload(name, zipped(files))
+    upload = factories.upload(name, files if isinstance(files, bytes) else zipped(files))
     return uploads.upload_images(study=study, files=[upload], actor=factories.make_user("manager"))[1][0]
 
 

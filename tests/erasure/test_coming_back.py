@@ -13,7 +13,7 @@ from annotations.images.services import store_image
 from annotations.jobs import services as jobs
 from annotations.jobs.run import LeaseLost
 from annotations.studies.models import StudyImage
-from annotations.studies.services import details, images, uploads
+from annotations.studies.services import attaching, details, images, uploads
 from concordance.errors import InputError
 from tests import factories
 from tests.erasure.support import NAME, PATIENT, drawing, offer, resaved, send_zip, traces
@@ -98,7 +98,7 @@ def test_an_upload_that_has_passed_the_check_is_held_by_the_withdrawal(study, mo
     later, checked, withdrawn = factories.make_study("later"), threading.Event(), threading.Event()
     offer(study, drawing())
     clinic.refer(photos=[clinic.photo(content=drawing())])  # so that the picture's row outlives the withdrawal
-    save = images._save_added
+    save = attaching.Attaching.finish
 
     def save_late(*arguments):
         checked.set()
@@ -110,7 +110,7 @@ def test_an_upload_that_has_passed_the_check_is_held_by_the_withdrawal(study, mo
         images.withdraw_images(study=study, images=study.images.all(), actor=None)
         withdrawn.set()
 
-    monkeypatch.setattr(images, "_save_added", save_late)
+    monkeypatch.setattr(attaching.Attaching, "finish", save_late)
     factories.at_once(lambda: offer(later, drawing()), withdraw)
     assert not StudyImage.objects.exclude(file=None).exists()
     assert later.holds.count() == 1

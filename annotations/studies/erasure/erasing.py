@@ -11,7 +11,7 @@ from annotations.jobs import services as jobs
 from annotations.jobs.models import Job
 from annotations.studies.erasure import names, registry
 from annotations.studies.erasure.mentions import Mentions
-from annotations.studies.models import Hold, PendingDetails, Study, StudyImage
+from annotations.studies.models import Hold, ImageAlias, PendingDetails, Study, StudyImage
 from annotations.studies.models.images import ERASED_NAME
 from annotations.studies.services import counts
 from annotations.studies.services.revisions import raise_revision, request_recompute
@@ -29,8 +29,9 @@ def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True
     files = ImageFile.objects.in_bulk([pk for pk in file_ids.values() if pk])
     known_as = {image.name for image in images}
     known_as |= _other_names(study, known_as)
+    known_as.update(ImageAlias.objects.filter(image__in=images).values_list("name", flat=True))
     lesions, patients = _identifiers(study, images, known_as)
-    names.remember(study, images=known_as, patients=patients)
+    names.remember(study, images=known_as - _told_apart_by_folder(study, images, known_as), patients=patients)
 
     quoted = known_as | {name.rpartition("/")[2] for name in known_as} | lesions | patients
     vocabulary = study.protocol_json.casefold()  # a file may be called "nevus", and comments on others must keep that
@@ -81,16 +82,26 @@ def bar_names(study: Study, refused: Collection[str]) -> None:
     unused = set(refused).difference(study.images.filter(name__in=refused).values_list("name", flat=True))
     if unused:
         names.remember(study, images=unused, patients=())
-        if PendingDetails.objects.filter(study=study, name__in=unused).delete()[0]:
+        waiting = PendingDetails.objects.filter(study=study)
+        if waiting.filter(name__in=names.withdrawn_names(study, waiting.values_list("name", flat=True))).delete()[0]:
             request_file_erasure(())
 
 
 def _other_names(study: Study, image_names: set[str]) -> set[str]:
-    """Under which a ZIP held the same pictures again."""
+    """Under which a ZIP held the same pictures again. An earlier version kept them only in the job's report."""
     reports = Job.objects.filter(subject=study.subject, result__has_key="duplicate_files")
     listed = (file for files in reports.values_list("result__duplicate_files", flat=True) for file in files)
     others = {image_key(file["name"]) for file in listed if file["same_as"] in image_names}
     return others.difference(study.images.filter(name__in=others).values_list("name", flat=True))
+
+
+def _told_apart_by_folder(study: Study, images: list[StudyImage], known_as: set[str]) -> set[str]:
+    """The bare name of an `a/1` in a study that also has a `b/1`. Barring it would bar every other folder's `1`."""
+    bare = known_as.intersection(name.rpartition("/")[2] for name in known_as if "/" in name)
+    if not bare:
+        return set()
+    others = study.images.filter(name__contains="/").exclude(pk__in=[image.pk for image in images])
+    return bare.intersection(name.rpartition("/")[2] for name in others.values_list("name", flat=True))
 
 
 def _identifiers(study: Study, images: list[StudyImage], known_as: set[str]) -> tuple[set[str], set[str]]:

@@ -1,7 +1,7 @@
 """Blank an erased image's name and identifiers wherever other text quotes them."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -10,6 +10,7 @@ from concordance.tables import image_key
 
 ERASED = "[…]"  # shorter than anything that it replaces, so the text still fits its column
 FEWEST_LETTERS, FEWEST_DIGITS = 4, 5
+FILE_LISTS = ("rejected", "duplicate_files", "renamed", "unmatched")  # of an upload's report
 FILE_EXTENSION = r"(?=\.[^\W_]{3,4}\b)"
 
 
@@ -18,14 +19,27 @@ def is_distinctive(identifier: str) -> bool:
     return len(identifier) >= (FEWEST_DIGITS if identifier.isdecimal() else FEWEST_LETTERS)
 
 
-def blank_file_names(files: Iterable[dict[str, str]], erased: Collection[str]) -> None:
-    """In an upload's lists of rejected and duplicate files. A duplicate's name goes with its original's."""
-    for file in files:
-        keys = [key for key in ("name", "same_as") if key in file]
+def _listed_files(report: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [file for key in FILE_LISTS for file in report.get(key, ())]
+
+
+def listed_names(report: Mapping[str, Any]) -> set[str]:
+    """The image keys in an upload's report."""
+    files = _listed_files(report)
+    named = {image_key(file[key]) for file in files for key in ("name", "same_as", "image") if key in file}
+    return named.union(name for file in files for name in file.get("candidates", ()))
+
+
+def blank_file_names(report: Mapping[str, Any], erased: Collection[str]) -> None:
+    """In an upload's report. A file's name goes with that of the image which it repeats, or became."""
+    for file in _listed_files(report):
+        keys = [key for key in ("name", "same_as", "image") if key in file]
         if image_key(file[keys[-1]]) in erased:
             file |= dict.fromkeys(keys, ERASED)
         elif image_key(file["name"]) in erased:
             file["name"] = ERASED
+        if "candidates" in file:
+            file["candidates"] = [name for name in file["candidates"] if name not in erased]
 
 
 class Mentions:

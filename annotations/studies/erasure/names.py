@@ -7,8 +7,10 @@ from collections.abc import Callable, Collection, Iterable
 from annotations.database import batches
 from annotations.studies.erasure.mentions import Mentions
 from annotations.studies.models import NameKey, Study, StudyImage, WithdrawnName
+from concordance.tables.image_names import endings, folded_path, uploaded_as
 
 IMAGE, PATIENT = "image", "patient"
+ENDING = "ending"  # of a path: `1` may mean an erased `a/1`, though `b/1` does not
 MOST_WORDS = 8  # of a name that is looked for in a sentence
 
 
@@ -16,21 +18,53 @@ def _digest(secret: str, field: str, name: str) -> str:
     return hmac.new(secret.encode(), f"{field}:{name.casefold()}".encode(errors="replace"), "sha256").hexdigest()
 
 
-def remember(study: Study, *, images: Iterable[str], patients: Iterable[str]) -> None:
+def remember(study: Study, *, images: Collection[str], patients: Iterable[str]) -> None:
     secret = NameKey.objects.get_or_create(study=study)[0].secret
-    digests = [_digest(secret, IMAGE, name) for name in images] + [_digest(secret, PATIENT, name) for name in patients]
-    rows = [WithdrawnName(study=study, digest=digest) for digest in digests]
+    paths = set(map(folded_path, images))
+    shorter = {ending for path in paths for ending in (*endings(path), uploaded_as(path))}
+    names = {IMAGE: paths.union(images), ENDING: shorter, PATIENT: patients}
+    rows = [
+        WithdrawnName(study=study, digest=_digest(secret, field, name))
+        for field, values in names.items()
+        for name in values
+        if name
+    ]
     WithdrawnName.objects.bulk_create(rows, ignore_conflicts=True, batch_size=500)
 
 
-def _recogniser(study: Study, field: str) -> Callable[[str], bool]:
-    known = set(WithdrawnName.objects.filter(study=study).values_list("digest", flat=True))
-    secret = NameKey.objects.get(study=study).secret if known else ""
-    return lambda name: bool(known) and _digest(secret, field, name) in known
+class Recogniser:
+    """A study's withdrawn names, as they stand now. False if there are none."""
+
+    def __init__(self, study: Study) -> None:
+        self._known = set(WithdrawnName.objects.filter(study=study).values_list("digest", flat=True))
+        self._secret = NameKey.objects.get(study=study).secret if self._known else ""
+
+    def __bool__(self) -> bool:
+        return bool(self._known)
+
+    def _has(self, field: str, name: str) -> bool:
+        return _digest(self._secret, field, name) in self._known
+
+    def is_patient(self, name: str) -> bool:
+        return self._has(PATIENT, name)
+
+    def is_image(self, name: str) -> bool:
+        """Whether this is an erased image's name, or the end of its path."""
+        path = folded_path(name)
+        return self._has(IMAGE, name) or self._has(IMAGE, path) or self._has(ENDING, path)
+
+    def may_be_image(self, name: str) -> bool:
+        """Also a longer path that ends in its name: whatever would have matched the image."""
+        path = folded_path(name)
+        if (original := uploaded_as(path)) and self.is_image(original):
+            return True
+        shorter = {*endings(path), *endings(name.replace("\\", "/"))}  # earlier digests kept their accents
+        return self.is_image(name) or any(self._has(IMAGE, ending) for ending in shorter)
 
 
-def _withdrawn(study: Study, field: str, column: str, names: Iterable[str]) -> set[str]:
-    found = set(filter(_recogniser(study, field), names))
+def _withdrawn(study: Study, test: Callable[[Recogniser, str], bool], column: str, names: Iterable[str]) -> set[str]:
+    recogniser = Recogniser(study)
+    found = {name for name in names if test(recogniser, name)} if recogniser else set()
     images = StudyImage.objects.present().filter(study=study)
     for batch in batches(list(found), 2000):  # the study may hold another that differs only in case
         found.difference_update(images.filter(**{f"{column}__in": batch}).values_list(column, flat=True))
@@ -38,13 +72,13 @@ def _withdrawn(study: Study, field: str, column: str, names: Iterable[str]) -> s
 
 
 def withdrawn_names(study: Study, names: Iterable[str]) -> set[str]:
-    """Those of these image keys that name an erased image."""
-    return _withdrawn(study, IMAGE, "name", names)
+    """Those of these image keys that name an erased image, whatever their path, case and accents."""
+    return _withdrawn(study, Recogniser.may_be_image, "name", names)
 
 
 def withdrawn_patients(study: Study, patients: Collection[str]) -> set[str]:
     """Those whose last image in the study was erased."""
-    return _withdrawn(study, PATIENT, "patient", patients)
+    return _withdrawn(study, Recogniser.is_patient, "patient", patients)
 
 
 def without_withdrawn_names(study: Study, text: str) -> str:
@@ -56,4 +90,5 @@ def without_withdrawn_names(study: Study, text: str) -> str:
         for last in words[at : at + MOST_WORDS]
         for closing in (0, 1)  # as in "Smith (2)"
     }
-    return Mentions(withdrawn_names(study, phrases) | withdrawn_patients(study, phrases)).blanked(text)
+    images = _withdrawn(study, Recogniser.is_image, "name", phrases)
+    return Mentions(images | withdrawn_patients(study, phrases)).blanked(text)

@@ -12,6 +12,7 @@ from annotations.studies.models import (
     Assignment,
     Example,
     Hold,
+    ImageAlias,
     Invitation,
     Member,
     NameKey,
@@ -39,6 +40,11 @@ def delete_what_was_said(erasure: Erasure) -> None:
     Reference.objects.filter(image__in=erasure.image_ids).delete()
     others = Reading.objects.filter(assignment__member__study=erasure.study).exclude(flag="", comment="")
     erasure.mentions_among_raters.blank(others, "flag", "comment")
+
+
+@erases(ImageAlias)
+def delete_aliases(erasure: Erasure) -> None:
+    ImageAlias.objects.filter(image__in=erasure.image_ids).delete()
 
 
 @erases(PendingDetails)
@@ -82,7 +88,7 @@ def clear_audit_trail(erasure: Erasure) -> None:
 def clear_jobs(erasure: Erasure) -> None:
     jobs = Job.objects.filter(subject=erasure.study.subject)
     for job in jobs.filter(kind=uploads.ARCHIVE_JOB, result__has_key="rejected"):
-        blank_file_names(job.result["rejected"] + job.result["duplicate_files"], erasure.names)
+        blank_file_names(job.result, erasure.names)
         job.save(update_fields=["result"])
     erasure.mentions.blank(jobs, "title", "message", "error", "result")
     erasure.mentions.blank(jobs.filter(state=State.DONE), "params")  # any other may yet need its own

@@ -1,5 +1,13 @@
 from annotations.studies.models.erasure import Hold, NameKey, WithdrawnName, WithdrawnPicture
-from annotations.studies.models.images import EVERYONE, Example, PendingDetails, Reference, StudyImage, Upload
+from annotations.studies.models.images import (
+    EVERYONE,
+    Example,
+    ImageAlias,
+    PendingDetails,
+    Reference,
+    StudyImage,
+    Upload,
+)
 from annotations.studies.models.readings import Assignment, Reading, Stage
 from annotations.studies.models.study import Invitation, Member, Mode, Role, Study
 
@@ -8,6 +16,7 @@ __all__ = [
     "Assignment",
     "Example",
     "Hold",
+    "ImageAlias",
     "Invitation",
     "Member",
     "Mode",

@@ -71,6 +71,22 @@ class StudyImage(models.Model):
         return self.name
 
 
+class ImageAlias(models.Model):
+    """Another name by which a table may call an image. No image of the study has it as its own."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_index=False)
+    image = models.ForeignKey(StudyImage, models.CASCADE, related_name="aliases")
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    is_copy = models.BooleanField(help_text="The name of a duplicate file. Otherwise, of the picture's own file.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="alias_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Reference(models.Model):
     """What is known of an image apart from raters: a biopsy result, or a training image's model answers.
 

@@ -1,12 +1,9 @@
 """Put images into a study, and take them out."""
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -19,40 +16,21 @@ from annotations.images.services import purge_unused, store_clean
 from annotations.studies.erasure import erasing, withdrawal
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.erasure.pictures import WithdrawnPictures, lock_consent, remember_copies
-from annotations.studies.models import Example, Hold, Member, Stage, Study, StudyImage
+from annotations.studies.models import Example, Hold, Stage, Study, StudyImage
 from annotations.studies.services import counts, details
-from annotations.studies.services.revisions import changing, locked, raise_revision
-from annotations.studies.services.studies import readings_wanted
+from annotations.studies.services.attaching import NAME_WAS_WITHDRAWN, WAS_WITHDRAWN, Attaching, ImagesReport, new_row
+from annotations.studies.services.placing import FileName, Placing
+from annotations.studies.services.revisions import changing, locked
 from concordance.errors import InputError
 from concordance.tables import image_key
 
-Source = tuple[str, Callable[[], bytes]]  # a file's name, and how to read it
+Source = tuple[str, Callable[[], bytes]]  # a file's path, and how to read it
 FILES_PER_TRANSACTION = 50
 MAX_EXAMPLES = 12
 IS_AN_EXAMPLE = gettext_lazy("Raters are shown this picture as an example, which would give away its answer.")
-WAS_WITHDRAWN = gettext_lazy("Consent for this image was withdrawn.")
-NAME_WAS_WITHDRAWN = gettext_lazy(
-    "Consent for the image of this name was withdrawn. If this is another patient's picture, rename it."
-)
 IS_RECOGNISABLE = gettext_lazy(
     "Its DICOM file says that the patient can be recognised in this picture, so it cannot be used in a study."
 )
-
-
-@dataclass
-class ImagesReport:
-    added: int = 0
-    duplicates: int = 0
-    restored: int = 0
-    rejected: list[dict[str, str]] = field(default_factory=list)
-    duplicate_files: list[dict[str, str]] = field(default_factory=list)
-
-    def reject(self, name: str, reason: object) -> None:
-        self.rejected.append({"name": name.replace("\0", ""), "reason": str(reason)})
-
-    @property
-    def withdrawn_names(self) -> list[str]:
-        return [image_key(file["name"]) for file in self.rejected if file["reason"] == str(WAS_WITHDRAWN)]
 
 
 def add_images(
@@ -61,29 +39,37 @@ def add_images(
     sources: Sequence[Source],
     actor: User | None,
     training: bool = False,
+    keep_folders: bool = False,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> ImagesReport:
-    """Clean and add each file. A bad one is rejected by name, and the rest go in."""
+    """Clean and add each file. A bad one is rejected by name, and the rest go in.
+
+    `keep_folders` names each image by its path, as happens anyway to files that share a name.
+    """
     report = ImagesReport()
+    placing = Placing(study, [path for path, _ in sources], keep_folders=keep_folders)
+    # Of two copies, the one that has readings should be the image, and the other its duplicate.
+    sources = sorted(sources, key=lambda source: placing.image_awaiting(placing.names[source[0]]) is None)
     for batch in batches(enumerate(sources), FILES_PER_TRANSACTION):
         withdrawn = WithdrawnPictures()
-        barred_names = withdrawn_names(study, [image_key(name) for _, (name, _) in batch])
+        barred = _barred(study, [placing.names[path] for _, (path, _) in batch], placing)
         stored, mended = [], set()
         try:
-            for position, (name, read) in batch:
+            for position, (path, read) in batch:
                 progress(position, len(sources))
                 try:
-                    _check_name(name, barred_names)
+                    _check_name(placing.names[path], barred)
                     file, was_lost = _store_for(study, read(), withdrawn)
                 except Unavailable:
                     raise
                 except InputError as error:
-                    report.reject(name, error)
+                    report.reject(placing.names[path].shown, error)
                     continue
-                stored.append((name, file))
+                stored.append((path, file))
                 if was_lost:
                     mended.add(file.pk)
-            attach_images(study=study, files=stored, training=training, report=report, mended=mended)
+            placing.refresh()
+            attach_images(study=study, files=stored, training=training, report=report, mended=mended, placing=placing)
         except BaseException:  # as when the job is cancelled: no picture stays that no study accounts for
             purge_unused(file for _, file in stored)
             raise
@@ -103,11 +89,19 @@ def add_images(
     return report
 
 
-def _check_name(name: str, barred_names: Collection[str]) -> None:
-    if not image_key(name):
+def _barred(study: Study, names: Collection[FileName], placing: Placing | None) -> set[FileName]:
+    """A file that answers to the name of an image which is still there is that image's, not an erased one's."""
+    paths = withdrawn_names(study, [name.path for name in names])
+    doubted = [name for name in names if name.path in paths and not (placing and placing.image_awaiting(name))]
+    keys = withdrawn_names(study, [name.key for name in doubted])
+    return {name for name in doubted if name.key in keys}
+
+
+def _check_name(name: FileName, barred: Collection[FileName]) -> None:
+    if not name.key:
         raise InputError(_("The file has no name."))
-    details.check_lengths([name])
-    if image_key(name) in barred_names:
+    details.check_lengths([name.shown])
+    if name in barred:
         raise InputError(str(NAME_WAS_WITHDRAWN))
 
 
@@ -133,49 +127,43 @@ def attach_images(
     metadata: Mapping[str, Mapping[str, Any]] | None = None,
     report: ImagesReport | None = None,
     mended: Collection[int] = (),
+    placing: Placing | None = None,
 ) -> ImagesReport:
     """Add pictures that are already stored, each under its name. `metadata` is by the same names.
 
-    `mended` are the ids of files that the store had lost until now.
+    `mended` are the ids of files that the store had lost until now. Without `placing`, a name is taken exactly as it
+    is, and a duplicate leaves no alias.
     """
     report = report or ImagesReport()
+    names = {
+        path: placing.names[path] if placing else FileName(path, image_key(path), image_key(path)) for path, _ in files
+    }
     lock_consent(shared=True)
     with locked(study.pk) as fresh:
-        images = StudyImage.objects.filter(study=fresh)
-        by_name = {image.name: image for image in images.filter(name__in=[image_key(name) for name, _ in files])}
-        by_file = {image.file_id: image for image in images.filter(file__in=[file.pk for _, file in files])}
+        batch = Attaching(fresh, list(names.values()), [file for _, file in files], placing, report)
         examples = set() if training else set(fresh.examples.values_list("file", flat=True))
-        barred_names = withdrawn_names(fresh, [image_key(name) for name, _ in files])
-        held = set(fresh.holds.values_list("image", flat=True))
-        refusals = _refusals([file for _, file in files if file.pk not in by_file])
-        added, refused, unreported = [], [], set(mended).intersection(by_file)
-        for name, file in files:
-            image = by_name.get(image_key(name))
-            if file.pk in unreported:
-                report.restored += 1
-                unreported.remove(file.pk)
-            elif file.pk in by_file:
-                report.duplicates += 1
-                report.duplicate_files.append({"name": name, "same_as": by_file[file.pk].name})
-            elif file.pk in refusals or image_key(name) in barred_names:
-                report.reject(name, refusals.get(file.pk, NAME_WAS_WITHDRAWN))
+        barred = _barred(fresh, names.values(), placing)
+        refusals = _refusals([file for _, file in files if file.pk not in batch.by_file])
+        refused, unreported = [], set(mended).intersection(batch.by_file)
+        for path, file in files:
+            name = names[path]
+            try:
+                if file.pk in unreported:
+                    report.restored += 1
+                    unreported.remove(file.pk)
+                elif file.pk in batch.by_file:
+                    batch.add_copy(name, batch.by_file[file.pk])
+                elif file.pk in refusals or name in barred:
+                    raise InputError(str(refusals.get(file.pk, NAME_WAS_WITHDRAWN)))
+                elif file.pk in examples:
+                    raise InputError(str(IS_AN_EXAMPLE))
+                else:
+                    batch.add(name, file, training, (metadata or {}).get(path, {}))
+            except InputError as error:
+                report.reject(name.shown, error)
                 refused.append(file)
-            elif file.pk in examples:
-                report.reject(name, IS_AN_EXAMPLE)
-            elif image is not None and (image.file_id or image.pk in held):
-                report.reject(name, _("A different picture already has this name. Rename it."))
-                refused.append(file)
-            else:
-                image = image or StudyImage(study=fresh, is_training=training, **_new_row(fresh, image_key(name)))
-                image.file = file
-                for key, value in (metadata or {}).get(name, {}).items():
-                    setattr(image, key, value)
-                by_name[image.name] = by_file[file.pk] = image
-                added.append(image)
-        if added:
-            _save_added(fresh, added)
+        batch.finish()
         purge_unused(refused)
-    report.added += len(added)
     return report
 
 
@@ -192,41 +180,9 @@ def _refusals(files: list[ImageFile]) -> dict[int, object]:
     }
 
 
-def _save_added(study: Study, added: list[StudyImage]) -> None:
-    for image in added:
-        had_no_file = image.pk is not None
-        image.save()
-        if image.excluded_reason:
-            continue
-        study.training_count += image.is_training
-        study.readable_count += not image.is_training
-        if had_no_file and not image.is_training:
-            readers = image.assignments.filter(occasion=0, stage=Stage.DONE).values("member")
-            Member.objects.filter(pk__in=readers).update(
-                first_count=F("first_count") + 1, other_count=F("other_count") - 1
-            )
-    study.save(update_fields=["last_number", "readable_count", "training_count"])
-    details.apply_pending(study, [image.name for image in added])
-    raise_revision(study)
-
-
-def _new_row(study: Study, name: str) -> dict[str, Any]:
-    """Takes the study's next number; the caller saves `last_number`."""
-    study.last_number += 1
-    noise = hashlib.sha256(f"{study.seed}:{name}".encode()).digest()
-    everyone_draw, repeat_draw = (100 * int.from_bytes(noise[start : start + 4]) / 2**32 for start in (0, 4))
-    return {
-        "number": study.last_number,
-        "name": name,
-        "everyone_draw": everyone_draw,
-        "repeat_draw": repeat_draw,
-        "wanted": readings_wanted(study, everyone_draw),
-    }
-
-
 def add_placeholders(study: Study, names: Collection[str]) -> None:
     """Images that a label table names but that have no file yet. Call under the study's lock."""
-    if rows := [_new_row(study, name) for name in names]:
+    if rows := [new_row(study, name) for name in names]:
         insert_rows(StudyImage, list(rows[0]), (list(row.values()) for row in rows), {"study": study})
         study.save(update_fields=["last_number"])
         details.apply_pending(study, names)

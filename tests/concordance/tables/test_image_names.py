@@ -79,6 +79,13 @@ def test_two_names_of_one_image_are_one_candidate():
     assert match_images(["1", "copy/1"], images) == {"1": ("a/1",), "copy/1": ("a/1",)}
 
 
+def test_a_bare_name_yields_to_its_own_folder_once_another_folder_has_that_name():
+    images = {"1": "1", "a/1": "1"}
+    assert match_images(["c/1"], images) == {"c/1": ("1",)}
+    matches = match_images(["x/a/1", "x/b/1", "c/1"], images | known("b/1"))
+    assert matches == {"x/a/1": ("1",), "x/b/1": ("b/1",), "c/1": ()}
+
+
 def test_names_that_come_to_one_image_are_pointed_out():
     matches = match_images(["a/1", "b/1", "c/1", "x/2", "3", "4"], known("1", "2"))
     assert shared_images(matches) == {"1": ("a/1", "b/1", "c/1")}

@@ -41,7 +41,7 @@ class Command(PlainCommand):
             bar = stack.enter_context(tqdm(total=len(entries), unit="image", disable=None))
             report = images.add_images(
                 study=study,
-                sources=[(entry.name, entry.read) for entry in entries],
+                sources=[(entry.path, entry.read) for entry in entries],
                 actor=None,
                 training=options["training"],
                 progress=lambda done, total: bar.update(done - bar.n),

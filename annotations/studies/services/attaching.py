@@ -1,0 +1,163 @@
+"""Give stored pictures to a study's images, and say what became of each file."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import F, Q
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from annotations.images.models import ImageFile
+from annotations.studies.erasure.names import withdrawn_names
+from annotations.studies.models import ImageAlias, Member, Stage, Study, StudyImage
+from annotations.studies.services import aliases, details
+from annotations.studies.services.placing import FileName, Placing
+from annotations.studies.services.revisions import raise_revision
+from annotations.studies.services.studies import readings_wanted
+from concordance.errors import InputError
+from concordance.tables import image_key
+
+WAS_WITHDRAWN = gettext_lazy("Consent for this image was withdrawn.")
+NAME_WAS_WITHDRAWN = gettext_lazy(
+    "Consent for the image of this name was withdrawn. If this is another patient's picture, rename it."
+)
+NAME_IS_TAKEN = gettext_lazy("A different picture already has this name. Rename it.")
+KEPT_APART = gettext_lazy(
+    "A table gave this name readings of its own. They stay on a separate image, which has no picture."
+)
+
+
+@dataclass
+class ImagesReport:
+    """`unmatched` files were added as new images, although other images were waiting for their pictures."""
+
+    added: int = 0
+    duplicates: int = 0
+    restored: int = 0
+    rejected: list[dict[str, str]] = field(default_factory=list)
+    duplicate_files: list[dict[str, str]] = field(default_factory=list)
+    renamed: list[dict[str, str]] = field(default_factory=list)
+    unmatched: list[dict[str, Any]] = field(default_factory=list)
+
+    def reject(self, name: str, reason: object) -> None:
+        self.rejected.append({"name": name.replace("\0", ""), "reason": str(reason)})
+
+    @property
+    def withdrawn_names(self) -> list[str]:
+        return [image_key(file["name"]) for file in self.rejected if file["reason"] == str(WAS_WITHDRAWN)]
+
+
+def new_row(study: Study, name: str) -> dict[str, Any]:
+    """Takes the study's next number; the caller saves `last_number`."""
+    study.last_number += 1
+    noise = hashlib.sha256(f"{study.seed}:{name}".encode()).digest()
+    everyone_draw, repeat_draw = (100 * int.from_bytes(noise[start : start + 4]) / 2**32 for start in (0, 4))
+    return {
+        "number": study.last_number,
+        "name": name,
+        "everyone_draw": everyone_draw,
+        "repeat_draw": repeat_draw,
+        "wanted": readings_wanted(study, everyone_draw),
+    }
+
+
+class Attaching:
+    """The pictures that go in under one lock, and the study's names that bear on them."""
+
+    def __init__(
+        self, study: Study, names: list[FileName], files: list[ImageFile], placing: Placing | None, report: ImagesReport
+    ) -> None:
+        self.study, self.placing, self.report = study, placing, report
+        keys = {key for name in names for key in (name.key, name.path, self._awaiting_name(name))}
+        found = list(study.images.filter(Q(name__in=keys) | Q(file__in=[file.pk for file in files])))
+        self.by_name = {image.name: image for image in found}
+        self.by_file = {image.file_id: image for image in found if image.file_id}
+        self.aliases = {alias.name: alias for alias in ImageAlias.objects.filter(study=study, name__in=keys)}
+        self.barred = withdrawn_names(study, keys)
+        self.held = set(study.holds.values_list("image", flat=True))
+        self.added: list[StudyImage] = []
+        self.newly_named: set[str] = set()
+
+    def _awaiting_name(self, name: FileName) -> str:
+        return (self.placing and self.placing.image_awaiting(name)) or name.path
+
+    def _placeholder(self, name: FileName) -> StudyImage | None:
+        image = self.by_name.get(self._awaiting_name(name))
+        return image if image and image.file_id is None and image.pk not in self.held else None
+
+    def _is_free(self, key: str) -> bool:
+        return key not in self.by_name and key not in self.aliases and key not in self.barred
+
+    def _new_name(self, name: FileName) -> str:
+        """The file's own name, or else its path. A path that is taken too means another picture for the same image."""
+        for key in {name.key, name.path}:
+            if key in self.aliases and aliases.gives_way(self.aliases[key]):
+                self.aliases.pop(key).delete()
+        if alias := self.aliases.get(name.path):
+            if alias.is_copy:
+                raise InputError(_("Tables have used this name for a copy of another picture. Rename the file."))
+            raise InputError(str(NAME_IS_TAKEN))
+        if name.path in self.by_name:
+            raise InputError(str(NAME_IS_TAKEN))
+        if self._is_free(name.key):
+            return name.key
+        if name.path in self.barred:
+            raise InputError(str(NAME_WAS_WITHDRAWN))
+        details.check_lengths([name.path])
+        self.report.renamed.append({"name": name.shown, "image": name.path})
+        return name.path
+
+    def _alias(self, image: StudyImage, keys: Iterable[str], *, is_copy: bool) -> None:
+        for key in keys:
+            if self.placing and self._is_free(key) and (alias := aliases.add_alias(image, key, is_copy=is_copy)):
+                self.aliases[key] = alias
+                self.newly_named.add(image.name)
+
+    def add(self, name: FileName, file: ImageFile, training: bool, metadata: Mapping[str, Any]) -> None:
+        image = self._placeholder(name)
+        if image is None:
+            image = StudyImage(study=self.study, is_training=training, **new_row(self.study, self._new_name(name)))
+            if self.placing and self.placing.is_expected and not training:
+                unmatched = {"name": name.shown, "candidates": self.placing.candidates(name), "image": image.name}
+                self.report.unmatched.append(unmatched)
+        for key, value in metadata.items():
+            setattr(image, key, value)
+        self._give_picture(image, file.pk)
+        self._alias(image, [name.path], is_copy=False)
+        self.report.added += 1
+
+    def _give_picture(self, image: StudyImage, file_id: int) -> None:
+        had_no_file = image.pk is not None
+        image.file_id = file_id
+        image.save()
+        self.by_name[image.name] = self.by_file[file_id] = image
+        self.added.append(image)
+        if image.excluded_reason:
+            return
+        self.study.training_count += image.is_training
+        self.study.readable_count += not image.is_training
+        if had_no_file and not image.is_training:
+            readers = image.assignments.filter(occasion=0, stage=Stage.DONE).values("member")
+            Member.objects.filter(pk__in=readers).update(
+                first_count=F("first_count") + 1, other_count=F("other_count") - 1
+            )
+
+    def add_copy(self, name: FileName, original: StudyImage) -> None:
+        """Two images that both have readings stay two: making them one would have to drop or invent a reading."""
+        entry = {"name": name.shown, "same_as": original.name}
+        if self._placeholder(name):
+            entry["note"] = str(KEPT_APART)
+        elif name.key == original.name:
+            self._alias(original, [name.path], is_copy=False)
+        else:
+            self._alias(original, dict.fromkeys([name.key, name.path]), is_copy=True)
+        self.report.duplicates += 1
+        self.report.duplicate_files.append(entry)
+
+    def finish(self) -> None:
+        if changed := self.newly_named.union(image.name for image in self.added):
+            self.study.save(update_fields=["last_number", "readable_count", "training_count"])
+            details.apply_pending(self.study, changed)
+            raise_revision(self.study)
