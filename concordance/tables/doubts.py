@@ -18,7 +18,7 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Doubt:
-    """`cause` names no flag or field, so that a page can show it as it is."""
+    """`cause` names no flag or field, so that a page can show it as it is. With no `choices`, it takes any text."""
 
     setting: Setting
     cause: str

@@ -18,6 +18,8 @@ LAYOUTS = {
     "row-per-reading": "A row per reading",
     "column-per-rater": "A column per rater",
     "column-per-rater-and-question": "A column per rater and question",
+    "column-per-question-and-rater": "A column per question and rater",
+    "column-per-rater-and-round": "A column per rater and round",
     "row-per-rater": "A row per rater",
     "vote-counts": "Vote counts",
     "column-per-question": "A column per question",
@@ -45,8 +47,14 @@ SHEET_MEANINGS = {
     "question": "Each sheet is one question",
     "round": "Each sheet is one round",
     "rows": "The sheets are one long table",
+    "first": "Only the first sheet counts",
 }
-UNLISTED = {"absent": "It is absent", "missing": "It was not answered"}
+UNLISTED = {
+    "absent": "It is absent",
+    "all-absent": "It is absent, and every rater read every image",
+    "missing": "It was not answered",
+}
+UNFINISHED = {"left-out": "Leave them out", "read": "Read them like the others"}
 SCALES = {"fraction": "Probabilities from 0 to 1", "percent": "Percentages"}
 MAX_ENTRIES = 200_000
 MAX_TEXT = 1_000
@@ -105,12 +113,15 @@ class TableMapping:
     rows: Mapping[int, Row] = field(default_factory=dict)
     layout: str = ""
     columns: Mapping[str, Column] = field(default_factory=dict)
+    rater: str = ""
     question: str = ""
     questions: Mapping[str, str] = field(default_factory=dict)
     values: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     unlisted: str = ""
+    unfinished: str = ""
     scale: str = ""
     repeats: bool = False
+    rounds: Mapping[str, str] = field(default_factory=dict)
     images: Mapping[str, str] = field(default_factory=dict)
     raters: Mapping[str, str] = field(default_factory=dict)
 
@@ -145,10 +156,13 @@ class TableMapping:
             rows={_row_number(number, "rows"): Row.from_json(row, where) for number, row, where in entries("rows")},
             layout=_one_of(given.get("layout", ""), LAYOUTS, "layout"),
             columns={name: Column.from_json(column, where) for name, column, where in entries("columns")},
-            question=_text(given.get("question", ""), "question"),
+            rater=_text(given.get("rater", ""), "rater").strip(),
+            question=_text(given.get("question", ""), "question").strip(),
             questions=_texts(given.get("questions", {}), "questions"),
             values={question: _texts(meanings, where) for question, meanings, where in entries("values")},
             unlisted=_one_of(given.get("unlisted", ""), UNLISTED, "unlisted"),
+            unfinished=_one_of(given.get("unfinished", ""), UNFINISHED, "unfinished"),
+            rounds=_texts(given.get("rounds", {}), "rounds"),
             scale=_one_of(given.get("scale", ""), SCALES, "scale"),
             repeats=_flag(given.get("repeats", False), "repeats"),
             images=_texts(given.get("images", {}), "images"),
@@ -170,7 +184,7 @@ class TableMapping:
         """An earlier mapping, with whatever this one says laid over it."""
         below, above = earlier.to_json(), self.to_json()
         data = below | above
-        for name in ("sheets", "rows", "columns", "questions", "values", "images", "raters"):
+        for name in ("sheets", "rows", "columns", "questions", "values", "rounds", "images", "raters"):
             data[name] = below.get(name, {}) | above.get(name, {})
         for question, meanings in above.get("values", {}).items():
             data["values"][question] = below.get("values", {}).get(question, {}) | meanings
