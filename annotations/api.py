@@ -21,8 +21,9 @@ from rest_framework.permissions import IsAuthenticated
 from rest_framework.response import Response
 
 from annotations.accounts.models import User
-from annotations.errors import Conflict, Unavailable
+from annotations.errors import Conflict, Unavailable, questions_of
 from concordance.errors import InputError
+from concordance.tables.doubts import Doubtful
 
 FILE_RESPONSE = {(200, "*/*"): OpenApiTypes.BINARY}
 MOST_SENTENCES = 10
@@ -69,6 +70,8 @@ def unreadable(error: Exception) -> str:
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every refusal has `detail`. One of fields also keeps each field's messages under its name."""
+    if isinstance(error, Doubtful):
+        return Response({"detail": str(error), **questions_of(error)}, status=400)
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, status=status_of(error))
     if isinstance(error, SuspiciousOperation | BadRequest):

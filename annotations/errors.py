@@ -1,6 +1,9 @@
 """Refusals that are not the input's fault."""
 
+from typing import Any
+
 from concordance.errors import InputError
+from concordance.tables.doubts import Doubtful
 
 
 class Conflict(InputError):
@@ -9,3 +12,8 @@ class Conflict(InputError):
 
 class Unavailable(InputError):
     """Something that the request needs is down. Nothing was stored, and the same request may succeed later."""
+
+
+def questions_of(error: Doubtful) -> dict[str, Any]:
+    """What a refusal of a doubtful table carries beside its message."""
+    return {"questions": [doubt.to_json() for doubt in error.doubts], "mapping": error.mapping.to_json()}

@@ -59,14 +59,15 @@ def big_study(slug, images, raters=4, per_image=None, *, pictures=False, **setti
 
     from annotations.accounts.models import User
     from annotations.accounts.services import create_user
-    from annotations.studies.services import labels, studies
+    from annotations.studies import imports
+    from annotations.studies.services import studies
     from concordance.bcc import BCC_PROTOCOL
 
     manager = User.objects.filter(username="manager").first() or create_user(username="manager", creates_studies=True)
     study = studies.create_study(
         slug=slug, title=f"{images:,} images", protocol=BCC_PROTOCOL, actor=manager, **settings
     )
-    labels.import_labels(study=study, data=simulated_table(images, raters, per_image or raters), actor=None)
+    imports.import_labels(study=study, data=simulated_table(images, raters, per_image or raters), actor=None)
     if pictures:
         _give_pictures(study)
     if connection.vendor == "postgresql":

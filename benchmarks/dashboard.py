@@ -23,13 +23,14 @@ MOST_MS, MOST_GROWTH = 500, 1.5
 
 def dermatologists(name, diagnosis):
     from annotations.accounts.models import User
-    from annotations.studies.services import labels, studies
+    from annotations.studies import imports
+    from annotations.studies.services import studies
     from concordance.tables import read_labels
 
     data = shared(f"dermatologists/{name}.csv").read_bytes()
     protocol = read_labels(data, diagnosis=diagnosis).labels.protocol
     study = studies.create_study(slug=name, title=name, protocol=protocol, actor=User.objects.get(username="manager"))
-    labels.import_labels(study=study, data=data, actor=None)
+    imports.import_labels(study=study, data=data, actor=None)
     return study
 
 

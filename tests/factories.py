@@ -18,7 +18,8 @@ from annotations.accounts import services as accounts
 from annotations.accounts.models import User
 from annotations.jobs import run, runner
 from annotations.jobs.models import OPEN_STATES, Job
-from annotations.studies.services import assignments, details, images, labels, members, readings, studies
+from annotations.studies import imports
+from annotations.studies.services import assignments, images, members, readings, studies
 from concordance.bcc import BCC_PROTOCOL
 from tests.shared_data import ROOT
 
@@ -68,14 +69,14 @@ def upload(name, content):
 
 def import_labels(study, table, **options):
     data = table.encode() if isinstance(table, str) else table
-    return labels.import_labels(study=study, data=data, actor=None, **options)
+    return imports.import_labels(study=study, data=data, actor=None, **options)
 
 
 def reconstructed_study(slug="bcc"):
     """The reconstructed 204 × 4 labels and biopsies, without pictures, with current results."""
     study = make_study(slug)
     import_labels(study, (RECONSTRUCTED / "labels.csv").read_bytes())
-    details.import_reference(study=study, data=(RECONSTRUCTED / "biopsy.csv").read_bytes(), actor=None)
+    imports.import_reference(study=study, data=(RECONSTRUCTED / "biopsy.csv").read_bytes(), actor=None)
     run_jobs()
     return study
 

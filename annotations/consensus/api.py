@@ -16,7 +16,7 @@ from annotations.consensus.sources import Sources
 from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies.api.base import AnswerField, StudyView
-from annotations.studies.api.tables import TableUpload
+from annotations.studies.api.tables import TableReport, TableUpload, TableView, upload_schema
 from concordance.truth import METHODS
 
 
@@ -91,21 +91,25 @@ class PredictionSetSerializer(serializers.ModelSerializer):
         fields = ["id", "name", "images", "description", "created_at"]
 
 
-class PredictionSets(StudyView):
+class PredictionReport(TableReport):
+    id = serializers.IntegerField(allow_null=True, help_text="The set's. Null in a dry run.")
+    name = serializers.CharField()
+    images = serializers.IntegerField()
+    created_at = serializers.DateTimeField(allow_null=True)
+
+
+class PredictionSets(TableView):
     @extend_schema(summary="Uploaded model predictions", responses=PredictionSetSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         return Response(PredictionSetSerializer(predictions.predictions_for(self.look("sees_results")), many=True).data)
 
-    @extend_schema(
-        summary="Upload a model's predictions: answers or probabilities, a row per image",
-        request={"multipart/form-data": PredictionUpload},
-        responses={201: PredictionSetSerializer},
+    @upload_schema(
+        "Upload a model's predictions: answers or probabilities, a row per image",
+        PredictionUpload,
+        {200: PredictionReport, 201: PredictionReport},
     )
     def post(self, request: Request, slug: str) -> Response:
-        stored = predictions.upload_predictions(
-            study=self.access("manages").study, actor=self.user, **self.body(PredictionUpload)
-        )
-        return Response(PredictionSetSerializer(stored).data, status=201)
+        return self.upload(predictions.Predictions.key, PredictionUpload, stored=201)
 
 
 class PredictionSetDetail(StudyView):

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Import, Study, StudyImage
 
 RESULT_FORMAT = 3  # raise it when what a worker stores changes, and every study is computed afresh
 
@@ -75,6 +75,7 @@ class PredictionSet(models.Model):
     images = models.PositiveIntegerField()
     questions = models.JSONField(help_text="The key and levels of each column of `data`.")
     data = models.BinaryField(help_text="Compressed 16-bit codes, a row per image number.")
+    source = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="prediction_sets")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

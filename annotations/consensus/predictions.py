@@ -1,28 +1,34 @@
 """A model's predictions, uploaded to be compared with raters, a consensus or another model."""
 
 import zlib
+from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
-from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from rest_framework.fields import DateTimeField
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.consensus.models import PredictionSet
-from annotations.errors import Conflict
 from annotations.studies.erasure.names import withdrawn_names, without_withdrawn_names
-from annotations.studies.models import Study, StudyImage
-from annotations.studies.selectors import Access
+from annotations.studies.imports import Options, import_table, reader
+from annotations.studies.imports.plans import Names, Plan
+from annotations.studies.imports.purposes import Purpose
+from annotations.studies.models import Import, Study, StudyImage
+from annotations.studies.selectors import Access, known_images
 from annotations.studies.services.revisions import locked
-from annotations.studies.services.uploads import read_upload
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes
 from concordance.protocol import Protocol
-from concordance.tables import read_label_set
 from concordance.tables.label_sets import LabelSetTable
+from concordance.tables.mapping import TableMapping
 from concordance.tables.model_outputs import SIDES, TwoModels
+from concordance.tables.preview import Proposal
 
 MAX_SETS = 100
 
@@ -32,48 +38,81 @@ def predictions_for(access: Access) -> QuerySet[PredictionSet]:
     return sets if access.sees_results else sets.none()
 
 
-def upload_predictions(*, study: Study, file: UploadedFile, name: str = "", actor: User) -> PredictionSet:
-    name = name or PurePath(file.name or "").stem[: PredictionSet.MAX_NAME_LENGTH]
-    return add_predictions(study=study, name=name, data=read_upload(file), actor=actor)
-
-
 def add_predictions(*, study: Study, name: str, data: bytes, actor: User | None) -> PredictionSet:
-    """Rows that name no image of the study are passed over, and the description says how many.
+    """An experiment's table becomes two sets, "NAME A" and "NAME B". The first is returned."""
+    record = import_table(study=study, purpose=Predictions.key, data=data, actor=actor, options=Options(name=name))
+    return record.prediction_sets.earliest("pk")
 
-    An experiment's table becomes two sets, "NAME A" and "NAME B". The first is returned.
-    """
-    name, limit = " ".join(name.split()), PredictionSet.MAX_NAME_LENGTH
-    if not 0 < len(name) <= limit or not name.isprintable():
-        raise InputError(_("Give the predictions a name of at most %d characters.") % limit)
-    tables = _tables(without_withdrawn_names(study, name), data, study.protocol)
-    number_of = dict(StudyImage.objects.present().filter(study=study).values_list("name", "number"))
-    sets = [_unsaved(study, own_name, table, number_of, actor) for own_name, table in tables.items()]
-    if len(sets) > 1:
-        sets[0].description += " " + _("Those of model B are a second set, of the same name with B for A.")
-    with locked(study.pk):
-        if taken := study.prediction_sets.filter(name__in=tables).values_list("name", flat=True).first():
-            raise Conflict(_("There are already predictions named %s. Remove them, or choose another name.") % taken)
-        if study.prediction_sets.count() + len(sets) > MAX_SETS:
-            raise Conflict(_("A study keeps at most %d sets of predictions. Remove one first.") % MAX_SETS)
-        withdrawn = set(study.images.exclude(withdrawn_at=None).values_list("number", flat=True))
-        for stored in sets:
-            _erase(stored, withdrawn.intersection(number_of.values()))  # while the table was being read
+
+class Predictions(Purpose):
+    """Its table is one `LabelSetTable` for each model. Rows that name no image of the study are passed over."""
+
+    key = "predictions"
+    title = gettext_lazy("A model’s predictions")
+    changes_results = False
+
+    @classmethod
+    def propose(cls, study: Study, data: bytes, mapping: TableMapping, options: Options) -> Proposal[Any]:
+        read = partial(
+            reader.propose_label_set, data, protocol=study.protocol, mapping=mapping, known_images=known_images(study)
+        )
+        try:
+            proposals = [read()]
+        except TwoModels:
+            proposals = [read(side=side) for side in SIDES]
+        if unread := next((each for each in proposals if each.table is None), None):
+            return unread
+        first: Proposal[Any] = proposals[0]
+        return replace(first, table=[each.table for each in proposals])
+
+    def __init__(self, study: Study, table: list[LabelSetTable], options: Options) -> None:
+        name, limit = " ".join(options.name.split()), PredictionSet.MAX_NAME_LENGTH
+        if not options.name:
+            name = " ".join(PurePath(options.file_name).stem[:limit].split())
+        if not 0 < len(name) <= limit or not name.isprintable():
+            raise InputError(_("Give the predictions a name of at most %d characters.") % limit)
+        name = without_withdrawn_names(study, name)
+        names = [name] if len(table) == 1 else [f"{name[: limit - len(' A')]} {side.upper()}" for side in SIDES]
+        self._tables = dict(zip(names, table, strict=True))
+        self.images = table[0].label_set.images
+
+    def compare(self, study: Study) -> Plan:
+        number_of = dict(StudyImage.objects.present().filter(study=study).values_list("name", "number"))
+        self._sets = [_unsaved(study, name, table, number_of) for name, table in self._tables.items()]
+        if len(self._sets) > 1:
+            self._sets[0].description += " " + _("Those of model B are a second set, of the same name with B for A.")
+        self.description = self._sets[0].description
+        withdrawn = withdrawn_names(study, self.images)
+        unknown = [name for name in self.images if name not in number_of and name not in withdrawn]
+        plan = Plan(predictions=list(self._tables), not_in_study=Names.of(unknown), withdrawn=len(withdrawn))
+        if taken := study.prediction_sets.filter(name__in=self._tables).values_list("name", flat=True).first():
+            plan.conflicts.append(
+                _("There are already predictions named %s. Remove them, or choose another name.") % taken
+            )
+        if study.prediction_sets.count() + len(self._sets) > MAX_SETS:
+            plan.conflicts.append(_("A study keeps at most %d sets of predictions. Remove one first.") % MAX_SETS)
+        return plan
+
+    def changes(self) -> object:
+        return [(each.name, each.questions, each.data) for each in self._sets]
+
+    def report(self) -> dict[str, Any]:
+        first = self._sets[0]
+        created_at = first.pk and DateTimeField().to_representation(first.created_at)
+        return {"id": first.pk, "name": first.name, "images": first.images, "created_at": created_at}
+
+    def store(self, study: Study, record: Import) -> None:
+        for stored in self._sets:
+            stored.author, stored.source = record.author, record
             stored.save()
-            audit(actor, "predictions.added", study.subject, name=stored.name, images=stored.images)
-    return sets[0]
+            audit(record.author, "predictions.added", study.subject, name=stored.name, images=stored.images)
+
+    @classmethod
+    def made_by(cls, record: Import) -> list[PredictionSet]:
+        return list(record.prediction_sets.defer("data"))
 
 
-def _tables(name: str, data: bytes, protocol: Protocol) -> dict[str, LabelSetTable]:
-    try:
-        return {name: read_label_set(data, protocol=protocol)}
-    except TwoModels:
-        stem = name[: PredictionSet.MAX_NAME_LENGTH - len(" A")]
-        return {f"{stem} {side.upper()}": read_label_set(data, protocol=protocol, side=side) for side in SIDES}
-
-
-def _unsaved(
-    study: Study, name: str, table: LabelSetTable, number_of: dict[str, int], actor: User | None
-) -> PredictionSet:
+def _unsaved(study: Study, name: str, table: LabelSetTable, number_of: dict[str, int]) -> PredictionSet:
     found = table.label_set
     numbers = np.array([number_of.get(image, 0) for image in found.images])
     if not numbers.any():
@@ -87,7 +126,7 @@ def _unsaved(
     if unknown := int((numbers == 0).sum()) - erased:
         description += " " + _("Images that are not in this study, and were passed over: %d.") % unknown
     questions = [[study.protocol.keys[at], list(study.protocol.questions[at].levels)] for at in columns]
-    stored = PredictionSet(study=study, name=name, description=description, questions=questions, author=actor)
+    stored = PredictionSet(study=study, name=name, description=description, questions=questions)
     _fill(stored, by_number)
     return stored
 

@@ -9,4 +9,5 @@ class StudiesConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("annotations.studies.erasure.rules")
+        import_module("annotations.studies.imports.erasure")
         autodiscover_modules("erasure")  # each higher app declares its rules there

@@ -1,12 +1,8 @@
 from dataclasses import asdict
-from typing import Any, BinaryIO, cast
-
-from django.core.files.storage import default_storage
-from django.utils.translation import gettext as _
+from typing import Any
 
 from annotations.accounts.models import User
 from annotations.database import overwrite_deleted_rows
-from annotations.errors import Unavailable
 from annotations.images.archives import archive_entries
 from annotations.jobs import selectors as job_selectors
 from annotations.jobs.registry import chore, job_kind
@@ -14,27 +10,30 @@ from annotations.jobs.run import Run
 from annotations.studies import near_duplicates, selectors
 from annotations.studies.erasure import erasing, holds
 from annotations.studies.erasure.mentions import blank_file_names, listed_names
-from annotations.studies.erasure.names import withdrawn_names, without_withdrawn_names
+from annotations.studies.erasure.names import withdrawn_names
+from annotations.studies.imports import direct, drafts
+from annotations.studies.imports.details import Metadata, References
+from annotations.studies.imports.labels import Labels
 from annotations.studies.models import Study
-from annotations.studies.services import assignments, images, labels, uploads
-from concordance.errors import InputError
+from annotations.studies.services import assignments, images, uploads
 
 job_selectors.overseers.append(selectors.jobs_overseen_by)
 chore(every=15)(assignments.release_abandoned)
 chore(every=15)(uploads.delete_spent_uploads)
 chore(every=3600)(uploads.delete_orphaned_uploads)
+chore(every=300)(drafts.delete_spent_drafts)
 
-
-def _open_upload(path: str) -> BinaryIO:
-    if not default_storage.exists(path):
-        raise InputError(_("The uploaded file is no longer kept. Upload it again."))
-    return cast(BinaryIO, default_storage.open(path))
+direct.register(Labels)
+direct.register(References)
+direct.register(Metadata)
+job_kind(drafts.PREVIEW_JOB, seconds=600)(drafts.run_preview)  # a quick kind, since someone is waiting for it
+job_kind(drafts.IMPORT_JOB)(drafts.run_import)
 
 
 @job_kind(uploads.ARCHIVE_JOB, seconds=12 * 3600, attempts=5)
 def import_archive(run: Run, *, study_id: int, path: str, training: bool) -> dict[str, Any]:
     study = Study.objects.get(pk=study_id)
-    with _open_upload(path) as file, archive_entries(file) as entries:
+    with uploads.open_upload(path) as file, archive_entries(file) as entries:
         report = images.add_images(
             study=study,
             sources=[(entry.path, entry.read) for entry in entries],
@@ -46,22 +45,6 @@ def import_archive(run: Run, *, study_id: int, path: str, training: bool) -> dic
     result = asdict(report)
     blank_file_names(result, withdrawn_names(study, listed_names(result)).union(report.withdrawn_names))
     return result
-
-
-@job_kind(uploads.LABELS_JOB)
-def import_labels(run: Run, *, study_id: int, path: str, **options: Any) -> dict[str, Any]:
-    with _open_upload(path) as file:
-        data = file.read()
-    study = Study.objects.get(pk=study_id)
-    try:
-        report = labels.import_labels(
-            study=study, data=data, actor=run.job.requested_by, confirm=run.confirm, **options
-        )
-    except Unavailable:
-        raise
-    except InputError as error:
-        raise InputError(without_withdrawn_names(study, str(error))) from None
-    return asdict(report) | {"description": without_withdrawn_names(study, report.description)}
 
 
 @job_kind(near_duplicates.FINGERPRINTS_JOB, seconds=12 * 3600, attempts=12)

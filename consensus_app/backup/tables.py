@@ -18,7 +18,8 @@ Model = type[models.Model]
 
 PART_BYTES = 2 * 2**20
 # Logins and receipts depend on the secret key, which a backup does not hold, and presence describes running processes.
-LEFT_OUT = {"accounts_receipt", "django_session", "jobs_presence"}
+# A draft is not de-identified.
+LEFT_OUT = {"accounts_receipt", "django_session", "jobs_presence", "studies_draft"}
 _BULKY = (models.BinaryField, models.JSONField)
 _SAME_IN_JSON = (
     models.BooleanField,

@@ -10,8 +10,9 @@ from tqdm import tqdm
 from annotations.accounts.models import AuditEvent, ClinicRole, User
 from annotations.accounts.services import audit, create_user
 from annotations.referrals.models import Referral
+from annotations.studies import imports
 from annotations.studies.models import Role, Study
-from annotations.studies.services import details, images, labels, members, studies
+from annotations.studies.services import images, members, studies
 from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
 from concordance.tables import read_labels
@@ -67,8 +68,8 @@ def _load_study(manager: User, rater: User) -> None:
         slug=SLUG, title=TITLE, protocol=BCC_PROTOCOL, actor=manager, instructions=INSTRUCTIONS
     )
     table = (DATA / "labels.csv").read_bytes()
-    labels.import_labels(study=study, data=table, actor=manager)
-    details.import_reference(study=study, data=(DATA / "biopsy.csv").read_bytes(), actor=manager)
+    imports.import_labels(study=study, data=table, actor=manager)
+    imports.import_reference(study=study, data=(DATA / "biopsy.csv").read_bytes(), actor=manager)
     for member in study.members.filter(name__in=YEARS):
         members.update_member(member=member, actor=manager, years=YEARS[member.name])
     members.add_member(study=study, user=rater, role=Role.RATER, actor=manager)

@@ -9,8 +9,10 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.jobs.models import Job
 from annotations.jobs.selectors import jobs_for
+from annotations.studies import imports
+from annotations.studies.imports import direct
 from annotations.studies.selectors import Access
-from annotations.studies.services import details, uploads
+from annotations.studies.services import uploads
 from frontend.forms import posted, refusals_on
 from frontend.pages import study_page
 
@@ -42,21 +44,24 @@ def tables(request: HttpRequest, access: Access) -> HttpResponse:
                 said = _import_labels(access, form) if name == "labels" else _import_details(access, name, form)
                 messages.success(request, said)
                 return redirect("import", study.slug)
-    jobs = jobs_for(access.user).filter(subject=study.subject, kind=uploads.LABELS_JOB).order_by("-pk")[:3]
+    jobs = jobs_for(access.user).filter(subject=study.subject, kind=direct.job_kind_of("labels")).order_by("-pk")[:3]
     return TemplateResponse(request, "managing/import.html", {**shown, "jobs": jobs})
 
 
 def _import_labels(access: Access, form: forms.Form) -> str:
-    options = {**form.cleaned_data, "question": form.cleaned_data["question"] or None}
-    report = uploads.upload_labels(study=access.study, actor=access.user, **options)
+    sent = form.cleaned_data
+    options = imports.Options(sent["question"] or None, sent["with_repeats"])
+    report = direct.upload_table(
+        study=access.study, purpose="labels", file=sent["file"], actor=access.user, options=options
+    )
     if isinstance(report, Job):
         return str(_("The table is large, so it is being imported in the background."))
-    said = _("Readings added: %(added)d. Corrected: %(corrected)d. Already there: %(unchanged)d.") % vars(report)
-    return " ".join([said, *_passed_over(report.withdrawn), report.description])
+    said = _("Readings added: %(added)d. Corrected: %(corrected)d. Already there: %(unchanged)d.") % report
+    return " ".join([said, *_passed_over(report["withdrawn"]), report["description"]])
 
 
 def _import_details(access: Access, name: str, form: forms.Form) -> str:
-    importer = details.import_reference if name == "reference" else details.import_metadata
+    importer = imports.import_reference if name == "reference" else imports.import_metadata
     report = importer(study=access.study, data=uploads.read_upload(form.cleaned_data["file"]), actor=access.user)
     said = [_("Rows matched to an image: %d.") % report.matched, *_passed_over(report.withdrawn), report.description]
     if report.waiting:

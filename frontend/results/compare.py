@@ -1,5 +1,6 @@
 """Compare two label sets, and keep uploaded predictions."""
 
+from pathlib import PurePath
 from typing import Any
 
 from django import forms
@@ -17,6 +18,7 @@ from annotations.consensus.sources import FINAL, Sources
 from annotations.database import consistent_read
 from annotations.studies.progress import progress_of
 from annotations.studies.selectors import Access
+from annotations.studies.services.uploads import read_upload
 from concordance.errors import InputError
 from concordance.truth import METHODS
 from frontend.forms import refusals_on
@@ -54,7 +56,11 @@ def compare(request: HttpRequest, access: Access) -> HttpResponse:
         upload = PredictionsForm(request.POST, request.FILES)
         if upload.is_valid():
             with refusals_on(upload, "file"):
-                stored = predictions.upload_predictions(study=access.study, actor=access.user, **upload.cleaned_data)
+                file = upload.cleaned_data["file"]
+                name = upload.cleaned_data["name"] or PurePath(file.name).stem[:80]
+                stored = predictions.add_predictions(
+                    study=access.study, name=name, data=read_upload(file), actor=access.user
+                )
                 added = _("“%s” was added.") % stored.name
                 messages.success(request, f"{added} {stored.description}")
                 # Without a fragment of its own, the browser would keep the form's, and scroll past the notice.

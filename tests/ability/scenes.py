@@ -5,7 +5,7 @@ from pathlib import Path
 from unittest import mock
 
 from annotations.ability import isolated, services
-from annotations.studies.services import details
+from annotations.studies import imports
 from tests import factories
 from tests.ability import simulated
 
@@ -27,7 +27,7 @@ def read_study(study=None, reference=True):
     study, (labels, biopsies) = study or factories.make_study(pictures=len(IMAGES)), tables()
     factories.import_labels(study, labels)
     if reference:
-        details.import_reference(study=study, data=biopsies.encode(), actor=None)
+        imports.import_reference(study=study, data=biopsies.encode(), actor=None)
     study.refresh_from_db()
     return study
 

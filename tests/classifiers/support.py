@@ -16,7 +16,8 @@ from annotations.classifiers.learning.backbone import MISSING_EXTRA, extra_is_in
 from annotations.classifiers.learning.features import Features
 from annotations.classifiers.learning.targets import Targets
 from annotations.classifiers.plans import Plan
-from annotations.studies.services import details, images
+from annotations.studies import imports
+from annotations.studies.services import images
 from concordance.protocol import Protocol, Question
 from consensus_app.demo.drawing import draw_lesion
 from tests import factories
@@ -80,7 +81,7 @@ def add_drawings(study, count=32):
     images.add_images(study=study, sources=sources, actor=None)
     factories.import_labels(study, label_table(count))
     lesions = "".join(f"case{number},L{number // 4}-{number % 2}\n" for number in range(count))
-    details.import_metadata(study=study, data=f"image,lesion\n{lesions}".encode(), actor=None)
+    imports.import_metadata(study=study, data=f"image,lesion\n{lesions}".encode(), actor=None)
     return study
 
 

@@ -20,8 +20,8 @@ from annotations.jobs import services as jobs
 from annotations.jobs.run import LeaseLost
 from annotations.releases.selectors import released_truth
 from annotations.releases.services import request_release
+from annotations.studies import imports
 from annotations.studies.models import Study
-from annotations.studies.services import details
 from annotations.studies.services.images import exclude_image, withdraw_images
 from concordance.errors import InputError
 from concordance.intervals import wilson
@@ -81,7 +81,7 @@ def test_a_second_experiment_computes_no_features_and_the_reference_is_its_judge
     monkeypatch.setattr(features, "extract", pytest.fail)
     biopsied = min(names(first, is_test=True))
     surprise = int(biopsied.removeprefix("case")) % 2
-    details.import_reference(study=study, data=f"image,BCC\n{biopsied},{surprise}".encode(), actor=None)
+    imports.import_reference(study=study, data=f"image,BCC\n{biopsied},{surprise}".encode(), actor=None)
     second = experiment_on(study, b="dawid-skene")
     assert second.results["questions"]["BCC"]["from_reference"] == 1
     assert second.images.get(image__name=biopsied).scores["BCC"]["truth"] == surprise
@@ -218,7 +218,7 @@ def test_features_go_though_the_study_that_withdraws_never_trained_and_the_held_
 
 
 def test_an_excluded_image_still_links_its_lesion_to_its_patient(study):
-    details.import_metadata(study=study, data=b"image,patient\ncase0,P\ncase1,P\n", actor=None)
+    imports.import_metadata(study=study, data=b"image,patient\ncase0,P\ncase1,P\n", actor=None)
     exclude_image(image=study.images.get(name="case0"), reason="blurred", actor=None)
     data = read_study(study.pk, Plan(a="rater:R1", b="majority"))
     group = {image.name: group for image, group in zip(data.images, data.dataset.groups, strict=True)}
@@ -295,7 +295,7 @@ def test_a_resized_copy_shares_its_originals_group(study):
 def test_lesions_numbered_within_patients_are_refused_until_their_patients_are_known(study, split):
     def describe(column, value):
         rows = "".join(f"case{number},{value(number)}\n" for number in range(32))
-        details.import_metadata(study=study, data=f"image,{column}\n{rows}".encode(), actor=None)
+        imports.import_metadata(study=study, data=f"image,{column}\n{rows}".encode(), actor=None)
 
     describe("lesion", lambda number: 1)
     with pytest.raises(InputError, match="cannot be split"):

@@ -18,7 +18,8 @@ from PIL import Image
 from annotations.consensus.predictions import add_predictions
 from annotations.consensus.services import decide
 from annotations.releases.services import request_release
-from annotations.studies.services import details, images, readings, uploads
+from annotations.studies import imports
+from annotations.studies.services import images, readings, uploads
 from consensus_app.backup import saving
 from consensus_app.demo.drawing import draw_lesion
 from tests import factories
@@ -73,8 +74,8 @@ def plant(study):
     factories.run_jobs()
     wait_until(study.images.filter(name=NAME).exists)  # a real worker may have taken the job
     image, other = (study.images.select_related("file").get(name=name) for name in (NAME, "other2"))
-    details.import_metadata(study=study, data=METADATA.encode(), actor=manager)
-    details.import_reference(study=study, data=BIOPSIES.encode(), actor=manager)
+    imports.import_metadata(study=study, data=METADATA.encode(), actor=manager)
+    imports.import_reference(study=study, data=BIOPSIES.encode(), actor=manager)
     factories.import_labels(study, LABELS)
     add_predictions(study=study, name=f"with {NAME}", data=PREDICTIONS.encode(), actor=manager)
     rater = factories.add_member(study, "ana")

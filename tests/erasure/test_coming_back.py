@@ -12,8 +12,9 @@ from annotations.images.models import ImageFile
 from annotations.images.services import store_image
 from annotations.jobs import services as jobs
 from annotations.jobs.run import LeaseLost
+from annotations.studies import imports
 from annotations.studies.models import StudyImage
-from annotations.studies.services import attaching, details, images, uploads
+from annotations.studies.services import attaching, images, uploads
 from concordance.errors import InputError
 from tests import factories
 from tests.erasure.support import NAME, PATIENT, drawing, offer, resaved, send_zip, traces
@@ -60,11 +61,11 @@ def test_its_name_is_not_given_to_another_picture_in_its_study(erased, study):
 
 def test_the_old_folder_and_sheet_leave_nothing_in_a_new_study(erased):
     later, sheet = factories.make_study("later"), f"image,patient\n{NAME},{PATIENT}\nother,P1\n".encode()
-    assert details.import_metadata(study=later, data=sheet, actor=None).waiting == 2
+    assert imports.import_metadata(study=later, data=sheet, actor=None).waiting == 2
     send_zip(later, {f"{NAME}.jpg": drawing(), "other.jpg": drawing(1)})
     factories.run_jobs()
     uploads.delete_spent_uploads()
-    report = details.import_metadata(study=later, data=sheet, actor=None)
+    report = imports.import_metadata(study=later, data=sheet, actor=None)
     assert (report.matched, report.waiting, report.withdrawn) == (1, 0, 1)
     assert traces(drawing()) == set()
 

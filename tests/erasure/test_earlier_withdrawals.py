@@ -9,9 +9,9 @@ from annotations.accounts.models import AuditEvent
 from annotations.accounts.services import audit
 from annotations.consensus.models import Decision
 from annotations.referrals.models import Referral, State
+from annotations.studies import imports
 from annotations.studies.erasure import holds
 from annotations.studies.models import Assignment, PendingDetails, Reading, Reference
-from annotations.studies.services import details
 from consensus_app import upgrade
 from consensus_app.backup import container
 from tests import factories
@@ -46,7 +46,7 @@ def test_an_upgrade_finishes_it_once(study, home):
     assert traces() == set()
     assert other.holds.get().is_identical
     assert AuditEvent.objects.get(action="images.withdrawn").detail == {"number": image.number}
-    assert details.import_reference(study=study, data=support.BIOPSIES.encode(), actor=None).withdrawn == 1
+    assert imports.import_reference(study=study, data=support.BIOPSIES.encode(), actor=None).withdrawn == 1
     events = AuditEvent.objects.count()
     upgrade.migrate()
     assert AuditEvent.objects.count() == events

@@ -22,8 +22,10 @@ from annotations.images.selectors import image_bytes
 from annotations.jobs import services as jobs
 from annotations.jobs.models import Job, State
 from annotations.releases.selectors import contents_of
+from annotations.studies import imports
+from annotations.studies.imports.direct import upload_table
 from annotations.studies.models import PendingDetails, Reading
-from annotations.studies.services import details, images, uploads
+from annotations.studies.services import images, uploads
 from concordance.labels import UNANSWERED
 from consensus_app import upgrade
 from tests import factories
@@ -67,9 +69,9 @@ def test_nothing_of_an_erased_image_is_left_anywhere(study, home):
 def test_old_tables_pass_over_its_rows_and_count_them(study, monkeypatch):
     withdraw(plant(study))
     manager = factories.make_user("manager")
-    metadata = details.import_metadata(study=study, data=f"{support.METADATA}later,L2,P2,\n".encode(), actor=None)
+    metadata = imports.import_metadata(study=study, data=f"{support.METADATA}later,L2,P2,\n".encode(), actor=None)
     assert (metadata.matched, metadata.waiting, metadata.withdrawn) == (1, 1, 2)
-    biopsies = details.import_reference(study=study, data=support.BIOPSIES.upper().encode(), actor=None)
+    biopsies = imports.import_reference(study=study, data=support.BIOPSIES.upper().encode(), actor=None)
     assert biopsies.withdrawn == 1
     labels = factories.import_labels(study, support.LABELS)
     assert (labels.added, labels.unchanged, labels.withdrawn, labels.new_images) == (0, 1, 1, 0)
@@ -78,7 +80,7 @@ def test_old_tables_pass_over_its_rows_and_count_them(study, monkeypatch):
 
     monkeypatch.setattr(uploads, "LARGEST_TABLE_IN_REQUEST", 0)
     good, bad = (
-        uploads.upload_labels(study=study, file=factories.upload(f"{NAME}.csv", table), actor=manager)
+        upload_table(study=study, purpose="labels", file=factories.upload(f"{NAME}.csv", table), actor=manager)
         for table in (support.LABELS, f"{support.LABELS}{NAME},D1,0,\n")
     )
     archive = send_zip(study, {f"{NAME}.jpg": drawing(), f"{PATIENT}.jpg": drawing(), "new.jpg": drawing(1)})
@@ -93,9 +95,9 @@ def test_old_tables_pass_over_its_rows_and_count_them(study, monkeypatch):
 def test_a_patient_who_has_another_image_keeps_their_rows(study):
     factories.add_pictures(study, ["left", "right", "RIGHT"])
     table = f"image,patient\nleft,{PATIENT}\nright,{PATIENT}\nRIGHT,P2\nawaited,{PATIENT}\n".encode()
-    details.import_metadata(study=study, data=table, actor=None)
+    imports.import_metadata(study=study, data=table, actor=None)
     withdraw(study.images.get(name="right"))
-    report = details.import_metadata(study=study, data=table, actor=None)
+    report = imports.import_metadata(study=study, data=table, actor=None)
     assert (report.matched, report.waiting, report.withdrawn) == (2, 1, 1)
     assert PendingDetails.objects.get().name == "awaited"
     assert factories.import_labels(study, "image,rater,PN\nright,D1,1\nRIGHT,D1,1\n").added == 1

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from annotations.studies import imports
 from annotations.studies.services import details, images
 from tests import factories
 from tests.browsing import assert_accessible
@@ -14,7 +15,7 @@ IMAGE = "/studies/bcc/images/1/"
 def test_a_manager_finds_a_copy_erases_an_image_and_settles_the_hold(study, page_for):
     for name, content in (("cheek", drawing()), ("back", drawing(1)), ("cheek small", resaved(drawing(), "PNG", 0.5))):
         offer(study, content, name)
-    details.import_metadata(study=study, data=b"image,patient\ncheek,P-1\nback,P-1\n", actor=None)
+    imports.import_metadata(study=study, data=b"image,patient\ncheek,P-1\nback,P-1\n", actor=None)
     page = page_for("manager")
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto("/studies/bcc/images/")

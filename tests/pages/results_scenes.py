@@ -3,7 +3,7 @@
 import lxml.html
 import numpy as np
 
-from annotations.studies.services import details
+from annotations.studies import imports
 from concordance.protocol import Protocol, Question
 from tests.factories import add_member, client_for, import_labels, make_study, run_jobs
 
@@ -37,7 +37,7 @@ def mixed_study(images=60, **settings):
                 }
                 rows.append(",".join([f"case{image}", rater, *{**given, "never": "0"}.values()]))
     import_labels(study, "\n".join(rows), with_repeats=True)
-    details.import_reference(study=study, data="\n".join(reference).encode(), actor=None)
+    imports.import_reference(study=study, data="\n".join(reference).encode(), actor=None)
     run_jobs()
     study.refresh_from_db()
     return study

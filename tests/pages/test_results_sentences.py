@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from annotations.consensus.management.summaries import analysis_summary
-from annotations.studies.services import details
+from annotations.studies import imports
 from concordance import Protocol, Question, analyze, compare, read_labels
 from concordance.bands import kappa_text, percent_text
 from frontend.results import sentences, study_tables
@@ -130,7 +130,7 @@ def test_partial_verification_names_what_was_tested(last, said):
 def test_an_accuracy_says_whose_it_is_and_counts_ties(db):
     study = make_study(protocol=Protocol((Question("dx", "nominal", ("nevus", "melanoma")),), diagnosis="dx"))
     import_labels(study, "image,A,B\na,nevus,nevus\nb,melanoma,melanoma\nc,nevus,melanoma\n", question="dx")
-    details.import_reference(study=study, data=b"image,dx\na,nevus\nb,melanoma\nc,nevus\n", actor=None)
+    imports.import_reference(study=study, data=b"image,dx\na,nevus\nb,melanoma\nc,nevus\n", actor=None)
     run_jobs()
     page = text(html("/studies/bcc/results/"))
     assert "Accuracy of the consensus 0.833" in page
@@ -186,6 +186,6 @@ def test_a_questions_own_page_opens_each_finding_as_a_sentence(db):
 def test_an_anchored_consensus_is_not_said_to_miss_its_own_reference(db):
     study = make_study(anchor=True)
     import_labels(study, "image,rater,BCC\na,A,1\nb,A,1\n")
-    details.import_reference(study=study, data=b"image,BCC\na,1\nb,0\n", actor=None)
+    imports.import_reference(study=study, data=b"image,BCC\na,1\nb,0\n", actor=None)
     run_jobs()
     assert "as fitted without the anchor. Where the consensus is yes" in text(html("/studies/bcc/results/"))

@@ -6,7 +6,8 @@ import pytest
 
 from annotations.consensus.predictions import add_predictions
 from annotations.consensus.services import decide
-from annotations.studies.services import details, images, members, readings, studies
+from annotations.studies import imports
+from annotations.studies.services import images, members, readings, studies
 from tests import factories
 from tests.erasure.support import unpacked
 from tests.factories import body, client_for
@@ -25,7 +26,7 @@ def study():
     factories.add_pictures(study, names)
     factories.add_pictures(study, ["Smith_training"], training=True)
     about = "".join(f"{name},Smith-L{n},Smith-P{n},Smith 07700 900461{' cheek' * n}\n" for n, name in enumerate(names))
-    details.import_metadata(study=study, data=f"image,lesion,patient,site\n{about}".encode(), actor=manager)
+    imports.import_metadata(study=study, data=f"image,lesion,patient,site\n{about}".encode(), actor=manager)
     images.add_example(study=study, question="UL", data=factories.picture(), caption="Smith's", actor=manager)
     for name in ("ann.smith", "bob.smith", "cem.smith"):
         rater = factories.add_member(study, name)
@@ -36,7 +37,7 @@ def study():
     members.exclude_rater(member=rater, reason="Knows Mr Smith", actor=manager)
     factories.add_pictures(study, ["Smith_unread"])
     biopsies = f"image,BCC\n{names[0]},1\nSmith_unread,1\nSmith_awaited,0\n"
-    details.import_reference(study=study, data=biopsies.encode(), actor=manager)
+    imports.import_reference(study=study, data=biopsies.encode(), actor=manager)
     add_predictions(study=study, name="Smith's", data=f"image,PN\n{names[0]},1\n".encode(), actor=manager)
     decide(image=study.images.get(name=names[1]), question="PN", answer=1, reason="Smith said", actor=manager)
     images.exclude_image(image=study.images.get(name=names[5]), reason="Mr Smith's tattoo", actor=manager)
@@ -90,7 +91,7 @@ def test_only_names_that_the_manager_saw_are_published(study):
 
 def test_text_typed_between_the_request_and_the_build_is_not_published(study):
     form_on(client_for("manager").get(PUBLISH)).send(typed_sites="on")
-    details.import_metadata(study=study, data=b"image,site\nSmith_unread,ring Jones\n", actor=None)
+    imports.import_metadata(study=study, data=b"image,site\nSmith_unread,ring Jones\n", actor=None)
     factories.run_jobs()
     release = study.releases.get()
     assert (release.built_at, release.job.state) == (None, "failed")

@@ -3,7 +3,8 @@
 import random
 
 from annotations.consensus.services import decide
-from annotations.studies.services import details, images, members, readings, repeats
+from annotations.studies import imports
+from annotations.studies.services import images, members, readings, repeats
 from concordance.protocol import Protocol, Question
 from tests import factories
 
@@ -42,14 +43,14 @@ def eventful_study(size=24, **settings):
     factories.add_pictures(study, [f"img{size - number}" for number in range(size)])
     factories.add_pictures(study, ["practice"], training=True)
     about = "".join(f"img{n},hospital-L{n // 2},hospital-P{n // 4},{70 + n},female\n" for n in range(1, size + 1))
-    details.import_metadata(study=study, data=f"image,lesion,patient,age,sex\n{about}".encode(), actor=None)
+    imports.import_metadata(study=study, data=f"image,lesion,patient,age,sex\n{about}".encode(), actor=None)
     for name, years in {**YEARS, "otto.dropped": 2}.items():
         simulate_reading(member := factories.add_member(study, name, years=years))
     members.exclude_rater(member=member, reason="Otto.Dropped used a secret phone", actor=manager)
     factories.add_member(study, "ida.idle", years=40)
     factories.add_pictures(study, ["unread"])
     known = "".join(f"{name},bcc\n" for name in ("img1", "img2", "img7", "unread"))
-    details.import_reference(study=study, data=f"image,dx\n{known}img3,nevus\n".encode(), actor=None)
+    imports.import_reference(study=study, data=f"image,dx\n{known}img3,nevus\n".encode(), actor=None)
     images.exclude_image(image=study.images.get(name="img4"), reason="secret tattoo", actor=manager)
     decide(image=study.images.get(name="img6"), question="grade", answer="unused", reason="secret why", actor=manager)
     return study

@@ -8,7 +8,8 @@ from annotations.consensus.services import decide
 from annotations.releases.changes import changes_between
 from annotations.releases.inventory import read_inventory
 from annotations.releases.models import Contents
-from annotations.studies.services import details, images, studies
+from annotations.studies import imports
+from annotations.studies.services import images, studies
 from tests import factories
 from tests.releases.scenes import PROTOCOL
 from tests.releases.support import build
@@ -81,8 +82,8 @@ def test_large_releases_are_compared_once_by_a_job_and_again_after_a_withdrawal(
 def biopsied_study():
     study = factories.make_study()
     factories.import_labels(study, "image,rater,BCC\n" + "".join(f"{i},{r},1\n" for i in "abcde" for r in "xy"))
-    details.import_reference(study=study, data=b"image,BCC\na,1\nb,1\nc,1\nd,1\n", actor=None)
-    details.import_metadata(study=study, data=b"image,age,site\na,61,cheek\ne,47,arm\n", actor=None)
+    imports.import_reference(study=study, data=b"image,BCC\na,1\nb,1\nc,1\nd,1\n", actor=None)
+    imports.import_metadata(study=study, data=b"image,age,site\na,61,cheek\ne,47,arm\n", actor=None)
     return study
 
 
@@ -97,8 +98,8 @@ def test_biopsies_and_details_are_compared_by_image(inventory_kept):
     if not inventory_kept:
         Contents.objects.update(inventory="")
     assert changes_between(first, build(study, rename_images=False)).nothing
-    details.import_reference(study=study, data=b"image,BCC\na,0\nb,0\nc,0\n", actor=None)
-    details.import_metadata(study=study, data=b"image,age,site\na,62,cheek\n", actor=None)
+    imports.import_reference(study=study, data=b"image,BCC\na,0\nb,0\nc,0\n", actor=None)
+    imports.import_metadata(study=study, data=b"image,age,site\na,62,cheek\n", actor=None)
     changes = changes_between(first, build(study))
     assert facts(changes.references_changed) == [(image, "BCC", "1", "0") for image in "abc"]
     assert facts(changes.details_changed) == [("a", "age", "61", "62")]
@@ -111,7 +112,7 @@ def test_a_withdrawn_image_leaves_the_inventory_and_the_others_are_still_compare
     first = build(study)
     images.withdraw_images(study=study, images=study.images.filter(name="e"), actor=None)
     assert "upper extremity" not in Contents.objects.get().inventory
-    details.import_metadata(study=study, data=b"image,age,site\na,62,cheek\n", actor=None)
+    imports.import_metadata(study=study, data=b"image,age,site\na,62,cheek\n", actor=None)
     first.refresh_from_db()
     second = build(study)
     assert facts(changes_between(first, second).details_changed) == [("a", "age", "61", "62")]

@@ -9,7 +9,7 @@ import pytest
 from django.core.management import call_command
 
 from annotations.releases import selectors
-from annotations.studies.services import details
+from annotations.studies import imports
 from tests import factories
 from tests.releases.scenes import YEARS, eventful_study
 from tests.releases.support import build, opened, rows_of
@@ -89,7 +89,7 @@ def test_no_name_comment_reason_or_hospital_identifier_leaves():
 def test_names_are_replaced_unless_asked_otherwise():
     study = factories.make_study()
     factories.import_labels(study, "image,rater,PN\nPAT_1516_a,ann,1\nother,ann,0\n")
-    details.import_metadata(study=study, data=b"image,patient,age\nPAT_1516_a,pat_1516,97\n", actor=None)
+    imports.import_metadata(study=study, data=b"image,patient,age\nPAT_1516_a,pat_1516,97\n", actor=None)
     release = build(study)
     assert [(row["image"], row["age"]) for row in rows_of(release, "images.csv")] == [
         ("image-000001", ""),
@@ -116,7 +116,7 @@ def test_splits_divide_no_lesion_or_patient_and_hold_as_the_study_grows():
     factories.import_labels(study, "image,rater,PN\n" + "".join(f"i{n},ann,1\n" for n in range(300)))
     # Only one image of each lesion names the patient.
     about = "".join(f"i{n},L{n // 2},{f'P{n // 6}' * (n % 2)}\n" for n in range(300))
-    details.import_metadata(study=study, data=f"image,lesion,patient\n{about}".encode(), actor=None)
+    imports.import_metadata(study=study, data=f"image,lesion,patient\n{about}".encode(), actor=None)
     release = build(study, rename_images=False, validation_percent=25, test_percent=25)
     first = {row["image"]: row["split"] for row in rows_of(release, "splits.csv")}
     by_patient = defaultdict(set)

@@ -3,7 +3,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from annotations.releases import services
-from annotations.studies.services import details
+from annotations.studies import imports
 from tests import factories
 from tests.erasure.support import drawing, offer, resaved
 from tests.releases.support import build, opened, rows_of
@@ -21,7 +21,7 @@ def study_of(size, about=None):
 
 def describe(study, size, about):
     rows = "".join(f"i{n},{about(n)}\n" for n in range(size))
-    details.import_metadata(study=study, data=f"image,lesion,patient\n{rows}".encode(), actor=None)
+    imports.import_metadata(study=study, data=f"image,lesion,patient\n{rows}".encode(), actor=None)
 
 
 def test_lesions_numbered_within_each_patient_are_distinct():

@@ -22,13 +22,17 @@ PAGE_SIZE = 500
 
 class ImageSerializer(serializers.ModelSerializer):
     has_file = serializers.SerializerMethodField()
+    private_fields = serializers.SerializerMethodField(help_text="The other columns of imported metadata.")
 
     class Meta:
         model = StudyImage
-        fields = ["number", "name", "has_file", *METADATA_FIELDS, "is_training", "excluded_reason"]
+        fields = ["number", "name", "has_file", *METADATA_FIELDS, "private_fields", "is_training", "excluded_reason"]
 
     def get_has_file(self, image: StudyImage) -> bool:
         return image.file_id is not None
+
+    def get_private_fields(self, image: StudyImage) -> dict[str, str]:
+        return dict(image.private_fields.in_order) if hasattr(image, "private_fields") else {}
 
 
 class ImagePage(serializers.Serializer):
@@ -66,7 +70,7 @@ class Images(StudyView):
     )
     def get(self, request: Request, slug: str) -> Response:
         found = selectors.images_for(self.look("manages")).filter(number__gt=self.query(PageQuery)["after"])
-        page = list(found.order_by("number")[:PAGE_SIZE])
+        page = list(found.select_related("private_fields").order_by("number")[:PAGE_SIZE])
         return Response(
             ImagePage({"results": page, "next_after": page[-1].number if len(page) == PAGE_SIZE else None}).data
         )

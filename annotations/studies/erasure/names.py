@@ -83,12 +83,23 @@ def withdrawn_patients(study: Study, patients: Collection[str]) -> set[str]:
 
 def without_withdrawn_names(study: Study, text: str) -> str:
     """For a sentence that is to be stored and may quote an old table or file, as a job's title or error does."""
+    return withdrawn_mentions(study, [text]).blanked(text)
+
+
+def withdrawn_mentions(study: Study, texts: Iterable[str]) -> Mentions:
+    """What blanks the withdrawn names that these texts quote."""
+    if not WithdrawnName.objects.filter(study=study).exists():
+        return Mentions(())
+    phrases = {phrase for text in set(texts) for phrase in _phrases(text)}
+    images = _withdrawn(study, Recogniser.is_image, "name", phrases)
+    return Mentions(images | withdrawn_patients(study, phrases))
+
+
+def _phrases(text: str) -> set[str]:
     words = list(re.finditer(r"[^\W_]+", text))
-    phrases = {
+    return {
         text[first.start() : last.end() + closing]
         for at, first in enumerate(words)
         for last in words[at : at + MOST_WORDS]
         for closing in (0, 1)  # as in "Smith (2)"
     }
-    images = _withdrawn(study, Recogniser.is_image, "name", phrases)
-    return Mentions(images | withdrawn_patients(study, phrases)).blanked(text)

@@ -7,6 +7,7 @@ from annotations.images.models import ImageFile
 from annotations.images.services import delete_bytes
 from annotations.jobs.models import Job, State
 from annotations.studies.erasure.mentions import ERASED, blank_file_names
+from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.erasure.registry import Erasure, deletes_files, erases, holds_nothing
 from annotations.studies.models import (
     Assignment,
@@ -50,7 +51,8 @@ def delete_aliases(erasure: Erasure) -> None:
 @erases(PendingDetails)
 def delete_waiting_rows(erasure: Erasure) -> None:
     waiting = PendingDetails.objects.filter(study=erasure.study)
-    waiting.filter(name__in=erasure.names).delete()
+    in_any_spelling = withdrawn_names(erasure.study, waiting.values_list("name", flat=True))
+    waiting.filter(name__in=erasure.names | in_any_spelling).delete()
     if erasure.patients:
         rows = waiting.values_list("pk", "metadata")
         waiting.filter(pk__in=[pk for pk, metadata in rows if metadata.get("patient") in erasure.patients]).delete()

@@ -4,24 +4,30 @@ from annotations.studies.models.images import (
     Example,
     ImageAlias,
     PendingDetails,
+    PrivateFields,
     Reference,
     StudyImage,
     Upload,
 )
+from annotations.studies.models.imports import DetailChange, Draft, Import
 from annotations.studies.models.readings import Assignment, Reading, Stage
 from annotations.studies.models.study import Invitation, Member, Mode, Role, Study
 
 __all__ = [
     "EVERYONE",
     "Assignment",
+    "DetailChange",
+    "Draft",
     "Example",
     "Hold",
     "ImageAlias",
+    "Import",
     "Invitation",
     "Member",
     "Mode",
     "NameKey",
     "PendingDetails",
+    "PrivateFields",
     "Reading",
     "Reference",
     "Role",

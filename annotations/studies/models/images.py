@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from annotations.images.models import ImageFile
 from annotations.jobs.models import Job
+from annotations.studies.models.sources import source_field
 from annotations.studies.models.study import Study
 
 EVERYONE = 1_000_000  # as a number of readings wanted
@@ -35,6 +36,7 @@ class StudyImage(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH, help_text="The file's name, without its extension.")
     file = models.ForeignKey(ImageFile, models.PROTECT, null=True, related_name="+")
     added_at = models.DateTimeField(default=timezone.now)
+    source = source_field()
 
     lesion = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     patient = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
@@ -85,6 +87,20 @@ class ImageAlias(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class PrivateFields(models.Model):
+    """An image's other metadata, as text by name. It may hold a diagnosis or a date of birth, so it is for managers."""
+
+    image = models.OneToOneField(StudyImage, models.CASCADE, primary_key=True, related_name="private_fields")
+    values = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"private fields of {self.image_id}"
+
+    @property
+    def in_order(self) -> list[tuple[str, str]]:
+        return sorted(self.values.items(), key=lambda field: field[0].casefold())
 
 
 class Reference(models.Model):

@@ -5,6 +5,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotations.studies.models.images import StudyImage
+from annotations.studies.models.sources import source_field
 from annotations.studies.models.study import Member
 
 READABLE = Q(image__file__isnull=False, image__excluded_reason="")  # of assignments
@@ -66,6 +67,7 @@ class Reading(models.Model):
     surplus = models.BooleanField(default=False, help_text="It arrived after its reservation lapsed.")
     stale = models.BooleanField(default=False, help_text="It arrived after a newer correction, and never took effect.")
     imported = models.BooleanField(default=False)
+    source = source_field()
     viewer_tools = models.BooleanField(
         null=True, help_text="Whether zoom and the like were allowed; unknown if imported."
     )

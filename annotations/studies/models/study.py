@@ -10,6 +10,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from annotations.studies.models.sources import source_field
 from concordance.protocol import Protocol
 
 
@@ -105,6 +106,7 @@ class Member(models.Model):
     is_adjudicator = models.BooleanField(_("Adjudicator"), default=False)
     years = models.PositiveSmallIntegerField(_("years of experience"), null=True, blank=True)
     joined_at = models.DateTimeField(default=timezone.now)
+    source = source_field()
     excluded_reason = models.CharField(
         max_length=500, blank=True, help_text="Blank unless their readings are left out."
     )

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 from annotations.images.models import ImageFile
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.models import ImageAlias, Member, Stage, Study, StudyImage
-from annotations.studies.services import aliases, details
+from annotations.studies.services import aliases, details, waiting
 from annotations.studies.services.placing import FileName, Placing
 from annotations.studies.services.revisions import raise_revision
 from annotations.studies.services.studies import readings_wanted
@@ -159,5 +159,5 @@ class Attaching:
     def finish(self) -> None:
         if changed := self.newly_named.union(image.name for image in self.added):
             self.study.save(update_fields=["last_number", "readable_count", "training_count"])
-            details.apply_pending(self.study, changed)
+            waiting.apply_pending(self.study, changed)
             raise_revision(self.study)

@@ -16,8 +16,8 @@ from annotations.images.services import purge_unused, store_clean
 from annotations.studies.erasure import erasing, withdrawal
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.erasure.pictures import WithdrawnPictures, lock_consent, remember_copies
-from annotations.studies.models import Example, Hold, Stage, Study, StudyImage
-from annotations.studies.services import counts, details
+from annotations.studies.models import Example, Hold, Import, Stage, Study, StudyImage
+from annotations.studies.services import counts, details, waiting
 from annotations.studies.services.attaching import NAME_WAS_WITHDRAWN, WAS_WITHDRAWN, Attaching, ImagesReport, new_row
 from annotations.studies.services.placing import FileName, Placing
 from annotations.studies.services.revisions import changing, locked
@@ -180,12 +180,12 @@ def _refusals(files: list[ImageFile]) -> dict[int, object]:
     }
 
 
-def add_placeholders(study: Study, names: Collection[str]) -> None:
+def add_placeholders(study: Study, names: Collection[str], source: Import) -> None:
     """Images that a label table names but that have no file yet. Call under the study's lock."""
     if rows := [new_row(study, name) for name in names]:
-        insert_rows(StudyImage, list(rows[0]), (list(row.values()) for row in rows), {"study": study})
+        insert_rows(StudyImage, list(rows[0]), (list(row.values()) for row in rows), {"study": study, "source": source})
         study.save(update_fields=["last_number"])
-        details.apply_pending(study, names)
+        waiting.apply_pending(study, names)
 
 
 def exclude_image(*, image: StudyImage, reason: str, actor: User) -> None:

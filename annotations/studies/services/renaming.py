@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.database import batches
 from annotations.errors import Conflict
-from annotations.studies.models import Example, Hold, PendingDetails, Reference, Study
+from annotations.studies.models import DetailChange, Example, Hold, PendingDetails, Reference, Study
 from concordance.protocol import Protocol, Question
 
 BATCH = 2000
@@ -57,14 +57,25 @@ class Renaming:
             waiting, BATCH, update_conflicts=True, unique_fields=["id"], update_fields=["reference"]
         )
 
-    def _followed(self, answers: Mapping[str, str | None]) -> dict[str, str | None]:
+        noted = list(DetailChange.objects.filter(source__study=study, kind="reference"))
+        for change in noted:
+            change.before, change.after = (self._followed(each, in_use=False) for each in (change.before, change.after))
+        DetailChange.objects.bulk_create(
+            noted, BATCH, update_conflicts=True, unique_fields=["id"], update_fields=["before", "after"]
+        )
+
+    def _followed(self, answers: Mapping[str, str | None], *, in_use: bool = True) -> dict[str, str | None]:
         """A removed question's results are kept for its return, unless another question has taken its key."""
         taken = self.keys.values()
         followed = {key: level for key, level in answers.items() if key not in self.keys and key not in taken}
         for was, level in answers.items():
             if was in self.keys:
-                followed[self.keys[was]] = self._level(was, level)
+                followed[self.keys[was]] = self._level(was, level) if in_use else self._earlier_level(was, level)
         return followed
+
+    def _earlier_level(self, key: str, level: str | None) -> str | None:
+        """What an undo would bring back holds up no edit. If its answer is gone, there is nothing to bring back."""
+        return self._levels[key].get(level) if level is not None and level in self.old.question(key).levels else level
 
     def _level(self, key: str, level: str | None) -> str | None:
         if level is None or level not in self.old.question(key).levels:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO, cast
 
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
@@ -22,24 +23,23 @@ from annotations.jobs import services as jobs
 from annotations.jobs.models import OPEN_STATES, Job, State
 from annotations.studies.erasure.names import without_withdrawn_names
 from annotations.studies.models import Study, Upload, WithdrawnName, WithdrawnPicture
-from annotations.studies.services import images, labels
+from annotations.studies.services import images
 from concordance.errors import InputError
 from concordance.tables import MAX_BYTES as MAX_TABLE_BYTES
 
 ARCHIVE_JOB = "study.import-archive"
-LABELS_JOB = "study.import-labels"
 LARGEST_TABLE_IN_REQUEST = 8_000_000
 WORKBOOK_COST = 8  # a byte of XLSX takes at least this many times longer to read than one of CSV
 KEEP_FOR_RETRY = timedelta(hours=24)
 
 
-def _check_size(file: UploadedFile, limit: int) -> None:
+def check_size(file: File, limit: int) -> None:
     if (file.size or 0) > limit:
         raise InputError(_("The file is larger than %d MB.") % (limit // 10**6))
 
 
 def read_upload(file: UploadedFile, limit: int = MAX_TABLE_BYTES) -> bytes:
-    _check_size(file, limit)
+    check_size(file, limit)
     file.seek(0)
     return file.read()
 
@@ -59,28 +59,26 @@ def upload_images(
             pictures.append((name, partial(read_picture, file)))
             continue
         try:
-            _check_size(file, limits.MAX_ARCHIVE_BYTES)
+            check_size(file, limits.MAX_ARCHIVE_BYTES)
             file.seek(0)
             with archives.archive_entries(file.file):  # type: ignore[arg-type]
                 pass  # a damaged or oversized ZIP is refused now
         except InputError as error:
             rejected.append({"name": name, "reason": str(error)})
         else:
-            started.append(_start(ARCHIVE_JOB, study, file, actor, training=training))
+            started.append(start_job(ARCHIVE_JOB, study, file, actor, training=training))
     report = images.add_images(study=study, sources=pictures, actor=actor, training=training)
     report.rejected += rejected
     return report, started
 
 
-def upload_labels(*, study: Study, file: UploadedFile, actor: User, **options: Any) -> labels.LabelsReport | Job:
-    cost = WORKBOOK_COST if (file.name or "").lower().endswith(".xlsx") else 1
-    if (file.size or 0) * cost <= LARGEST_TABLE_IN_REQUEST:
-        return labels.import_labels(study=study, data=read_upload(file), actor=actor, **options)
-    _check_size(file, MAX_TABLE_BYTES)
-    return _start(LABELS_JOB, study, file, actor, **options)
+def open_upload(path: str) -> BinaryIO:
+    if not default_storage.exists(path):
+        raise InputError(_("The uploaded file is no longer kept. Upload it again."))
+    return cast(BinaryIO, default_storage.open(path))
 
 
-def _start(kind: str, study: Study, file: UploadedFile, actor: User, **options: Any) -> Job:
+def start_job(kind: str, study: Study, file: File, actor: User, **options: Any) -> Job:
     path = f"uploads/{uuid.uuid4().hex}"
     file.seek(0)
     save_file(path, file)

@@ -8,8 +8,9 @@ from tqdm import tqdm
 from annotations.commands import PlainCommand
 from annotations.database import require_schema
 from annotations.images.archives import archive_entries, folder_entries
+from annotations.studies import imports
 from annotations.studies.models import Study
-from annotations.studies.services import details, images
+from annotations.studies.services import images
 from concordance.errors import InputError
 
 
@@ -34,7 +35,7 @@ class Command(PlainCommand):
             else:
                 entries = stack.enter_context(archive_entries(stack.enter_context(path.open("rb"))))
             if options["metadata"]:
-                table = details.import_metadata(study=study, data=options["metadata"].read_bytes(), actor=None)
+                table = imports.import_metadata(study=study, data=options["metadata"].read_bytes(), actor=None)
                 self.stdout.write(table.description)
                 if table.withdrawn:
                     self.stdout.write(f"Rows passed over, because consent was withdrawn: {table.withdrawn}.")

@@ -1,0 +1,243 @@
+"""Import a table of existing labels. It may add to or correct imported readings, but never one that was made here."""
+
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from django.db.models import Max
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from annotations.accounts.services import audit
+from annotations.database import batches, insert_rows, refresh_planner
+from annotations.studies import codewords
+from annotations.studies.codewords import Packed
+from annotations.studies.erasure.names import withdrawn_names
+from annotations.studies.imports import reader
+from annotations.studies.imports.details import DetailRows, level_text
+from annotations.studies.imports.plans import MOST_EXAMPLES, Change, Names, Plan, ReadingsPlan
+from annotations.studies.imports.purposes import Options, Purpose
+from annotations.studies.models import Assignment, Import, Member, Reading, Stage, Study, StudyImage
+from annotations.studies.selectors import known_images
+from annotations.studies.services import counts, details, images, repeats
+from concordance.labels import CANNOT_ASSESS, UNANSWERED
+from concordance.protocol import Question
+from concordance.tables import LabelTable
+from concordance.tables.mapping import TableMapping
+from concordance.tables.preview import Proposal
+
+BULK_ROWS = 2000
+MOST_CONFLICTS = 10
+
+Slot = tuple[int, int, int]  # rater, image, occasion; by place in the table until they are stored
+Row = tuple[Packed, str]  # answers, comment
+
+
+class Correction(NamedTuple):
+    assignment: int
+    before: Row
+    after: Row
+
+
+class Labels(Purpose):
+    key = "labels"
+    title = gettext_lazy("Raters’ labels")
+
+    @classmethod
+    def propose(cls, study: Study, data: bytes, mapping: TableMapping, options: Options) -> Proposal[LabelTable]:
+        return reader.propose_labels(
+            data,
+            protocol=study.protocol,
+            mapping=mapping,
+            known_images=known_images(study),
+            known_raters=list(study.members.order_by("pk").values_list("name", flat=True)),
+            question=options.question,
+            repeats=options.repeats,
+        )
+
+    def __init__(self, study: Study, table: LabelTable, options: Options) -> None:
+        labels = table.labels
+        details.check_lengths(labels.images)
+        details.check_lengths(labels.raters, limit=150)
+        self._protocol, self._doubt = study.protocol, _doubt_about(table)
+        self.images: tuple[str, ...] = labels.images
+        self._raters, self.description = labels.raters, table.description
+        self._details = DetailRows.of_metadata(reader.details_of(table))
+
+        pack = cache(partial(codewords.pack, self._protocol))
+        comments = table.comments or [""] * len(labels.image)
+        rows = ((pack(tuple(codes)), comment) for codes, comment in zip(labels.answers.tolist(), comments, strict=True))
+        occasions = labels.occasion + (table.first_occasion or 1) - 1  # a later session may come in its own table
+        slots = zip(labels.rater.tolist(), labels.image.tolist(), occasions.tolist(), strict=True)
+        self._rows: dict[Slot, Row] = dict(zip(slots, rows, strict=True))
+
+    def compare(self, study: Study) -> Plan:
+        plan = Plan(conflicts=refusals(study))
+        member_ids = dict(study.members.values_list("name", "pk"))
+        image_ids = dict(study.images.values_list("name", "pk"))
+        self._details.find(study)
+        withdrawn = withdrawn_names(study, self.images) | self._details.withdrawn()
+        self._new_raters = [name for name in self._raters if name not in member_ids]
+        self._new_images = [name for name in self.images if name not in image_ids and name not in withdrawn]
+        self._added = dict(self._rows)
+        if withdrawn:
+            self._added = {slot: row for slot, row in self._rows.items() if self.images[slot[1]] not in withdrawn}
+        self._withdrawn = len(self._rows) - len(self._added)
+        self._meet_stored(study, _places(self._raters, member_ids), _places(self.images, image_ids), plan.conflicts)
+
+        counted = self.report()
+        plan.readings = ReadingsPlan(counted["added"], counted["corrected"], counted["unchanged"], self._examples())
+        plan.new_raters, plan.new_images, plan.withdrawn = self._new_raters, Names.of(self._new_images), self._withdrawn
+        if self._details.rows:
+            plan.details = self._details.compare(study, plan.conflicts, coming=set(self._new_images))
+        return plan
+
+    def _meet_stored(self, study: Study, raters: dict[int, int], images: dict[int, int], conflicts: list[str]) -> None:
+        """Takes the rows that already have a reading out of those to add, and notes those that differ."""
+        self._corrections: dict[Slot, Correction] = {}
+        self._rests_on: set[int] = set()
+        current = Reading.objects.filter(assignment__member__study=study, is_current=True)
+        slot_fields = ("assignment__member", "assignment__image", "assignment__occasion")
+        stored = current.values_list(*slot_fields, "assignment", "imported", "source", "comment", *Packed._fields)
+        combine = cache(self._combined)
+        for member, image, occasion, assignment, imported, source, old_comment, *old in stored.iterator(10_000):
+            slot = (raters.get(member, -1), images.get(image, -1), occasion)
+            if slot not in self._added:
+                continue
+            (packed, comment), old_packed = self._added.pop(slot), Packed(*old)
+            if source:
+                self._rests_on.add(source)
+            merged, contradicts = combine(old_packed, packed)
+            if merged == old_packed and (not imported or comment in ("", old_comment)):
+                continue
+            if self._doubt and contradicts:
+                conflict = _("This table would change answers that are already stored. %s") % self._doubt
+            elif not imported:
+                names = {"rater": self._raters[slot[0]], "image": self.images[slot[1]]}
+                conflict = (
+                    _("%(rater)s read %(image)s here and answered differently. A table cannot change that.") % names
+                )
+            else:
+                after = (merged, comment or old_comment)
+                self._corrections[slot] = Correction(assignment, (old_packed, old_comment), after)
+                continue
+            if len(conflicts) < MOST_CONFLICTS and conflict not in conflicts:
+                conflicts.append(conflict)
+        self._corrections = dict(sorted(self._corrections.items()))
+
+    def _combined(self, old: Packed, new: Packed) -> tuple[Packed, bool]:
+        """A blank cell leaves the stored answer. Also says whether any stored answer is replaced."""
+        pairs = list(zip(codewords.unpack(self._protocol, old), codewords.unpack(self._protocol, new), strict=True))
+        merged = codewords.pack(self._protocol, [before if now == UNANSWERED else now for before, now in pairs])
+        return merged, any(now != before and UNANSWERED not in (now, before) for before, now in pairs)
+
+    def _examples(self) -> list[Change]:
+        found = []
+        for (rater, image, _occasion), (_assignment, before, after) in self._corrections.items():
+            change = partial(Change, self.images[image], rater=self._raters[rater])
+            codes = (codewords.unpack(self._protocol, packed) for packed, _comment in (before, after))
+            for question, old, new in zip(self._protocol.questions, *codes, strict=True):
+                if old != new:
+                    found.append(change(question.title, _answer_text(question, old), _answer_text(question, new)))
+            if before[1] != after[1]:
+                found.append(change(_("Comment"), before[1], after[1]))
+            if len(found) >= MOST_EXAMPLES:
+                break
+        return found[:MOST_EXAMPLES]
+
+    def changes(self) -> object:
+        added = [(*slot, *packed, comment) for slot, (packed, comment) in self._added.items()]
+        created = (self._new_raters, self._new_images)
+        return self._raters, self.images, created, added, self._corrections, self._details.changes()
+
+    def report(self) -> dict[str, Any]:
+        added, corrected = len(self._added), len(self._corrections)
+        return {
+            "added": added,
+            "corrected": corrected,
+            "unchanged": len(self._rows) - added - corrected - self._withdrawn,
+            "withdrawn": self._withdrawn,
+            "new_images": len(self._new_images),
+            "new_raters": self._new_raters,
+        }
+
+    def store(self, study: Study, record: Import) -> None:
+        # A name in a table gives nobody access: a new rater has no login, and a member gains no role.
+        new_members = [Member(study=study, name=name, is_rater=True, source=record) for name in self._new_raters]
+        Member.objects.bulk_create(new_members, batch_size=500)
+        images.add_placeholders(study, self._new_images, source=record)
+        member_ids = dict(study.members.values_list("name", "pk"))
+        image_ids = dict(study.images.values_list("name", "pk"))
+        added = {
+            (member_ids[self._raters[rater]], image_ids[self.images[image]], occasion): row
+            for (rater, image, occasion), row in self._added.items()
+        }
+        _revise({each.assignment: each.after for each in self._corrections.values()}, record)
+        _add([member_ids[name] for name in self._raters], added, record)
+        if len(added) >= BULK_ROWS:
+            refresh_planner(Member, StudyImage, Assignment, Reading)
+        self._details.find(study)  # some of their images are new
+        self._details.store(study, record)
+        recount(study)
+        record.rests_on = sorted(self._rests_on)
+        audit(record.author, "labels.imported", study.subject, readings=len(self._rows), record=record.pk)
+
+
+def refusals(study: Study) -> list[str]:
+    if study.closed_at:
+        return [_("The study is closed. Reopen it to import labels.")]
+    if study.unblinded_at:
+        return [_("The study is unblinded, so its statistics take no more readings.")]
+    return []
+
+
+def recount(study: Study) -> None:
+    """After readings have come or gone in bulk."""
+    counts.count_places(StudyImage.objects.filter(study=study))
+    counts.count_readings(study)
+    if study.repeat_percent:
+        repeats.plan_all(study)
+
+
+def _places(names: tuple[str, ...], ids: dict[str, int]) -> dict[int, int]:
+    """Where each stored row stands among the table's names, by its id."""
+    return {ids[name]: place for place, name in enumerate(names) if name in ids}
+
+
+def _answer_text(question: Question, code: int) -> str:
+    if code < 0:
+        return _("Cannot assess") if code == CANNOT_ASSESS else ""
+    return level_text(question, question.levels[code])
+
+
+def _doubt_about(table: LabelTable) -> str:
+    """Why a row that differs from a stored reading may be another reading, not a correction."""
+    if not table.images_named:
+        return _("The table does not name its images. Add a column called image.")
+    if table.first_occasion is None:
+        return _("Its occasions cannot be matched with those stored. Number them 1, 2 and so on.")
+    return ""
+
+
+def _revise(revised: dict[int, Row], record: Import) -> None:
+    for batch in batches(revised, 2000):
+        earlier = Reading.objects.filter(assignment__in=batch)
+        earlier.update(is_current=False, is_counted=False)
+        latest = list(earlier.values_list("assignment").annotate(Max("revision")))
+        columns = ("assignment_id", "revision", *Packed._fields, "comment")
+        rows = ((pk, revision + 1, *revised[pk][0], revised[pk][1]) for pk, revision in latest)
+        insert_rows(Reading, columns, rows, {"imported": True, "source": record})
+
+
+def _add(member_ids: list[int], added: dict[Slot, Row], record: Import) -> None:
+    def assignment_ids() -> dict[Slot, int]:
+        rows = Assignment.objects.filter(member__in=member_ids).values_list("member", "image", "occasion", "pk")
+        return {(member, image, occasion): pk for member, image, occasion, pk in rows}
+
+    before = assignment_ids()
+    for batch in batches((before[slot] for slot in added if slot in before), 2000):
+        Assignment.objects.filter(pk__in=batch).update(stage=Stage.DONE)
+    new_slots = sorted(slot for slot in added if slot not in before)
+    insert_rows(Assignment, ("member_id", "image_id", "occasion"), new_slots, {"stage": Stage.DONE})
+    ids = assignment_ids()
+    readings = sorted((ids[slot], *packed, comment) for slot, (packed, comment) in added.items())
+    insert_rows(Reading, ("assignment_id", *Packed._fields, "comment"), readings, {"imported": True, "source": record})
