@@ -30,7 +30,8 @@ CURRENT = Q(result__revision__gte=F("revision"), result__format=RESULT_FORMAT)
 
 def recompute(study_id: int) -> None:
     """Bring the stored result up to date. Any number of callers may do so at once."""
-    if Study.objects.filter(CURRENT, pk=study_id).exists():
+    study = Study.objects.filter(pk=study_id)
+    if study.filter(CURRENT).exists() or not study.exists():
         return
     computation = compute(read_inputs(study_id))
     if computation.snapshot.study.mode == Mode.ADAPTIVE:

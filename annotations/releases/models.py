@@ -73,7 +73,10 @@ class Pseudonym(models.Model):
     """A rater's name in every release and report of their study."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_index=False)
-    member = models.OneToOneField(Member, models.PROTECT, related_name="+")
+    member = models.OneToOneField(Member, models.PROTECT, null=True, related_name="+")
+    former_name = models.CharField(
+        max_length=150, blank=True, help_text="Whose it was, if they were merged or removed."
+    )
     number = models.PositiveIntegerField()
 
     class Meta:

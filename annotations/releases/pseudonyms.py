@@ -18,7 +18,8 @@ def numbered_name(number: int) -> str:
 
 def pseudonym_numbers(study: Study, member_ids: Collection[int]) -> dict[int, int]:
     """By member id. Newcomers take the next numbers in random order, which a list of authors cannot give away."""
-    given = Pseudonym.objects.filter(study=study).values_list("member", "number")
+    every = Pseudonym.objects.filter(study=study)
+    given = every.exclude(member=None).values_list("member", "number")
     numbers = dict(given.all())
     if numbers.keys() >= set(member_ids):
         return numbers
@@ -26,7 +27,7 @@ def pseudonym_numbers(study: Study, member_ids: Collection[int]) -> dict[int, in
         numbers = dict(given.all())
         newcomers = [pk for pk in member_ids if pk not in numbers]
         secrets.SystemRandom().shuffle(newcomers)
-        new = {pk: number for number, pk in enumerate(newcomers, start=len(numbers) + 1)}
+        new = {pk: number for number, pk in enumerate(newcomers, start=every.count() + 1)}
         Pseudonym.objects.bulk_create(
             [Pseudonym(study=study, member_id=pk, number=number) for pk, number in new.items()], batch_size=500
         )

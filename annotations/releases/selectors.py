@@ -118,4 +118,5 @@ def pseudonym_key(access: Access) -> list[tuple[str, str]]:
     """Each pseudonym that has been given, and whose it is."""
     access.require("manages")
     given = Pseudonym.objects.filter(study=access.study).order_by("number")
-    return [(pseudonym(number), name) for number, name in given.values_list("number", "member__name")]
+    names = given.values_list("number", "member__name", "former_name")
+    return [(pseudonym(number), name or former_name) for number, name, former_name in names]

@@ -11,3 +11,4 @@ class StudiesConfig(AppConfig):
         import_module("annotations.studies.erasure.rules")
         import_module("annotations.studies.imports.erasure")
         autodiscover_modules("erasure")  # each higher app declares its rules there
+        autodiscover_modules("removal")

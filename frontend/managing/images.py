@@ -160,6 +160,8 @@ def _related(access: Access, image: StudyImage) -> dict[str, Any]:
     others = selectors.images_for(access).exclude(pk=image.pk).order_by("number")
     group = next((group for group in near_duplicate_groups(access.study) if image.pk in group), ())
     return {
+        "is_read": readings.exists(),
+        "aliases": image.aliases.order_by("pk").values_list("name", flat=True),
         "remarks": readings.exclude(flag="", comment="").select_related("assignment__member"),
         "copies": others.filter(pk__in=group[:PAGE_SIZE]),
         "same_patient": others.filter(patient=image.patient)[:PAGE_SIZE] if image.patient else (),

@@ -18,6 +18,7 @@ from annotations.accounts.links import absolute
 from annotations.accounts.selectors import user_named
 from annotations.accounts.services import create_user
 from annotations.studies import selectors
+from annotations.studies.likely_duplicates import likely_duplicates
 from annotations.studies.models import Member, Role
 from annotations.studies.selectors import Access
 from annotations.studies.services import members
@@ -26,6 +27,7 @@ from frontend.accounts.forms import NewAccountForm, years_field
 from frontend.accounts.views import sign_in
 from frontend.errors import error_page
 from frontend.forms import ReasonForm, posted, refusals_on
+from frontend.managing.merging import OtherMemberForm
 from frontend.pages import outcome, study_page, user_of
 from frontend.writes.editing import EditForm
 from frontend.writes.seen import Facts, Seen
@@ -79,6 +81,7 @@ def team(request: HttpRequest, access: Access) -> HttpResponse:
             return redirect("team", study.slug)
     context: dict[str, Any] = {"invite": invite, "add": add, "link": link}
     context["members"] = study.members.select_related("user").order_by("pk")
+    context["likely_duplicates"] = likely_duplicates(context["members"])
     context["invitations"] = selectors.open_invitations().filter(study=study).select_related("member").order_by("pk")
     return TemplateResponse(request, "managing/team.html", context)
 
@@ -116,6 +119,7 @@ def member(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         with outcome(request):
             link = _link(request, members.invite(study=access.study, role=Role.RATER, member=shown, actor=access.user))
     context = {"member": shown, "form": form, "exclusion": exclusion, "seen": seen, "link": link}
+    context["merge"] = OtherMemberForm(shown)
     return TemplateResponse(request, "managing/member.html", context)
 
 

@@ -11,6 +11,7 @@ urlpatterns = [
     *(path(f"{S}{move}/", studies.Move.as_view(move=move), name=f"study-{move}") for move in MOVES),
     path(S + "members/", members.Members.as_view(), name="members"),
     path(S + "members/<int:pk>/", members.MemberDetail.as_view(), name="member"),
+    path(S + "members/<int:pk>/merge/", members.MemberMerge.as_view(), name="member-merge"),
     path(S + "invitations/", members.Invitations.as_view(), name="invitations"),
     path(S + "images/", images.Images.as_view(), name="images"),
     path(S + "images/<int:number>/", images.ImageDetail.as_view(), name="image"),

@@ -26,6 +26,12 @@ class AnswerField(serializers.Field):
         return value
 
 
+class Deletion(serializers.Serializer):
+    even_if_reserved = serializers.BooleanField(
+        default=False, help_text="Delete although a rater's reading may be on its way, which is then lost."
+    )
+
+
 class StudyView(SignedInView):
     def access(self, right: Right) -> Access:
         """404 for an outsider, 403 for a member without the right."""

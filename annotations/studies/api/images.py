@@ -12,9 +12,10 @@ from annotations.api import FILE_RESPONSE
 from annotations.images.selectors import image_response
 from annotations.jobs.api import JobSerializer
 from annotations.studies import selectors
-from annotations.studies.api.base import StudyView
+from annotations.studies.api.base import Deletion, StudyView
 from annotations.studies.models import StudyImage
 from annotations.studies.models.images import METADATA_FIELDS
+from annotations.studies.removal.deleting import delete_image
 from annotations.studies.services import images, uploads
 
 PAGE_SIZE = 500
@@ -104,6 +105,11 @@ class ImageDetail(StudyView):
             elif "excluded_reason" in changes:
                 images.restore_image(image=image, actor=self.user)
         return Response(ImageSerializer(image).data)
+
+    @extend_schema(summary="Delete an image that nobody has read", parameters=[Deletion], responses={204: None})
+    def delete(self, request: Request, slug: str, number: int) -> Response:
+        delete_image(image=self.image(self.access("manages")), actor=self.user, **self.query(Deletion))
+        return Response(status=204)
 
 
 class ImageWithdrawal(StudyView):

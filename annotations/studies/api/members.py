@@ -11,7 +11,7 @@ from annotations.accounts.models import MAX_YEARS
 from annotations.accounts.selectors import user_named
 from annotations.studies.api.base import StudyView
 from annotations.studies.models import Member, Role
-from annotations.studies.services import members
+from annotations.studies.services import members, merging
 
 
 class MemberSerializer(serializers.ModelSerializer):
@@ -38,6 +38,18 @@ class MemberChange(serializers.ModelSerializer):
     class Meta:
         model = Member
         fields = ["years", "is_manager", "is_rater", "is_adjudicator", "excluded_reason"]
+
+
+class MergeRequest(serializers.Serializer):
+    into = serializers.IntegerField(min_value=1, max_value=2**31 - 1, help_text="The id of the member who stays.")
+    as_repeats = serializers.BooleanField(default=False, help_text="Keep readings that differ as repeats.")
+    dry_run = serializers.BooleanField(default=False)
+
+
+class MergeReport(serializers.Serializer):
+    moved = serializers.IntegerField()
+    agreeing = serializers.IntegerField(help_text="Readings that become one with the other member's.")
+    differing = serializers.ListField(child=serializers.CharField(), help_text="The images on which the two differ.")
 
 
 class InvitationSerializer(serializers.Serializer):
@@ -76,6 +88,22 @@ class MemberDetail(StudyView):
             elif reason is not None:
                 members.restore_rater(member=member, actor=self.user)
         return Response(MemberSerializer(member).data)
+
+
+class MemberMerge(StudyView):
+    @extend_schema(summary="Merge this rater into another member", request=MergeRequest, responses=MergeReport)
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        found = self.look("manages").study.members
+        duplicate, body = get_object_or_404(found, pk=pk), self.body(MergeRequest)
+        into = found.filter(pk=body["into"]).first()
+        if into is None:
+            raise serializers.ValidationError({"into": ["The study has no member with this id."]})
+        if body["dry_run"]:
+            merge = merging.plan_merge(duplicate, into)
+        else:
+            merge = merging.merge_raters(duplicate=duplicate, into=into, actor=self.user, as_repeats=body["as_repeats"])
+        report = {"moved": len(merge.moved), "agreeing": merge.agreeing, "differing": merge.differing_images()}
+        return Response(MergeReport(report).data)
 
 
 class Invitations(StudyView):

@@ -8,8 +8,9 @@ from rest_framework.response import Response
 
 from annotations.api import SignedInView
 from annotations.studies import selectors
-from annotations.studies.api.base import StudyView
+from annotations.studies.api.base import Deletion, StudyView
 from annotations.studies.models import Study
+from annotations.studies.removal.deleting import delete_study
 from annotations.studies.services import studies
 from concordance.errors import InputError
 from concordance.protocol import Protocol
@@ -88,6 +89,11 @@ class StudyDetail(StudyView):
                 studies.set_protocol(study=study, protocol=changes.pop("protocol"), actor=self.user)
             studies.update_study(study=study, actor=self.user, **changes)
         return Response(StudySerializer(study).data)
+
+    @extend_schema(summary="Delete a study that nobody has read", parameters=[Deletion], responses={204: None})
+    def delete(self, request: Request, slug: str) -> Response:
+        delete_study(study=self.access("manages").study, actor=self.user, **self.query(Deletion))
+        return Response(status=204)
 
 
 class Move(StudyView):

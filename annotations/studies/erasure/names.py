@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from annotations.database import batches
 from annotations.studies.erasure.mentions import Mentions
-from annotations.studies.models import NameKey, Study, StudyImage, WithdrawnName
+from annotations.studies.models import LeftNames, NameKey, Study, StudyImage, WithdrawnName
 from concordance.tables.image_names import endings, folded_path, uploaded_as
 
 IMAGE, PATIENT = "image", "patient"
@@ -30,6 +30,21 @@ def remember(study: Study, *, images: Collection[str], patients: Iterable[str]) 
         if name
     ]
     WithdrawnName.objects.bulk_create(rows, ignore_conflicts=True, batch_size=500)
+
+
+def leave_to_successor(study: Study) -> None:
+    """Before a study is deleted. One that is set up again will be given the same old tables."""
+    if digests := list(WithdrawnName.objects.filter(study=study).values_list("digest", flat=True)):
+        LeftNames.objects.create(slug=study.slug, secret=NameKey.objects.get(study=study).secret, digests=digests)
+
+
+def inherit(study: Study) -> None:
+    """When a study is created."""
+    if left := LeftNames.objects.filter(slug=study.slug).first():
+        NameKey.objects.create(study=study, secret=left.secret)
+        rows = [WithdrawnName(study=study, digest=digest) for digest in left.digests]
+        WithdrawnName.objects.bulk_create(rows, batch_size=500)
+        left.delete()
 
 
 class Recogniser:

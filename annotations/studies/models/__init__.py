@@ -1,4 +1,4 @@
-from annotations.studies.models.erasure import Hold, NameKey, WithdrawnName, WithdrawnPicture
+from annotations.studies.models.erasure import Hold, LeftNames, NameKey, WithdrawnName, WithdrawnPicture
 from annotations.studies.models.images import (
     EVERYONE,
     Example,
@@ -23,6 +23,7 @@ __all__ = [
     "ImageAlias",
     "Import",
     "Invitation",
+    "LeftNames",
     "Member",
     "Mode",
     "NameKey",

@@ -47,6 +47,17 @@ class WithdrawnName(models.Model):
         return self.digest
 
 
+class LeftNames(models.Model):
+    """A deleted study's withdrawn names. The next study of its short name takes them over."""
+
+    slug = models.SlugField(max_length=60, unique=True)
+    secret = models.CharField(max_length=64)
+    digests = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"names left by {self.slug}"
+
+
 class Hold(models.Model):
     """A picture taken out of an image or an example, until the manager erases or keeps it: it was withdrawn elsewhere.
 

@@ -40,11 +40,14 @@ def submit_reading(
     `corrects` is the revision that the rater last saw, 0 for none. If a newer one stands, this one is kept but takes no
     effect. A flagged image needs no answers. Any that it has give no vote, and another rater takes its place.
     """
-    with locked_for_rater(rows.member(assignment.member_id)[0]) as (study, member):
+    rater = rows.member.first(assignment.member_id)
+    if rater is None:
+        raise Http404  # the study was deleted a moment ago
+    with locked_for_rater(rater) as (study, member):
         packed = codewords.pack(study.protocol, codewords.parse_answers(study.protocol, answers, complete=not flag))
         fresh = rows.assignment.first(assignment.pk)
         if fresh is None:
-            raise Http404  # consent was withdrawn a moment ago
+            raise Http404  # the image was erased or deleted a moment ago
         fresh.image, fresh.member = rows.image(fresh.image_id)[0], member
         earlier = list(fresh.readings.order_by("revision")) if fresh.stage == Stage.DONE else []
         current = next((reading for reading in earlier if reading.is_current), None)

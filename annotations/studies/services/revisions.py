@@ -9,11 +9,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
+from django.http import Http404
+from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.compiled import Compiled
 from annotations.database import increment, take_lock
+from annotations.errors import Conflict
 from annotations.jobs import services as jobs
 from annotations.studies.models import Member, Study
 
@@ -30,7 +33,10 @@ def locked(study_id: int) -> Iterator[Study]:
     """A transaction in which no one else changes this study. Gives its fresh row."""
     with transaction.atomic():
         take_lock(STUDY_LOCK, study_id)
-        yield _study(study_id)[0]
+        study = _study.first(study_id)
+        if study is None:
+            raise Conflict(_("The study has been deleted."))
+        yield study
 
 
 @contextmanager
@@ -38,7 +44,10 @@ def locked_for_rater(member: Member) -> Iterator[tuple[Study, Member]]:
     """A transaction in which the study's setup and this rater's work stand still, while other raters carry on."""
     with transaction.atomic():
         take_lock(STUDY_LOCK, member.study_id, shared=True)
-        yield _study(member.study_id)[0], _locked_member(member.pk)[0]
+        study = _study.first(member.study_id)
+        if study is None:
+            raise Http404  # it was deleted a moment ago
+        yield study, _locked_member(member.pk)[0]
 
 
 def take_turn_to_reserve(study: Study) -> None:

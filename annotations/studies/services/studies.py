@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict
+from annotations.studies.erasure import names
 from annotations.studies.models import EVERYONE, Assignment, Member, Mode, Stage, Study, StudyImage
 from annotations.studies.models.images import MAX_NAME_LENGTH
 from annotations.studies.services import assignments, readings, repeats
@@ -57,6 +58,7 @@ def create_study(*, slug: str, title: str, protocol: Protocol, actor: User, **se
     try:
         with transaction.atomic():
             study.save()
+            names.inherit(study)
             Member.objects.create(study=study, user=actor, name=actor.username, is_manager=True, years=actor.years)
             raise_revision(study)
             audit(actor, "study.created", study.subject)

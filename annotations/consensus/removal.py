@@ -1,0 +1,27 @@
+from collections.abc import Collection
+
+from django.utils.translation import gettext as _
+
+from annotations.consensus import predictions
+from annotations.consensus.models import Decision
+from annotations.studies.models import Study
+from annotations.studies.removal.registry import goes_with_images, goes_with_study, keeps_images
+
+
+@keeps_images(Decision)
+def decided_images(study: Study, image_ids: Collection[int]) -> dict[int, str]:
+    standing = study.decisions.filter(is_current=True).exclude(answer="")
+    decided = standing.filter(image__in=image_ids).values_list("image", flat=True)
+    return dict.fromkeys(decided, _("An adjudicator has decided an answer on it. Exclude it instead."))
+
+
+@goes_with_images(Decision)
+def forget_images(study: Study, image_ids: Collection[int]) -> None:
+    study.decisions.filter(image__in=image_ids).delete()
+    predictions.forget_numbers(study, set(study.images.filter(pk__in=image_ids).values_list("number", flat=True)))
+
+
+@goes_with_study(Decision)
+def delete_decisions(study: Study) -> None:
+    """The study has no readings, so any decision is about an import that was undone."""
+    study.decisions.all().delete()
