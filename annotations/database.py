@@ -81,6 +81,15 @@ def insert_rows(
             cursor.executemany(statement + f"({', '.join(['%s'] * len(names))})", list(values))
 
 
+def delete_rows(rows: models.QuerySet[Any]) -> None:
+    """In one statement, where `delete()` would first fetch every row. Nothing may still point to them."""
+    select, params = rows.order_by().values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"DELETE FROM {connection.ops.quote_name(rows.model._meta.db_table)} WHERE id IN ({select})", params
+        )
+
+
 def refresh_planner(*tables: type[models.Model]) -> None:
     """After a bulk insert. Until autovacuum comes by, PostgreSQL would plan as if the tables were still small."""
     if connection.vendor == "postgresql":

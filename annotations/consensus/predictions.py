@@ -111,6 +111,13 @@ class Predictions(Purpose):
     def made_by(cls, record: Import) -> list[PredictionSet]:
         return list(record.prediction_sets.defer("data"))
 
+    @classmethod
+    def images_in_use(cls, study: Study, undone: Import) -> list[int]:
+        numbers: set[int] = set()
+        for stored in study.prediction_sets.exclude(source=undone).iterator(chunk_size=1):
+            numbers.update(np.flatnonzero((_by_number(stored) != UNANSWERED).any(axis=1)).tolist())
+        return [pk for pk, number in study.images.values_list("pk", "number") if number in numbers]
+
 
 def _unsaved(study: Study, name: str, table: LabelSetTable, number_of: dict[str, int]) -> PredictionSet:
     found = table.label_set

@@ -7,7 +7,13 @@ from annotations.jobs.models import OPEN_STATES
 from annotations.releases.models import Pseudonym, Release
 from annotations.releases.selectors import Holding
 from annotations.studies.models import Member, Study
-from annotations.studies.removal.registry import goes_with_member, goes_with_study, keeps_images, keeps_study
+from annotations.studies.removal.registry import (
+    goes_with_member,
+    goes_with_study,
+    keeps_images,
+    keeps_members,
+    keeps_study,
+)
 
 
 def _being_built(study: Study) -> QuerySet[Release]:
@@ -35,6 +41,14 @@ def has_releases(study: Study) -> str | None:
 def delete_unbuilt_releases(study: Study) -> None:
     study.releases.all().delete()
     Pseudonym.objects.filter(study=study).delete()
+
+
+@keeps_members
+def released_raters(study: Study) -> list[int]:
+    """If their readings are imported again, the next release calls them by the same names."""
+    if not study.releases.exclude(built_at=None).exists():
+        return []
+    return list(Pseudonym.objects.filter(study=study).exclude(member=None).values_list("member", flat=True))
 
 
 @goes_with_member(Pseudonym)

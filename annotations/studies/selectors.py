@@ -19,6 +19,7 @@ from annotations.studies.erasure.names import Recogniser
 from annotations.studies.models import (
     Assignment,
     ImageAlias,
+    Import,
     Invitation,
     Member,
     Reading,
@@ -146,6 +147,12 @@ def known_images(study: Study, *, strict: bool = False) -> Mapping[str, str]:
                 del known[bare]
     withdrawn = Recogniser(study)
     return _WithWithdrawn(known, withdrawn) if withdrawn else known
+
+
+def imports_for(access: Access) -> QuerySet[Import]:
+    """Newest first, with those that were undone."""
+    records = access.study.imports.select_related("author", "undone_by").defer("mapping", "chosen").order_by("-pk")
+    return records if access.manages else records.none()
 
 
 def assignments_for(user: User) -> QuerySet[Assignment]:

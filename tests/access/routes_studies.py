@@ -1,4 +1,5 @@
 from annotations.jobs import services as jobs
+from annotations.studies import imports
 from annotations.studies.services import images, members
 from annotations.studies.services.uploads import ARCHIVE_JOB
 from tests.access.scene import EVERYONE, MANAGERS, MEMBERS, SIGNED_IN, Route, site_route
@@ -13,6 +14,9 @@ def prepare(scene):
     scene.secret = members.invite(study=scene.study, role="rater", actor=manager)
     scene.example = images.add_example(study=scene.study, question="PN", data=picture(), actor=manager)
     scene.job = jobs.start(ARCHIVE_JOB, subject=scene.study.subject, user=manager)
+    scene.import_id = imports.import_metadata(
+        study=scene.study, data=b"image,age\nimage1,50\n", actor=manager
+    ).import_id
 
 
 def first_image(scene):
@@ -25,6 +29,10 @@ def member(scene):
 
 def example(scene):
     return [scene.study.slug, scene.example.pk]
+
+
+def imported(scene):
+    return [scene.study.slug, scene.import_id]
 
 
 def own(name, method="GET", **options):
@@ -61,6 +69,9 @@ ROUTES = [
     table("api:labels", "image,rater,PN\nimage1,D1,1\n"),
     table("api:metadata", "image,age\nimage1,60\n"),
     table("api:reference", "image,BCC\nimage1,1\n"),
+    Route("api:imports", MANAGERS),
+    Route("api:import", MANAGERS, args=imported),
+    Route("api:import-undo", MANAGERS, "POST", imported),
     Route("api:next", RATERS),
     Route("api:history", RATERS),
     own("api:reading"),

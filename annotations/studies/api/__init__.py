@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotations.studies.api import holds, images, members, reading, studies, tables
+from annotations.studies.api import holds, images, imports, members, reading, studies, tables
 from annotations.studies.services.studies import MOVES
 
 S = "studies/<slug:slug>/"
@@ -25,6 +25,9 @@ urlpatterns = [
     path(S + "labels/", tables.LabelImport.as_view(), name="labels"),
     path(S + "metadata/", tables.MetadataImport.as_view(), name="metadata"),
     path(S + "reference/", tables.ReferenceImport.as_view(), name="reference"),
+    path(S + "imports/", imports.Imports.as_view(), name="imports"),
+    path(S + "imports/<int:pk>/", imports.ImportDetail.as_view(), name="import"),
+    path(S + "imports/<int:pk>/undo/", imports.ImportUndo.as_view(), name="import-undo"),
     path(S + "next/", reading.Next.as_view(), name="next"),
     path(S + "history/", reading.History.as_view(), name="history"),
     path("assignments/<int:pk>/reading/", reading.ReadingDetail.as_view(), name="reading"),

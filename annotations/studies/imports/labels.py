@@ -106,6 +106,9 @@ class Labels(Purpose):
             (packed, comment), old_packed = self._added.pop(slot), Packed(*old)
             if source:
                 self._rests_on.add(source)
+            elif imported:  # it combines the readings of two raters who were merged
+                revisions = Reading.objects.filter(assignment=assignment).exclude(source=None)
+                self._rests_on.update(revisions.values_list("source", flat=True))
             merged, contradicts = combine(old_packed, packed)
             if merged == old_packed and (not imported or comment in ("", old_comment)):
                 continue

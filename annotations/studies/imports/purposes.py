@@ -64,6 +64,11 @@ class Purpose(ABC):
         """A higher app's rows that go when the import is undone."""
         return []
 
+    @classmethod
+    def images_in_use(cls, study: Study, undone: Import) -> Collection[int]:
+        """The ids of the images that such rows of other imports need."""
+        return ()
+
 
 purposes: dict[str, type[Purpose]] = {}
 

@@ -10,7 +10,7 @@ def record_earlier_imports(apps, schema_editor):
     )
     imported = Reading.objects.filter(imported=True)
     by_study = imported.values_list("assignment__member__study").annotate(
-        Min("submitted_at"), Count("assignment", distinct=True)
+        Min("assignment__stage_at"), Count("assignment", distinct=True)
     )
     for study, first, readings in sorted(by_study):
         record = Import.objects.create(study_id=study, purpose="labels", created_at=first)

@@ -1,6 +1,7 @@
 """The record of each imported table, with what undoing it needs, and the tables that wait to be confirmed."""
 
 import uuid
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -12,6 +13,7 @@ from annotations.studies.models.study import Study
 
 DRAFT_FOLDER = "uploads/drafts"  # backups leave out `uploads`
 MAX_FILE_NAME_LENGTH = 255
+NOT_COUNTS = ("description", "remembered", "id", "created_at")  # of a report
 
 
 class Import(models.Model):
@@ -36,6 +38,14 @@ class Import(models.Model):
 
     def __str__(self) -> str:
         return self.file_name or f"import {self.pk}"
+
+    @property
+    def description(self) -> str:
+        return self.report["description"]
+
+    @property
+    def counts(self) -> dict[str, Any]:
+        return {name: value for name, value in self.report.items() if name not in NOT_COUNTS}
 
 
 class DetailChange(models.Model):

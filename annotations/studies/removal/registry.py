@@ -16,6 +16,8 @@ ImageRule = Callable[[Study, Collection[int]], None]
 StudyObstacle = Callable[[Study], str | None]
 StudyRule = Callable[[Study], None]
 MemberRule = Callable[[Member, Member | None], None]
+ReadingsObstacle = Callable[[Study, Collection[int]], str | None]
+MembersInUse = Callable[[Study], Collection[int]]
 Rule = TypeVar("Rule")
 
 declared: set[type[Model]] = set()
@@ -24,6 +26,8 @@ image_rules: list[ImageRule] = []
 study_obstacles: list[StudyObstacle] = []
 study_rules: list[StudyRule] = []
 member_rules: list[MemberRule] = []
+readings_obstacles: list[ReadingsObstacle] = []
+members_in_use: list[MembersInUse] = []
 
 
 def _adding_to(rules: list[Rule], models: Collection[type[Model]]) -> Callable[[Rule], Rule]:
@@ -58,3 +62,13 @@ def goes_with_study(*models: type[Model]) -> Callable[[StudyRule], StudyRule]:
 def goes_with_member(*models: type[Model]) -> Callable[[MemberRule], MemberRule]:
     """The rule is also given the member who took over their readings, if any did."""
     return _adding_to(member_rules, models)
+
+
+def keeps_readings(rule: ReadingsObstacle) -> ReadingsObstacle:
+    """The rule says why an undo must not leave these images without any reading, if it must not."""
+    return _adding_to(readings_obstacles, ())(rule)
+
+
+def keeps_members(rule: MembersInUse) -> MembersInUse:
+    """The rule gives the ids of the raters who stay when an undo has taken their readings."""
+    return _adding_to(members_in_use, ())(rule)
