@@ -121,7 +121,7 @@ def test_a_release_stays_whole(study):
     studies.set_protocol(study=study, protocol=GRADES, actor=None)
     run_jobs()
     assert [body(manager.get(f"{S}releases/{path}")) for path in ("1.zip", "1/key.csv")] == before
-    assert manager.get("/studies/bcc/releases/1/").status_code == 200
+    assert manager.get("/studies/bcc/publish/releases/1/").status_code == 200
 
 
 def test_an_ability_fit_keeps_its_images_so_that_a_withdrawal_still_finds_it():

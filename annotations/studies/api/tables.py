@@ -42,6 +42,7 @@ class LabelReport(TableReport):
     withdrawn = serializers.IntegerField(help_text=PASSED_OVER)
     new_images = serializers.IntegerField()
     new_raters = serializers.ListField(child=serializers.CharField())
+    references = serializers.IntegerField(help_text="Images with a true answer, which is stored as their reference.")
 
 
 class DetailsReport(TableReport):

@@ -16,7 +16,7 @@ from annotations.studies.selectors import known_images
 from annotations.studies.services import details
 from annotations.studies.services.details import PRIVATE, Details, Kind, Place
 from concordance.errors import InputError
-from concordance.labels import UNANSWERED
+from concordance.labels import UNANSWERED, LabelSet
 from concordance.protocol import Protocol, Question
 from concordance.tables import ImageMetadata, LabelSetTable, MetadataTable
 from concordance.tables.mapping import TableMapping
@@ -65,6 +65,21 @@ class DetailRows:
                     known[PRIVATE + field] = text
             rows[name] = known
         return cls("metadata", rows)
+
+    @classmethod
+    def of_results(cls, results: LabelSet | None) -> "DetailRows":
+        """A blank cell leaves what is known, and `?` takes a result back."""
+        if results is None:
+            return cls("reference", {})
+        rows = {
+            name: {
+                question.key: question.levels[code] if code >= 0 else None
+                for question, code in zip(results.protocol.questions, codes, strict=True)
+                if code != UNANSWERED
+            }
+            for name, codes in zip(results.images, results.answers.tolist(), strict=True)
+        }
+        return cls("reference", rows)
 
     def find(self, study: Study, barred: Collection[str] = ()) -> None:
         names = (name for name in self.rows if name not in barred)
@@ -163,18 +178,8 @@ class References(Purpose):
         return reader.propose_label_set(data, protocol=study.protocol, mapping=mapping, known_images=known)
 
     def __init__(self, study: Study, table: LabelSetTable, options: Options) -> None:
-        """A blank cell leaves what is known, and `?` takes a result back."""
-        found = table.label_set
-        self.images, self.description = found.images, table.description
-        rows = {
-            name: {
-                question.key: question.levels[code] if code >= 0 else None
-                for question, code in zip(found.protocol.questions, codes, strict=True)
-                if code != UNANSWERED
-            }
-            for name, codes in zip(found.images, found.answers.tolist(), strict=True)
-        }
-        self._results = DetailRows("reference", rows)
+        self.images, self.description = table.label_set.images, table.description
+        self._results = DetailRows.of_results(table.label_set)
         self._details = DetailRows.of_metadata(reader.details_of(table))
 
     def compare(self, study: Study) -> Plan:

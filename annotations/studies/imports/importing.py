@@ -73,7 +73,7 @@ def preview_table(
             )
             plan.digest, report = _digest(table, fresh), _report(table, attempt)
     proposal.table = None
-    return Preview(proposal, attempt.chosen, attempt.remembered and attempt.remembered.pk, plan, report)
+    return Preview(proposal, attempt.chosen, attempt.remembered.pk if attempt.remembered else None, plan, report)
 
 
 def dry_run(*, study: Study, purpose: str, data: bytes, mapping: Any, options: Options) -> dict[str, Any]:

@@ -62,6 +62,7 @@ class Labels(Purpose):
         self.images: tuple[str, ...] = labels.images
         self._raters, self.description = labels.raters, table.description
         self._details = DetailRows.of_metadata(reader.details_of(table))
+        self._results = DetailRows.of_results(table.truth)
 
         pack = cache(partial(codewords.pack, self._protocol))
         comments = table.comments or [""] * len(labels.image)
@@ -76,6 +77,7 @@ class Labels(Purpose):
         image_ids = dict(study.images.values_list("name", "pk"))
         self._details.find(study)
         withdrawn = withdrawn_names(study, self.images) | self._details.withdrawn()
+        self._results.find(study, barred=withdrawn)
         self._new_raters = [name for name in self._raters if name not in member_ids]
         self._new_images = [name for name in self.images if name not in image_ids and name not in withdrawn]
         self._added = dict(self._rows)
@@ -87,8 +89,11 @@ class Labels(Purpose):
         counted = self.report()
         plan.readings = ReadingsPlan(counted["added"], counted["corrected"], counted["unchanged"], self._examples())
         plan.new_raters, plan.new_images, plan.withdrawn = self._new_raters, Names.of(self._new_images), self._withdrawn
+        coming = set(self._new_images)
         if self._details.rows:
-            plan.details = self._details.compare(study, plan.conflicts, coming=set(self._new_images))
+            plan.details = self._details.compare(study, plan.conflicts, coming)
+        if self._results.rows:
+            plan.references = self._results.compare(study, plan.conflicts, coming)
         return plan
 
     def _meet_stored(self, study: Study, raters: dict[int, int], images: dict[int, int], conflicts: list[str]) -> None:
@@ -150,7 +155,8 @@ class Labels(Purpose):
     def changes(self) -> object:
         added = [(*slot, *packed, comment) for slot, (packed, comment) in self._added.items()]
         created = (self._new_raters, self._new_images)
-        return self._raters, self.images, created, added, self._corrections, self._details.changes()
+        of_images = (self._details.changes(), self._results.changes())
+        return self._raters, self.images, created, added, self._corrections, of_images
 
     def report(self) -> dict[str, Any]:
         added, corrected = len(self._added), len(self._corrections)
@@ -161,6 +167,7 @@ class Labels(Purpose):
             "withdrawn": self._withdrawn,
             "new_images": len(self._new_images),
             "new_raters": self._new_raters,
+            "references": sum(bool(self._results.rows[place.name]) for place in self._results.places),
         }
 
     def store(self, study: Study, record: Import) -> None:
@@ -180,9 +187,13 @@ class Labels(Purpose):
             refresh_planner(Member, StudyImage, Assignment, Reading)
         self._details.find(study)  # some of their images are new
         self._details.store(study, record)
+        self._results.find(study, barred=self._results.withdrawn())
+        self._results.store(study, record)
         recount(study)
         record.rests_on = sorted(self._rests_on)
         audit(record.author, "labels.imported", study.subject, readings=len(self._rows), record=record.pk)
+        if self._results.places:
+            audit(record.author, "reference.set", study.subject, rows=len(self._results.places), record=record.pk)
 
 
 def refusals(study: Study) -> list[str]:

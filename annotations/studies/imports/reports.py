@@ -25,6 +25,7 @@ class LabelsReport(Report):
     unchanged: int
     new_images: int
     new_raters: list[str]
+    references: int
 
 
 @dataclass(frozen=True)

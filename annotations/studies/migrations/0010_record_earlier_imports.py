@@ -1,10 +1,12 @@
 """Gather the labels that a study imported before imports had records into one record, which can be undone."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Count, Min
 
 
-def record_earlier_imports(apps, schema_editor):
+def record_earlier_imports(apps: Any, schema_editor: Any) -> None:
     Import, Member, Reading, StudyImage = (
         apps.get_model("studies", name) for name in ("Import", "Member", "Reading", "StudyImage")
     )
