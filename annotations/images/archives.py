@@ -23,6 +23,7 @@ _SYSTEM_NAMES = {"__macosx", "$recycle.bin", "@eadir", "desktop.ini", "dicomdir"
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, OverflowError, ValueError)
 _ENCRYPTED_FLAG, _UTF8_FLAG = 0x1, 0x800
 _NAME_ENCODINGS = ("utf-8", "cp850")  # what macOS and Western Windows write without saying so
+_UNREADABLE_NAMES = "The names in the ZIP file cannot be read as text. Unpack it, and upload the folder."
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def clean_path(path: str) -> str:
 
 def _entries(files: Iterable[tuple[str, Callable[[], bytes]]]) -> list[Entry]:
     kept = [(PurePosixPath(clean), read) for path, read in files if (clean := clean_path(path))]
-    kept.sort(key=lambda file: file[0])
+    kept.sort(key=lambda file: (file[0].parent / file[0].stem, file[0].suffix))  # `a.jpg` before `a copy.jpg`
     uses = Counter(path.name for path, _ in kept)
     return [Entry(path.name if uses[path.name] == 1 else str(path), str(path), read) for path, read in kept]
 
@@ -90,11 +91,14 @@ def _paths_of(members: list[zipfile.ZipInfo]) -> list[str]:
         and member.filename == member.orig_filename
         and not member.filename.isascii()
     }
-    found = chardet.detect(b"\n".join(unstated.values()), include_encodings=_NAME_ENCODINGS, no_match_encoding="cp850")
-    encoding = found["encoding"] or "cp850"
-    return [
-        unstated[member].decode(encoding, "replace") if member in unstated else member.filename for member in members
-    ]
+    names = b"\n".join(unstated.values())
+    encoding = chardet.detect(names, include_encodings=_NAME_ENCODINGS, no_match_encoding=None)["encoding"]
+    if encoding is None:
+        raise InputError(_UNREADABLE_NAMES)
+    try:
+        return [unstated[member].decode(encoding) if member in unstated else member.filename for member in members]
+    except UnicodeDecodeError:  # chardet weighs only the first names
+        raise InputError(_UNREADABLE_NAMES) from None
 
 
 class _BoundedReads:

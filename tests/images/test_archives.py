@@ -65,6 +65,17 @@ def test_accented_names_read_as_they_were_typed(stored):
     assert contents(zipped({placeholder: b"a"}).replace(placeholder.encode(), stored)) == [("lesión.jpg", b"a")]
 
 
+def test_names_that_are_not_text_are_refused():
+    with pytest.raises(InputError, match="cannot be read as text"):
+        contents(zipped({"xxx.jpg": b"a"}).replace(b"xxx", b"\x01\x02\xa2"))
+
+
+def test_a_late_name_in_another_encoding_is_refused_and_not_garbled():
+    data = zipped({f"XX{number:0200}.jpg": b"" for number in range(1100)} | {"ZZ.jpg": b""}, zipfile.ZIP_STORED)
+    with pytest.raises(InputError, match="cannot be read as text"):
+        contents(data.replace(b"XX0", "é0".encode()).replace(b"ZZ.jpg", "éa.jpg".encode("cp850")))
+
+
 def test_names_never_point_outside_the_archive():
     names = [name for name, _ in contents(zipped({"../up/a.jpg": b"", "/root/a.jpg": b"", "windows\\b.jpg": b""}))]
     assert names == ["root/a.jpg", "up/a.jpg", "b.jpg"]
