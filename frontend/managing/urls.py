@@ -1,6 +1,7 @@
 from django.urls import path
 
-from frontend.managing import deleting, design, holds, images, imports, merging, near_duplicates, overview, team
+from frontend.managing import deleting, design, holds, images, merging, near_duplicates, overview, team
+from frontend.managing.imports import listing, preview, undo
 
 S = "studies/<slug:slug>/"
 
@@ -28,5 +29,7 @@ urlpatterns = [
     path(S + "design/protocol/", design.protocol, name="protocol"),
     path(S + "design/examples/", design.examples, name="examples"),
     path(S + "design/examples/<int:pk>/remove/", design.remove_example, name="remove-example"),
-    path(S + "import/", imports.tables, name="import"),
+    path(S + "import/", listing.tables, name="import"),
+    path(S + "import/<uuid:pk>/", preview.preview, name="import-draft"),
+    path(S + "import/<int:pk>/undo/", undo.undo, name="undo-import"),
 ]

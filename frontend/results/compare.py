@@ -1,10 +1,8 @@
 """Compare two label sets, and keep uploaded predictions."""
 
-from pathlib import PurePath
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -16,13 +14,13 @@ from annotations.consensus.comparing import compare_sources
 from annotations.consensus.models import PredictionSet, Result
 from annotations.consensus.sources import FINAL, Sources
 from annotations.database import consistent_read
+from annotations.studies.imports import drafts
 from annotations.studies.progress import progress_of
 from annotations.studies.selectors import Access
-from annotations.studies.services.uploads import read_upload
 from concordance.errors import InputError
 from concordance.truth import METHODS
 from frontend.forms import refusals_on
-from frontend.managing.imports import TableForm
+from frontend.managing.imports.listing import TableForm
 from frontend.pages import outcome, study_page
 from frontend.results.live import is_refresh, live_page
 from frontend.results.names import source_name
@@ -56,15 +54,11 @@ def compare(request: HttpRequest, access: Access) -> HttpResponse:
         upload = PredictionsForm(request.POST, request.FILES)
         if upload.is_valid():
             with refusals_on(upload, "file"):
-                file = upload.cleaned_data["file"]
-                name = upload.cleaned_data["name"] or PurePath(file.name).stem[:80]
-                stored = predictions.add_predictions(
-                    study=access.study, name=name, data=read_upload(file), actor=access.user
+                draft = drafts.start_draft(
+                    study=access.study, actor=access.user, purpose=predictions.Predictions.key, **upload.cleaned_data
                 )
-                added = _("“%s” was added.") % stored.name
-                messages.success(request, f"{added} {stored.description}")
-                # Without a fragment of its own, the browser would keep the form's, and scroll past the notice.
-                return redirect(reverse("compare", args=[access.study.slug], fragment="top"))
+                # Without a fragment of its own, the browser would keep the form's.
+                return redirect(reverse("import-draft", args=[access.study.slug, draft.pk], fragment="top"))
     with consistent_read():
         result, uploaded = selectors.result_for(access), list(predictions.predictions_for(access))
         context = _comparison(request, access, result, uploaded) if result else {}

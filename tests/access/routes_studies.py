@@ -1,5 +1,6 @@
 from annotations.jobs import services as jobs
 from annotations.studies import imports
+from annotations.studies.imports import drafts
 from annotations.studies.services import images, members
 from annotations.studies.services.uploads import ARCHIVE_JOB
 from tests.access.scene import EVERYONE, MANAGERS, MEMBERS, SIGNED_IN, Route, site_route
@@ -17,6 +18,9 @@ def prepare(scene):
     scene.import_id = imports.import_metadata(
         study=scene.study, data=b"image,age\nimage1,50\n", actor=manager
     ).import_id
+    scene.draft = drafts.start_draft(
+        study=scene.study, file=upload("ages.csv", "image,age\nimage2,60\n"), actor=manager
+    )
 
 
 def first_image(scene):
@@ -101,6 +105,8 @@ ROUTES = [
     Route("move", MANAGERS, "POST", data=lambda scene: {"move": "unblind"}),
     Route("look", MANAGERS, "POST"),
     *(Route(name, MANAGERS) for name in ("images", "team", "design", "protocol", "examples", "import")),
+    Route("import-draft", MANAGERS, args=lambda scene: [scene.study.slug, scene.draft.pk]),
+    Route("undo-import", MANAGERS, args=imported),
     Route("manage-image", MANAGERS, args=first_image),
     Route("member", MANAGERS, args=member),
     Route("revoke-invitation", MANAGERS, "POST", lambda scene: [scene.study.slug, scene.study.invitations.get().pk]),

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -50,7 +51,8 @@ def test_a_plan_says_what_would_change_and_only_reads(study):
     bring(study, "labels", LABELS)
     with CaptureQueriesContext(connection) as queries:
         plan = preview(study, "labels", "image,rater,PN\na,D1,0\nb,D1,0\nc,Quince,1\n").plan
-    assert all(query["sql"].startswith("SELECT") and "lock" not in query["sql"] for query in queries)
+    reads_only = re.compile(r"(DECLARE .* FOR )?SELECT(?!.*(lock|FOR UPDATE))")
+    assert [query["sql"] for query in queries if not reads_only.match(query["sql"])] == []
     assert (plan.readings.added, plan.readings.corrected, plan.readings.unchanged) == (1, 1, 1)
     assert plan.readings.examples == [Change("a", study.protocol.question("PN").title, "Yes", "No", "D1")]
     assert (plan.new_raters, plan.new_images) == (["Quince"], Names(1, ["c"]))

@@ -18,8 +18,8 @@ from tests.factories import (
     make_user,
     picture,
     read_all,
-    upload,
 )
+from tests.imports.previewing import drop, press
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -183,19 +183,8 @@ def test_users_text_stays_text():
 @pytest.mark.django_db
 def test_the_import_page_says_how_a_table_was_read_or_why_it_was_not():
     study = make_study()
-    refused = post(
-        "manager",
-        "/studies/bcc/import/",
-        action="labels",
-        **{"labels-file": upload("l.csv", "image,rater,PN\na,D1,7\n")},
-    )
-    assert re.search(r"[Rr]ow 2", refused.text)
-    taken = post(
-        "manager",
-        "/studies/bcc/import/",
-        action="reference",
-        **{"reference-file": upload("b.csv", "image,BCC\na,yes\n")},
-    )
+    assert re.search(r"[Rr]ow 2", drop("image,rater,PN\na,D1,7\n").text)
+    taken = press(press(drop("image,BCC\na,yes\n"), "update", purpose="reference"), "import")
     assert "apply when it arrives: 1" in taken.text
     import_labels(study, "image,rater,PN\na,D1,1\n")
     assert study.images.get().references.get().answers == {"BCC": "1"}

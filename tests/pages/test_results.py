@@ -191,7 +191,7 @@ def test_a_manager_who_rates_is_warned_and_an_unblinded_rater_only_looks():
     unblind_study(study=study, actor=make_user("manager"))
     run_jobs()
     assert "There is no data yet from D5, manager." in text(html("/studies/bcc/results/", "D5"))
-    assert "Upload" not in text(html("/studies/bcc/results/compare/", "D5"))
+    assert "Preview" not in text(html("/studies/bcc/results/compare/", "D5"))
     assert client_for("D5").post("/studies/bcc/results/compare/", {}, format="multipart").status_code == 403
 
 

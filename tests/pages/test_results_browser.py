@@ -91,7 +91,8 @@ def test_a_manager_uploads_predictions_and_compares_them(page_for):
     for name in ("d1", "em"):
         page.get_by_label("CSV or Excel file").set_input_files(shared(f"bcc-concordance/predictions-{name}.csv"))
         page.get_by_label("Name", exact=True).fill(name)
-        page.get_by_role("button", name="Upload predictions").click()
+        page.get_by_role("button", name="Preview the predictions").click()
+        page.get_by_role("button", name="Import these predictions").click()
         expect(page.get_by_role("button", name=f"Remove {name}")).to_be_visible()
         expect(page.get_by_text(f"“{name}” was added.")).to_be_in_viewport()
     expect(page.get_by_role("row", name="Blue-gray ovoid nests")).to_contain_text("12.9706")

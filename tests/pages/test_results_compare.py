@@ -3,6 +3,7 @@ import pytest
 from annotations.consensus.models import PredictionSet
 from annotations.studies.services import images
 from tests.factories import add_pictures, client_for, reconstructed_study, run_jobs, upload
+from tests.imports.previewing import drop, press
 from tests.pages.results_scenes import html, images_behind, mixed_study, table, text, value
 from tests.shared_data import shared
 
@@ -21,8 +22,7 @@ def compared(a, b):
 def test_two_uploaded_files_give_the_papers_table_3():
     reconstructed_study()
     for name in ("predictions-d1.csv", "predictions-em.csv"):
-        file = upload(name, shared(f"bcc-concordance/{name}").read_bytes())
-        assert client_for("manager").post(PAGE, {"file": file}, format="multipart").status_code == 302
+        press(drop(shared(f"bcc-concordance/{name}").read_bytes(), name, to=PAGE), "import")
     page = html(PAGE)
     columns = list(zip(*table(page, "Table 3").values(), strict=True))
     shown = [" ".join(map(value, column)) for column in columns[1:7]]
@@ -66,7 +66,7 @@ def test_a_bad_upload_or_name_is_refused_and_stores_nothing():
     reconstructed_study()
     assert "names no image of this study" in send("image,PN\nelsewhere,1\n").json()["detail"]
     assert send("image,PN\nlesion_001,maybe\n").status_code == send("").status_code == 400
-    refused = client_for("manager").post(PAGE, {"file": upload("m.csv", "image,PN\nx,1\n")}, format="multipart")
+    refused = drop("image,PN\nx,1\n", to=PAGE)
     assert "names no image of this study" in refused.content.decode()
     assert not PredictionSet.objects.exists()
     assert [send("image,PN\nlesion_001,1\n").status_code for _ in range(2)] == [201, 409]

@@ -18,7 +18,6 @@ ADDS = "It only adds."
 EDIT_FORM = "It renders an EditForm, which names what was seen."
 OWN_LOGIN = "It acts on the sender's own login, and proves its right by a password, code or link."
 ONE_ROW = "It removes one row, which never changes."
-MERGES = "It brings a file whose rows the sender chose, and the page shows none of what they replace."
 
 # For each form whose template has no `seen`, the reason. Otherwise use `Seen` or `EditForm` from frontend/writes.
 WITHOUT_SEEN = {
@@ -47,7 +46,7 @@ WITHOUT_SEEN = {
     "managing/examples.html": [ADDS, ONE_ROW],
     "managing/held.html": [ONE_ROW, ONE_ROW],
     "managing/image.html": ["Withdrawn consent holds, whatever else has changed."],
-    "managing/import.html": [MERGES] * 3,
+    "managing/imports/list.html": [ADDS],
     "managing/join.html": [ADDS],
     "managing/look_warning.html": [ADDS],
     "managing/member.html": [EDIT_FORM],

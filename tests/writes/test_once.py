@@ -7,7 +7,7 @@ from django.contrib.auth.hashers import check_password
 from django.utils import timezone
 
 from annotations.accounts import receipts, services
-from annotations.accounts.models import AuditEvent, Receipt, Token, User
+from annotations.accounts.models import Receipt, Token, User
 from annotations.errors import Unavailable
 from annotations.referrals.models import Addendum, Biopsy, Referral, Sample
 from annotations.studies.models import Invitation
@@ -129,12 +129,11 @@ def test_other_content_a_new_page_or_a_script_writes_again():
 
 
 def test_a_file_is_known_by_its_bytes():
-    study = make_study(pictures=1)
-    form = form_on(client_for("manager").get("/studies/bcc/import/"), "metadata")
+    study = make_study()
+    form = form_on(client_for("manager").get("/studies/bcc/import/"))
     for age in (60, 60, 61):
-        form.send(**{"metadata-file": upload("ages.csv", f"image,age\nimage1,{age}\n")})
-    assert study.images.get().age == 61
-    assert AuditEvent.objects.filter(action="metadata.imported").count() == 2
+        form.send(file=upload("ages.csv", f"image,age\nimage1,{age}\n"))
+    assert study.drafts.count() == 2
 
 
 def test_a_refused_form_is_tried_afresh():

@@ -71,7 +71,7 @@ def start_draft(*, study: Study, file: File, actor: User, purpose: str = "", nam
 
 
 @contextmanager
-def _locked(draft: Draft) -> Iterator[None]:
+def locked(draft: Draft) -> Iterator[None]:
     with transaction.atomic():
         try:
             draft.refresh_from_db(from_queryset=Draft.objects.select_for_update())
@@ -85,7 +85,7 @@ def change_draft(draft: Draft, *, mapping: Any = None, purpose: str = "", name: 
 
     With no change at all, a large draft's preview is still worked out again.
     """
-    with _locked(draft):
+    with locked(draft):
         if draft.import_job and draft.import_job.is_open:
             raise Conflict(_("This table is being imported."))
         if purpose and purpose != draft.purpose:
@@ -104,7 +104,7 @@ def change_draft(draft: Draft, *, mapping: Any = None, purpose: str = "", name: 
 
 def settle(draft: Draft, settings: Sequence[tuple[Sequence[str], Any]]) -> None:
     """Change some of the author's own settings, each as `TableMapping.settled` does."""
-    with _locked(draft):
+    with locked(draft):
         mapping = TableMapping.from_json(draft.chosen)
         for setting, value in settings:
             mapping = mapping.settled(setting, value)
@@ -115,7 +115,7 @@ def preview_of(draft: Draft) -> Preview | Job:
     """For a large draft, the job that is working it out or importing it, or that failed to work it out."""
     if not draft.is_large:
         return _work_out(draft)
-    with _locked(draft):
+    with locked(draft):
         if draft.import_job and draft.import_job.is_open:
             return draft.import_job
         if not draft.preview:
@@ -155,7 +155,7 @@ def confirm_draft(*, study: Study, draft_id: uuid.UUID, actor: User, digest: str
             raise Conflict(str(IS_GONE))
         if not draft.is_large:
             return _import(draft, digest)
-        with _locked(draft):
+        with locked(draft):
             if draft.import_job is None or not draft.import_job.is_open:
                 draft.import_job = _start(IMPORT_JOB, draft, _("Import %s"), digest=digest)
                 draft.save(update_fields=["import_job"])
