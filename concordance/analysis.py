@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from concordance.bands import band
 from concordance.cohen import PairKappa, PairTables
 from concordance.errors import InputError
 from concordance.intervals import Estimate, Floats
-from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, Labels, LabelSet
+from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, Labels, LabelSet, is_anonymous
 from concordance.matching import Matched, reference_answers
 from concordance.raters import calling, outvoted_beyond_chance
 from concordance.results import (
@@ -46,6 +47,8 @@ from concordance.truth import (
 from concordance.votes import Mask, Positions, Votes, collect_votes, tally
 
 __all__ = ["Analysis", "analyze"]
+
+_Figure = TypeVar("_Figure")
 
 MAX_LISTED_PAIRS = 1000  # every pair of 45 raters
 NOT_BINARY = Estimate.undefined("The question is not binary: see the specific agreement on each answer.")
@@ -81,11 +84,12 @@ def analyze(
         if agreement_images.shape != (len(labels.images),):
             raise InputError(f"agreement_images needs one value for each of the {len(labels.images)} images.")
         compared = first & agreement_images[labels.image]
-    pairs, listing = _listed_pairs(labels, compared)
+    paired = compared if labels.is_person.all() else compared & labels.is_person[labels.rater]
+    pairs, listing = _listed_pairs(labels, paired)
     matched = reference_answers(reference, labels)
     years = years_of(labels, seniority)
     retest, pooled = Retest.of(labels, uncorrected), pool_repeats and not first.all()
-    study = _Study(labels, method, years, first, compared, pairs, retest, matched, anchor, pooled)
+    study = _Study(labels, method, years, first, compared, paired, pairs, retest, matched, anchor, pooled)
 
     questions, verdicts, found = {}, [], []
     for column, key in enumerate(labels.protocol.keys):
@@ -99,13 +103,15 @@ def analyze(
 
     words = hamming.Codewords.of(labels.protocol, labels.answers)
     readings = np.bincount(labels.rater[first], minlength=len(labels.raters)).tolist()
+    readings_per_rater = _by_person(labels, readings)
     return Analysis(
         images=len(labels.images),
         images_read=int(np.count_nonzero(np.bincount(labels.image))),
-        raters=labels.raters,
+        raters=tuple(readings_per_rater),
         readings=sum(readings),
+        anonymous_votes=sum(readings) - sum(readings_per_rater.values()),
         repeats=len(first) - sum(readings),
-        readings_per_rater=dict(zip(labels.raters, readings, strict=True)),
+        readings_per_rater=readings_per_rater,
         criteria=tuple(question.key for question in labels.protocol.criteria),
         diagnosis=labels.protocol.diagnosis,
         method=method,
@@ -119,7 +125,7 @@ def analyze(
             dawid_skene_max_iterations=dawid_skene.MAX_ITERATIONS,
         ),
         pairs=listing,
-        hamming=hamming.between_raters(labels, words, compared, pairs),
+        hamming=hamming.between_raters(labels, words, paired, pairs),
         truth_hamming=_truth_distances(labels, words, compared, consensus),
         ties={name: sum(question.consensus[name].ties for question in questions.values()) for name in METHODS},
         questions=questions,
@@ -131,13 +137,17 @@ def analyze(
 
 @dataclass(frozen=True, eq=False)
 class _Study:
-    """What the questions share. `first` marks first readings, and `compared` those that count toward agreement."""
+    """What the questions share. `first` marks first readings, and `compared` those that count toward agreement.
+
+    `paired` are the compared readings that a person made.
+    """
 
     labels: Labels
     method: Method
     years: Floats
     first: Mask
     compared: Mask
+    paired: Mask
     pairs: Positions
     retest: Retest
     reference: Mapping[str, Matched]
@@ -154,7 +164,8 @@ class _Study:
             verdicts = {name: anchored.verdict(name) for name in METHODS}
 
         votes = ballot.votes if self.compared is self.first else collect_votes(labels, column, self.compared)
-        splits, tables = agreement.Splits.of(votes), PairTables.between_raters(votes)
+        named_votes = votes if self.paired is self.compared else collect_votes(labels, column, self.paired)
+        splits, tables = agreement.Splits.of(votes), PairTables.between_raters(named_votes)
         given = np.where(self.first, labels.answers[:, column], np.int16(UNANSWERED))
         raters = self._raters(column, given, votes, splits, verdicts[self.method].answers)
         specific = {level: agreement.specific_agreement(splits, code) for code, level in enumerate(question.levels)}
@@ -167,8 +178,8 @@ class _Study:
             levels=question.levels,
             criterion=question.criterion,
             images=int(ballot.votes.weight.sum()),
-            answers=sum(rater.answered for rater in raters.values()),
-            cannot_assess=sum(rater.cannot_assess for rater in raters.values()),
+            answers=int(np.count_nonzero(given >= 0)),
+            cannot_assess=int(np.count_nonzero(given == CANNOT_ASSESS)),
             prevalence={level: agreement.prevalence(splits, code) for code, level in enumerate(question.levels)},
             cohen_kappa=self._pair_kappas(tables),
             cohen_summary=tables.summary(),
@@ -189,7 +200,7 @@ class _Study:
             accuracy=accuracy,
             consensus_accuracy=consensus_accuracy,
         )
-        outvoted = np.flatnonzero(outvoted_beyond_chance(votes, len(labels.protocol.questions)))
+        outvoted = np.flatnonzero(outvoted_beyond_chance(votes, len(labels.protocol.questions), labels.is_person))
         return analysis, verdicts, {labels.raters[rater] for rater in outvoted}
 
     def _pair_kappas(self, tables: PairTables, weighting: agreement.Weighting | None = None) -> list[PairKappa]:
@@ -208,7 +219,7 @@ class _Study:
             cohen_summary=tables.summary(weighting),
             fleiss_kappa=agreement.fleiss_kappa(splits, weighting),
             gwet_ac2=agreement.gwet_ac(splits, weighting),
-            intra_rater_kappa=dict(zip(self.labels.raters, intra, strict=True)),
+            intra_rater_kappa=_by_person(self.labels, intra),
         )
 
     def _raters(
@@ -221,7 +232,8 @@ class _Study:
         compared = np.where(self.compared, given, np.int16(UNANSWERED))
         scores = score_each(labels.rater, count, compared, truth[labels.image], question.levels)
         without = agreement.fleiss_without_each_rater(votes, splits)
-        callings, intra = calling(votes, question, len(labels.protocol.questions)), self.retest.kappas(column)
+        callings = calling(votes, question, len(labels.protocol.questions), labels.is_person)
+        intra = self.retest.kappas(column)
         return {
             name: RaterAnalysis(
                 answered=int(answered[rater]),
@@ -233,6 +245,7 @@ class _Study:
                 reason=None if answered[rater] else NO_DATA,
             )
             for rater, name in enumerate(labels.raters)
+            if labels.is_person[rater]
         }
 
     def _score(
@@ -247,7 +260,11 @@ class _Study:
         truth = reference.answers[labels.image]
         raters = score_each(labels.rater, len(labels.raters), given, truth, reference.levels, verified)
         methods = {name: score_consensus(verdict, reference, verified) for name, verdict in verdicts.items()}
-        return verified, dict(zip(labels.raters, raters, strict=True)), methods
+        return verified, _by_person(labels, raters), methods
+
+
+def _by_person(labels: Labels, by_rater: Sequence[_Figure]) -> dict[str, _Figure]:
+    return {name: figure for name, figure in zip(labels.raters, by_rater, strict=True) if not is_anonymous(name)}
 
 
 def _count(verdict: Verdict, levels: tuple[str, ...]) -> ConsensusCounts:

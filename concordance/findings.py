@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from concordance.bands import MIN_IMAGES, is_conclusive, is_low, kappa_text, percent_text
 from concordance.raters import Calling
-from concordance.results import Finding, QuestionAnalysis
+from concordance.results import Analysis, Finding, QuestionAnalysis
 from concordance.tables.names import counted
 from concordance.truth import Method
 
@@ -35,6 +35,18 @@ def summarise(question: QuestionAnalysis, findings: list[Finding]) -> str:
     """The agreement and its best explanation, to stand above a question's figures."""
     explanations = [f.text for f in findings if f.kind in ("outlier", "over_calling", "under_calling", "rare")]
     return " ".join([findings[0].text, *(text.removeprefix(f"{question.label}: ") for text in explanations[:1])])
+
+
+def anonymous_votes_sentence(analysis: Analysis) -> str:
+    """Why some figures leave readings out. Blank if every reading is a person's."""
+    if not analysis.anonymous_votes:
+        return ""
+    if analysis.anonymous_votes == analysis.readings:
+        return "The votes are anonymous, so there are no figures for single raters or for pairs."
+    return (
+        f"The readings include {counted(analysis.anonymous_votes, 'anonymous vote')}. Those count toward the panel's "
+        "agreement and the consensus, and have no figures as raters or pairs."
+    )
 
 
 def _agreement(key: str, question: QuestionAnalysis) -> Finding:

@@ -82,8 +82,8 @@ def between_raters(labels: Labels, words: Codewords, rows: Mask, pairs: Position
 
 
 def raters_to_truth(labels: Labels, words: Codewords, rows: Mask, name: str, truth: Codewords) -> list[Distances]:
-    """Each rater's distance to one ground truth, which has a codeword per image."""
+    """Each person's distance to one ground truth, which has a codeword per image."""
     distance = np.bitwise_count(words.bits ^ truth.bits[labels.image])
     counted = rows & words.complete & truth.complete[labels.image]
     histograms = tally((labels.rater, distance), (len(labels.raters), words.length + 1), counted)
-    return [Distances.of(rater, name, histogram) for rater, histogram in zip(labels.raters, histograms, strict=True)]
+    return [Distances.of(labels.raters[at], name, histograms[at]) for at in np.flatnonzero(labels.is_person).tolist()]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +44,11 @@ class Labels:
     occasion: Indices
     answers: Codes
 
+    @cached_property
+    def is_person(self) -> NDArray[np.bool_]:
+        """By rater. The others are anonymous: their votes count, and nothing can be said about them."""
+        return np.array([not is_anonymous(rater) for rater in self.raters], dtype=bool)
+
 
 @dataclass(frozen=True, eq=False)
 class LabelSet:
@@ -67,7 +73,7 @@ def codeword(protocol: Protocol, answers: Sequence[int] | Codes) -> str:
 
 def rater_label_set(labels: Labels, rater: str) -> LabelSet:
     """One rater's first readings, with UNANSWERED for the images that they have not read."""
-    if rater not in labels.raters:
+    if rater not in labels.raters or is_anonymous(rater):
         raise InputError(f"There is no rater {rater}.")
     own = (labels.rater == labels.raters.index(rater)) & (labels.occasion == 0)
     answers = np.full((len(labels.images), len(labels.protocol.questions)), UNANSWERED, dtype=np.int16)

@@ -27,7 +27,7 @@ class Calling:
     tendency: Literal["over", "under"] | None
 
 
-def calling(votes: Votes, question: Question, questions: int) -> list[dict[str, Calling]]:
+def calling(votes: Votes, question: Question, questions: int, is_person: Mask) -> list[dict[str, Calling]]:
     """For each rater, by answer; a binary question has only "1".
 
     A tendency needs a ratio beyond 1.5 and a paired test that survives Bonferroni's correction over the raters, the
@@ -48,7 +48,7 @@ def calling(votes: Votes, question: Question, questions: int) -> list[dict[str, 
         # Under the null the differences have mean 0, so their raw squares give the variance, as in McNemar's test.
         spread = np.sqrt(np.maximum(squares, 1e-12))
         p = 2 * ndtr(-np.abs(excess) / spread)
-        judged = n >= MIN_SHARED
+        judged = is_person & (n >= MIN_SHARED)
         typical = np.exp(np.median(np.log((calls + 0.5) / (expected + 0.5))[judged])) if judged.any() else 1.0
         margin = -ndtri(FALSE_ALARMS / 2 / max(judged.sum() * len(codes) * questions, 1)) * spread
         ceiling, floor = expected * max(typical, 1), expected * min(typical, 1)
@@ -65,7 +65,7 @@ def calling(votes: Votes, question: Question, questions: int) -> list[dict[str, 
     return result
 
 
-def outvoted_beyond_chance(votes: Votes, questions: int) -> Mask:
+def outvoted_beyond_chance(votes: Votes, questions: int, is_person: Mask) -> Mask:
     """By rater. Among equals, any of an image's raters is as likely to be the one who is outvoted.
 
     The binomial test has Bonferroni's correction over the raters and the study's `questions`. It goes by the votes,
@@ -75,6 +75,6 @@ def outvoted_beyond_chance(votes: Votes, questions: int) -> Mask:
     losing_share = (votes.counts * ~votes.leading).sum(axis=1) / votes.totals
     outvoted = tally((votes.rater,), shape, weight * ~votes.leading[votes.pattern, votes.level]).astype(int)
     expected = tally((votes.rater,), shape, weight * losing_share[votes.pattern])
-    judged = tally((votes.rater,), shape, weight * (votes.totals[votes.pattern] >= 2)) >= MIN_SHARED
+    judged = is_person & (tally((votes.rater,), shape, weight * (votes.totals[votes.pattern] >= 2)) >= MIN_SHARED)
     p = bdtrc(outvoted - 1, outvoted.sum(), expected / max(outvoted.sum(), 1))
     return judged & (outvoted >= MIN_OUTVOTED) & (p * judged.sum() * questions < FALSE_ALARMS)

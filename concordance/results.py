@@ -118,10 +118,13 @@ class TruthDistances:
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
+    """`raters`, and every figure for a rater or a pair, cover people only. `readings` include the `anonymous_votes`."""
+
     images: int
     images_read: int
     raters: tuple[str, ...]
     readings: int
+    anonymous_votes: int
     repeats: int
     readings_per_rater: Mapping[str, int]
     criteria: tuple[str, ...]

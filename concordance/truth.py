@@ -114,7 +114,8 @@ def check_method(method: str) -> None:
 
 def years_of(labels: Labels, seniority: Mapping[str, float] | None) -> Floats:
     """Each rater's experience, NaN where it is unknown."""
-    return np.array([(seniority or {}).get(rater, math.nan) for rater in labels.raters], dtype=float)
+    years = np.array([(seniority or {}).get(rater, math.nan) for rater in labels.raters], dtype=float)
+    return np.where(labels.is_person, years, math.nan)
 
 
 def assemble(labels: Labels, method: Method, verdicts: Iterable[Verdict], anchored: bool) -> Consensus:
@@ -130,13 +131,16 @@ class Ballot:
     votes: Votes
     evidence: Votes
     years: Floats
+    is_person: Mask
 
     @classmethod
     def of(
         cls, labels: Labels, column: int, first: Mask, years: Floats, known: Codes | None, pool_repeats: bool
     ) -> "Ballot":
         votes = collect_votes(labels, column, first, known)
-        return cls(votes, collect_votes(labels, column, None, known) if pool_repeats else votes, years)
+        return cls(
+            votes, collect_votes(labels, column, None, known) if pool_repeats else votes, years, labels.is_person
+        )
 
     def verdict(self, method: Method) -> Verdict:
         votes, evidence = self.votes, self.evidence
@@ -155,6 +159,8 @@ class Ballot:
     def _why_no_model(self) -> str | None:
         if not len(self.votes.weight):
             return "No rater has answered this question."
+        if not self.is_person[self.evidence.rater].all():
+            return "Anonymous votes cannot be weighed by who cast them, so the majority is used."
         if self.evidence.active_raters < MIN_RATERS:
             return "With fewer than three raters the model is not identified, so the majority is used."
         if self.votes.totals.max() < 2:

@@ -9,6 +9,7 @@ from annotations.studies.models import Reference, Study
 from annotations.studies.models.study import Method
 from annotations.studies.selectors import raters_of
 from concordance.errors import InputError
+from concordance.labels import is_anonymous
 from concordance.tables import natural_key
 
 CONSENSUS, REFERENCE, REFERENCE_FIRST, RANDOM = "consensus", "reference", "reference-first", "random"
@@ -74,7 +75,12 @@ def _releases(study: Study) -> list[str]:
 def ground_truths(study: Study) -> dict[str, str]:
     raters = sorted(raters_of(study).filter(excluded_reason="").values_list("name", flat=True), key=natural_key)
     has_reference = Reference.objects.filter(image__study=study, image__is_training=False, is_current=True).exists()
-    sources = [*(RATER + name for name in raters), *Method.values, CONSENSUS, *[REFERENCE] * has_reference]
+    sources = [
+        *(RATER + name for name in raters if not is_anonymous(name)),
+        *Method.values,
+        CONSENSUS,
+        *[REFERENCE] * has_reference,
+    ]
     return {source: title_of(source) for source in sources + _releases(study)}
 
 

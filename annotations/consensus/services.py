@@ -47,7 +47,7 @@ def store_result(computation: Computation) -> bool:
         "format": RESULT_FORMAT,
         "method": study.method,
         "protocol_json": study.protocol_json,
-        "raters": list(analysis.raters),
+        "raters": list(computation.snapshot.labels.raters),
         "computed_at": timezone.now(),
         "statistics_json": json.dumps(analysis.to_dict(), allow_nan=False, separators=(",", ":")),
         "review": computation.review,

@@ -16,7 +16,7 @@ from annotations.consensus.models import PredictionSet, Result
 from annotations.consensus.parts import Part
 from annotations.studies.models import Study
 from concordance.errors import InputError
-from concordance.labels import UNANSWERED, Codes
+from concordance.labels import UNANSWERED, Codes, is_anonymous
 from concordance.truth import METHODS
 
 FINAL = "consensus:final"
@@ -56,7 +56,7 @@ class Sources:
         raise InputError(_("This study has no label set %s.") % source)
 
     def rater(self, name: str) -> int:
-        if name not in self.result.raters:
+        if name not in self.result.raters or is_anonymous(name):
             raise InputError(_("These results have no rater %s.") % name)
         return list(self.result.raters).index(name)
 

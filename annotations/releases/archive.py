@@ -114,6 +114,7 @@ def _summary(release: Release, edition: Edition, splits: Sequence[str], pictures
         "pictures": pictures,
         "raters": len(analysis.raters),
         "readings": analysis.readings,
+        "anonymous_votes": analysis.anonymous_votes,
         "repeats": analysis.repeats,
         "references": len(reference.images) if reference else 0,
         "answers": {status: edition.answers_with_status(status) for status in STATUSES},

@@ -17,7 +17,7 @@ from annotations.releases.arrays import Arrays
 from annotations.releases.inventory import REFERENCE, Inventory, inventory_of
 from annotations.releases.models import Release
 from annotations.releases.prepared import prepare
-from annotations.releases.pseudonyms import pseudonym
+from annotations.releases.pseudonyms import anonymous_places, pseudonym
 from annotations.releases.selectors import Holding, contents_of, require_built
 from annotations.studies.models import StudyImage
 from concordance.protocol import Protocol, Question
@@ -112,7 +112,8 @@ def changes_between(before: Release, after: Release) -> Changes:
     images = {pk: {"number": number, "image": name} for pk, number, name in present}
     pair = _Pair(old_protocol, protocol, old, new, images)
     answers, sources, probabilities = pair.differences()
-    readings, readings_changed = pair.readings()
+    anonymous = anonymous_places(after.study)
+    readings, readings_changed = pair.readings(anonymous)
 
     first, second = inventory_of(before, old.image_ids.tolist()), inventory_of(after, new.image_ids.tolist())
     complete = first is not None and second is not None
@@ -127,8 +128,8 @@ def changes_between(before: Release, after: Release) -> Changes:
         images_added=pair.only_in(new, old),
         images_removed=pair.only_in(old, new),
         images_withdrawn=len(np.setdiff1d(np.setxor1d(old.image_ids, new.image_ids), pair.known)),
-        raters_added=_raters_only_in(new, old),
-        raters_removed=_raters_only_in(old, new),
+        raters_added=_raters_only_in(new, old, anonymous),
+        raters_removed=_raters_only_in(old, new, anonymous),
         readings=readings,
         readings_changed=readings_changed,
         answers_changed=pair.cells(answers, pair.answer),
@@ -236,7 +237,7 @@ class _Pair:
         ]
         return Listing(len(moved), listed)
 
-    def readings(self) -> tuple[dict[str, int], Listing]:
+    def readings(self, anonymous: Mapping[int, str]) -> tuple[dict[str, int], Listing]:
         """First readings and repeats. The counts include a withdrawn image's, but the list does not."""
         old, new = self.old, self.new
         sizes = np.concatenate([old.slots, new.slots]).max(axis=0, initial=0) + 1
@@ -260,7 +261,7 @@ class _Pair:
             }
             return {
                 **self.images[image],
-                "rater": pseudonym(rater),
+                "rater": anonymous.get(rater) or pseudonym(rater),
                 "occasion": occasion + 1,
                 "change": change,
                 **sides,
@@ -297,8 +298,9 @@ def _protocol_changes(old: Protocol, new: Protocol) -> Iterator[Row]:
         yield {"key": key, "label": (was | now)[key].title, "change": change}
 
 
-def _raters_only_in(one: Arrays, other: Arrays) -> list[str]:
-    return [pseudonym(number) for number in np.setdiff1d(one.slots[:, 1], other.slots[:, 1]).tolist()]
+def _raters_only_in(one: Arrays, other: Arrays, anonymous: Mapping[int, str]) -> list[str]:
+    numbers = np.setdiff1d(one.slots[:, 1], other.slots[:, 1]).tolist()
+    return [pseudonym(number) for number in numbers if number not in anonymous]
 
 
 def _settings(release: Release) -> Row:

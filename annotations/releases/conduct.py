@@ -15,6 +15,7 @@ from annotations.studies.counted import UNFLAGGED
 from annotations.studies.erasure.holds import HELD_REASON
 from annotations.studies.models import Assignment, Member, Mode, Reading, Stage, Study, StudyImage
 from annotations.studies.services.studies import SETTINGS
+from concordance.labels import is_anonymous
 
 BLANK = Q(assessed=0, declined=0, other_answers="{}")
 
@@ -75,6 +76,11 @@ class Conduct:
     @property
     def included(self) -> dict[int, Rater]:
         return {pk: rater for pk, rater in self.raters.items() if rater.here or rater.imported}
+
+    @property
+    def people(self) -> dict[int, Rater]:
+        """The included raters, without the places that hold anonymous votes."""
+        return {pk: rater for pk, rater in self.included.items() if not is_anonymous(rater.name)}
 
     @property
     def changes_while_reading(self) -> list[Change]:

@@ -16,7 +16,7 @@ from annotations.releases.pseudonyms import numbered_name, pseudonym, pseudonym_
 from annotations.studies.models import Study
 from annotations.studies.snapshot import Snapshot
 from concordance.analysis import Analysis
-from concordance.labels import UNANSWERED, Labels, LabelSet
+from concordance.labels import UNANSWERED, Labels, LabelSet, is_anonymous
 from concordance.tables import natural_key
 from concordance.truth import STATUSES, UNREAD
 
@@ -67,8 +67,13 @@ def take_edition(
         inputs = read_inputs(study_id)
         whole, study = inputs.snapshot, inputs.snapshot.study
         catalogue, conduct = read_catalogue(study, typed_sites=typed_sites), read_conduct(study)
-    numbers = pseudonym_numbers(study, list(conduct.raters))
-    names = {pk: rater.name if real_names else pseudonym(numbers[pk]) for pk, rater in conduct.raters.items()}
+    people = {pk for pk, rater in conduct.raters.items() if not is_anonymous(rater.name)}
+    # People take the first numbers. Anonymous votes keep their names, which is how `analyze` knows them.
+    numbers = pseudonym_numbers(study, people) | pseudonym_numbers(study, list(conduct.raters))
+    names = {
+        pk: pseudonym(numbers[pk]) if pk in people and not real_names else rater.name
+        for pk, rater in conduct.raters.items()
+    }
     # Members come in the order that they joined, which would give the pseudonyms away.
     conduct = replace(
         conduct, raters=dict(sorted(conduct.raters.items(), key=lambda each: natural_key(names[each[0]])))

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from annotations.releases.models import Pseudonym
 from annotations.studies.models import Study
 from annotations.studies.services.revisions import locked
+from concordance.labels import is_anonymous
 
 
 def pseudonym(number: int) -> str:
@@ -14,6 +15,13 @@ def pseudonym(number: int) -> str:
 
 def numbered_name(number: int) -> str:
     return f"image-{number:06}"
+
+
+def anonymous_places(study: Study) -> dict[int, str]:
+    """The numbers that stand for anonymous votes, with their names. These are nobody's, so need no pseudonym."""
+    given = Pseudonym.objects.filter(study=study).values_list("number", "member__name", "former_name")
+    names = ((number, name or former_name) for number, name, former_name in given)
+    return {number: name for number, name in names if is_anonymous(name)}
 
 
 def pseudonym_numbers(study: Study, member_ids: Collection[int]) -> dict[int, int]:

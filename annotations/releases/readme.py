@@ -45,10 +45,10 @@ PROBABILITIES = {
 
 def about(release: Release, edition: Edition) -> str:
     analysis = edition.analysis
-    size = (
-        f"{counted(len(edition.images), 'image')}, with {readings_count(analysis)} "
-        f"by {counted(len(analysis.raters), 'rater')} and their consensus."
-    )
+    held = [counted(analysis.anonymous_votes, "anonymous vote")] if analysis.anonymous_votes else []
+    if analysis.raters or not held:
+        held.insert(0, f"{readings_count(analysis)} by {counted(len(analysis.raters), 'rater')}")
+    size = f"{counted(len(edition.images), 'image')}, with {', '.join(held)} and their consensus."
     return "\n\n".join(filter(None, [f"{edition.study.title}: {size}", release.description]))
 
 

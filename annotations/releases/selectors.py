@@ -17,7 +17,7 @@ from annotations.releases.pseudonyms import numbered_name, pseudonym
 from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.selectors import Access
-from concordance.labels import LabelSet
+from concordance.labels import LabelSet, is_anonymous
 from concordance.protocol import Protocol
 from concordance.splits import SPLITS
 
@@ -118,5 +118,6 @@ def pseudonym_key(access: Access) -> list[tuple[str, str]]:
     """Each pseudonym that has been given, and whose it is."""
     access.require("manages")
     given = Pseudonym.objects.filter(study=access.study).order_by("number")
-    names = given.values_list("number", "member__name", "former_name")
-    return [(pseudonym(number), name or former_name) for number, name, former_name in names]
+    rows = given.values_list("number", "member__name", "former_name")
+    names = ((number, name or former_name) for number, name, former_name in rows)
+    return [(pseudonym(number), name) for number, name in names if not is_anonymous(name)]

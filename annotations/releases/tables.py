@@ -142,7 +142,11 @@ def _readings(edition: Edition) -> Table:
         "The first readings and repeats that the statistics use, a row each. Repeats give no vote.",
         [
             IMAGE,
-            Column("rater", "Text", "A pseudonym, the same in every release of this study."),
+            Column(
+                "rater",
+                "Text",
+                "A pseudonym, the same in every release of this study. (vote 1) and the like are anonymous votes.",
+            ),
             *_answer_columns(protocol, labels.answers),
             CODEWORD,
             Column("occasion", "Integer", "1, or 2 and up for a repeat."),

@@ -8,6 +8,7 @@ from annotations.studies import selectors
 from annotations.studies.models import Assignment, Member, Mode, Stage, Study
 from annotations.studies.models.readings import READABLE
 from annotations.studies.services import assignments, picking, repeats
+from concordance.labels import is_anonymous
 from concordance.tables import natural_key
 
 
@@ -46,7 +47,7 @@ def progress_of(study: Study, *, blind: Member | None = None) -> list[Progress]:
         return member.done + left
 
     raters = sorted(selectors.raters_of(study).select_related("user"), key=lambda member: natural_key(member.name))
-    return [Progress(member, member.done, total_of(member)) for member in raters]
+    return [Progress(member, member.done, total_of(member)) for member in raters if not is_anonymous(member.name)]
 
 
 def _by_member(found: QuerySet[Assignment], condition: Q) -> dict[int, int]:

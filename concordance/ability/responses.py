@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal, get_args
 
 import numpy as np
@@ -105,9 +106,9 @@ def against_consensus(
         return np.where((found.status[:, 0] == SPLIT) & ~anchored, np.int16(UNANSWERED), found.answers[:, 0])
 
     if leave_out:
-        scored = np.unique(labels.rater)
+        scored = np.unique(labels.rater[labels.is_person[labels.rater]])
         _check_limit(len(scored), MAX_RATERS, "raters")
-        _check_limit(len(labels.image), MAX_RESPONSES, "answers")
+        _check_limit(int(labels.is_person[labels.rater].sum()), MAX_RESPONSES, "answers")
         for rater in scored:
             own = labels.rater == rater
             truth[own] = consensus(_rows(labels, ~own))[labels.image[own]]
@@ -126,6 +127,8 @@ def _one_question(labels: Labels, key: str) -> Labels:
     answered = (narrow.answers[:, 0] >= 0) & (narrow.occasion == 0)
     if not answered.any():
         raise InputError(f"No rater has answered {key} yet.")
+    if not labels.is_person[labels.rater[answered]].any():
+        raise InputError(f"The votes on {key} are anonymous, so there is no rater whose ability could be measured.")
     return _rows(narrow, answered)
 
 
@@ -135,7 +138,8 @@ def _rows(labels: Labels, kept: NDArray[np.bool_]) -> Labels:
 
 def _gather(labels: Labels, source: TruthSource, levels: tuple[str, ...], truth: Codes) -> Responses:
     question = labels.protocol.questions[0]
-    kept = truth >= 0
+    by_person = labels.is_person[labels.rater]
+    kept = (truth >= 0) & by_person
     cases, case = _by_name(labels.images, labels.image[kept])
     raters, rater = _by_name(labels.raters, labels.rater[kept])
     used, (truths, answers) = np.unique(np.stack([truth[kept], labels.answers[kept, 0]]), return_inverse=True)
@@ -157,9 +161,9 @@ def _gather(labels: Labels, source: TruthSource, levels: tuple[str, ...], truth:
     _check_limit(len(case), MAX_RESPONSES, "answers")
     _check_limit(len(raters) * len(cases) * len(classes), MAX_PREDICTIONS, "raters × cases × classes")
     order = np.lexsort((rater, case))
-    unscored = tuple(sorted(set(labels.raters) - set(raters), key=natural_key))
+    unscored = tuple(sorted(set(compress(labels.raters, labels.is_person)) - set(raters), key=natural_key))
     rows = case[order], rater[order], truths[order], answers[order]
-    without_truth = len(np.unique(labels.image)) - len(cases)
+    without_truth = len(np.unique(labels.image[by_person])) - len(cases)
     responses = Responses(question, source, cases, raters, classes, *rows, unscored, without_truth)
     _check_limit(responses.parameters, MAX_PARAMETERS, "parameters")
     return responses

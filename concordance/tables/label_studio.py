@@ -63,7 +63,7 @@ def _rows(annotations: list[_Annotation]) -> list[list[str]]:
         [*map(each.data.get, data), _person(each.annotator), each.number, *map(each.answers.get, controls)]
         for each in annotations
     )
-    return [[_cell(value) for value in row] for row in (header, *rows)]
+    return [list(map(_cell, header)), *(list(map(_cell, row)) for row in rows)]
 
 
 def _person(annotator: Any) -> Any:

@@ -93,7 +93,7 @@ class Report:
     @cached_property
     def figures(self) -> dict[str, Figure]:
         statistics = self.statistics
-        if not statistics["pairs"]["total"]:
+        if not (statistics["pairs"]["total"] or statistics["anonymous_votes"]):
             return {}
         some = _(" Only the first %d are drawn.") % MOST_PANELS
         drawn = {

@@ -15,15 +15,16 @@ class Line(NamedTuple):
 
 def checklist(edition: Edition) -> list[Line]:
     conduct, analysis = edition.conduct, edition.analysis
-    years_missing = any(rater.years is None for rater in conduct.included.values())
-    measured = bool(analysis.pairs.total or analysis.repeats)
+    years_missing = any(rater.years is None for rater in conduct.people.values())
+    agreement = analysis.pairs.total or analysis.anonymous_votes
+    measured = bool(agreement or analysis.repeats)
     read = [edition.entries[row] for row in edition.read_rows]
     described = {
         _("images"): any(entry.age is not None or entry.sex for entry in read),
-        _("raters"): any(rater.years is not None for rater in conduct.included.values()),
+        _("raters"): any(rater.years is not None for rater in conduct.people.values()),
     }
     characteristics = ", ".join(section for section, recorded in described.items() if recorded)
-    estimates = _("Results") if analysis.pairs.total else _("Appendix") if measured else ""
+    estimates = _("Results") if agreement else _("Appendix") if measured else ""
     for_imported = _("All of it, for the imported readings")
     return [
         Line(_("The title or abstract names agreement as the subject"), "", _("Title and abstract")),

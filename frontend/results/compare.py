@@ -18,6 +18,7 @@ from annotations.studies.imports import drafts
 from annotations.studies.progress import progress_of
 from annotations.studies.selectors import Access
 from concordance.errors import InputError
+from concordance.labels import is_anonymous
 from concordance.truth import METHODS
 from frontend.forms import refusals_on
 from frontend.managing.imports.listing import TableForm
@@ -69,7 +70,7 @@ def compare(request: HttpRequest, access: Access) -> HttpResponse:
 def _comparison(request: HttpRequest, access: Access, result: Result, uploaded: list[PredictionSet]) -> dict[str, Any]:
     """Unless two are chosen: the newest predictions, or else the busiest rater, and the final consensus."""
     models = [f"predictions:{stored.name}" for stored in sorted(uploaded, key=lambda stored: stored.pk)]
-    raters = [f"rater:{name}" for name in result.raters]
+    raters = [f"rater:{name}" for name in result.raters if not is_anonymous(name)]
     truths = [FINAL, *(f"consensus:{method}" for method in METHODS), "reference"]
     if not models and not raters:
         return {}

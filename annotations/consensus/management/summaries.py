@@ -9,6 +9,7 @@ from concordance.accuracy import TIES_SHARE
 from concordance.bands import LOW_KAPPA, is_conclusive, is_low
 from concordance.cohen import PairSummary
 from concordance.comparison import Comparison
+from concordance.findings import anonymous_votes_sentence
 from concordance.hamming import Distances
 from concordance.intervals import Estimate
 from concordance.results import Analysis, QuestionAnalysis
@@ -78,6 +79,7 @@ def _left_out(count: int, noun: str) -> str:
 def analysis_summary(analysis: Analysis) -> str:
     found = [finding.text for finding in analysis.findings if finding.kind not in IN_THE_TRUTH_TABLE]
     sections = [
+        paragraph(anonymous_votes_sentence(analysis)),
         _section("Warnings", _bullets(analysis.warnings)) if analysis.warnings else "",
         _section("Findings", _bullets(found[:MOST_ROWS]), _left_out(len(found) - MOST_ROWS, "finding"))
         if found
@@ -126,7 +128,7 @@ def _distance_row(distances: Distances) -> list[object]:
 
 
 def _hamming(analysis: Analysis) -> str:
-    if len(analysis.criteria) < 2:
+    if len(analysis.criteria) < 2 or not analysis.raters:
         return ""
     to_truth = [row for row in analysis.truth_hamming.raters if row.b in ("majority", analysis.method)]
     shown = [*analysis.hamming[:MOST_ROWS], *to_truth[:MOST_ROWS], *analysis.truth_hamming.methods]
@@ -179,11 +181,12 @@ def _diagnosis(analysis: Analysis) -> str:
     fleiss, pairs = question.fleiss_kappa, question.cohen_summary
     text = fleiss.reason or ""
     if fleiss.value is not None:
-        text = (
-            f"Fleiss' kappa is {_estimate(fleiss, 4)} on {counted(fleiss.n, 'image')}. "
-            f"Over {counted(pairs.pairs, 'pair')}{_too_few(pairs)}, "
-            f"Cohen's kappa has mean {_number(pairs.mean)} and SD {_number(pairs.std)}."
-        )
+        text = f"Fleiss' kappa is {_estimate(fleiss, 4)} on {counted(fleiss.n, 'image')}."
+        if pairs.pairs:
+            text += (
+                f" Over {counted(pairs.pairs, 'pair')}{_too_few(pairs)}, "
+                f"Cohen's kappa has mean {_number(pairs.mean)} and SD {_number(pairs.std)}."
+            )
     return _section(f"Agreement on the diagnosis ({question.label})", paragraph(text))
 
 

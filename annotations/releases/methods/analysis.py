@@ -9,6 +9,7 @@ from concordance.agreement import ADDED_AGREEING, ADDED_DISAGREEING
 from concordance.analysis import Analysis
 from concordance.bands import MIN_IMAGES, WIDEST_INTERVAL
 from concordance.cohen import ENOUGH_SHARED
+from concordance.findings import anonymous_votes_sentence
 from concordance.tables.names import counted, listed
 from concordance.truth import BINDING_VOTES
 
@@ -102,7 +103,7 @@ def statistics(edition: Edition) -> Section:
     section, analysis = Section("Statistics"), edition.analysis
     if not analysis.readings:
         return section
-    if analysis.pairs.total:
+    if analysis.pairs.total or analysis.anonymous_votes:
         _agreement(section, edition)
     else:
         section.say("No two raters were compared on an image, so agreement between raters was not measured.")
@@ -129,11 +130,18 @@ def statistics(edition: Edition) -> Section:
 
 def _agreement(section: Section, edition: Edition) -> None:
     analysis = edition.analysis
+    panel = "Fleiss' kappa, Gwet's AC1, Krippendorff's alpha and percent agreement for the panel"
+    if analysis.pairs.total:
+        section.say(
+            "Agreement was measured by Cohen's kappa for each pair of raters, over the images that both answered, and "
+            f"by {panel}. A mean of Cohen's kappas is weighted by shared images, and leaves out a pair with fewer than "
+            f"{ENOUGH_SHARED} if another has more than twice as many."
+        )
+    else:
+        section.say(f"Agreement was measured by {panel}.")
+    if analysis.anonymous_votes:
+        section.say(anonymous_votes_sentence(analysis))
     section.say(
-        "Agreement was measured by Cohen's kappa for each pair of raters, over the images that both answered, and by "
-        "Fleiss' kappa, Gwet's AC1, Krippendorff's alpha and percent agreement for the panel. A mean of Cohen's kappas "
-        f"is weighted by shared images, and leaves out a pair with fewer than {ENOUGH_SHARED} if another has more "
-        "than twice as many. "
         f"A kappa is put in the words of Landis and Koch only if it rests on {MIN_IMAGES} or more images and its "
         f"interval is no wider than {WIDEST_INTERVAL:g}."
     )

@@ -37,7 +37,7 @@ def reading(edition: Edition) -> Section:
         first, last = day(conduct.first_at), day(conduct.last_at)
         dates = f"on {first}" if first == last else f"between {first} and {last}"
         section.say(f"{were(conduct.here, 'reading')} made on the dermconsensus platform {dates}.")
-        section.say(_allocation(conduct.design, len(conduct.included)))
+        section.say(_allocation(conduct.design, len(conduct.people)))
         if without := sum(not entry.stored_path for entry in edition.entries):
             section.say(f"{counted(without, 'image')} had no picture, and could not be offered.")
         if conduct.design["mode"] == Mode.EVERYONE:
@@ -58,7 +58,10 @@ def reading(edition: Edition) -> Section:
     if per_image := edition.readings_per_image[edition.read_rows].tolist():
         left_out = conduct.flagged or conduct.without_answers or len(conduct.included) < len(conduct.raters)
         apart = ", not counting readings that were left out" if left_out else ""
-        section.say(f"Each analysed image was read by {spread(per_image, 'rater')}{apart}.")
+        if edition.analysis.anonymous_votes:
+            section.say(f"Each analysed image had {spread(per_image, 'vote')}{apart}.")
+        else:
+            section.say(f"Each analysed image was read by {spread(per_image, 'rater')}{apart}.")
     if conduct.here and edition.study.closed_at is None and edition.study.unblinded_at is None:
         section.say("The study was still open when these figures were computed.")
     return section

@@ -34,7 +34,8 @@ def were(count: int, noun: str) -> str:
 
 
 def readings_count(analysis: Analysis) -> str:
-    first = counted(analysis.readings, "first reading")
+    """Of those that people made."""
+    first = counted(analysis.readings - analysis.anonymous_votes, "first reading")
     return f"{first} and {counted(analysis.repeats, 'repeat')}" if analysis.repeats else first
 
 

@@ -47,7 +47,12 @@ def images(edition: Edition) -> Section:
 
 
 def raters(edition: Edition) -> Section:
-    section, panel = Section("Raters"), list(edition.conduct.included.values())
+    section, panel = Section("Raters"), list(edition.conduct.people.values())
+    if votes := edition.analysis.anonymous_votes:
+        section.say(f"{were(votes, 'vote')} imported as counts, which do not say who voted or how many took part.")
+        section.ask("who cast the anonymous votes, how many they were, and their experience")
+        if not panel:
+            return section
     section.say(f"{counted(len(panel), 'rater')} contributed {readings_count(edition.analysis)}.")
     years = [rater.years for rater in panel if rater.years is not None]
     if years:
