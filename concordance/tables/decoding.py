@@ -16,6 +16,8 @@ _SAMPLE_WORDS = 10_000
 _FROM_AN_ACCENT = re.compile(rb"[\x80-\xff][A-Za-z\x80-\xff]*")
 # These tip a close call to Windows-1252. Without them, half of all lists of Spanish names read "Muńoz" for "Muñoz".
 _WESTERN_WORDS = b"imagen de la lesion y la respuesta del evaluador "
+# A whole Latin or Cyrillic word in UTF-8. Shorter or other ones also arise by chance in a Windows encoding.
+_UTF_8_WORD = re.compile(rb"(?=.{4})(?:[A-Za-z]|[\xc3-\xc5][\x80-\xbf])+|(?:[\xd0\xd1][\x80-\xbf]){3,}")
 # Python also has codecs that are no character sets, such as punycode and base64.
 _CHARACTER_SETS = re.compile(r"utf-(8|16|32)|ascii|cp\d|iso8859|mac-|koi8|tis-|gb|big5|euc_|shift_jis")
 
@@ -28,6 +30,8 @@ def detected_encoding(data: bytes) -> str:
     encoding = chardet.detect(sample, include_encodings=_DETECTED, compat_names=False)["encoding"]
     if encoding is None:
         raise _not_text()
+    if encoding.startswith("cp") and any(map(_UTF_8_WORD.fullmatch, words)):
+        return "utf-8"  # rows from two programs: `decoded` names the odd line, so that no José also becomes a JosÃ©
     return encoding
 
 
@@ -59,7 +63,8 @@ def decoded(data: bytes, codec: str) -> str:
             raise _not_text() from None
         line = data[: error.start].decode(codec, "replace").count("\n") + 1
         raise InputError(
-            f"Line {line:,} is not text in {encoding_title(codec)}. Name the file's encoding, or save it as UTF-8."
+            f"Line {line:,} is not text in {encoding_title(codec)}. Type its accented letters again and save the file "
+            "as UTF-8, or name the file's encoding."
         ) from None
     if "\0" in text:
         raise _not_text()

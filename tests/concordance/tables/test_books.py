@@ -43,6 +43,20 @@ def test_names_keep_their_accents_however_late_they_come(encoding, plain_rows):
     assert text.encode(encoding).decode(book.encoding) == text
 
 
+@pytest.mark.parametrize("name", ["José", "Muñoz", "Wiśniewska", "Иванов"])
+@pytest.mark.parametrize(("before", "after"), [(0, 1), (300, 0)])
+def test_one_windows_row_in_utf_8_is_named_and_makes_no_second_rater(name, before, after):
+    row = f"a1,{name}\n".encode()
+    with pytest.raises(InputError, match=f"Line {before + 2} is not text in UTF-8"):
+        opened(b"image,rater\n" + row * before + "a2,José\n".encode("cp1252") + row * after)
+
+
+@pytest.mark.parametrize(("encoding", "chance"), [("Windows-1250", "RÓŻOWY"), ("Windows-1251", "Ні")])
+def test_a_word_that_is_utf_8_by_chance_changes_nothing(encoding, chance):
+    words = ["answer", chance, *NAMES[encoding]]
+    assert rows_of("\n".join(words).encode(encoding)) == [[word] for word in words]
+
+
 def test_text_without_accents_is_utf_8():
     assert opened(b"image,rater\na,Ash\n")[0].encoding == "utf-8"
 
