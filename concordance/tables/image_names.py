@@ -32,7 +32,7 @@ def match_images(names: Iterable[str], known: Mapping[str, str]) -> dict[str, tu
     >>> match_images(["Images\\\\Café", "1"], {"cafe": "cafe", "a/1": "a/1", "b/1": "b/1"})["1"]
     ('a/1', 'b/1')
     """
-    matches = {name: (known[name],) if name in known else () for name in names}
+    matches: dict[str, tuple[str, ...]] = {name: (known[name],) if name in known else () for name in names}
     if known and (inexact := [name for name, images in matches.items() if not images]):
         index = _Index(known)
         for name in inexact:
