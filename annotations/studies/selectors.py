@@ -22,6 +22,7 @@ from annotations.studies.models import (
     Import,
     Invitation,
     Member,
+    PendingDetails,
     Reading,
     Reference,
     Stage,
@@ -113,6 +114,18 @@ def images_for(access: Access) -> StudyImageQuerySet:
 def images_without_picture(study: Study) -> StudyImageQuerySet:
     """Those that a table of labels named, and whose picture has not come."""
     return StudyImage.objects.present().filter(study=study, file=None, hold=None)
+
+
+def waiting_rows(study: Study) -> QuerySet[PendingDetails]:
+    """Details and reference results that no image has taken up, oldest first."""
+    return PendingDetails.objects.filter(study=study).exclude(metadata={}, reference={}).order_by("pk")
+
+
+def unmatched_names(study: Study) -> dict[str, list[str]]:
+    return {
+        "without_picture": list(images_without_picture(study).order_by("number").values_list("name", flat=True)),
+        "waiting": list(waiting_rows(study).values_list("name", flat=True)),
+    }
 
 
 class _WithWithdrawn(Mapping[str, str]):

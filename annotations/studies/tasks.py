@@ -1,21 +1,15 @@
-from dataclasses import asdict
-from typing import Any
-
 from annotations.accounts.models import User
 from annotations.database import overwrite_deleted_rows
-from annotations.images.archives import archive_entries
 from annotations.jobs import selectors as job_selectors
 from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
-from annotations.studies import near_duplicates, selectors
+from annotations.studies import intake, near_duplicates, selectors
 from annotations.studies.erasure import erasing, holds
-from annotations.studies.erasure.mentions import blank_file_names, listed_names
-from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.imports import direct, drafts
 from annotations.studies.imports.details import Metadata, References
 from annotations.studies.imports.labels import Labels
 from annotations.studies.models import Study
-from annotations.studies.services import assignments, images, uploads
+from annotations.studies.services import assignments, uploads
 
 job_selectors.overseers.append(selectors.jobs_overseen_by)
 chore(every=15)(assignments.release_abandoned)
@@ -28,23 +22,7 @@ direct.register(References)
 direct.register(Metadata)
 job_kind(drafts.PREVIEW_JOB, seconds=600)(drafts.run_preview)  # a quick kind, since someone is waiting for it
 job_kind(drafts.IMPORT_JOB)(drafts.run_import)
-
-
-@job_kind(uploads.ARCHIVE_JOB, seconds=12 * 3600, attempts=5)
-def import_archive(run: Run, *, study_id: int, path: str, training: bool) -> dict[str, Any]:
-    study = Study.objects.get(pk=study_id)
-    with uploads.open_upload(path) as file, archive_entries(file) as entries:
-        report = images.add_images(
-            study=study,
-            sources=[(entry.path, entry.read) for entry in entries],
-            actor=run.job.requested_by,
-            training=training,
-            progress=run.progress,
-        )
-    # The report is stored, and consent may even have been withdrawn while the import ran.
-    result = asdict(report)
-    blank_file_names(result, withdrawn_names(study, listed_names(result)).union(report.withdrawn_names))
-    return result
+job_kind(uploads.ARCHIVE_JOB, seconds=12 * 3600, attempts=5)(intake.import_archive)
 
 
 @job_kind(near_duplicates.FINGERPRINTS_JOB, seconds=12 * 3600, attempts=12)

@@ -1,25 +1,33 @@
 """Upload images, and exclude them or move them to the training set."""
 
+from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotations.images import limits
+from annotations.jobs.models import OPEN_STATES, Job
 from annotations.jobs.selectors import jobs_for
 from annotations.releases.selectors import releases_holding
 from annotations.studies import selectors
+from annotations.studies.erasure.mentions import FILE_LISTS
+from annotations.studies.imports.drafts import drafts_for
 from annotations.studies.models import Reading, StudyImage
 from annotations.studies.near_duplicates import near_duplicate_groups
 from annotations.studies.selectors import Access
 from annotations.studies.services import details, images, uploads
 from annotations.studies.services.revisions import locked
+from concordance.errors import InputError
 from concordance.protocol import Protocol
 from frontend.forms import ReasonForm, posted, refusals_on
 from frontend.pages import outcome, study_page
@@ -27,6 +35,7 @@ from frontend.writes.editing import EditForm
 from frontend.writes.seen import Facts, Seen
 
 PAGE_SIZE = 50
+MOST_UPLOADS, MOST_NAMES = 20, 500  # on the Images page itself
 
 
 class FilterForm(forms.Form):
@@ -39,7 +48,7 @@ class FilterForm(forms.Form):
             ("flagged", _("Flagged by a rater")),
             ("excluded", _("Excluded")),
             ("training", _("Training set")),
-            ("no-file", _("With no picture yet")),
+            ("no-file", _("With readings but no picture")),
         ],
     )
     after = forms.IntegerField(required=False, min_value=0, max_value=2**31 - 1)
@@ -49,11 +58,32 @@ def _flags(access: Access) -> QuerySet[Reading]:
     return selectors.readings_for(access).filter(is_current=True).exclude(flag="")
 
 
+def upload_jobs(access: Access) -> QuerySet[Job]:
+    return jobs_for(access.user).filter(subject=access.study.subject, kind=uploads.ARCHIVE_JOB).order_by("-pk")
+
+
+def open_drafts(access: Access) -> set[str]:
+    return set(map(str, drafts_for(access).values_list("pk", flat=True)))
+
+
+def _recent_uploads(access: Access) -> list[tuple[Job, bool]]:
+    """Today's, or else the last one. Each with whether its lists are left to a page of their own."""
+    today = upload_jobs(access).filter(Q(created_at__gt=timezone.now() - timedelta(days=1)) | Q(state__in=OPEN_STATES))
+    jobs = today[:MOST_UPLOADS] or upload_jobs(access)[:1]
+    sizes = [sum(len((job.result or {}).get(key, ())) for key in FILE_LISTS) for job in jobs]
+    return [(job, size > (0 if access.blinded else MOST_NAMES)) for job, size in zip(jobs, sizes, strict=True)]
+
+
 @study_page("manages")
 def image_list(request: HttpRequest, access: Access) -> HttpResponseBase:
     """A manager who also rates can upload without seeing the list, since names may give diagnoses away."""
-    jobs = jobs_for(access.user).filter(subject=access.study.subject, kind=uploads.ARCHIVE_JOB).order_by("-pk")[:3]
-    context: dict[str, Any] = {"jobs": jobs, "megabytes": limits.MAX_FILE_BYTES // 10**6}
+    context: dict[str, Any] = {
+        "uploads": _recent_uploads(access),
+        "drafts": open_drafts(access),
+        "megabytes": limits.MAX_FILE_BYTES // 10**6,
+        "without_picture": selectors.images_without_picture(access.study).count(),
+        "waiting_rows": selectors.waiting_rows(access.study).count(),
+    }
     if access.blinded and "show" not in request.GET:
         return TemplateResponse(request, "managing/images.html", {**context, "hidden": True})
     return _listed(request, access.study.slug, context=context)
@@ -110,6 +140,21 @@ def _place(image: StudyImage) -> Facts:
     return {f"excluded {image.excluded_reason}": str(excluded), f"training {image.is_training}": str(role)}
 
 
+def _give_picture(access: Access, image: StudyImage, file: UploadedFile | None) -> None:
+    """Whatever the file is called: a person has said that it is this image's."""
+    if file is None:
+        raise InputError(str(_("Choose a file.")))
+    if image.file_id:
+        raise InputError(str(_("This image already has a picture.")))
+    source = (image.name, partial(uploads.read_picture, file))
+    report = images.add_images(study=access.study, sources=[source], actor=access.user, keep_folders=True)
+    if report.rejected:
+        raise InputError(report.rejected[0]["reason"])
+    image.refresh_from_db()
+    if image.file_id is None:
+        raise InputError(str(_("Another image of this study has that picture, and is in use. The two stay apart.")))
+
+
 def warn_of_releases(request: HttpRequest, image: StudyImage) -> None:
     if numbers := sorted(release.number for release in releases_holding([image])):
         deleted = _("These releases held it, and their files are deleted: %s. Tell those who have them.")
@@ -128,6 +173,10 @@ def image_detail(request: HttpRequest, access: Access, number: int) -> HttpRespo
         messages.success(request, _("Image %d and its readings are erased.") % image.number)
         warn_of_releases(request, image)
         return redirect("images", study.slug)
+    if posted(request, "picture"):
+        with outcome(request, str(_("The image now has its picture."))):
+            _give_picture(access, image, request.FILES.get("file"))
+        return redirect("manage-image", study.slug, number)
 
     exclusion = ReasonForm(posted(request, "exclude"))
     reference = ReferenceForm(posted(request, "reference"), image, study.protocol)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from frontend.managing import deleting, design, holds, images, merging, near_duplicates, overview, team
+from frontend.managing import deleting, design, holds, images, merging, near_duplicates, overview, team, unmatched
 from frontend.managing.imports import listing, preview, undo
 
 S = "studies/<slug:slug>/"
@@ -15,6 +15,8 @@ urlpatterns = [
     path(S + "images/", images.image_list, name="images"),
     path(S + "images/<int:number>/", images.image_detail, name="manage-image"),
     path(S + "images/<int:number>/delete/", deleting.delete_image, name="delete-image"),
+    path(S + "images/uploads/<int:pk>/", unmatched.upload_report, name="upload-report"),
+    path(S + "images/waiting/", unmatched.waiting_rows, name="waiting-rows"),
     path(S + "images/near-duplicates/", near_duplicates.groups, name="near-duplicates"),
     path(S + "images/held/", holds.held_pictures, name="held-pictures"),
     path(S + "images/held/<int:pk>/erase/", holds.settle, {"keep": False}, name="erase-held"),

@@ -3,15 +3,16 @@
 import unicodedata
 
 import pytest
+from django.core.files.storage import default_storage
 
 from annotations.jobs.models import Job
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.models import ImageAlias, Reading
-from annotations.studies.selectors import known_images
-from annotations.studies.services import images
+from annotations.studies.selectors import known_images, reference_of, unmatched_names
+from annotations.studies.services import details, images
 from concordance.tables.image_names import match_images
 from tests.erasure.support import send_zip, zipped
-from tests.factories import import_labels, make_study, picture, run_jobs
+from tests.factories import add_member, import_labels, make_study, next_assignment, picture, run_jobs
 from tests.shared_data import shared
 
 pytestmark = pytest.mark.django_db
@@ -188,3 +189,37 @@ def test_a_withdrawn_name_never_goes_to_a_neighbour_and_bars_no_other_folder(stu
     assert meant_by(study, "1") == ("1",)
     assert withdrawn_names(study, ["1", "a/1", "data/a/1", "b/1", "c/1"]) == {"1", "a/1", "data/a/1"}
     assert add(study, {"c/1.jpg": 3}).renamed == [{"name": "1.jpg", "image": "c/1"}]
+
+
+def test_an_unread_original_gives_way_to_its_copy_that_has_readings(study):
+    add(study, {"set/a.jpg": 1, "set/twin.jpg": 1})
+    details.set_references(study=study, references={"a": {"BCC": "1"}}, actor=None)
+    label(study, "b")
+    assert "had no readings" in add(study, {"b.jpg": 1}).duplicate_files[0]["note"]
+    run_jobs()
+    image = study.images.get()
+    assert (image.name, reference_of(image), default_storage.exists(image.file.path)) == ("b", {"BCC": "1"}, True)
+    assert [meant_by(study, name) for name in ("a", "twin")] == [("b",), ("b",)]
+    assert (study.readable_count, study.members.get(name="ana").first_count) == (1, 1)
+
+
+def test_an_original_that_a_rater_has_been_handed_does_not_give_way(study):
+    add(study, {"a.jpg": 1})
+    next_assignment(add_member(study, "ben"))
+    label(study, "b")
+    add(study, {"b.jpg": 1})
+    assert pictured(study) == {"a": True, "b": False}
+
+
+def test_waiting_results_meet_their_own_folders_picture(study):
+    details.set_references(study=study, references={"A/1": {"BCC": "1"}, "b/1": {"BCC": "0"}}, actor=None)
+    add(study, {"set/a/1.jpg": 1})
+    assert unmatched_names(study)["waiting"] == ["b/1"]
+    add(study, {"set/b/1.jpg": 2})
+    assert [reference_of(image) for image in study.images.order_by("number")] == [{"BCC": "1"}, {"BCC": "0"}]
+
+
+def test_a_copys_waiting_result_never_replaces_the_originals(study):
+    details.set_references(study=study, references={"a": {"BCC": "1"}, "b": {"BCC": "0"}}, actor=None)
+    add(study, {"a.jpg": 1, "b.jpg": 1})
+    assert (reference_of(study.images.get()), unmatched_names(study)["waiting"]) == ({"BCC": "1"}, ["b"])

@@ -45,7 +45,7 @@ WITHOUT_SEEN = {
     "clinic/samples.html": [ADDS],
     "managing/examples.html": [ADDS, ONE_ROW],
     "managing/held.html": [ONE_ROW, ONE_ROW],
-    "managing/image.html": ["Withdrawn consent holds, whatever else has changed."],
+    "managing/image.html": [ADDS, "Withdrawn consent holds, whatever else has changed."],
     "managing/imports/list.html": [ADDS],
     "managing/join.html": [ADDS],
     "managing/look_warning.html": [ADDS],

@@ -14,6 +14,7 @@ urlpatterns = [
     path(S + "members/<int:pk>/merge/", members.MemberMerge.as_view(), name="member-merge"),
     path(S + "invitations/", members.Invitations.as_view(), name="invitations"),
     path(S + "images/", images.Images.as_view(), name="images"),
+    path(S + "images/unmatched/", images.Unmatched.as_view(), name="images-unmatched"),
     path(S + "images/<int:number>/", images.ImageDetail.as_view(), name="image"),
     path(S + "images/<int:number>/withdraw/", images.ImageWithdrawal.as_view(), name="image-withdraw"),
     path(S + "images/<int:number>/file/", images.Picture.as_view(), name="image-file"),

@@ -11,12 +11,12 @@ from rest_framework.response import Response
 from annotations.api import FILE_RESPONSE
 from annotations.images.selectors import image_response
 from annotations.jobs.api import JobSerializer
-from annotations.studies import selectors
+from annotations.studies import intake, selectors
 from annotations.studies.api.base import Deletion, StudyView
 from annotations.studies.models import StudyImage
 from annotations.studies.models.images import METADATA_FIELDS
 from annotations.studies.removal.deleting import delete_image
-from annotations.studies.services import images, uploads
+from annotations.studies.services import images
 
 PAGE_SIZE = 500
 
@@ -47,16 +47,35 @@ class PageQuery(serializers.Serializer):
 
 class ImageUpload(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
+    paths = serializers.ListField(
+        child=serializers.CharField(max_length=4096, allow_blank=True),
+        default=list,
+        help_text="Each file's path within its folder, in the order of `files`.",
+    )
     training = serializers.BooleanField(default=False)
+    keep_folders = serializers.BooleanField(default=False, help_text="Name each new image by its whole path.")
+
+
+def _files(help_text: str) -> serializers.ListField:
+    return serializers.ListField(child=serializers.DictField(), help_text=help_text)
 
 
 class UploadReport(serializers.Serializer):
     added = serializers.IntegerField()
     duplicates = serializers.IntegerField()
     restored = serializers.IntegerField(help_text="Pictures that the file store had lost or damaged.")
-    rejected = serializers.ListField(child=serializers.DictField(), help_text="Each has `name` and `reason`.")
-    duplicate_files = serializers.ListField(child=serializers.DictField(), help_text="Each has `name` and `same_as`.")
-    jobs = JobSerializer(many=True, help_text="One per ZIP. Its result has the five fields above.")
+    rejected = _files("Each has `name` and `reason`.")
+    duplicate_files = _files("Each has `name` and `same_as`, and a `note` if a table gave its name readings.")
+    renamed = _files("Each has `name`, which another image had, and `image`, the path that it goes by instead.")
+    unmatched = _files("New, while other images lack a picture. Each has `name`, `image` and `candidates`.")
+    passed_over = _files("Licences and READMEs. Each has `name`.")
+    tables = _files("Each has `name`, `outcome` (imported or draft), `message`, `purpose`, `import_id` and `draft`.")
+    jobs = JobSerializer(many=True, help_text="One per ZIP. Its result has the fields above.")
+
+
+class UnmatchedNames(serializers.Serializer):
+    without_picture = serializers.ListField(child=serializers.CharField(), help_text="Images that have only readings.")
+    waiting = serializers.ListField(child=serializers.CharField(), help_text="Rows of details or reference results.")
 
 
 class ImageChange(serializers.ModelSerializer):
@@ -77,15 +96,21 @@ class Images(StudyView):
         )
 
     @extend_schema(
-        summary="Add pictures or ZIPs",
+        summary="Add pictures or ZIPs, and any tables among them",
         request={"multipart/form-data": ImageUpload},
         responses={200: UploadReport, 202: UploadReport},
     )
     def post(self, request: Request, slug: str) -> Response:
         study = self.access("manages").study
-        report, jobs = uploads.upload_images(study=study, actor=self.user, **self.body(ImageUpload))
+        report, jobs = intake.upload_files(study=study, actor=self.user, **self.body(ImageUpload))
         shown = UploadReport({**asdict(report), "jobs": jobs}, context={"request": request})
         return Response(shown.data, status=202 if jobs else 200)
+
+
+class Unmatched(StudyView):
+    @extend_schema(summary="Every name from a table that has no picture", responses=UnmatchedNames)
+    def get(self, request: Request, slug: str) -> Response:
+        return Response(UnmatchedNames(selectors.unmatched_names(self.look("manages").study)).data)
 
 
 class ImageDetail(StudyView):

@@ -10,7 +10,7 @@ from concordance.tables import image_key
 
 ERASED = "[…]"  # shorter than anything that it replaces, so the text still fits its column
 FEWEST_LETTERS, FEWEST_DIGITS = 4, 5
-FILE_LISTS = ("rejected", "duplicate_files", "renamed", "unmatched")  # of an upload's report
+FILE_LISTS = ("rejected", "duplicate_files", "renamed", "unmatched", "passed_over", "tables")  # of an upload's report
 FILE_EXTENSION = r"(?=\.[^\W_]{3,4}\b)"
 
 

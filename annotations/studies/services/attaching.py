@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import F, Q
 from django.utils.translation import gettext as _
@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy
 from annotations.images.models import ImageFile
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.models import ImageAlias, Member, Stage, Study, StudyImage
+from annotations.studies.removal import removing
 from annotations.studies.services import aliases, details, waiting
 from annotations.studies.services.placing import FileName, Placing
 from annotations.studies.services.revisions import raise_revision
@@ -24,6 +25,7 @@ NAME_WAS_WITHDRAWN = gettext_lazy(
     "Consent for the image of this name was withdrawn. If this is another patient's picture, rename it."
 )
 NAME_IS_TAKEN = gettext_lazy("A different picture already has this name. Rename it.")
+JOINED = gettext_lazy("That image had no readings, so it has become the one that a table gave readings to.")
 KEPT_APART = gettext_lazy(
     "A table gave this name readings of its own. They stay on a separate image, which has no picture."
 )
@@ -40,6 +42,8 @@ class ImagesReport:
     duplicate_files: list[dict[str, str]] = field(default_factory=list)
     renamed: list[dict[str, str]] = field(default_factory=list)
     unmatched: list[dict[str, Any]] = field(default_factory=list)
+    passed_over: list[dict[str, str]] = field(default_factory=list)
+    tables: list[dict[str, Any]] = field(default_factory=list)
 
     def reject(self, name: str, reason: object) -> None:
         self.rejected.append({"name": name.replace("\0", ""), "reason": str(reason)})
@@ -77,8 +81,7 @@ class Attaching:
         self.aliases = {alias.name: alias for alias in ImageAlias.objects.filter(study=study, name__in=keys)}
         self.barred = withdrawn_names(study, keys)
         self.held = set(study.holds.values_list("image", flat=True))
-        self.added: list[StudyImage] = []
-        self.newly_named: set[str] = set()
+        self.changed: set[str] = set()  # the images that gain a picture or a name
 
     def _awaiting_name(self, name: FileName) -> str:
         return (self.placing and self.placing.image_awaiting(name)) or name.path
@@ -113,7 +116,7 @@ class Attaching:
         for key in keys:
             if self.placing and self._is_free(key) and (alias := aliases.add_alias(image, key, is_copy=is_copy)):
                 self.aliases[key] = alias
-                self.newly_named.add(image.name)
+                self.changed.add(image.name)
 
     def add(self, name: FileName, file: ImageFile, training: bool, metadata: Mapping[str, Any]) -> None:
         image = self._placeholder(name)
@@ -133,7 +136,7 @@ class Attaching:
         image.file_id = file_id
         image.save()
         self.by_name[image.name] = self.by_file[file_id] = image
-        self.added.append(image)
+        self.changed.add(image.name)
         if image.excluded_reason:
             return
         self.study.training_count += image.is_training
@@ -147,7 +150,12 @@ class Attaching:
     def add_copy(self, name: FileName, original: StudyImage) -> None:
         """Two images that both have readings stay two: making them one would have to drop or invent a reading."""
         entry = {"name": name.shown, "same_as": original.name}
-        if self._placeholder(name):
+        placeholder = self._placeholder(name)
+        if placeholder and self._can_give_way(original, placeholder):
+            self._give_way(original, placeholder)
+            self._alias(placeholder, [name.path], is_copy=False)
+            entry["note"] = str(JOINED)
+        elif placeholder:
             entry["note"] = str(KEPT_APART)
         elif name.key == original.name:
             self._alias(original, [name.path], is_copy=False)
@@ -156,8 +164,26 @@ class Attaching:
         self.report.duplicates += 1
         self.report.duplicate_files.append(entry)
 
+    def _can_give_way(self, original: StudyImage, placeholder: StudyImage) -> bool:
+        if any(image.is_training or image.excluded_reason for image in (original, placeholder)):
+            return False
+        return not original.assignments.exists() and not removing.obstacles(self.study, [original.pk])
+
+    def _give_way(self, original: StudyImage, placeholder: StudyImage) -> None:
+        """The image that has the readings takes the unread one's picture, names and details, and that one goes."""
+        StudyImage.objects.filter(pk=original.pk).update(file=None)
+        self._give_picture(placeholder, cast(int, original.file_id))
+        original.aliases.update(image=placeholder)
+        details.return_to_waiting(self.study, [original.pk])
+        removing.remove_images(self.study, [original.pk])
+        self.study.readable_count -= 1
+        del self.by_name[original.name]
+        self.changed.discard(original.name)
+        self.report.unmatched = [file for file in self.report.unmatched if file["image"] != original.name]
+        self._alias(placeholder, [original.name], is_copy=False)
+
     def finish(self) -> None:
-        if changed := self.newly_named.union(image.name for image in self.added):
+        if self.changed:
             self.study.save(update_fields=["last_number", "readable_count", "training_count"])
-            waiting.apply_pending(self.study, changed)
+            waiting.apply_pending(self.study, self.changed)
             raise_revision(self.study)

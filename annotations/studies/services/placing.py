@@ -39,7 +39,7 @@ class Placing:
     def __init__(self, study: Study, paths: Sequence[str], *, keep_folders: bool = False) -> None:
         self.names = file_names(paths, keep_folders=keep_folders)
         self._study = study
-        self._last_number = 0
+        self._last_number, self._is_expected = 0, False
         self._awaited: dict[str, str] = {}
         self._by_file_name: dict[str, list[str]] = {}
         self.refresh()
@@ -53,7 +53,8 @@ class Placing:
         self._last_number = max(numbers.values(), default=self._last_number)
         self._awaited = self._match(numbers)
         self._by_file_name = defaultdict(list)
-        for name in numbers:
+        self._is_expected, claimed = True, set(self._awaited.values())
+        for name in (name for name in numbers if name not in claimed):
             self._by_file_name[folded_file_name(name)].append(name)
 
     def _match(self, placeholders: Collection[str]) -> dict[str, str]:
@@ -72,7 +73,7 @@ class Placing:
     @property
     def is_expected(self) -> bool:
         """Whether any image was waiting for its picture, so that a file which matches none is worth a mention."""
-        return bool(self._by_file_name)
+        return self._is_expected
 
     def image_awaiting(self, file: FileName) -> str | None:
         return self._awaited.get(file.path)

@@ -2,10 +2,8 @@
 
 import re
 import uuid
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 from typing import Any, BinaryIO, cast
 
 from django.core.files import File
@@ -17,13 +15,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
-from annotations.images import archives, limits
+from annotations.images import limits
 from annotations.images.services import save_file
 from annotations.jobs import services as jobs
 from annotations.jobs.models import OPEN_STATES, Job, State
 from annotations.studies.erasure.names import without_withdrawn_names
 from annotations.studies.models import Study, Upload, WithdrawnName, WithdrawnPicture
-from annotations.studies.services import images
 from concordance.errors import InputError
 from concordance.tables import MAX_BYTES as MAX_TABLE_BYTES
 
@@ -46,30 +43,6 @@ def read_upload(file: UploadedFile, limit: int = MAX_TABLE_BYTES) -> bytes:
 
 def read_picture(file: UploadedFile) -> bytes:
     return read_upload(file, limits.MAX_FILE_BYTES)
-
-
-def upload_images(
-    *, study: Study, files: Sequence[UploadedFile], actor: User, training: bool = False
-) -> tuple[images.ImagesReport, list[Job]]:
-    """Pictures are added now. Each ZIP becomes a job."""
-    pictures, started, rejected = [], [], []
-    for file in files:
-        name = file.name or ""
-        if not archives.is_archive(name, file.read(512)):
-            pictures.append((name, partial(read_picture, file)))
-            continue
-        try:
-            check_size(file, limits.MAX_ARCHIVE_BYTES)
-            file.seek(0)
-            with archives.archive_entries(file.file):  # type: ignore[arg-type]
-                pass  # a damaged or oversized ZIP is refused now
-        except InputError as error:
-            rejected.append({"name": name, "reason": str(error)})
-        else:
-            started.append(start_job(ARCHIVE_JOB, study, file, actor, training=training))
-    report = images.add_images(study=study, sources=pictures, actor=actor, training=training)
-    report.rejected += rejected
-    return report, started
 
 
 def open_upload(path: str) -> BinaryIO:

@@ -1,43 +1,37 @@
 // Upload dropped or chosen files, a few per request, and say what became of each.
 import { csrfToken } from "../api.js";
 import { followJobs } from "../site.js";
+import { showRejected, showResult } from "./upload_report.js";
 
 const FILES_PER_REQUEST = 25;
 const BYTES_PER_REQUEST = 32 * 2 ** 20;
-const TABLE = /\.(csv|tsv|xlsx)$/i;
+const TABLE = /\.(csv|tsv|xls[xm]?|ods|txt|jsonl?)$/i;
 const SYSTEM_FILE = /^(\..*|thumbs\.db|desktop\.ini|__macosx)$/i;
 
 const panel = document.getElementById("upload");
-const [zone, input, training, bar, report] = [".dropzone", "[type=file]", "[name=training]", "progress", "#report"].map((s) => panel.querySelector(s));
+const [zone, input, training, bar] = [".dropzone", "[type=file]", "[name=training]", "progress"].map((s) => panel.querySelector(s));
+const folderInput = document.getElementById("folder");
+const paths = new WeakMap(); // of the files in a dropped folder
 let queue = Promise.resolve();
 let uploading = 0;
 
-function count(name, more) {
-  const cell = report.querySelector(`[data-${name}]`);
-  cell.textContent = Number(cell.textContent) + more;
-  cell.parentElement.hidden &&= !more;
-}
-
-function note(name, text) {
-  const item = document.createElement("li");
-  item.append(Object.assign(document.createElement("strong"), { textContent: name }), `: ${text}`);
-  report.querySelector("ul").append(item);
-}
-
-function reject(name, reason) {
-  count("rejected", 1);
-  note(name, reason);
-}
+const pathOf = (file) => paths.get(file) ?? (file.webkitRelativePath || file.name);
+const stem = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replace(/\.[^./]*$/, "");
+const collator = new Intl.Collator("en", { numeric: true });
 
 // XMLHttpRequest, because fetch does not report an upload's progress.
-function send(url, field, files) {
+function send(files, keepFolders) {
   const body = new FormData();
-  files.forEach((file) => body.append(field, file));
+  for (const file of files) {
+    body.append("files", file);
+    body.append("paths", pathOf(file));
+  }
   body.append("training", training.checked);
+  body.append("keep_folders", keepFolders);
   const [before, size] = [bar.value, files.reduce((sum, file) => sum + file.size, 0)];
   return new Promise((resolve) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
-    request.open("POST", url);
+    request.open("POST", panel.dataset.images);
     request.setRequestHeader("X-CSRFToken", csrfToken());
     request.upload.onprogress = ({ loaded, total }) => {
       bar.value = before + (size * loaded) / total;
@@ -47,7 +41,7 @@ function send(url, field, files) {
       bar.value = before + size;
       if (request.status >= 200 && request.status < 300) return resolve(request.response);
       const fallback = request.status === 413 ? panel.dataset.tooLarge : panel.dataset.unreachable;
-      files.forEach((file) => reject(file.name, request.response?.detail ?? fallback));
+      showRejected(files.map((file) => ({ name: pathOf(file), reason: request.response?.detail ?? fallback })));
       resolve(null);
     };
     request.send(body);
@@ -75,23 +69,29 @@ async function refreshListing() {
   followJobs(listing, refreshListing);
 }
 
+// The server sees one batch at a time, so it cannot know that another folder has a file of the same name.
+function sharingAName(files) {
+  const places = new Map();
+  for (const file of files) places.set(stem(file.name), (places.get(stem(file.name)) ?? new Set()).add(stem(pathOf(file))));
+  return new Set(files.filter((file) => places.get(stem(file.name)).size > 1));
+}
+
 async function upload(files) {
   Object.assign(bar, { hidden: false, value: 0, max: files.reduce((sum, file) => sum + file.size, 1) });
-  for (const batch of batches(files.filter((file) => !TABLE.test(file.name)))) {
-    const result = await send(panel.dataset.images, "files", batch);
-    report.hidden &&= result?.jobs.length === batch.length; // a ZIP's job has its own report
-    if (!result) continue;
-    count("added", result.added);
-    count("duplicates", result.duplicates);
-    count("restored", result.restored);
-    result.rejected.forEach((file) => reject(file.name, file.reason));
-    result.duplicate_files.forEach((file) => note(file.name, `${panel.dataset.sameAs} ${file.same_as}`));
-  }
-  for (const table of files.filter((file) => TABLE.test(file.name))) {
-    const result = await send(panel.dataset.metadata, "file", [table]);
-    report.hidden = false;
-    if (result) note(table.name, result.description);
-    if (result?.withdrawn) note(table.name, `${panel.dataset.passedOver} ${result.withdrawn}.`);
+  // A browser lists a folder in any order. This one puts "a.jpg" before "a copy.jpg", so the original names the image.
+  files.sort((one, other) => collator.compare(stem(pathOf(one)), stem(pathOf(other))));
+  const pictures = files.filter((file) => !TABLE.test(file.name));
+  const shared = sharingAName(pictures.filter((file) => !/\.zip$/i.test(file.name)));
+  const groups = [
+    [pictures.filter((file) => !shared.has(file)), false],
+    [[...shared], true],
+    [files.filter((file) => TABLE.test(file.name)), false], // last, so that their rows find the pictures
+  ];
+  for (const [group, keepFolders] of groups) {
+    for (const batch of batches(group)) {
+      const result = await send(batch, keepFolders);
+      if (result && result.jobs.length < batch.length) showResult(result); // a ZIP's job has its own report
+    }
   }
   await refreshListing();
   bar.hidden = true;
@@ -104,7 +104,11 @@ function enqueue(files) {
 
 async function filesIn(entry) {
   if (SYSTEM_FILE.test(entry.name)) return [];
-  if (entry.isFile) return [await new Promise((resolve, fail) => entry.file(resolve, fail))];
+  if (entry.isFile) {
+    const file = await new Promise((resolve, fail) => entry.file(resolve, fail));
+    paths.set(file, entry.fullPath.replace(/^\//, ""));
+    return [file];
+  }
   const [reader, files] = [entry.createReader(), []];
   for (let children; (children = await new Promise((resolve, fail) => reader.readEntries(resolve, fail))).length; ) {
     for (const child of children) files.push(...(await filesIn(child)));
@@ -112,10 +116,13 @@ async function filesIn(entry) {
   return files;
 }
 
-input.addEventListener("change", () => {
-  enqueue([...input.files]);
-  input.value = "";
-});
+for (const chooser of [input, folderInput]) {
+  chooser.addEventListener("change", () => {
+    enqueue([...chooser.files]);
+    chooser.value = "";
+  });
+}
+document.getElementById("choose-folder").addEventListener("click", () => folderInput.click());
 
 // The whole page takes a drop: a near miss would otherwise make the browser open the file.
 document.addEventListener("dragover", (event) => {

@@ -1,4 +1,6 @@
+import json
 from argparse import ArgumentParser
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -8,50 +10,131 @@ from tqdm import tqdm
 from annotations.commands import PlainCommand
 from annotations.database import require_schema
 from annotations.images.archives import archive_entries, folder_entries
-from annotations.studies import imports
+from annotations.studies import imports, intake, selectors
+from annotations.studies.imports.enclosed import EnclosedTables
 from annotations.studies.models import Study
-from annotations.studies.services import images
+from annotations.studies.services.attaching import ImagesReport
+from annotations.studies.services.images import Source
+from annotations.studies.services.placing import Placing
 from concordance.errors import InputError
+from concordance.tables.doubts import Doubtful, as_field, told
 
 
 class Command(PlainCommand):
-    help = "Add a folder or ZIP of images to a study. Safe to run again: what is there already is passed over."
+    help = (
+        "Add a folder or ZIP of images to a study, with any tables in it. "
+        "Safe to run again: what is there already is passed over."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study", help="the study's short name")
         parser.add_argument("folder", type=Path, help="a folder, with any folders inside it, or a ZIP")
-        parser.add_argument("--metadata", type=Path, help="a table of lesion, patient, age, sex and site")
+        parser.add_argument(
+            "--metadata", type=Path, help="a table of lesion, patient, age, sex, site and other details"
+        )
+        parser.add_argument("--mapping", type=Path, metavar="FILE", help="how to read --metadata, as JSON")
         parser.add_argument("--training", action="store_true", help="add them to the training set")
+        parser.add_argument("--dry-run", action="store_true", help="say how names would match, and store nothing")
 
     def handle(self, *args: Any, **options: Any) -> None:
         require_schema()
         study = Study.objects.filter(slug=options["study"]).first()
         if study is None:
             raise InputError(f"There is no study with the short name {options['study']}.")
-        path: Path = options["folder"]
+        if options["mapping"] and not options["metadata"]:
+            raise InputError("--mapping says how to read a table. Name that table with --metadata.")
+        try:
+            self._run(study, options)
+        except Doubtful as error:
+            raise InputError(told(error.doubts, lambda doubt: f"{as_field(doubt)} Give it with --mapping.")) from None
+
+    def _run(self, study: Study, options: dict[str, Any]) -> None:
+        folder, metadata = options["folder"], options["metadata"]
+        table: dict[str, Any] = {}
         with ExitStack() as stack:
-            if path.is_dir():
-                entries = folder_entries(path)
+            if folder.is_dir():
+                entries = folder_entries(folder)
+                entries = [e for e in entries if not metadata or (folder / e.path).resolve() != metadata.resolve()]
             else:
-                entries = stack.enter_context(archive_entries(stack.enter_context(path.open("rb"))))
-            if options["metadata"]:
-                table = imports.import_metadata(study=study, data=options["metadata"].read_bytes(), actor=None)
-                self.stdout.write(table.description)
-                if table.withdrawn:
-                    self.stdout.write(f"Rows passed over, because consent was withdrawn: {table.withdrawn}.")
-            bar = stack.enter_context(tqdm(total=len(entries), unit="image", disable=None))
-            report = images.add_images(
-                study=study,
-                sources=[(entry.path, entry.read) for entry in entries],
-                actor=None,
+                entries = stack.enter_context(archive_entries(stack.enter_context(folder.open("rb"))))
+            sources = [(entry.path, entry.read) for entry in entries]
+            if metadata:  # a table that will be refused is refused before any picture goes in
+                table = {"study": study, "data": metadata.read_bytes(), "mapping": _mapping(options["mapping"])}
+                preview = imports.preview_table(purpose="metadata", **table)
+                if preview.plan is None:
+                    preview.proposal.require()
+                if options["dry_run"]:
+                    self.stdout.write(preview.report["description"])
+            if options["dry_run"]:
+                self._foresee(study, sources)
+                return
+            bar = stack.enter_context(tqdm(total=len(intake.pictures_among(sources)), unit="image", disable=None))
+            report = intake.take_in(
+                sources,
+                EnclosedTables(study, actor=None),
                 training=options["training"],
                 progress=lambda done, total: bar.update(done - bar.n),
             )
-        for file in report.rejected:
-            self.stderr.write(f"{file['name']}: {file['reason']}")
+        self._list_files(report)
         summary = f"Added {report.added}, duplicates {report.duplicates}, rejected {len(report.rejected)}."
         if report.restored:
             summary += f" Missing pictures restored: {report.restored}."
-        if not report.added and not report.duplicates and not report.restored:
+        if metadata:
+            imported = imports.import_metadata(actor=None, file_name=metadata.name, **table)
+            self.stdout.write(imported.description)
+            if imported.withdrawn:
+                self.stdout.write(f"Rows passed over, because consent was withdrawn: {imported.withdrawn}.")
+        self._list_unmatched(study)
+        any_table = any(each["import_id"] for each in report.tables)
+        if not (report.added or report.duplicates or report.restored or any_table):
             raise InputError(summary)
         self.stdout.write(summary)
+
+    def _foresee(self, study: Study, sources: Sequence[Source]) -> None:
+        """By names alone: no picture is opened, so duplicates and damaged files do not show."""
+        placing = Placing(study, [path for path, _ in intake.pictures_among(sources)])
+        for name in placing.names.values():
+            if image := placing.image_awaiting(name):
+                self.stdout.write(f"{name.shown}: would join the readings of {image}.")
+            elif placing.is_expected:
+                self.stdout.write(_unmatched(name.shown, placing.candidates(name)))
+        for path, _ in intake.tables_among(sources):
+            self.stdout.write(f"{path}: would be read as a table, after the pictures.")
+        self.stdout.write(f"Dry run: nothing was stored. Files that would be read as pictures: {len(placing.names)}.")
+
+    def _list_files(self, report: ImagesReport) -> None:
+        for file in report.rejected:
+            self.stderr.write(f"{file['name']}: {file['reason']}")
+        for file in report.duplicate_files:
+            self.stdout.write(f"{file['name']}: the same picture as {file['same_as']}. {file.get('note', '')}".strip())
+        for file in report.renamed:
+            self.stdout.write(f"{file['name']}: added as {file['image']}, since another image has its name.")
+        for new in report.unmatched:
+            self.stdout.write(_unmatched(new["name"], new["candidates"]))
+        for file in report.passed_over:
+            self.stdout.write(f"{file['name']}: a licence or note, which is not kept.")
+        for table in report.tables:
+            if table["import_id"]:
+                self.stdout.write(f"{table['name']}: imported as {table['purpose']}. {table['message']}")
+            else:
+                remedy = ", or name it with --metadata and --mapping" if table["purpose"] in ("", "metadata") else ""
+                cause = f"{table['name']}: Not imported. {table['message']}"
+                self.stderr.write(f"{cause} Import it on the study's Import page{remedy}.")
+
+    def _list_unmatched(self, study: Study) -> None:
+        unmatched = selectors.unmatched_names(study)
+        for name in unmatched["without_picture"]:
+            self.stdout.write(f"{name}: has readings, but no picture.")
+        for name in unmatched["waiting"]:
+            self.stdout.write(f"{name}: a row of a table waits for this image.")
+
+
+def _unmatched(name: str, candidates: list[str]) -> str:
+    return f"{name}: matches no readings." + (f" It may belong to {', '.join(candidates)}." if candidates else "")
+
+
+def _mapping(path: Path | None) -> Any:
+    try:
+        return path and json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is not JSON: {error}.") from None
