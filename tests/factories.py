@@ -72,6 +72,12 @@ def import_labels(study, table, **options):
     return imports.import_labels(study=study, data=data, actor=None, **options)
 
 
+def add_predictions(*, study, name, data, actor):
+    options = imports.Options(name=name)
+    record = imports.import_table(study=study, purpose="predictions", data=data, actor=actor, options=options)
+    return record.prediction_sets.earliest("pk")
+
+
 def reconstructed_study(slug="bcc"):
     """The reconstructed 204 × 4 labels and biopsies, without pictures, with current results."""
     study = make_study(slug)

@@ -16,7 +16,7 @@ from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.consensus.models import PredictionSet
 from annotations.studies.erasure.names import withdrawn_names, without_withdrawn_names
-from annotations.studies.imports import Options, import_table, reader
+from annotations.studies.imports import Options, reader
 from annotations.studies.imports.plans import Names, Plan
 from annotations.studies.imports.purposes import Purpose
 from annotations.studies.models import Import, Study, StudyImage
@@ -36,12 +36,6 @@ MAX_SETS = 100
 def predictions_for(access: Access) -> QuerySet[PredictionSet]:
     sets = PredictionSet.objects.filter(study=access.study).defer("data").order_by("name")
     return sets if access.sees_results else sets.none()
-
-
-def add_predictions(*, study: Study, name: str, data: bytes, actor: User | None) -> PredictionSet:
-    """An experiment's table becomes two sets, "NAME A" and "NAME B". The first is returned."""
-    record = import_table(study=study, purpose=Predictions.key, data=data, actor=actor, options=Options(name=name))
-    return record.prediction_sets.earliest("pk")
 
 
 class Predictions(Purpose):

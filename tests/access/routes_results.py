@@ -1,6 +1,5 @@
-from annotations.consensus.predictions import add_predictions
 from tests.access.scene import MANAGERS, Route
-from tests.factories import upload
+from tests.factories import add_predictions, upload
 
 PREDICTIONS = "image,PN\nimage1,1\nimage2,0\n"
 PAGES = ("results", "results-version", "results-questions", "results-pairs", "results-raters", "compare", "gallery")

@@ -15,7 +15,6 @@ from django.contrib.sessions.models import Session
 from django.db import connection
 from PIL import Image
 
-from annotations.consensus.predictions import add_predictions
 from annotations.consensus.services import decide
 from annotations.releases.services import request_release
 from annotations.studies import imports, intake
@@ -23,6 +22,7 @@ from annotations.studies.services import images, readings
 from consensus_app.backup import saving
 from consensus_app.demo.drawing import draw_lesion
 from tests import factories
+from tests.factories import add_predictions
 from tests.installation import wait_until
 
 NAME, ALIAS, LESION, PATIENT = "Zyxwell_Quorin_1956", "Vorquil copy (2)", "LES-qq7731", "PAT-zq4490"

@@ -14,7 +14,6 @@ from annotations.accounts.models import AuditEvent
 from annotations.classifiers.learning.features import entry_name
 from annotations.consensus.computation import compute, read_inputs
 from annotations.consensus.models import Result
-from annotations.consensus.predictions import add_predictions
 from annotations.consensus.services import store_result
 from annotations.database import overwrite_deleted_rows
 from annotations.errors import Conflict, Unavailable
@@ -32,6 +31,7 @@ from tests import factories
 from tests.classifiers import support as classifiers
 from tests.erasure import support
 from tests.erasure.support import NAME, PATIENT, PLANTED, drawing, plant, send_zip, traces
+from tests.factories import add_predictions
 
 
 def withdraw(image):

@@ -4,13 +4,12 @@ import io
 import lxml.html
 import pytest
 
-from annotations.consensus.predictions import add_predictions
 from annotations.consensus.services import decide
 from annotations.studies import imports
 from annotations.studies.services import images, members, readings, studies
 from tests import factories
 from tests.erasure.support import unpacked
-from tests.factories import body, client_for
+from tests.factories import add_predictions, body, client_for
 from tests.releases.support import build, fetch, rows_of
 from tests.writes.forms import form_on, said
 

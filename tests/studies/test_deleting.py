@@ -7,7 +7,6 @@ from django.db import models
 from django.http import Http404
 
 from annotations.accounts.models import AuditEvent
-from annotations.consensus.predictions import add_predictions
 from annotations.consensus.services import decide
 from annotations.errors import Conflict
 from annotations.images.models import ImageFile
@@ -23,7 +22,16 @@ from annotations.studies.selectors import access_to
 from annotations.studies.services import details, images, members
 from tests import factories
 from tests.erasure.support import NAME, drawing, offer, send_zip
-from tests.factories import add_member, client_for, import_labels, make_study, next_assignment, picture, run_jobs
+from tests.factories import (
+    add_member,
+    add_predictions,
+    client_for,
+    import_labels,
+    make_study,
+    next_assignment,
+    picture,
+    run_jobs,
+)
 from tests.referrals import support as clinic
 
 pytestmark = pytest.mark.django_db

@@ -10,11 +10,12 @@ from annotations.studies.erasure.mentions import Mentions
 from annotations.studies.imports.purposes import Options, Purpose
 from annotations.studies.models import Import, Study
 from concordance.errors import InputError
-from concordance.tables.mapping import TableMapping
+from concordance.tables.headers import ANSWER, header_key
+from concordance.tables.mapping import ANSWER_ROLES, TableMapping
 from concordance.tables.preview import Proposal
 
 # The next file with the same columns may differ in these, and would be misread without a sign.
-OF_ONE_FILE = ("encoding", "question", "scale")
+OF_ONE_FILE = ("encoding", "question", "rater", "scale")
 FINDS_THE_COLUMNS = ("separator", "sheets", "sheets_are", "header_rows")
 MOST_TRIED = 3
 
@@ -43,7 +44,7 @@ def attempt(study: Study, purpose: type[Purpose], data: bytes, mapping: Any, opt
 
 def _candidates(study: Study, purpose: type[Purpose], signature: str) -> Iterator[tuple[Import, TableMapping]]:
     standing = study.imports.filter(purpose=purpose.key, undone_at=None).exclude(signature="")
-    newest_first = standing.defer("mapping").order_by("-pk")
+    newest_first = standing.order_by("-pk")
     if same := newest_first.filter(signature=signature).first():
         if (kept := replace(_kept(same), separator="")).to_json():
             yield same, kept
@@ -55,7 +56,24 @@ def _candidates(study: Study, purpose: type[Purpose], signature: str) -> Iterato
 
 
 def _kept(earlier: Import) -> TableMapping:
-    return TableMapping.from_json({part: value for part, value in earlier.chosen.items() if part not in OF_ONE_FILE})
+    kept = TableMapping.from_json({part: value for part, value in earlier.chosen.items() if part not in OF_ONE_FILE})
+    of_one_file = _columns_of_one_file(TableMapping.from_json(earlier.mapping))
+    return replace(kept, columns={name: each for name, each in kept.columns.items() if name not in of_one_file})
+
+
+def _columns_of_one_file(used: TableMapping) -> set[str]:
+    """Those that held a file's only rater, round or question, where the next file may hold another."""
+    columns = {name: column for name, column in used.columns.items() if column.role in ANSWER_ROLES}
+
+    def is_one(part: str) -> bool:
+        values = {getattr(column, part) for column in columns.values()}
+        return len(values) == 1 and "" not in values
+
+    if is_one("rater") or is_one("round"):
+        return set(columns)
+    if is_one("question"):  # unless the header stands for that question
+        return {name for name, column in columns.items() if column.rater or header_key(name) in ANSWER}
+    return set()
 
 
 def used_again(earlier: Import) -> str:

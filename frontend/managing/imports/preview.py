@@ -109,7 +109,7 @@ def _described(draft: Draft, shown: Preview) -> dict[str, Any]:
     context = {
         "proposal": shown.proposal,
         "sections": Sections(draft.study, draft.purpose, shown),
-        "purposes": purposes.values(),
+        "purposes": [(key, purpose.title) for key, purpose in purposes.items()],
         "name_length": PredictionSet.MAX_NAME_LENGTH if draft.purpose == Predictions.key else None,
         "remembered": draft.remembered,
         "has_choices": bool(shown.chosen.to_json()),

@@ -194,7 +194,8 @@ class Sections:
         rows = []
         for text, uses, meaning in question.values[:most]:
             label = _("What “%(value)s” means for %(question)s") % {"value": text, "question": question.title}
-            control = self._unless_asked(("values", question.key, text), label, meaning, question.choices)
+            unset = _("Choose…") if meaning is None else ""
+            control = self._unless_asked(("values", question.key, text), label, meaning, question.choices, unset)
             rows.append(Row(text, uses, control))
         return Rows(question.title, rows, len(question.values))
 
