@@ -1,6 +1,7 @@
 """Queries compiled once, since a rater waits on a dozen.
 
-The ORM takes far longer to build one, and PostgreSQL to plan it, than it takes to run.
+The ORM takes far longer to build one, and PostgreSQL to plan it, than it takes to run. Only this file uses
+Django's undocumented SQL compiler.
 """
 
 import threading

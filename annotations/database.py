@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from django.core.management import call_command
 from django.db import connection, models, transaction
-from django.db.migrations.executor import MigrationExecutor
 from psycopg2.extras import execute_values
 
 from annotations.errors import Unavailable
+from annotations.schema import pending_migrations
 from concordance.errors import InputError
 
 T = TypeVar("T")
@@ -30,6 +30,7 @@ def consistent_read() -> Iterator[None]:
     elif connection.vendor == "sqlite":
         sqlite: Any = connection
         sqlite.ensure_connection()
+        # Undocumented, but Django has no other way to begin one transaction without taking the write lock.
         usual, sqlite.transaction_mode = sqlite.transaction_mode, "DEFERRED"
         try:
             with transaction.atomic():
@@ -132,11 +133,6 @@ def save_columns(row: models.Model, *columns: str) -> None:
     with connection.cursor() as cursor:
         table = connection.ops.quote_name(row._meta.db_table)
         cursor.execute(f"UPDATE {table} SET {changes} WHERE id = %s", [*values, row.pk])
-
-
-def pending_migrations() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def require_schema() -> None:

@@ -1,8 +1,7 @@
 """How large a request's body may be. It is judged by its headers, before any of it is read."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
-from copy import copy
 from typing import Any
 
 from django.conf import settings
@@ -12,8 +11,6 @@ from django.db import DatabaseError, InterfaceError, connection
 from django.http import HttpRequest, HttpResponse, parse_cookie
 from django.urls import Resolver404, resolve
 from django.utils.translation import gettext as _
-from waitress.channel import HTTPChannel
-from waitress.parser import HTTPRequestParser
 
 from annotations.accounts.authentication import bearer_of
 from annotations.images.limits import GIGABYTE, MAX_ARCHIVE_BYTES, MAX_FILE_BYTES, MEGABYTE
@@ -54,10 +51,6 @@ def _in_words(size: int) -> str:
 class BodyLimitMiddleware(Middleware):
     """It stands before the CSRF check, which is the first thing to read a form."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        super().__init__(get_response)
-        HTTPChannel.parser_class = _WaitressParser
-
     def process_view(self, request: Any, view: Any, *arguments: Any) -> HttpResponse | None:
         length = request.META.get("CONTENT_LENGTH") or ""
         if not length.isdecimal() and "Transfer-Encoding" in request.headers:
@@ -80,45 +73,24 @@ def _too_large(request: HttpRequest, limit: int) -> HttpResponse:
     return error_page(request, 413, _("Too large"), text)
 
 
-class _WaitressParser(HTTPRequestParser):
-    """waitress writes a whole body to disk before it calls Django. One that Django will refuse is left unread."""
+def limit_for(path: str, headers: Mapping[str, str]) -> int:
+    """The most that the middleware will accept, for a server that must know sooner. Names are like `CONTENT_TYPE`."""
+    if not _has_credentials(headers):
+        return ANONYMOUS_BYTES
+    with suppress(Resolver404):
+        return _files_allowed(resolve(path).view_name, headers.get("CONTENT_TYPE", "")) + FORM_BYTES
+    return FORM_BYTES
 
-    adj: Any
-    content_length: int
-    unread = False
 
-    def parse_header(self, header_plus: bytes) -> None:
-        super().parse_header(header_plus)
-        if not self.chunked and self.content_length <= ANONYMOUS_BYTES:
-            return
-        limit = self._limit()
-        if self.chunked:
-            self.adj = copy(self.adj)
-            self.adj.max_request_body_size = limit
-        elif self.content_length > limit:
-            self.unread, self.expect_continue, self.body_rcv, self.content_length = True, False, None, 0
-            self.headers["CONNECTION"] = "close"
-
-    def received(self, data: bytes) -> int:
-        consumed = super().received(data)
-        return len(data) if self.unread else consumed  # or the body would be taken for the next request
-
-    def _limit(self) -> int:
-        if not self._has_credentials():
-            return ANONYMOUS_BYTES
-        with suppress(Resolver404):
-            return _files_allowed(resolve(self.path).view_name, self.headers.get("CONTENT_TYPE", "")) + FORM_BYTES
-        return FORM_BYTES
-
-    def _has_credentials(self) -> bool:
-        request = HttpRequest()
-        request.META["HTTP_AUTHORIZATION"] = self.headers.get("AUTHORIZATION", "")
-        session = SessionStore(parse_cookie(self.headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME))
-        try:
-            return bool(bearer_of(request)) or SESSION_KEY in session
-        except ValueError:  # a cookie that the database cannot even look up
-            return False
-        except (DatabaseError, InterfaceError):
-            return True  # Django asks again, and answers for itself
-        finally:
-            connection.close()
+def _has_credentials(headers: Mapping[str, str]) -> bool:
+    request = HttpRequest()
+    request.META["HTTP_AUTHORIZATION"] = headers.get("AUTHORIZATION", "")
+    session = SessionStore(parse_cookie(headers.get("COOKIE", "")).get(settings.SESSION_COOKIE_NAME))
+    try:
+        return bool(bearer_of(request)) or SESSION_KEY in session
+    except ValueError:  # a cookie that the database cannot even look up
+        return False
+    except (DatabaseError, InterfaceError):
+        return True  # Django asks again, and answers for itself
+    finally:
+        connection.close()

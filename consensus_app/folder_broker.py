@@ -1,4 +1,7 @@
-"""kombu's filesystem transport, made safe for the one-machine profile."""
+"""kombu's filesystem transport, made safe for the one-machine profile.
+
+Only this file uses kombu's undocumented methods, which are how any of its transports is written.
+"""
 
 import os
 import shutil

@@ -7,15 +7,14 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
-from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from annotations.database import pending_migrations
 from annotations.images.models import ImageFile
 from annotations.jobs import services as jobs
 from annotations.jobs.models import OPEN_STATES, Job
 from annotations.jobs.runner import run_job
 from annotations.referrals.services import research
+from annotations.schema import applied_migrations, known_migrations, pending_migrations
 from annotations.studies.erasure import earlier, erasing
 from annotations.studies.near_duplicates import FINGERPRINTS_JOB
 from concordance.errors import InputError
@@ -56,11 +55,13 @@ def delete_copies() -> None:
 def refuse_newer_database() -> list[tuple[str, str]]:
     """Returns the migrations that have been applied."""
     try:
-        loader = MigrationLoader(connection)
+        recorded = applied_migrations()
     except DatabaseError as error:
         raise InputError(f"The database cannot be used: {str(error).strip()}") from error
-    applied = sorted(key for key in loader.applied_migrations if key[0] in loader.migrated_apps)
-    if not set(applied) <= set(loader.disk_migrations):
+    known = known_migrations()
+    our_apps = {app for app, _ in known}
+    applied = sorted(key for key in recorded if key[0] in our_apps)
+    if not known.issuperset(applied):
         raise InputError("The database is from a newer version of dermconsensus. Install that version again.")
     return applied
 

@@ -35,7 +35,7 @@ class BearerAuthentication(TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate(self, request: Any) -> tuple[User, None] | None:
-        if user := bearer_of(request._request):
+        if user := bearer_of(request):
             return user, None
         if secret := _secret(request):
             if live_tokens().filter(digest=digest(secret)).exists():

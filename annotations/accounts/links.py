@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from datetime import timedelta
 from typing import Any
 
@@ -21,8 +22,19 @@ _SETUP_SALT = "first-admin"
 
 
 class _PasswordTokens(PasswordResetTokenGenerator):
-    def _make_hash_value(self, user: Any, timestamp: int) -> str:
-        return super()._make_hash_value(user, timestamp) + str(user.password_link_key)
+    """Django's tokens lapse when the e-mail address changes, so the key of the newest link is made part of it."""
+
+    def make_token(self, user: Any) -> str:
+        return super().make_token(_with_link_key(user))
+
+    def check_token(self, user: Any, token: str | None) -> bool:
+        return user is not None and super().check_token(_with_link_key(user), token)
+
+
+def _with_link_key(user: User) -> User:
+    keyed = copy(user)
+    keyed.email += user.password_link_key
+    return keyed
 
 
 password_tokens = _PasswordTokens()

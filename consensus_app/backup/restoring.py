@@ -9,14 +9,11 @@ from typing import IO, Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.loader import MigrationLoader
-from django.db.migrations.recorder import MigrationRecorder
 from tqdm import tqdm
 
+from annotations import schema
 from annotations.accounts.models import User
 from annotations.images.models import ImageFile
 from annotations.studies.models import Study
@@ -30,7 +27,7 @@ def check(path: Path) -> dict[str, Any]:
     """Returns the manifest of a whole backup that this version can restore."""
     container.verify(path)
     manifest = next(json.load(content) for _, content in container.members(path, container.MANIFEST))
-    known = set(MigrationLoader(None).disk_migrations)
+    known = schema.known_migrations()
     if manifest["format"] > container.FORMAT or not known.issuperset(map(tuple, manifest["migrations"])):
         raise InputError(
             f"{path} is from a newer version of dermconsensus. Upgrade this installation, then restore it."
@@ -45,9 +42,10 @@ def restore(path: Path) -> Contents:
     alone = home.only_server() if connection.vendor == "sqlite" else nullcontext()
     with alone, _files_undone_on_failure() as added, _one_transaction():
         _drop_schema()
-        rows = _load_tables(path, manifest["tables"], _migrate_to(manifest["migrations"]))
+        models = schema.migrate_to({(app, name) for app, name in manifest["migrations"]})
+        rows = _load_tables(path, manifest["tables"], models)
         files = _store_files(path, added)
-        _migrate_forward()
+        schema.migrate_forward()
     upgrade.upgrade_data()
     if connection.vendor == "postgresql":
         connection.cursor().execute("ANALYZE")
@@ -56,15 +54,12 @@ def restore(path: Path) -> Contents:
 
 def _refuse_if_used() -> None:
     """All that people enter hangs on an account, a study or a picture. A schema with none of those may go."""
-    loader = MigrationLoader(connection)
-    foreign = {app for app, _ in loader.applied_migrations} - loader.migrated_apps
+    foreign = {app for app, _ in schema.applied_migrations()} - {app for app, _ in schema.known_migrations()}
     _refuse_foreign({f"the migrations of {app}" for app in foreign})
     upgrade.refuse_newer_database()
     present = connection.introspection.table_names()
-    ours = tables.models_in(loader.project_state())
-    _refuse_foreign(
-        {f"the table {table}" for table in {*present} - {*ours, MigrationRecorder.Migration._meta.db_table}}
-    )
+    ours = {*schema.newest_tables(), schema.record_table()}
+    _refuse_foreign({f"the table {table}" for table in {*present} - ours})
     if any(model._meta.db_table in present and model._base_manager.exists() for model in (User, Study, ImageFile)):
         raise InputError(
             "This installation already holds data, and restore never overwrites. "
@@ -109,25 +104,6 @@ def _drop_schema() -> None:
     cascade = " CASCADE" if connection.vendor == "postgresql" else ""
     for table in present:
         connection.cursor().execute(f"DROP TABLE {connection.ops.quote_name(table)}{cascade}")
-
-
-def _migrate_to(applied: list[list[str]]) -> dict[str, tables.Model]:
-    executor = MigrationExecutor(connection, _as_if_committed)
-    everything = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
-    plan = [step for step in everything if [step[0].app_label, step[0].name] in applied]
-    return tables.models_in(executor.migrate([], plan))
-
-
-def _migrate_forward() -> None:
-    executor = MigrationExecutor(connection, _as_if_committed)
-    executor.migrate(executor.loader.graph.leaf_nodes())
-    call_command("migrate", verbosity=0)  # for what follows migrations, such as new content types
-
-
-def _as_if_committed(*progress: Any, **details: Any) -> None:
-    """After each migration PostgreSQL must run its waiting checks, and defer again any that were made immediate."""
-    if connection.vendor == "postgresql":
-        connection.check_constraints()
 
 
 def _load_tables(path: Path, described: dict[str, Any], models: dict[str, tables.Model]) -> int:

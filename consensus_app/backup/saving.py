@@ -9,12 +9,11 @@ from typing import IO
 
 from django.conf import settings
 from django.core.files.storage import default_storage
-from django.db import connection
-from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 from tqdm import tqdm
 
-from annotations.database import consistent_read, pending_migrations
+from annotations.database import consistent_read
+from annotations.schema import newest_tables, pending_migrations
 from concordance.errors import InputError
 from consensus_app import upgrade
 from consensus_app.backup import container, stored_files, tables
@@ -83,8 +82,7 @@ def _write_consistently(file: IO[bytes], applied: list[tuple[str, str]]) -> Cont
 
 
 def _write(writer: container.Writer, applied: list[tuple[str, str]]) -> Contents:
-    models = tables.models_in(MigrationLoader(connection).project_state())
-    models = {table: model for table, model in sorted(models.items()) if table not in tables.LEFT_OUT}
+    models = {table: model for table, model in sorted(newest_tables().items()) if table not in tables.LEFT_OUT}
     contents = Contents()
     with tempfile.TemporaryFile("w+") as listing:
         # The files are copied afterwards: they never change, and a long snapshot makes the database grow.

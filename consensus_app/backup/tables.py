@@ -8,7 +8,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import connections, models
-from django.db.migrations.state import ProjectState
 from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
 
@@ -29,11 +28,6 @@ _SAME_IN_JSON = (
     models.TextField,
     models.JSONField,  # travels as its text, which tells SQL's NULL from JSON's null
 )
-
-
-def models_in(state: ProjectState) -> dict[str, Model]:
-    found = state.apps.get_models(include_auto_created=True)
-    return {model._meta.db_table: model for model in found if model._meta.managed and not model._meta.proxy}
 
 
 def _fields(model: Model) -> dict[str, models.Field]:

@@ -4,7 +4,7 @@ from django.core.management.commands import migrate
 from django.db import connection
 
 from annotations.commands import PlainCommand
-from annotations.database import pending_migrations
+from annotations.schema import pending_migrations
 from consensus_app import upgrade
 
 

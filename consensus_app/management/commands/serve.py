@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
-import waitress
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connection
 
@@ -17,11 +16,10 @@ from annotations.commands import PlainCommand
 from annotations.jobs import presence, sweep
 from annotations.jobs import services as jobs
 from concordance.errors import InputError
-from consensus_app import folder_broker, home, upgrade
+from consensus_app import folder_broker, home, upgrade, web_server
 from consensus_app.supervisor import Workers
 
 ALL_ADDRESSES = ("0.0.0.0", "::")
-THREADS = 8
 
 
 class Command(PlainCommand):
@@ -85,16 +83,7 @@ def _listen(host: str, port: int) -> Any:
     if not 1 <= port <= 65535:
         raise InputError("The port must be between 1 and 65535.")
     try:
-        server = waitress.create_server(
-            application,
-            host=host,
-            port=port,
-            threads=THREADS,
-            connection_limit=1000,
-            max_request_body_size=settings.MAX_REQUEST_BYTES,
-            asyncore_use_poll=True,
-            clear_untrusted_proxy_headers=not settings.HTTPS,  # behind TLS, Django reads the proxy's scheme
-        )
+        server = web_server.listen(application, host, port)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot listen on {host}:{port} ({error}). Choose another with --host or --port.") from error
     name = "127.0.0.1" if host in ALL_ADDRESSES else f"[{host}]" if ":" in host else host
