@@ -8,7 +8,7 @@ from django.urls import path
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -19,6 +19,7 @@ from annotations.api import FILE_RESPONSE
 from annotations.errors import Conflict
 from annotations.jobs.api import JobSerializer
 from annotations.jobs.models import State
+from annotations.pagination import Pagination
 from annotations.releases import selectors, services
 from annotations.releases.changes import Changes, changes_or_job
 from annotations.releases.models import Release
@@ -64,6 +65,9 @@ class ReleaseSerializer(serializers.ModelSerializer):
         return reverse("api:release-zip", [release.study.slug, release.number], request=self.context["request"])
 
 
+RELEASES = Pagination("Releases", ReleaseSerializer)
+
+
 class ReleaseView(StudyView):
     def release(self, access: Access, number: int) -> Release:
         return get_object_or_404(selectors.releases_for(access), number=number)
@@ -76,10 +80,10 @@ class Releases(ReleaseView):
     @extend_schema(
         summary="The study's releases, newest first",
         operation_id="studies_releases_list",
-        responses=inline_serializer("Releases", {"results": ReleaseSerializer(many=True)}),
+        responses=RELEASES.schema,
     )
     def get(self, request: Request, slug: str) -> Response:
-        return Response({"results": [self.shown(release) for release in selectors.releases_for(self.look("manages"))]})
+        return RELEASES.response(request, selectors.releases_for(self.look("manages")))
 
     @extend_schema(summary="Make a release", request=ReleaseOptions, responses={201: ReleaseSerializer})
     def post(self, request: Request, slug: str) -> Response:

@@ -128,7 +128,7 @@ def test_the_number_of_queries_does_not_grow_with_the_list(url):
 
 
 def test_pages_of_the_api_cover_the_list_once(monkeypatch):
-    monkeypatch.setattr("annotations.referrals.api.cases.PAGE_SIZE", 2)
+    monkeypatch.setattr("annotations.referrals.api.cases.WORKLIST.size", 2)
     numbers, client = [refer().pk for _ in range(3)], client_for(reviewer())
     first = client.get("/api/v1/referrals/").json()
     second = client.get(first["next"]).json()

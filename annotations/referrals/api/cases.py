@@ -8,9 +8,9 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 
 from annotations.api import FILE_RESPONSE, SignedInView
+from annotations.pagination import PageQuery, Pagination
 from annotations.referrals import selectors
 from annotations.referrals.api import shapes
 from annotations.referrals.api.shapes import CaseView, ReferralSummary, Word, summary
@@ -19,20 +19,14 @@ from annotations.referrals.selectors import Show
 from annotations.referrals.services import referring, replies, research, viewing
 from concordance.errors import InputError
 
-PAGE_SIZE = 200
-
 
 class WorklistQuery(serializers.Serializer):
     show = Word(Show.choices, required=False, help_text="By default `open`, or for a referrer `all`.")
     priority = Word(Priority.choices, required=False)
     search = serializers.CharField(max_length=200, required=False)
-    page = serializers.IntegerField(min_value=1, default=1)
 
 
-class Worklist(serializers.Serializer):
-    results = ReferralSummary(many=True)
-    count = serializers.IntegerField()
-    next = serializers.CharField(allow_null=True, help_text="The address of the next page.")
+WORKLIST = Pagination("Worklist", ReferralSummary, size=200, by="page")
 
 
 class Photos(serializers.Serializer):
@@ -92,20 +86,19 @@ class Referrals(SignedInView):
     @extend_schema(
         summary="Cases, in worklist order",
         operation_id="referrals_list",
-        parameters=[WorklistQuery],
-        responses=Worklist,
+        parameters=[WorklistQuery, PageQuery],
+        responses=WORKLIST.schema,
     )
     def get(self, request: Request) -> Response:
         selectors.require_clinic(self.user)
         query = {"show": Show.OPEN if selectors.oversees_clinic(self.user) else Show.ALL, **self.query(WorklistQuery)}
-        number = query.pop("page")
-        found = selectors.worklist(self.user, **query)
-        page = selectors.page_of(found, number, PAGE_SIZE, searched=bool(query.get("search")))
-        results = list(page) if page.number == number else []
-        viewing.record_listing(self.user, results)
-        following = replace_query_param(request.get_full_path(), "page", number + 1)
-        shown = {"results": results, "count": page.paginator.count, "next": following if page.has_next() else None}
-        return Response(Worklist(shown).data)
+        ids = selectors.ids_of(selectors.worklist(self.user, **query), searched=bool(query.get("search")))
+        return WORKLIST.response(request, ids, self.show)
+
+    def show(self, ids: list[int]) -> Any:
+        referrals = selectors.with_people(ids)
+        viewing.record_listing(self.user, referrals)
+        return ReferralSummary(referrals, many=True).data
 
     @extend_schema(summary="Refer", request={"multipart/form-data": NewReferral}, responses={201: ReferralReceipt})
     def post(self, request: Request) -> Response:

@@ -10,13 +10,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api import SignedInView
+from annotations.pagination import Pagination
 from annotations.referrals import selectors
 from annotations.referrals.figures import service_figures
 from annotations.referrals.models import Notification, Sample
 from annotations.referrals.services import notifications, research, worklist
 from annotations.studies.api.base import StudyView
-
-NEWEST_NOTIFICATIONS = 200
 
 
 class Days(serializers.Serializer):
@@ -35,8 +34,7 @@ class ReviewerName(serializers.Serializer):
     display_name = serializers.CharField()
 
 
-class ReviewerList(serializers.Serializer):
-    results = ReviewerName(many=True)
+REVIEWERS = Pagination("ReviewerList", ReviewerName)
 
 
 class NotificationSerializer(serializers.ModelSerializer):
@@ -47,8 +45,7 @@ class NotificationSerializer(serializers.ModelSerializer):
         fields = ["referral", "news", "text", "created_at", "read_at"]
 
 
-class NotificationList(serializers.Serializer):
-    results = NotificationSerializer(many=True)
+NOTIFICATIONS = Pagination("NotificationList", NotificationSerializer, size=200)
 
 
 class NewSample(Days):
@@ -85,19 +82,17 @@ class Targets(SignedInView):
 
 
 class Reviewers(SignedInView):
-    @extend_schema(summary="Who can be asked for a second opinion", responses=ReviewerList)
+    @extend_schema(summary="Who can be asked for a second opinion", responses=REVIEWERS.schema)
     def get(self, request: Request) -> Response:
         selectors.require_oversight(self.user)
-        return Response(ReviewerList({"results": selectors.reviewers()}).data)
+        return REVIEWERS.response(request, selectors.reviewers())
 
 
 class Notifications(SignedInView):
-    @extend_schema(summary="Your newest notifications", responses=NotificationList)
+    @extend_schema(summary="Your newest notifications", responses=NOTIFICATIONS.schema)
     def get(self, request: Request) -> Response:
         selectors.require_clinic(self.user)
-        return Response(
-            NotificationList({"results": selectors.notifications_for(self.user)[:NEWEST_NOTIFICATIONS]}).data
-        )
+        return NOTIFICATIONS.response(request, selectors.notifications_for(self.user))
 
     @extend_schema(summary="Mark them all as read", request=None, responses={204: None})
     def post(self, request: Request) -> Response:

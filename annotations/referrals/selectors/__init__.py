@@ -3,12 +3,14 @@
 from annotations.referrals.selectors.cases import VIEWED, Case, case_for, has_seen_findings
 from annotations.referrals.selectors.lists import (
     Show,
+    ids_of,
     notifications_for,
     page_of,
     patient_key,
     referrals_for,
     referred_between,
     target_hours,
+    with_people,
     worklist,
 )
 from annotations.referrals.selectors.people import (
@@ -31,6 +33,7 @@ __all__ = [
     "colleagues_to_ask",
     "eligible_for",
     "has_seen_findings",
+    "ids_of",
     "is_reviewer",
     "notifications_for",
     "oversees_clinic",
@@ -47,5 +50,6 @@ __all__ = [
     "study_images_of",
     "study_images_showing",
     "target_hours",
+    "with_people",
     "worklist",
 ]

@@ -81,13 +81,22 @@ def worklist(user: User, *, show: str = Show.OPEN, priority: str = "", search: s
 
 
 def page_of(found: QuerySet[Referral], number: int | str | None, size: int, *, searched: bool = False) -> Page:
-    """The nearest page there is, with each case's people. Joining them only afterwards keeps a late page quick."""
-    ids = found.values_list("pk", flat=True)
-    # A search reads every case, so it runs once, and not again to count its matches.
-    page: Page = Paginator(list(ids) if searched else ids, size).get_page(number)
-    referrals = Referral.objects.select_related("referrer", "reviewer").in_bulk(list(page))
-    page.object_list = [referrals[pk] for pk in page]
+    """The nearest page there is, with each case's people."""
+    page: Page = Paginator(ids_of(found, searched=searched), size).get_page(number)
+    page.object_list = with_people(list(page))
     return page
+
+
+def ids_of(found: QuerySet[Referral], *, searched: bool) -> QuerySet[Referral, int] | list[int]:
+    """What to cut into pages. A search reads every case, so it runs once, and not again to count its matches."""
+    ids = found.values_list("pk", flat=True)
+    return list(ids) if searched else ids
+
+
+def with_people(ids: list[int]) -> list[Referral]:
+    """One page's cases. Joining their people only now keeps a late page quick."""
+    referrals = Referral.objects.select_related("referrer", "reviewer").in_bulk(ids)
+    return [referrals[pk] for pk in ids]
 
 
 def _matching(search: str) -> Q:

@@ -11,14 +11,13 @@ from rest_framework.response import Response
 from annotations.api import FILE_RESPONSE
 from annotations.images.selectors import image_response
 from annotations.jobs.api import JobSerializer
+from annotations.pagination import AfterQuery, Pagination
 from annotations.studies import intake, selectors
 from annotations.studies.api.base import Deletion, StudyView
 from annotations.studies.models import StudyImage
 from annotations.studies.models.images import METADATA_FIELDS
 from annotations.studies.removal.deleting import delete_image
 from annotations.studies.services import images
-
-PAGE_SIZE = 500
 
 
 class ImageSerializer(serializers.ModelSerializer):
@@ -36,13 +35,7 @@ class ImageSerializer(serializers.ModelSerializer):
         return dict(image.private_fields.in_order) if hasattr(image, "private_fields") else {}
 
 
-class ImagePage(serializers.Serializer):
-    results = ImageSerializer(many=True)
-    next_after = serializers.IntegerField(allow_null=True, help_text="Pass it as `after` for the next page.")
-
-
-class PageQuery(serializers.Serializer):
-    after = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
+IMAGES = Pagination("ImagePage", ImageSerializer, size=500, by="after")
 
 
 class ImageUpload(serializers.Serializer):
@@ -86,14 +79,11 @@ class ImageChange(serializers.ModelSerializer):
 
 class Images(StudyView):
     @extend_schema(
-        summary="Images by number", operation_id="studies_images_list", parameters=[PageQuery], responses=ImagePage
+        summary="Images by number", operation_id="studies_images_list", parameters=[AfterQuery], responses=IMAGES.schema
     )
     def get(self, request: Request, slug: str) -> Response:
-        found = selectors.images_for(self.look("manages")).filter(number__gt=self.query(PageQuery)["after"])
-        page = list(found.select_related("private_fields").order_by("number")[:PAGE_SIZE])
-        return Response(
-            ImagePage({"results": page, "next_after": page[-1].number if len(page) == PAGE_SIZE else None}).data
-        )
+        found = selectors.images_for(self.look("manages")).select_related("private_fields")
+        return IMAGES.response(request, found.order_by("number"))
 
     @extend_schema(
         summary="Add pictures or ZIPs, and any tables among them",

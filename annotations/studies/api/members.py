@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from annotations.accounts.links import absolute
 from annotations.accounts.models import MAX_YEARS
 from annotations.accounts.selectors import user_named
+from annotations.pagination import Pagination
 from annotations.studies.api.base import StudyView
 from annotations.studies.models import Member, Role
 from annotations.studies.services import members, merging
@@ -24,8 +25,7 @@ class MemberSerializer(serializers.ModelSerializer):
         fields = ["id", "name", "username", "roles", "years", "done", "excluded_reason"]
 
 
-class MemberList(serializers.Serializer):
-    results = MemberSerializer(many=True)
+MEMBERS = Pagination("MemberList", MemberSerializer)
 
 
 class NewMember(serializers.Serializer):
@@ -59,10 +59,10 @@ class InvitationSerializer(serializers.Serializer):
 
 
 class Members(StudyView):
-    @extend_schema(summary="Members and their progress", responses=MemberList)
+    @extend_schema(summary="Members and their progress", responses=MEMBERS.schema)
     def get(self, request: Request, slug: str) -> Response:
         found = self.access("manages").study.members.select_related("user").order_by("pk")
-        return Response(MemberList({"results": found}).data)
+        return MEMBERS.response(request, found)
 
     @extend_schema(summary="Give a user a role", request=NewMember, responses={201: MemberSerializer})
     def post(self, request: Request, slug: str) -> Response:

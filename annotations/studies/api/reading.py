@@ -3,7 +3,7 @@
 import hashlib
 from typing import Any, cast
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -17,13 +17,13 @@ from rest_framework.response import Response
 from annotations.api import FILE_RESPONSE, SignedInView
 from annotations.errors import Conflict
 from annotations.images.selectors import image_response
+from annotations.pagination import Pagination
 from annotations.studies import codewords, selectors
 from annotations.studies.api.base import AnswerField, StudyView
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study
 from annotations.studies.services import assignments, readings
 from concordance.labels import codeword
 
-HISTORY_LENGTH = 50
 MAX_ID = 2**63 - 1
 
 
@@ -107,8 +107,7 @@ class ReceiptSerializer(ReadingSerializer):
     applied = serializers.BooleanField(help_text="False when a newer correction stands. It is shown, unless put away.")
 
 
-class HistorySerializer(serializers.Serializer):
-    results = ReadingSerializer(many=True)
+HISTORY = Pagination("History", ReadingSerializer, size=50)
 
 
 class PictureQuery(serializers.Serializer):
@@ -195,7 +194,7 @@ class HistoryQuery(serializers.Serializer):
 
 class History(RaterView, StudyView):
     @extend_schema(
-        summary="Your own readings, latest first, 50 at a time", parameters=[HistoryQuery], responses=HistorySerializer
+        summary="Your own readings, latest first, 50 at a time", parameters=[HistoryQuery], responses=HISTORY.schema
     )
     def get(self, request: Request, slug: str) -> Response:
         access = self.access("rates")
@@ -203,9 +202,13 @@ class History(RaterView, StudyView):
         if before := self.query(HistoryQuery).get("before"):
             last = get_object_or_404(selectors.assignments_for(self.user), pk=before)
             own = own.filter(Q(stage_at__lt=last.stage_at) | Q(stage_at=last.stage_at, pk__lt=before))
-        page = selectors.current_readings(own.order_by("-stage_at", "-pk")[:HISTORY_LENGTH])
-        latest = page.select_related("assignment__image").order_by("-assignment__stage_at", "-assignment")
-        return Response({"results": [_show_reading(access.study, reading) for reading in latest]})
+
+        def show(page: QuerySet[Assignment]) -> list[dict[str, Any]]:
+            current = selectors.current_readings(page).select_related("assignment__image")
+            latest = current.order_by("-assignment__stage_at", "-assignment")
+            return [_show_reading(access.study, reading) for reading in latest]
+
+        return HISTORY.response(request, own.order_by("-stage_at", "-pk"), show)
 
 
 class ReadingDetail(RaterView):

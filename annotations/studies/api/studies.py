@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.api import SignedInView
+from annotations.pagination import Pagination
 from annotations.studies import selectors
 from annotations.studies.api.base import Deletion, StudyView
 from annotations.studies.models import Study
@@ -57,15 +58,15 @@ class StudyChange(serializers.ModelSerializer):
         extra_kwargs = {"title": {"required": False}}
 
 
-class StudyList(serializers.Serializer):
-    results = StudySerializer(many=True)
+STUDIES = Pagination("StudyList", StudySerializer)
 
 
 class Studies(SignedInView):
-    @extend_schema(summary="Your studies", operation_id="studies_list", responses=StudyList)
+    @extend_schema(summary="Your studies", operation_id="studies_list", responses=STUDIES.schema)
     def get(self, request: Request) -> Response:
         found = selectors.studies_for(self.user).order_by("pk")
-        return Response(StudyList({"results": found}, context={"user": self.user}).data)
+        context = {"user": self.user}
+        return STUDIES.response(request, found, lambda page: StudySerializer(page, many=True, context=context).data)
 
     @extend_schema(summary="Create a study", request=StudySerializer, responses={201: StudySerializer})
     def post(self, request: Request) -> Response:
