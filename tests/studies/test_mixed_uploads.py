@@ -14,6 +14,7 @@ from annotations.studies.selectors import reference_of
 from annotations.studies.services import images
 from tests.erasure.support import NAME, zipped
 from tests.factories import client_for, import_labels, make_study, picture, run_jobs, upload
+from tests.shared_data import shared
 
 pytestmark = pytest.mark.django_db
 
@@ -48,6 +49,11 @@ def written(folder, files):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder
+
+
+def confirm(draft):
+    digest = drafts.preview_of(draft).plan.digest
+    drafts.confirm_draft(study=draft.study, draft_id=draft.pk, actor=draft.author, digest=digest)
 
 
 def names(study):
@@ -91,11 +97,18 @@ def test_readings_and_reference_results_wait_for_a_preview(study, route):
     report = route({"a.jpg": picture(), "biopsy.csv": "image,BCC\na,1\n", "labels.csv": LABELS})
     assert outcomes(report) == [("biopsy.csv", "draft", "reference"), ("labels.csv", "draft", "labels")]
     assert (Reading.objects.count(), reference_of(study.images.get())) == (0, {})
-    draft = study.drafts.get(pk=report["tables"][1]["draft"])
-    drafts.confirm_draft(
-        study=study, draft_id=draft.pk, actor=draft.author, digest=drafts.preview_of(draft).plan.digest
-    )
+    confirm(study.drafts.get(pk=report["tables"][1]["draft"]))
     assert Reading.objects.count() == 2
+
+
+@NEEDS_THE_PROPOSING_READER
+def test_a_table_of_paths_meets_the_pictures_that_came_before_it(study):
+    table = shared("tables/paths.csv").read_text()
+    paths = {line.split(",")[0] for line in table.splitlines()[1:]}
+    send_zipped({"paths.csv": table} | {path: picture() for path in paths})
+    confirm(study.drafts.get())
+    assert set(study.images.filter(assignments__isnull=False).exclude(file=None)) == set(study.images.all())
+    assert study.images.count() == len(paths)
 
 
 def test_doubtful_metadata_waits_for_a_preview_and_says_why(study):
