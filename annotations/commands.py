@@ -13,6 +13,13 @@ class PlainCommand(BaseCommand):
 
     requires_system_checks = []
 
+    def print_plain(self, text: str) -> None:
+        # Output that Windows redirects to a file has no κ.
+        encoding = getattr(self.stdout, "encoding", None) or "utf-8"
+        if not "κ".encode(encoding, "ignore"):
+            text = text.replace("κ", "kappa")
+        self.stdout.write(text.encode(encoding, "replace").decode(encoding))
+
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             return super().execute(*args, **options)

@@ -16,7 +16,7 @@ from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.consensus.models import PredictionSet
 from annotations.studies.erasure.names import withdrawn_names, without_withdrawn_names
-from annotations.studies.imports import Options, reader
+from annotations.studies.imports import Options
 from annotations.studies.imports.plans import Names, Plan
 from annotations.studies.imports.purposes import Purpose
 from annotations.studies.models import Import, Study, StudyImage
@@ -25,6 +25,7 @@ from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes
 from concordance.protocol import Protocol
+from concordance.tables import propose_label_set
 from concordance.tables.label_sets import LabelSetTable
 from concordance.tables.mapping import TableMapping
 from concordance.tables.model_outputs import SIDES, TwoModels
@@ -48,7 +49,7 @@ class Predictions(Purpose):
     @classmethod
     def propose(cls, study: Study, data: bytes, mapping: TableMapping, options: Options) -> Proposal[Any]:
         read = partial(
-            reader.propose_label_set, data, protocol=study.protocol, mapping=mapping, known_images=known_images(study)
+            propose_label_set, data, protocol=study.protocol, mapping=mapping, known_images=known_images(study)
         )
         try:
             proposals = [read()]

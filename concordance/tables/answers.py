@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import lru_cache
 
@@ -15,7 +15,8 @@ from concordance.tables.names import folded, listed, quoted
 BINARY_WORDS = {
     **dict.fromkeys(("0", "no", "n", "false", "absent", "negative", "falso", "falsch", "faux", "ausente"), 0),
     **dict.fromkeys(("1", "yes", "y", "true", "present", "positive", "verdadero", "wahr", "vrai", "presente"), 1),
-    **dict.fromkeys(("sí", "si"), 1),
+    **dict.fromkeys(("sí", "si", "checked"), 1),
+    "unchecked": 0,
 }
 MISSING_WORDS = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null"))
 NO_ANSWER = {**dict.fromkeys(MISSING_WORDS, UNANSWERED), "?": CANNOT_ASSESS, "cannot assess": CANNOT_ASSESS}
@@ -38,6 +39,10 @@ def plain_number(text: str) -> str:
 def answer_key(text: str) -> str:
     """An answer as it is compared: `Nevus` is `nevus`, and `2.0` is `2`."""
     return plain_number(folded(text))
+
+
+def is_yes_or_no(values: Iterable[str]) -> bool:
+    return all(answer_key(text) in BINARY_WORDS or answer_key(text) in NO_ANSWER for text in values)
 
 
 @lru_cache(maxsize=1024)

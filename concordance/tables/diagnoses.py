@@ -3,12 +3,9 @@
 import re
 from functools import lru_cache
 
-from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
 from concordance.protocol import Question
-from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key
-from concordance.tables.grid import Cells
-from concordance.tables.names import listed, natural_key, quoted
+from concordance.tables.answers import NO_ANSWER, answer_key
 from concordance.vocabulary import Diagnosis, Term, mentions_diagnosis, plain_words, read_term
 
 _TEST = "(histology|histopathology|pathology|biopsy|results?|report|histologia|biopsia|resultado)"
@@ -32,10 +29,18 @@ def known_diagnosis(text: str) -> Diagnosis | None:
     return term.diagnosis if term else None
 
 
+def takes_diagnoses(question: Question) -> bool:
+    return _asked_term(question) is not None if question.kind == "binary" else any(map(read_term, question.levels))
+
+
+def means_other(text: str) -> bool:
+    return bool(_OTHER.fullmatch(plain_words(text)))
+
+
 def diagnosis_code(question: Question, text: str) -> int | None:
     """The code of a cell that names a diagnosis or says that there is no result. None if it could be misread."""
     code = _binary_code(question, text) if question.kind == "binary" else _level_code(question, text)
-    return _no_result_code(text) if code is None else code
+    return no_result_code(text) if code is None else code
 
 
 def _binary_code(question: Question, text: str) -> int | None:
@@ -49,7 +54,7 @@ def _binary_code(question: Question, text: str) -> int | None:
         return 0 if answer_key(negation["rest"]) in own_names or (asked and denied and denied.covers(asked)) else None
     if asked is None:
         return None
-    if _OTHER.fullmatch(plain_words(text)):
+    if means_other(text):
         return 0
     term = read_term(text)
     if term and asked.covers(term):
@@ -89,32 +94,7 @@ def _only(codes: list[int]) -> int | None:
     return codes[0] if len(codes) == 1 else None
 
 
-def _no_result_code(text: str) -> int | None:
+def no_result_code(text: str) -> int | None:
     if _NO_RESULT.fullmatch(plain_words(text)):
         return UNANSWERED
     return CANNOT_ASSESS if _INCONCLUSIVE.fullmatch(plain_words(text)) else NO_ANSWER.get(answer_key(text))
-
-
-def holds_names(cells: Cells) -> bool:
-    """Whether a column names diagnoses, rather than saying yes or no."""
-    given = {answer_key(text) for text in cells.values} - set(NO_ANSWER)
-    return any(word[0].isalpha() for word in given) and not given & set(BINARY_WORDS)
-
-
-def named_diagnoses(question: Question, cells: Cells) -> dict[str, int]:
-    """Each name's code: 1 for the question's own diagnosis, 0 for another. One that may be either is refused."""
-
-    def code_of(text: str) -> int:
-        code = diagnosis_code(question, text)
-        if code is None:
-            raise InputError(
-                f"It is not clear whether {quoted(text)} is {question.key}. Write {question.key} or other."
-            )
-        return code
-
-    codes = dict(zip(cells.values, cells.parse_values(code_of), strict=True))
-    present, absent = (sorted((text for text in codes if codes[text] == code), key=natural_key) for code in (1, 0))
-    cells.grid.notes.append(
-        f"{question.key} is 1 for {listed(present) or 'none'}, and 0 for {listed(absent, 30) or 'none'}."
-    )
-    return codes

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,41 +43,43 @@ def json_rows(text: str) -> list[list[str]]:
         raise InputError("This JSON is not a whole export of readings or of a consensus. Export it again.") from None
 
 
-def voting_readings(grid: Grid) -> Grid:
-    """Of an export, the readings that may vote. Any other table is left as it is."""
-    return _without_flagged(_without_history(grid))
+def keep_voting_readings(grid: Grid) -> list[int]:
+    """Leave of an export the readings that may vote, and give the columns that said which. Other tables stay whole."""
+    history = _drop_history(grid)
+    _drop_flagged(grid)
+    return history
 
 
-def _without_flagged(grid: Grid) -> Grid:
+def _drop_flagged(grid: Grid) -> None:
     """A flagged image gives no vote. Nor does the repeat of one, which would otherwise pass for the first reading."""
     if not set(_FLAGGED_BY) <= set(grid.keys):
-        return grid
+        return
     # R saves an empty cell as NA. A rater may also type that as their reason, and then `counted` says so.
     flagged = ~_rows_with(grid, "flag", lambda text: answer_key(text) in MISSING_WORDS)
     if "counted" in grid.keys:
         flagged |= _rows_with(grid, "flag", bool) & _rows_with(grid, "counted", lambda text: plain_number(text) == "0")
     if not flagged.any():
-        return grid
+        return
     image, rater = (grid.body[:, grid.keys.index(key)] for key in ("image", "rater"))
     pair = image.astype(np.int64) * len(grid.texts) + rater
     is_first = _rows_with(grid, "occasion", lambda text: plain_number(text) == "1")
     kept = ~flagged & ~np.isin(pair, pair[flagged & is_first])
     grid.notes.append(f"Passed over because the rater flagged the image: {counted(int((~kept).sum()), 'row')}.")
-    return replace(grid, body=grid.body[kept], row_numbers=grid.row_numbers[kept])
+    grid.keep_rows(kept)
 
 
 def _rows_with(grid: Grid, key: str, wanted: Callable[[str], bool]) -> NDArray[np.bool_]:
-    texts, of_row = np.unique(grid.body[:, grid.keys.index(key)], return_inverse=True)
-    return np.array([wanted(grid.texts[at]) for at in texts], dtype=bool)[of_row]
+    return grid.rows_with(grid.keys.index(key), wanted)
 
 
-def _without_history(grid: Grid) -> Grid:
+def _drop_history(grid: Grid) -> list[int]:
     """Of an export of every revision, the readings that the statistics use. Any other table is left as it is."""
     width = len(grid.header) - len(HISTORY_COLUMNS)
     if tuple(grid.keys[width:]) != HISTORY_COLUMNS:
-        return grid
+        return []
     is_one = np.array([text == "1" for text in grid.texts])
     _, is_counted, training, image_excluded, rater_excluded = grid.body[:, width:].T
     kept = is_one[is_counted] & ~is_one[training] & (image_excluded == 0) & (rater_excluded == 0)
     grid.notes.append(f"Passed over as not counted, training or excluded: {counted(int((~kept).sum()), 'row')}.")
-    return replace(grid, header=grid.header[:width], body=grid.body[kept, :width], row_numbers=grid.row_numbers[kept])
+    grid.keep_rows(kept)
+    return list(grid.columns[width:])

@@ -1,23 +1,20 @@
 """Opening a table's file: text, a workbook or an export in JSON."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from concordance.errors import InputError
-from concordance.tables import decoding, exported, headers, label_studio, limits
-from concordance.tables.book import SAVE_AS, Book, Rows, Sheet
-from concordance.tables.names import listed, quoted
+from concordance.tables import decoding, exported, label_studio, limits
+from concordance.tables.book import SAVE_AS, Book, Sheet
+from concordance.tables.names import quoted
 from concordance.tables.separated_text import SEPARATORS, found_separator, text_rows
 from concordance.tables.workbooks import open_workbook
 
 Source = bytes | str | Path
 
-HEADER_SEARCH_ROWS = 100
 _OTHER_FORMAT = re.compile(r"""\s*(\{\s*["}]|\[\s*["\[\]{]|<[?!]|<(html|table)\b|%PDF)""", re.IGNORECASE)
 
 
@@ -65,29 +62,6 @@ def naming(source: Source) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if isinstance(source, bytes):
-            raise
-        raise InputError(f"{source}: {error}") from None
-
-
-def names_images(row: Sequence[str], names: Sequence[str] = headers.IMAGE + headers.IMAGE_STAND_INS) -> bool:
-    """Whether this could be a header with an image column."""
-    keys = [headers.header_key(cell) for cell in row[: limits.MAX_COLUMNS] if cell.strip()]
-    return len(keys) > 1 and any(key in names for key in keys)
-
-
-class OpenTable(NamedTuple):
-    rows: Rows
-    form: str
-    is_text: bool
-
-
-@contextmanager
-def open_rows(source: Source) -> Iterator[OpenTable]:
-    """The first sheet that names an image column."""
-    with open_book(source) as book:
-        named = (sheet for sheet in book.sheets if any(map(names_images, islice(sheet.rows(), HEADER_SEARCH_ROWS))))
-        chosen = next(named, book.sheets[0]) if len(book.sheets) > 1 else book.sheets[0]
-        others = listed(quoted(sheet.name) for sheet in book.sheets if sheet is not chosen)
-        form = f"Sheet {quoted(chosen.name)} of a workbook." if chosen.name else book.form
-        yield OpenTable(chosen.rows(), form + (f" Sheets not read: {others}." if others else ""), book.is_text)
+        if not isinstance(source, bytes):
+            error.args = (f"{source}: {error}",)
+        raise

@@ -1,6 +1,6 @@
 """A table's header and body. Each distinct text is held, cleaned and parsed once, however many cells repeat it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.tables.headers import header_key
+from concordance.tables.limits import MAX_NAME_LENGTH
 from concordance.tables.names import listed, quoted
+from concordance.tables.preview import ShownRow
 
 Parsed = TypeVar("Parsed")
 Positions = NDArray[np.intp]
@@ -18,7 +20,11 @@ Positions = NDArray[np.intp]
 
 @dataclass(eq=False)
 class Grid:
-    """`body` holds indices into `texts`, where 0 is the blank. `notes` gathers what was decided while reading."""
+    """`body` holds indices into `texts`, where 0 is the blank. `notes` gathers what was decided while reading.
+
+    `tiers` are the two parts of a name that two header rows give, and `captions` the words of a row that explains the
+    header. Where several sheets are read, `sheet_column` is an added one with each row's sheet.
+    """
 
     header: list[str]
     header_row: int
@@ -26,22 +32,48 @@ class Grid:
     row_numbers: Positions
     texts: list[str]
     notes: list[str] = field(default_factory=list)
+    tiers: dict[int, tuple[str, str]] = field(default_factory=dict)
+    captions: dict[int, str] = field(default_factory=dict)
+    sheet_column: int | None = None
+
+    @property
+    def columns(self) -> range:
+        return range(len(self.header))
 
     @cached_property
     def keys(self) -> list[str]:
         return [header_key(name) for name in self.header]
 
-    def find(self, names: Sequence[str]) -> int | None:
-        """The column with the earliest of these names."""
-        for name in names:
-            if name in self.keys:
-                column = self.keys.index(name)
-                self.refuse_twins([other for other, key in enumerate(self.keys) if key == name])
-                return column
+    @cached_property
+    def titles(self) -> list[str]:
+        return [" ".join(name.split()) for name in self.header]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """What a mapping calls each column. One with no title of its own goes by its letter."""
+        names: dict[str, None] = {}
+        for column, title in enumerate(self.titles):
+            name = title[:MAX_NAME_LENGTH] or f"column {letters(column)}"
+            while name in names:
+                name += f" (column {letters(column)})"
+            names[name] = None
+        return list(names)
+
+    def find(self, keys: Sequence[str], among: Collection[int] | None = None) -> int | None:
+        """The column with the earliest of these keys."""
+        for key in filter(self.keys.__contains__, keys):
+            if found := [at for at in self.columns if self.keys[at] == key and (among is None or at in among)]:
+                self.refuse_twins(found)
+                return found[0]
         return None
 
+    def named(self, name: str) -> int | None:
+        if name in self.names:
+            return self.names.index(name)
+        return self.find([header_key(name)]) if name.strip() else None
+
     def require(self, name: str) -> int:
-        column = self.find([header_key(name)]) if name.strip() else None
+        column = self.named(name)
         if column is None:
             raise InputError(f"There is no column {quoted(name)}. {self.header_sentence}")
         return column
@@ -52,23 +84,71 @@ class Grid:
                 f"{self.header_place(columns[1])} repeats {self.column_name(columns[0])}. Remove or rename one."
             )
 
-    def cells(self, columns: int | Sequence[int], rows: Positions | None = None) -> "Cells":
-        """The cells of some columns, row by row."""
-        chosen = np.arange(len(self.body)) if rows is None else rows
-        return Cells(self, (chosen[:, None] * len(self.header) + np.atleast_1d(columns)).ravel())
+    def positions(self, column: int, rows: Positions) -> Positions:
+        return rows * len(self.header) + column
+
+    def cells(self, column: int, rows: Positions | None = None) -> "Cells":
+        return Cells(self, self.positions(column, np.arange(len(self.body)) if rows is None else rows))
+
+    def uses(self, column: int) -> dict[str, int]:
+        """How often each text stands in a column, blanks apart."""
+        if column not in self._uses:
+            held, counts = np.unique(self.body[:, column], return_counts=True)
+            self._uses[column] = {self.texts[at]: n for at, n in zip(held.tolist(), counts.tolist(), strict=True) if at}
+        return self._uses[column]
+
+    @cached_property
+    def _uses(self) -> dict[int, dict[str, int]]:
+        return {}
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {text: number for number, text in enumerate(self.texts)}
+
+    def number_of(self, text: str) -> int:
+        """A text's place in `texts`, which gains it if need be."""
+        if self._numbers.setdefault(text, len(self.texts)) == len(self.texts):
+            self.texts.append(text)
+        return self._numbers[text]
+
+    def rows_with(self, column: int, wanted: Callable[[str], bool]) -> NDArray[np.bool_]:
+        held, of_row = np.unique(self.body[:, column], return_inverse=True)
+        return np.array([wanted(self.texts[at]) for at in held], dtype=bool)[of_row]
+
+    def count_distinct(self, *columns: int, rows: NDArray[np.bool_] | None = None) -> int:
+        """How many different rows these columns make."""
+        body = self.body[:, columns] if rows is None else self.body[:, columns][rows]
+        combined = np.zeros(len(body), dtype=np.int64)
+        for held in body.T:
+            combined = np.unique(combined * len(self.texts) + held, return_inverse=True)[1]
+        return int(combined.max(initial=-1)) + 1
+
+    def keep_rows(self, kept: NDArray[np.bool_]) -> None:
+        self.body, self.row_numbers = self.body[kept], self.row_numbers[kept]
+        self._uses.clear()
 
     def is_empty(self, column: int) -> bool:
         return not self.body[:, column].any()
 
+    def shown_row(self, row: int, columns: Sequence[int]) -> ShownRow:
+        return ShownRow(int(self.row_numbers[row]), tuple(self.texts[self.body[row, column]] for column in columns))
+
     def column_name(self, column: int) -> str:
-        name = listed([" ".join(self.header[column].split())])
-        return f"column {_letters(column)}" + (f" ({name})" if name else "")
+        if column == self.sheet_column:
+            return "the sheet's name"
+        name = listed([self.titles[column]])
+        return f"column {letters(column)}" + (f" ({name})" if name else "")
+
+    def row_name(self, row: int) -> str:
+        if self.sheet_column is None:
+            return str(self.row_numbers[row])
+        return f"{self.row_numbers[row]} of sheet {quoted(self.texts[self.body[row, self.sheet_column]])}"
 
     def place(self, row: int, column: int) -> str:
-        return f"Row {self.row_numbers[row]}, {self.column_name(column)}"
+        return f"Row {self.row_name(row)}, {self.column_name(column)}"
 
     def both_rows(self, first: int, second: int) -> str:
-        return f"Rows {self.row_numbers[first]} and {self.row_numbers[second]}"
+        return f"Rows {self.row_name(first)} and {self.row_name(second)}"
 
     def header_place(self, column: int) -> str:
         return f"Row {self.header_row}, {self.column_name(column)}"
@@ -77,18 +157,16 @@ class Grid:
     def header_sentence(self) -> str:
         return f"The header, in row {self.header_row}, has: {listed(filter(None, self.header))}."
 
-    def pass_over(self, columns: Sequence[int]) -> None:
-        names = [self.header[column] or self.column_name(column) for column in columns]
-        if names:
-            self.notes.append(f"Columns passed over: {listed(names, 20)}.")
-
 
 class Cells:
-    """Some cells of a grid: `values` are their distinct texts, and `index` says which of them each cell holds."""
+    """Some cells of a grid: `values` are their distinct texts, and `index` says which of them each cell holds.
 
-    def __init__(self, grid: Grid, positions: Positions) -> None:
+    With `held`, the cells stand for those texts and not their own, as a mark stands for its column's answer.
+    """
+
+    def __init__(self, grid: Grid, positions: Positions, held: NDArray[np.int32] | None = None) -> None:
         self.grid, self.positions = grid, positions
-        held = grid.body.ravel()[positions]
+        held = grid.body.ravel()[positions] if held is None else held
         used = np.zeros(len(grid.texts), dtype=bool)
         used[held] = True
         self.values = [grid.texts[number] for number in np.flatnonzero(used).tolist()]
@@ -121,6 +199,6 @@ class Cells:
         return np.array(self.parse_values(parse), dtype=dtype)[self.index]
 
 
-def _letters(column: int) -> str:
+def letters(column: int) -> str:
     before, last = divmod(column, 26)
-    return (_letters(before - 1) if before else "") + chr(ord("A") + last)
+    return (letters(before - 1) if before else "") + chr(ord("A") + last)

@@ -1,15 +1,21 @@
 """The column names that have a meaning of their own. In each tuple, an earlier name wins over a later one."""
 
 import re
+from collections.abc import Sequence
 
+from concordance.tables.limits import MAX_COLUMNS
 from concordance.tables.names import folded
 
 IMAGE = (
     *("image", "image_id", "isic_id", "image_name", "image_file", "filename", "file_name", "file", "img", "imagen"),
+    *("img_id", "image_url", "image_path", "img_url", "file_path", "filepath", "image_filename"),
     *("task", "task_id", "item", "item_id"),
 )
 # These name the image only where nothing in IMAGE does.
-IMAGE_STAND_INS = ("photo", "case", "case_id", "lesion_id", "lesion", "subject", "subject_id", "slide", "id")
+IMAGE_STAND_INS = (
+    *("photo", "picture", "foto", "case", "case_id", "caso", "lesion_id", "lesion", "subject", "subject_id", "slide"),
+    "id",
+)
 _RATER_WORDS = (
     "rater",
     "worker",
@@ -23,12 +29,29 @@ _RATER_WORDS = (
     "user",
 )
 RATER = (*(word + ending for word in _RATER_WORDS for ending in ("", "_id", "_name")), "username")
+# One of these may as well be the name of one rater's column, so it names the raters only where images repeat.
+RATER_STAND_INS = (
+    *("doctor", "dermatologist", "clinician", "physician", "expert", "evaluator", "assessor", "grader", "reviewer"),
+    *("judge", "participant", "participant_id", "respondent", "name", "evaluador", "observador", "lector", "médico"),
+    "dermatólogo",
+)
 QUESTION = ("question", "question_id", "criterion", "feature")
 ANSWER = ("answer", "label", "value", "response", "rating")
 OCCASION = ("occasion",)
+# These order a rater's readings only where the rater read an image again. Elsewhere "round" may be a shape.
+ROUND = ("round", "session", "repeat", "attempt", "sitting", "ronda")
+ARM = ("arm", "modality", "treatment", "phase", "condition")
 COMMENT = ("comment", "comments", "note", "notes", "remark", "remarks")
 TRUTH = ("gt", "truth", "ground_truth", "true_label", "gold", "reference")
 DIAGNOSIS = ("diagnosis", "dx", "biopsy", "biopsy_result", "histology", "histopathology", "pathology")
+DIAGNOSIS_STAND_INS = ("diagnostic", "diagnóstico", "diagnostico", "final_diagnosis", "histological_diagnosis")
+BIOPSY = DIAGNOSIS[2:]
+VERDICTS = TRUTH + BIOPSY
+# What a spreadsheet works out from the raters' columns.
+DERIVED = frozenset(
+    "majority consensus consenso mayoría mode median mean average avg total sum count votes agreement agree "  # noqa: SIM905
+    "disagreement concordance unanimous kappa adjudicated adjudication aggregate aggregated summary".split()
+)
 
 LESION = ("lesion", "lesion_id")
 PATIENT = ("patient", "patient_id", "patient_pseudonym", "pseudonym")
@@ -36,7 +59,12 @@ AGE = ("age", "age_approx", "age_years")
 SEX = ("sex", "gender")
 SITE = (
     *("site", "localization", "localisation", "location", "body_site", "anatomical_site", "anatom_site_general"),
-    *("anatom_site_general_challenge", "anatom_site", "anatom_site_1"),
+    *("anatom_site_general_challenge", "anatom_site", "anatom_site_1", "region"),
+)
+# Of the patient. They are kept only if a mapping says so.
+IDENTIFYING = frozenset(
+    "name surname firstname lastname forename nombre apellido apellidos dob birth birthday birthdate nacimiento "  # noqa: SIM905
+    "mrn nhs nhc ssn dni nuhsa address postcode zip phone telephone mobile email mail".split()
 )
 ABOUT_THE_IMAGE = (
     *AGE,
@@ -47,7 +75,13 @@ ABOUT_THE_IMAGE = (
     "dataset",
     "attribution",
     "copyright_license",
+    "skin_tone",
+    "skin_type",
+    "fitzpatrick",
+    "fitzpatrick_skin_type",
+    "phototype",
 )
+ABOUT_THE_RATER = ("experience", "years", "years_of_experience", "seniority", "specialty", "speciality", "hospital")
 
 _READINGS_EXPORT = (
     "codeword",
@@ -68,11 +102,23 @@ NEVER_ANSWERS = frozenset().union(
     IMAGE, IMAGE_STAND_INS, RATER, COMMENT, LESION, PATIENT, _READINGS_EXPORT, _CONSENSUS_EXPORT, _TIMES
 )
 RESERVED_COLUMNS = NEVER_ANSWERS.union(QUESTION, ["answer"])
+BOOKKEEPING = ("duration", "time_spent", "time_taken", "elapsed", "lead_time", "row", "index", "order", "batch", "#")
 
 
 def header_key(text: str) -> str:
     """A header as it is compared: `Image ID`, `image-id` and `image_id` are the same."""
     return re.sub(r"[ _.-]+", "_", folded(text))
+
+
+def words_of(name: str) -> list[str]:
+    """`AshNetwork_2` as ash, network and 2."""
+    return re.findall(r"[^\W\d_]+|\d+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def names_images(row: Sequence[str], names: Sequence[str] = IMAGE + IMAGE_STAND_INS) -> bool:
+    """Whether this could be a header with an image column."""
+    keys = [header_key(cell).removeprefix("input_") for cell in row[:MAX_COLUMNS] if cell.strip()]
+    return len(keys) > 1 and any(key in names for key in keys)
 
 
 def is_reserved(key: str) -> bool:

@@ -1,289 +1,236 @@
 """A table with one answer per image and question: a reference, predictions, training labels or a consensus."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
-from concordance.labels import UNANSWERED, Codes, Indices, LabelSet
+from concordance.labels import UNANSWERED, Codes, LabelSet
 from concordance.protocol import Protocol, Question
-from concordance.tables import columns, headers, limits, questions
-from concordance.tables.answers import NO_ANSWER, answer_key, number, parse_answer
-from concordance.tables.diagnoses import holds_names, named_diagnoses
+from concordance.tables import chances, limits, questions, unlisted
+from concordance.tables.answer_cells import Answers, find_answers
+from concordance.tables.answers import NO_ANSWER, answer_key
+from concordance.tables.details import ImageMetadata, read_details
+from concordance.tables.diagnoses import takes_diagnoses
+from concordance.tables.entries import find_entries, row_images
 from concordance.tables.files import Source
-from concordance.tables.grid import Cells, Grid, Positions
+from concordance.tables.grid import Cells, Grid
 from concordance.tables.headers import header_key
-from concordance.tables.model_outputs import ANSWER_ENDING, Side, experiment_columns, scored_by
-from concordance.tables.names import counted, listed, quoted
-from concordance.tables.scanning import read_grid
+from concordance.tables.identities import identify_images
+from concordance.tables.inferred_values import infer_question, is_known_binary, protocol_of
+from concordance.tables.inquiry import Inquiry
+from concordance.tables.known_values import recognise
+from concordance.tables.mapping import DECLINED, LAYOUTS, MISSING, TableMapping
+from concordance.tables.model_outputs import ANSWER_ENDING, Side
+from concordance.tables.names import counted, listed
+from concordance.tables.per_image import one_per_image, text_per_image
+from concordance.tables.preview import Proposal
+from concordance.tables.proposing import propose
+from concordance.tables.question_keys import by_key
+from concordance.tables.roles.casting import Casting
+from concordance.tables.roles.label_sets import cast_label_set
+from concordance.tables.values import Values
 
-THRESHOLD = 0.5
+Chances = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
 class LabelSetTable:
-    """`description` says how the table was read. `kept` holds each `keep` column's text, in the order of the images."""
+    """`description` says how the table was read. `kept` holds each `keep` column's text, in the order of the images.
+
+    `details` are those of the columns that the mapping makes fields.
+    """
 
     label_set: LabelSet
     description: str
     kept: Mapping[str, tuple[str, ...]]
+    details: Mapping[str, ImageMetadata] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
-class _Part:
-    """Where one question's answers stand, under the name that the table gives it.
-
-    The probability is that of the answer or, if `from_model` and the question is binary, that of "present".
-    """
-
-    name: str
-    rows: Positions
-    column: int
-    probability_column: int | None
-    from_model: bool = False
-
-
-def read_label_set(
+def propose_label_set(
     source: Source,
     *,
     protocol: Protocol | None = None,
+    mapping: Any = None,
+    known_images: Mapping[str, str] | None = None,
     question: str | None = None,
     keep: Sequence[str] = (),
     new_answers: bool = False,
+    binary: Collection[str] = (),
     side: Side | None = None,
-) -> LabelSetTable:
-    """Read a table without raters: `image,question,answer`, or a column per question.
+) -> Proposal[LabelSetTable]:
+    """How a table without raters would be read: `image,question,answer`, or a column per question or class.
 
     A binary question may hold probabilities; 0.5 or more is present. With a `protocol`, the result has all of its
-    questions, and what the table holds besides is passed over. `question` picks one question, or names the only one.
-    With `new_answers`, a nominal question gains the answers that only this table has, as a protocol that was inferred
-    from other labels needs. A model's own answers, in `Q_answer` beside `Q`, are taken before its probabilities.
-    `side` picks one of an experiment's two models.
+    questions, and what the table holds besides is passed over. Without one, `binary` names questions that are known to
+    be so. `question` picks one question, or names the only one. With `new_answers`, a nominal question gains the
+    answers that only this table has, as a protocol that was inferred from other labels needs. A model's own answers,
+    in `Q_answer` beside `Q`, are taken before its probabilities. `side` picks one of an experiment's two models.
+    `mapping` and `known_images` are as in `propose_labels`.
     """
-    grid = read_grid(source)
-    image_column = columns.require_image_column(grid)
-    _refuse_raters(grid)
-    kept_columns = {name: grid.require(name) for name in keep}
-    layout, found = _find_parts(grid, {image_column, *kept_columns.values()}, protocol, question, side)
-    parts = _choose(grid, found, protocol, question)
-    columns.require_filled(grid, image_column, "image", sorted({part.column for part in parts.values()}))
-    images, row_image = columns.read_images(grid.cells(image_column))
-    cells = {key: grid.cells(part.column, part.rows) for key, part in parts.items()}
-    as_probabilities = [key for key in parts if _holds_probabilities(cells[key])]
-    if protocol is None:
-        declared = [Question(key) for key in as_probabilities]
-        protocol = questions.infer_protocol({key: [cells[key]] for key in parts}, declared=declared)
-    elif new_answers:
-        protocol = questions.widened(protocol, cells)
-    as_probabilities = [key for key in as_probabilities if protocol.question(key).kind == "binary"]
+    given = TableMapping.from_json(mapping)
+    inquiry = Inquiry(replace(given, question=question or given.question), protocol, known_images or {})
+    read = partial(_read, inquiry=inquiry, keep=keep, new_answers=new_answers, binary=binary, side=side)
+    return propose(source, inquiry, read)
 
-    limits.check_size(len(images) * len(protocol.questions), limits.MAX_CELLS, "images × questions")
-    answers = np.full((len(images), len(protocol.questions)), UNANSWERED, dtype=np.int16)
-    known = as_probabilities or any(part.probability_column is not None for part in parts.values())
-    probability = np.full(answers.shape, np.nan) if known else None
-    for key, part in parts.items():
-        codes, chances = _read_part(grid, part, cells[key], protocol, key, key in as_probabilities)
-        given, at = codes != UNANSWERED, protocol.index(key)
-        rows = part.rows[given]
-        columns.one_per_image(grid, part.column, rows, row_image[rows], codes[given], answers[:, at], images)
-        if probability is not None and chances is not None:
-            np.fmax.at(probability[:, at], row_image[rows], chances[given])
 
-    if (answers == UNANSWERED).all() and not any(
-        key.endswith("status") for key in grid.keys
-    ):  # a consensus may be all ties
-        raise InputError(f"The table has no answers: every cell for {listed(parts)} is blank.")
-    if as_probabilities:
-        grid.notes.append(f"Read as probabilities, with {THRESHOLD} or more as present: {listed(as_probabilities)}.")
-    questions.note_missing_words(grid, ((protocol.question(key), cells[key]) for key in parts))
-    asked = questions.describe_questions([q for q in protocol.questions if q.key in parts], protocol.diagnosis)
+def read_label_set(source: Source, **options: Any) -> LabelSetTable:
+    """Read a table without raters, with the options of `propose_label_set`. A doubtful one raises `Doubtful`."""
+    return propose_label_set(source, **options).require()
+
+
+def _read(
+    grid: Grid, inquiry: Inquiry, keep: Sequence[str], new_answers: bool, binary: Collection[str], side: Side | None
+) -> LabelSetTable:
+    kept = {name: grid.require(name) for name in keep}
+    cast_label_set(Casting(grid, inquiry), side, list(kept.values()))
+    inquiry.halt_if_in_doubt()
+    entries = find_entries(grid, inquiry)
+    images = identify_images(grid, inquiry, entries.image, entries.rater)
+    entries = entries.only(images.place[entries.image] >= 0)
+    found = _wanted(inquiry, by_key(grid, inquiry, find_answers(grid, inquiry, entries)))
+    joined = {key: answers.joined() for key, answers in found.items()}
+    values = {key: Values(key, cells, inquiry) for key, (_, cells) in joined.items()}
+    protocol, scored = _questions(inquiry, found, values, new_answers, binary)
+    codes, sureness = _codes(grid, inquiry, protocol, found, values, scored, new_answers)
+    inquiry.halt_if_in_doubt()
+
+    limits.check_size(len(images.names) * len(protocol.questions), limits.MAX_CELLS, "images × questions")
+    answers = np.full((len(images.names), len(protocol.questions)), UNANSWERED, dtype=np.int16)
+    probability = np.full(answers.shape, np.nan) if sureness else None
+    for key, (own, cells) in joined.items():
+        given, at = codes[key] != UNANSWERED, protocol.index(key)
+        texts = entries.image[own[given]]
+        one_per_image(grid, inquiry, images, cells.positions[given], texts, codes[key][given], answers[:, at])
+        if probability is not None and key in sureness:
+            np.fmax.at(probability[:, at], images.place[texts], sureness[key][given])
+    ticked = [key for key in unlisted.present_only(protocol, found, codes) if key not in scored]
+    # A list of the cancers among some biopsies says nothing of those that it leaves blank.
+    ticked = [key for key in ticked if key not in values or not unlisted.names_diseases(values[key])]
+    for at in unlisted.absent_columns(grid, inquiry, protocol, found, ticked, answers, blank=0):
+        gaps = answers[:, at] == UNANSWERED
+        if protocol.keys[at] in joined:
+            own, cells = joined[protocol.keys[at]]
+            gaps[images.place[entries.image[own[unlisted.said_missing(values[protocol.keys[at]])]]]] = False
+        answers[gaps, at] = 0
+    is_consensus = any(key.endswith("status") for key in grid.keys)  # which may be all ties
+    if (answers == UNANSWERED).all() and not is_consensus:
+        raise InputError(f"The table has no answers: no cell for {listed(found)} gives one.")
+    row_image = row_images(grid, inquiry)
+    asked = questions.describe_questions([q for q in protocol.questions if q.key in found], protocol.diagnosis)
     return LabelSetTable(
-        LabelSet(protocol, images, answers, probability),
-        " ".join([f"{layout}: {counted(len(images), 'image')}.", asked, *grid.notes]),
-        {name: _text_per_image(grid, column, row_image, images) for name, column in kept_columns.items()},
+        LabelSet(protocol, images.names, answers, probability),
+        " ".join([f"{LAYOUTS[inquiry.mapping.layout]}: {counted(len(images.names), 'image')}.", asked, *grid.notes]),
+        {name: text_per_image(grid, inquiry, images, row_image, column) for name, column in kept.items()},
+        read_details(grid, inquiry, images, row_image),
     )
 
 
-def _refuse_raters(grid: Grid) -> None:
-    column = grid.find(headers.RATER)
-    if column is not None and len(set(grid.cells(column).values) - {""}) > 1:
-        raise InputError(
-            f"{grid.header_place(column)} names several raters, but this table needs one answer per image. "
-            "Keep one rater's rows, or make a consensus first (analyze --consensus)."
+def _wanted(inquiry: Inquiry, found: dict[str, Answers]) -> dict[str, Answers]:
+    named, protocol = inquiry.given.question, inquiry.protocol
+    if named and protocol is not None:
+        named = questions.require_question(protocol, named).key
+    wanted = {key: each for key, each in found.items() if not named or header_key(key) == header_key(named)}
+    if not wanted:
+        inquiry.halt_if_in_doubt()
+        has = f" Its questions are {listed(names)}." if (names := [*found, *inquiry.mapping.questions]) else ""
+        raise InputError(f"The table has no answers to {named or listed(protocol.keys if protocol else ())}.{has}")
+    return wanted
+
+
+def _title(answers: Answers) -> str:
+    return answers.grid.titles[answers.pieces[0].column]
+
+
+def _questions(
+    inquiry: Inquiry,
+    found: Mapping[str, Answers],
+    values: Mapping[str, Values],
+    new_answers: bool,
+    binary: Collection[str],
+) -> tuple[Protocol, list[str]]:
+    """The protocol, and the keys of the binary questions that hold probabilities."""
+    given, asked, scored = inquiry.protocol, {}, []
+    for key, own in values.items():
+        is_binary = given.question(key).kind == "binary" if given else header_key(key) in map(header_key, binary)
+        says_so = chances.says_percent(_title(found[key])) or "probability" in _title(found[key]).lower()
+        is_scored = chances.holds_scores(own.open) if is_binary or (says_so and not given) else False
+        if is_scored or (not given and chances.holds_fractions(own.open)):
+            asked[key] = given.question(key) if given else Question(key)
+            scored.append(key)
+            continue
+        if is_binary or not given:
+            unlisted.recognise_ticks(own)
+        if given:
+            is_result = key == questions.diagnosis_key(given) or takes_diagnoses(given.question(key))
+            asked[key] = recognise(own, given.question(key), is_result=is_result, may_grow=new_answers)
+        elif is_known_binary(key, own, values.keys()):
+            asked[key] = recognise(own, Question(key), is_result=True)
+        else:
+            asked[key] = infer_question(own, is_result=True)
+    if given is None:
+        return protocol_of(asked.values(), None), scored
+    grown = tuple(asked.get(question.key, question) for question in given.questions)
+    return given if grown == given.questions else replace(given, questions=grown), scored
+
+
+def _codes(
+    grid: Grid,
+    inquiry: Inquiry,
+    protocol: Protocol,
+    found: Mapping[str, Answers],
+    values: Mapping[str, Values],
+    scored: list[str],
+    new_answers: bool,
+) -> tuple[dict[str, Codes], dict[str, Chances]]:
+    """Each cell's answer and, where it is known, the probability of that answer."""
+    companions = {key: cells for key in found if (cells := _companion(grid, inquiry, found[key])) is not None}
+    titled = {f"{key} {_title(found[key])}": values[key].cells for key in scored}
+    whole = chances.whole_of(titled | {f"{key} companion": cells for key, cells in companions.items()}, inquiry)
+    codes, sureness = {}, {}
+    for key, own in values.items():
+        question, first = protocol.question(key), found[key].pieces[0]
+        if key in scored:
+            codes[key], sureness[key] = _from_scores(own, whole)
+            continue
+        if scored and whole == 100 and question.kind == "binary" and "1" in own.open:
+            own.doubted["1"] = f'Beside percentages, "1" may be 1% and not yes to {key}.'
+        may_grow = inquiry.protocol is None or (new_answers and question.kind == "nominal")
+        codes[key] = own.read(question, may_grow=may_grow)
+        if key in companions:
+            sureness[key] = chances.chances_in(companions[key], whole)
+            if question.kind == "binary" and grid.keys[first.column].endswith(ANSWER_ENDING):  # a model's, of "present"
+                sureness[key] = np.where(codes[key] == 0, 1 - sureness[key], sureness[key])
+        elif first.shares is not None and len(found[key].pieces) == 1:
+            sureness[key] = first.shares
+    if scored:
+        as_what = "percentages, with 50" if whole == 100 else f"probabilities, with {chances.THRESHOLD}"
+        grid.notes.append(f"Read as {as_what} or more as present: {listed(scored)}.")
+    return codes, sureness
+
+
+def _companion(grid: Grid, inquiry: Inquiry, answers: Answers) -> Cells | None:
+    """The probabilities that stand beside a question's answers."""
+    name = header_key(inquiry.roles[answers.pieces[0].column].question)
+    columns = [at for at in inquiry.columns_of("probability") if header_key(inquiry.roles[at].question) in (name, "")]
+    if not columns:
+        return None
+    return grid.cells(columns[0], answers.of.row[np.concatenate([piece.entries for piece in answers.pieces])])
+
+
+def _from_scores(values: Values, whole: int) -> tuple[Codes, Chances]:
+    def meant(text: str) -> str:
+        meaning = values.meanings.get(text, text)
+        return (
+            {MISSING: "", DECLINED: "?", "0": "0%", "1": "100%"}.get(meaning, meaning) if text in values.given else text
         )
 
+    def code(text: str) -> int:
+        return NO_ANSWER.get(answer_key(meant(text)), chances.chance_of(meant(text), whole) >= chances.THRESHOLD)
 
-def _find_parts(
-    grid: Grid, used: set[int], protocol: Protocol | None, question: str | None, side: Side | None
-) -> tuple[str, list[_Part]]:
-    if not len(grid.body):
-        raise InputError("The table has a header but no answers.")
-    free = [column for column in range(len(grid.header)) if column not in used and grid.header[column]]
-    of_model = experiment_columns(grid, side)
-    if long_columns := of_model or _long_columns(grid):
-        asked, answer, chance = long_columns
-        columns.require_filled(grid, asked, "question", [answer])
-        grid.pass_over([column for column in free if column not in (asked, answer, chance)])
-        groups = columns.rows_by_question(grid, asked)
-        ordered = questions.in_asking_order(groups, keep_order=False)
-        return "A row per answer", [_Part(name, groups[name], answer, chance, bool(of_model)) for name in ordered]
-
-    def holds_answers(column: int) -> bool:
-        key = grid.keys[column]
-        if key == "answer" or (question is not None and key == header_key(question)):
-            return True
-        exported = f"{key}_status" in grid.keys
-        if protocol is None and not exported and (key in headers.ABOUT_THE_IMAGE or grid.is_empty(column)):
-            return False
-        return not questions.is_extra(grid, column, protocol)
-
-    rows = np.arange(len(grid.body))
-    decided = _model_answers(grid, free, protocol, rows)
-    scores = {at for column in decided for at in scored_by(grid, column)} - decided.keys()
-    chosen = [column for column in free if column in decided or (column not in scores and holds_answers(column))]
-    parts = []
-    for column in chosen:
-        if column in decided:
-            parts.append(decided[column])
-            continue
-        chance = grid.find([f"{grid.keys[column]}_probability", *["probability"] * (len(chosen) == 1)])
-        name = " ".join(grid.header[column].split())
-        if grid.keys[column].endswith("_probability"):
-            name = name[: -len("_probability")] or name
-        parts.append(_Part(name, rows, column, chance))
-    read = {column for part in parts for column in (part.column, part.probability_column)}
-    grid.pass_over([column for column in free if column not in read])
-    return "A column per question", parts
-
-
-def _long_columns(grid: Grid) -> tuple[int, int, int | None] | None:
-    found = columns.find_long_columns(grid)
-    return None if found is None else (*found, grid.find(["probability"]))
-
-
-def _model_answers(grid: Grid, free: list[int], protocol: Protocol | None, rows: Positions) -> dict[int, _Part]:
-    """By column, the answers that a model wrote beside its probabilities."""
-    parts = {}
-    for column in free:
-        scores = [at for at in scored_by(grid, column) if all(map(_is_chance, grid.cells(at).values))]
-        if scores and not (protocol and questions.match_question(protocol, grid.header[column])):
-            name = " ".join(grid.header[column].split())[: -len(ANSWER_ENDING)]
-            parts[column] = _Part(name, rows, column, grid.find([header_key(name)]), from_model=True)
-    if parts:
-        grid.notes.append("The model's own answers were read, and not its probabilities.")
-    return parts
-
-
-def _choose(grid: Grid, found: list[_Part], protocol: Protocol | None, question: str | None) -> dict[str, _Part]:
-    """The parts to read, by the key of their question."""
-    if protocol is None:
-        keyed = _keyed_by_own_names(found, question)
-    else:
-        keyed = _keyed_by_protocol(grid, found, protocol, question)
-    if not keyed:
-        wanted = [question] if question else protocol.keys if protocol else ()
-        has = f"Its questions are {listed(part.name for part in found)}." if found else grid.header_sentence
-        raise InputError(f"The table has no answers{' to ' * bool(wanted)}{listed(wanted)}. {has}")
-    others = [part.name for part in found if not any(part is taken for _, taken in keyed)]
-    if others:
-        grid.notes.append(f"Not among the questions, and passed over: {listed(others, 20)}.")
-    parts: dict[str, _Part] = {}
-    for key, part in keyed:
-        if key in parts:
-            grid.refuse_twins(sorted({parts[key].column, part.column}))
-            part = replace(part, rows=np.union1d(parts[key].rows, part.rows))
-        parts[key] = part
-    return parts
-
-
-def _keyed_by_own_names(found: list[_Part], question: str | None) -> list[tuple[str, _Part]]:
-    if question:
-        named = [(part.name, part) for part in found if header_key(part.name) == header_key(question)]
-        only = len(found) == 1 and header_key(found[0].name) in headers.ANSWER + headers.TRUTH
-        return named or [(question, found[0]) for _ in range(only)]
-    return [(questions.DEFAULT_QUESTION if header_key(part.name) == "answer" else part.name, part) for part in found]
-
-
-def _keyed_by_protocol(
-    grid: Grid, found: list[_Part], protocol: Protocol, question: str | None
-) -> list[tuple[str, _Part]]:
-    matches = [(questions.match_question(protocol, part.name), part) for part in found]
-    keyed = [(match.key, part) for match, part in matches if match]
-    if question:
-        target: str | None = questions.require_question(protocol, question).key
-        keyed = [(key, part) for key, part in keyed if key == target]
-    else:
-        target = protocol.keys[0] if len(protocol.keys) == 1 else _diagnosis_key(protocol)
-    if target is None or target in dict(keyed):
-        return keyed
-    # A reference seldom knows the protocol's key: its column is called diagnosis, dx or truth.
-    unmatched = {header_key(part.name): part for match, part in matches if not match}
-    usual: tuple[str, ...] = headers.TRUTH + headers.ANSWER + ("result",)
-    if target == _diagnosis_key(protocol) or not protocol.question(target).label:
-        usual = headers.DIAGNOSIS + usual
-    stand_in = next((unmatched[name] for name in usual if name in unmatched), None)
-    if stand_in is not None:
-        grid.notes.append(f"{quoted(stand_in.name)} was read as {target}.")
-        keyed.append((target, stand_in))
-    return keyed
-
-
-def _diagnosis_key(protocol: Protocol) -> str | None:
-    return protocol.diagnosis or ("BCC" if "BCC" in protocol.keys else None)
-
-
-def _chance(text: str) -> float:
-    if answer_key(text) in NO_ANSWER:
-        return math.nan
-    value = number(text.removesuffix("%").strip())
-    chance = math.nan if value is None else float(value) / (100 if text.endswith("%") else 1)
-    if not 0 <= chance <= 1:
-        raise InputError(f"{quoted(text)} is not a probability between 0 and 1.")
-    return chance
-
-
-def _is_chance(text: str) -> bool:
-    try:
-        _chance(text)
-    except InputError:
-        return False
-    return True
-
-
-def _holds_probabilities(cells: Cells) -> bool:
-    """Whether most values lie from 0 to 1, and some strictly between. The rest are then faults, and are named."""
-    given = [text for text in cells.values if answer_key(text) not in NO_ANSWER]
-    inside = [_chance(text) for text in given if _is_chance(text)]
-    return any(0 < chance < 1 for chance in inside) and len(inside) > 0.6 * len(given)
-
-
-def _read_part(
-    grid: Grid, part: _Part, cells: Cells, protocol: Protocol, key: str, as_probabilities: bool
-) -> tuple[Codes, NDArray[np.float64] | None]:
-    """Each row's answer, and the probability of that answer."""
-    question = protocol.question(key)
-    if as_probabilities:
-        present = cells.parse(_chance, np.float64)
-        codes = cells.parse(lambda text: NO_ANSWER.get(answer_key(text), _chance(text) >= THRESHOLD), np.int16)
-        return codes, np.maximum(present, 1 - present)
-    if question.kind == "binary" and key == _diagnosis_key(protocol) and holds_names(cells):
-        codes = cells.parse(named_diagnoses(question, cells).__getitem__, np.int16)
-    else:
-        codes = cells.parse(partial(parse_answer, question), np.int16)
-    if part.probability_column is None:
-        return codes, None
-    chances = grid.cells(part.probability_column, part.rows).parse(_chance, np.float64)
-    if part.from_model and question.kind == "binary":
-        chances = np.where(codes == 0, 1 - chances, chances)
-    return codes, chances
-
-
-def _text_per_image(grid: Grid, column: int, row_image: Indices, images: tuple[str, ...]) -> tuple[str, ...]:
-    rows = np.flatnonzero((grid.body[:, column] > 0) & (row_image != columns.NO_NAME))
-    texts = np.zeros(len(images), dtype=np.int32)
-    columns.one_per_image(grid, column, rows, row_image[rows], grid.body[rows, column], texts, images)
-    return tuple(grid.texts[text] for text in texts.tolist())
+    present = values.cells.parse(lambda text: chances.chance_of(meant(text), whole), np.float64)
+    return values.cells.parse(code, np.int16), np.maximum(present, 1 - present)

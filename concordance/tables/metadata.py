@@ -1,100 +1,62 @@
-"""A table of what is known about each image: its lesion, and the patient's pseudonym, age, sex and body site."""
+"""A table of what is known about each image."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from concordance.errors import InputError
-from concordance.tables import columns, headers
-from concordance.tables.answers import MISSING_WORDS, number
+from concordance.tables.details import STANDARD, ImageMetadata, read_details
+from concordance.tables.entries import blank_name
 from concordance.tables.files import Source
-from concordance.tables.names import counted, folded, quoted
-from concordance.tables.scanning import read_grid
-
-MAX_AGE = 130
-_UNKNOWN = MISSING_WORDS | {"unknown", "?", "-", "none", "not known", "not recorded"}
-_SEXES = {
-    **dict.fromkeys(("female", "f", "woman", "w", "mujer", "femenino"), "female"),
-    **dict.fromkeys(("male", "m", "man", "hombre", "varón", "masculino"), "male"),
-    **dict.fromkeys(("other", "o", "x", "diverse", "intersex", "non-binary", "nonbinary"), "other"),
-    "u": "",
-}
-
-
-@dataclass(frozen=True)
-class ImageMetadata:
-    """What is unknown is blank, or None for `age`, in whole years. `sex` is female, male, other or blank."""
-
-    lesion: str = ""
-    patient: str = ""
-    age: int | None = None
-    sex: str = ""
-    site: str = ""
+from concordance.tables.grid import Grid
+from concordance.tables.identities import identify_images
+from concordance.tables.inquiry import Inquiry
+from concordance.tables.mapping import TableMapping
+from concordance.tables.names import counted, listed
+from concordance.tables.preview import Proposal
+from concordance.tables.proposing import propose
+from concordance.tables.roles.casting import Casting
+from concordance.tables.roles.metadata import cast_metadata
 
 
 @dataclass(frozen=True, eq=False)
 class MetadataTable:
-    """`rows` is keyed by `image_key`. `description` says how the table was read."""
+    """`rows` is keyed by the image's name. `description` says how the table was read."""
 
     rows: Mapping[str, ImageMetadata]
     description: str
 
 
-def _text(text: str) -> str:
-    return "" if folded(text) in _UNKNOWN else " ".join(columns.checked_name(text).split())
+def propose_metadata(
+    source: Source, *, mapping: Any = None, known_images: Mapping[str, str] | None = None
+) -> Proposal[MetadataTable]:
+    """How a table of details would be read. `mapping` and `known_images` are as in `propose_labels`."""
+    inquiry = Inquiry(TableMapping.from_json(mapping), known_images=known_images or {})
+    return propose(source, inquiry, partial(_read, inquiry=inquiry))
 
 
-def _age(text: str) -> int | None:
-    if folded(text) in _UNKNOWN:
-        return None
-    years = number(folded(text).removesuffix("years").removesuffix("y").removesuffix("+").strip())
-    if years is None or not 0 <= years <= MAX_AGE:
-        raise InputError(f"{quoted(text)} is not an age in years, from 0 to {MAX_AGE}.")
-    return int(years)
+def read_metadata(source: Source, **options: Any) -> MetadataTable:
+    """Read a table with an image column and any others, as HAM10000's, ISIC's and PAD-UFES-20's are."""
+    return propose_metadata(source, **options).require()
 
 
-def _sex(text: str) -> str:
-    if folded(text) not in _UNKNOWN and folded(text) not in _SEXES:
-        raise InputError(f"{quoted(text)} is not a sex. Write female, male or other, or leave it blank.")
-    return _SEXES.get(folded(text), "")
-
-
-_FIELDS: dict[str, tuple[tuple[str, ...], Callable[[str], Any]]] = {
-    "lesion": (headers.LESION, _text),
-    "patient": (headers.PATIENT, _text),
-    "age": (headers.AGE, _age),
-    "sex": (headers.SEX, _sex),
-    "site": (headers.SITE, _text),
-}
-
-
-def read_metadata(source: Source) -> MetadataTable:
-    """Read a table with an image column and any of lesion, patient, age, sex and site, as HAM10000's and ISIC's are."""
-    grid = read_grid(source)
-    image_column = columns.require_image_column(grid, apart_from=headers.LESION)
-    found = {name: column for name, (names, _) in _FIELDS.items() if (column := grid.find(names)) is not None}
-    if not found:
-        raise InputError(f"No column is called lesion, patient, age, sex or site. {grid.header_sentence}")
-    columns.require_filled(grid, image_column, "image", list(found.values()))
-    images, row_image = columns.read_images(grid.cells(image_column))
-    if not images:
+def _read(grid: Grid, inquiry: Inquiry) -> MetadataTable:
+    image_column = cast_metadata(Casting(grid, inquiry))
+    columns, row_image = inquiry.columns_of("field"), grid.body[:, image_column]
+    orphans = np.flatnonzero((row_image == 0) & grid.body[:, columns].any(axis=1))
+    if len(orphans):
+        raise blank_name(grid, int(orphans[0]), image_column, "image")
+    images = identify_images(grid, inquiry, row_image, np.zeros_like(row_image))
+    if not images.names:
         raise InputError("The table has a header but no images.")
-    fields = {}
-    for name, column in found.items():
-        parse = _FIELDS[name][1]
-        cells = grid.cells(column)
-        parsed = cells.parse_values(parse)
-        distinct = list(dict.fromkeys([parse(""), *parsed]))
-        numbers = {value: position for position, value in enumerate(distinct)}
-        values = np.array([numbers[value] for value in parsed])[cells.index]
-        rows, chosen = np.flatnonzero(values), np.zeros(len(images), dtype=np.intp)
-        columns.one_per_image(grid, column, rows, row_image[rows], values[rows], chosen, images)
-        fields[name] = [distinct[position] for position in chosen.tolist()]
-    grid.pass_over([at for at, name in enumerate(grid.header) if name and at not in (image_column, *found.values())])
-    sources = ", ".join(f"{name} from {grid.column_name(column)}" for name, column in found.items())
-    return MetadataTable(
-        {image: ImageMetadata(**{name: fields[name][at] for name in fields}) for at, image in enumerate(images)},
-        " ".join([f"Details of {counted(len(images), 'image')}: {sources}.", *grid.notes]),
-    )
+    rows = read_details(grid, inquiry, images, row_image)
+    fields = {column: inquiry.roles[column].field for column in columns}
+    sources = [f"{name} from {grid.column_name(column)}" for column, name in fields.items() if name in STANDARD]
+    others = [name or grid.names[column] for column, name in fields.items() if name not in STANDARD]
+    sentences = [f"Details of {counted(len(rows), 'image')}{': ' * bool(sources)}{', '.join(sources)}."]
+    if others:
+        sentences.append(f"Kept as private fields: {listed(others, 20)}.")
+    return MetadataTable(rows, " ".join(sentences + grid.notes))

@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+
+from concordance.errors import InputError
+from concordance.tables.limits import MAX_NAME_LENGTH
 
 _IMAGE_EXTENSIONS = frozenset(
     "avif bmp dcm dicom gif heic heif hif jfif jp2 jpe jpeg jpg mpo png tif tiff webp".split()  # noqa: SIM905
 )
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _DIGITS = re.compile(r"([0-9]{1,100})")
 
 
@@ -33,6 +37,30 @@ def natural_key(name: str) -> tuple[tuple[str | int, ...], str]:
 def folded(text: str) -> str:
     """Text as it is compared: without regard to case, Unicode form, runs of spaces or a closing full stop."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+
+
+def unaccented(text: str) -> str:
+    return "".join(
+        letter for letter in unicodedata.normalize("NFKD", folded(text)) if not unicodedata.combining(letter)
+    )
+
+
+def usual_spellings(uses: Mapping[str, int]) -> dict[str, str]:
+    """Each text's commonest spelling among those that differ from it only in case or spacing."""
+    best: dict[str, str] = {}
+    for text in sorted(uses, key=lambda text: (-uses[text], text)):
+        best.setdefault(folded(text), text)
+    return {text: best[folded(text)] for text in uses}
+
+
+def checked_name(text: str) -> str:
+    if len(text) > MAX_NAME_LENGTH:
+        raise InputError(f"{quoted(text)} is too long for a name; the limit is {MAX_NAME_LENGTH} characters.")
+    if "\n" in text or "\r" in text:
+        raise InputError(f"{quoted(text)} runs over several lines. Look for a stray quotation mark.")
+    if _CONTROLS.search(text):
+        raise InputError(f"{quoted(text)} holds a control character. Type the name again.")
+    return text
 
 
 def quoted(text: str) -> str:

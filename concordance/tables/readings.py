@@ -1,27 +1,40 @@
 """A label table: what each rater answered on each image."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
-from concordance.protocol import MAX_QUESTIONS, Protocol
-from concordance.tables import headers, limits, questions
-from concordance.tables.answers import BINARY_WORDS, parse_answer, plain_number
-from concordance.tables.columns import NO_NAME, one_per_image
-from concordance.tables.exported import voting_readings
+from concordance.protocol import Protocol, Question
+from concordance.tables import limits, questions, unlisted
+from concordance.tables.answer_cells import Answers, find_answers
+from concordance.tables.answers import BINARY_WORDS
+from concordance.tables.assembling import Owners, assemble, pairs_of, with_empty_readings
+from concordance.tables.details import ImageMetadata, read_details
+from concordance.tables.entries import Entries, find_entries, row_images
+from concordance.tables.exported import keep_voting_readings
 from concordance.tables.files import Source
-from concordance.tables.grid import Cells, Grid, Positions
-from concordance.tables.layouts import Layout, find_layout
-from concordance.tables.names import counted, folded, natural_key, quoted
-from concordance.tables.scanning import read_grid
+from concordance.tables.grid import Grid, Positions
+from concordance.tables.identities import identify_images, identify_raters
+from concordance.tables.inferred_values import infer_question, is_known_binary, named_diagnosis, protocol_of
+from concordance.tables.inquiry import Inquiry
+from concordance.tables.known_values import recognise
+from concordance.tables.mapping import LAYOUTS, Column, TableMapping
+from concordance.tables.names import counted, folded
+from concordance.tables.preview import Proposal
+from concordance.tables.proposing import propose
+from concordance.tables.question_keys import by_key
+from concordance.tables.roles.casting import Casting
+from concordance.tables.roles.labels import cast_labels
+from concordance.tables.rounds import UNREAD, order_rounds
+from concordance.tables.truth_column import truth_cells, truth_of
+from concordance.tables.values import Values
 
-_OCCASION = re.compile(r"\D*[0-9]+\D*|[0-9]{4}-[0-9]{2}-[0-9]{2}.*")
+Scales = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +42,8 @@ class LabelTable:
     """`description` says how the table was read. `comments` has one text per reading, if the table has that column.
 
     `labels.occasion` counts from 0 within the table. `first_occasion` is the number that the table gives its earliest,
-    or None for a date. Without `images_named`, the images are only row numbers.
+    or None for a date. Without `images_named`, the images are only row numbers. `details` are those of the columns
+    that the mapping makes fields.
     """
 
     labels: Labels
@@ -38,198 +52,201 @@ class LabelTable:
     comments: tuple[str, ...] | None = None
     first_occasion: int | None = 1
     images_named: bool = True
+    details: Mapping[str, ImageMetadata] = field(default_factory=dict)
 
 
-def read_labels(
+def propose_labels(
     source: Source,
     *,
     protocol: Protocol | None = None,
+    mapping: Any = None,
+    known_images: Mapping[str, str] | None = None,
+    known_raters: Collection[str] = (),
     diagnosis: str | None = None,
-    ordinal: Mapping[str, Sequence[str]] | None = None,
+    ordinal: Scales | None = None,
     question: str | None = None,
     repeats: bool = False,
     truth_column: str | None = None,
-) -> LabelTable:
-    """Read a CSV or XLSX table, given as a path or as its bytes, in any of the three layouts.
+) -> Proposal[LabelTable]:
+    """How a table of readings, given as a path or as its bytes, would be read, and what is in doubt.
 
-    Without a `protocol`, one is inferred: binary questions are criteria, except the `diagnosis`, and others are nominal
-    unless `ordinal` lists their answers, lowest first. `question` names the one question of a table that does not.
-    `repeats` lets a rater read an image more than once, in file order; an `occasion` column does so by itself.
-    `truth_column` names a column of true answers. Bad input raises InputError, naming the row and column.
+    `mapping` is a `TableMapping` or its JSON. Names are matched to `known_raters`, and to `known_images`, which maps
+    every name of an image to its own. Without a `protocol`, one is inferred: binary questions are criteria, except the
+    `diagnosis`, and others are nominal unless `ordinal` lists their answers, lowest first. `question` names the one
+    question of a table that does not. `repeats` lets a rater read an image more than once, in file order; an
+    `occasion` column does so by itself. `truth_column` names a column of true answers.
     """
-    grid = voting_readings(read_grid(source))
-    truth_at = None if truth_column is None else grid.require(truth_column)
+    given = TableMapping.from_json(mapping)
+    given = replace(given, question=(question or given.question).strip(), repeats=repeats or given.repeats)
+    if truth_column is not None and given.columns.get(truth_column, Column("")).role != "truth":
+        given = replace(given, columns={**given.columns, truth_column: Column("truth")})
     if protocol is not None:
         protocol = questions.adjusted(protocol, diagnosis, ordinal or {})
-    layout = find_layout(grid, protocol, question, truth_at)
-    if not layout.answers:
+    inquiry = Inquiry(given, protocol, known_images or {}, known_raters, has_raters=True)
+    return propose(source, inquiry, partial(_read, inquiry=inquiry, diagnosis=diagnosis, ordinal=ordinal or {}))
+
+
+def read_labels(source: Source, **options: Any) -> LabelTable:
+    """Read a table of readings, with the options of `propose_labels`.
+
+    Bad input raises `InputError`, naming the row and column. A table that raises questions raises `Doubtful`.
+    """
+    return propose_labels(source, **options).require()
+
+
+def _read(grid: Grid, inquiry: Inquiry, diagnosis: str | None, ordinal: Scales) -> LabelTable:
+    history = keep_voting_readings(grid)
+    casting = Casting(grid, inquiry)
+    casting.ignore(history)
+    cast_labels(casting)
+    inquiry.halt_if_in_doubt()
+    entries, owners, first_occasion = _owned_entries(grid, inquiry)
+    found = by_key(grid, inquiry, find_answers(grid, inquiry, entries))
+    if not found or not len(entries.row):
         raise InputError("The table has a header but no answers.")
-    truth_cells = {} if truth_at is None else _truth_cells(grid, layout, truth_at, diagnosis, protocol)
-    if protocol is None:
-        protocol = _inferred(grid, layout, truth_cells, diagnosis, ordinal or {})
-
-    answered = {}
-    for key, (entries, cells) in layout.answers.items():
-        codes = cells.parse(partial(parse_answer, protocol.question(key)), np.int16)
-        answered[key] = entries[codes != UNANSWERED], codes[codes != UNANSWERED]
-    labels, entry_reading = _assemble(grid, layout, protocol, answered, repeats)
-    questions.note_missing_words(grid, ((protocol.question(key), cells) for key, (_, cells) in layout.answers.items()))
-    _note_unblinded(grid)
-    truth = None if truth_at is None else _truth(grid, layout, protocol, truth_at, truth_cells)
-    comments = _comments(grid, layout, entry_reading, len(labels.image))
-    return LabelTable(
-        labels, _describe(grid, layout, labels), truth, comments, _first_occasion(grid), layout.images_named
-    )
-
-
-def _inferred(
-    grid: Grid,
-    layout: Layout,
-    truth: Mapping[str, tuple[Positions, Cells]],
-    diagnosis: str | None,
-    ordinal: Mapping[str, Sequence[str]],
-) -> Protocol:
-    limits.check_size(len(layout.answers), MAX_QUESTIONS, "questions")
-    cells = {key: [part[key][1] for part in (layout.answers, truth) if key in part] for key in layout.answers}
-    named = partial(questions.named_among, layout.answers)
-    return questions.infer_protocol(
-        cells,
-        declared=[questions.ordinal_question(named(name), levels) for name, levels in ordinal.items()],
-        diagnosis=None if diagnosis is None else named(diagnosis),
-    )
-
-
-def _assemble(
-    grid: Grid, layout: Layout, protocol: Protocol, answered: Mapping[str, tuple[Positions, Codes]], repeats: bool
-) -> tuple[Labels, Positions]:
-    """The readings, sorted by image, rater and occasion, and which of them each entry belongs to (-1 for none)."""
-    live = np.zeros(len(layout.entry_row), dtype=bool)
-    part = np.zeros(len(live), dtype=np.int64)  # in the long layout, each question's entries repeat separately
-    for key, (entries, _) in answered.items():
-        live[entries] = True
-        part[entries] = protocol.index(key) if layout.is_long else 0
-    entries = np.flatnonzero(live)
-    if not len(entries):
-        raise InputError("The table has a header but no answers.")
-    rows = layout.entry_row[entries]
-    image, rater = layout.row_image[rows], layout.entry_rater[entries]
-    pair = image.astype(np.int64) * len(layout.raters) + rater
-    stated = _stated_occasions(grid, rows)
-    sitting = pair if stated is None else np.unique(pair * (stated.max() + 1) + stated, return_inverse=True)[1]
-    slot = sitting * len(protocol.questions) + part[entries]
-    earlier = _count_earlier(slot)
-    if earlier.any() and not repeats:
-        again = int(np.argmax(earlier > 0))
-        what = f" and question {protocol.keys[part[entries[again]]]}" if layout.is_long else ""
-        raise InputError(
-            f"{grid.both_rows(rows[np.argmax(slot == slot[again])], rows[again])} both hold image "
-            f"{layout.images[image[again]]}, rater {layout.raters[rater[again]]}{what}. Remove one or, if these are "
-            f"repeat reads, number them in a column called occasion or give --repeats.{layout.advice_on_repeats}"
-        )
-    _, first, reading = np.unique(sitting * (earlier.max() + 1) + earlier, return_index=True, return_inverse=True)
-    limits.check_size(len(first) * len(protocol.questions), limits.MAX_CELLS, "readings × questions")
-    entry_reading = np.full(len(live), -1)
-    entry_reading[entries] = reading
-    answers = np.full((len(first), len(protocol.questions)), UNANSWERED, dtype=np.int16)
-    for key, (entries, codes) in answered.items():
-        answers[entry_reading[entries], protocol.index(key)] = codes
-    occasion = _count_earlier(pair[first]).astype(np.int32)
-    return Labels(protocol, layout.images, layout.raters, image[first], rater[first], occasion, answers), entry_reading
-
-
-def _count_earlier(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    """For each key, how many times it has occurred before."""
-    order = np.argsort(keys, kind="stable")
-    ordered, places = keys[order], np.arange(len(keys))
-    starts = np.maximum.accumulate(np.where(np.diff(ordered, prepend=-1) != 0, places, 0))
-    counts = np.empty(len(keys), dtype=np.int64)
-    counts[order] = places - starts
-    return counts
-
-
-def _stated_occasions(grid: Grid, rows: Positions) -> NDArray[np.int64] | None:
-    """Each row's rank among the values of the occasion column. A blank comes first."""
-    column = grid.find(headers.OCCASION)
-    if column is None:
-        return None
-
-    def order_of(text: str) -> tuple[str | int, ...]:
-        name = plain_number(folded(text))
-        if name and not _OCCASION.fullmatch(name):
-            raise InputError(f"{quoted(text)} does not say which read came first. Number the occasions 1, 2 and so on.")
-        return natural_key(name)[0]
-
-    cells = grid.cells(column, rows)
-    orders = cells.parse_values(order_of)
-    ranks = {order: rank for rank, order in enumerate(sorted(set(orders)))}
-    return np.array([ranks[order] for order in orders], dtype=np.int64)[cells.index]
-
-
-def _first_occasion(grid: Grid) -> int | None:
-    column = grid.find(headers.OCCASION)
-    if column is None:
-        return 1
-    texts = [grid.texts[text] for text in np.unique(grid.body[:, column])]
-    numbers = [re.fullmatch(r"\D*([0-9]{1,2})\D*", plain_number(folded(text)) or "1") for text in texts]
-    return max(1, min(int(number[1]) for number in numbers if number)) if all(numbers) else None
-
-
-def _truth_cells(
-    grid: Grid, layout: Layout, column: int, diagnosis: str | None, protocol: Protocol | None
-) -> dict[str, tuple[Positions, Cells]]:
-    named = np.flatnonzero(layout.row_image != NO_NAME)
-    if layout.is_long:
-        rows = {key: np.intersect1d(entries, named) for key, (entries, _) in layout.answers.items()}
-    elif len(layout.answers) == 1:
-        rows = dict.fromkeys(layout.answers, named)
-    elif protocol is not None and protocol.diagnosis is not None:
-        rows = {protocol.diagnosis: named}
-    elif diagnosis is not None:
-        rows = {questions.named_among(layout.answers, diagnosis): named}
+    if inquiry.protocol is not None:
+        diagnosis = inquiry.protocol.diagnosis
     else:
-        raise InputError(f"Name the diagnosis (--diagnosis), to say which question {grid.column_name(column)} answers.")
-    return {key: (chosen, grid.cells(column, chosen)) for key, chosen in rows.items()}
+        diagnosis = named_diagnosis(found) if diagnosis is None else questions.named_among(found, diagnosis)
+
+    joined = {key: answers.joined() for key, answers in found.items()}
+    values = {key: Values(key, cells, inquiry) for key, (_, cells) in joined.items()}
+    true_values = {
+        key: Values(key, cells, inquiry)
+        for key, cells in truth_cells(grid, inquiry, owners.images, found, diagnosis).items()
+    }
+    protocol, open_ended = _protocol(inquiry, values, true_values, diagnosis, ordinal)
+    codes = {key: own.read(protocol.question(key), may_grow=key in open_ended) for key, own in values.items()}
+    true_codes = {
+        key: (own.cells, own.read(protocol.question(key), may_grow=key in open_ended))
+        for key, own in true_values.items()
+    }
+    inquiry.halt_if_in_doubt()
+
+    answered = {key: (joined[key][0][own != UNANSWERED], own[own != UNANSWERED]) for key, own in codes.items()}
+    labels, entry_reading = assemble(grid, inquiry, protocol, entries, owners, answered)
+    labels, entry_reading = _with_absences(grid, inquiry, labels, entry_reading, owners, found, values, codes)
+    if not len(labels.image):
+        raise InputError("The table has a header but no answers.")
+    is_named = inquiry.column_of("image") is not None or any(role.image for role in inquiry.roles.values())
+    if not is_named:
+        grid.notes.append("No column names the images, so they are numbered from 1 in row order.")
+    _note_unblinded(grid)
+    truth = truth_of(grid, inquiry, protocol, owners.images, true_codes) if true_codes else None
+    details = (
+        read_details(grid, inquiry, owners.images, row_images(grid, inquiry)) if inquiry.columns_of("field") else {}
+    )
+    comments = _comments(grid, inquiry, entries, entry_reading, len(labels.image))
+    return LabelTable(
+        labels, _describe(grid, inquiry, labels, found), truth, comments, first_occasion, is_named, details
+    )
 
 
-def _truth(
-    grid: Grid, layout: Layout, protocol: Protocol, column: int, parts: Mapping[str, tuple[Positions, Cells]]
-) -> LabelSet:
-    limits.check_size(len(layout.images) * len(protocol.questions), limits.MAX_CELLS, "images × questions")
-    answers = np.full((len(layout.images), len(protocol.questions)), UNANSWERED, dtype=np.int16)
-    for key, (rows, cells) in parts.items():
-        codes = cells.parse(partial(parse_answer, protocol.question(key)), np.int16)
-        given = rows[codes != UNANSWERED]
-        into = answers[:, protocol.index(key)]
-        one_per_image(grid, column, given, layout.row_image[given], codes[codes != UNANSWERED], into, layout.images)
-    grid.notes.append(f"True answers are in {grid.column_name(column)}.")
-    return LabelSet(protocol, layout.images, answers)
+def _owned_entries(grid: Grid, inquiry: Inquiry) -> tuple[Entries, Owners, int | None]:
+    """The entries that are not left out, whose they are, and the number of the first round."""
+    entries = find_entries(grid, inquiry)
+    if inquiry.column_of("image") is None and not any(role.image for role in inquiry.roles.values()):
+        images = identify_images(grid, inquiry, row_images(grid, inquiry), np.zeros(len(grid.body), dtype=np.int32))
+    else:
+        images = identify_images(grid, inquiry, entries.image, entries.rater)
+    raters, rounds = identify_raters(grid, inquiry, entries), order_rounds(grid, inquiry, entries)
+    is_named = (images.place[entries.image] >= 0) & (raters.place[entries.rater] >= 0)
+    entries = entries.only(is_named & (rounds.rank[entries.round] != UNREAD))
+    places = images.place[entries.image], raters.place[entries.rater], rounds.rank[entries.round]
+    return entries, Owners(images, raters, *places), rounds.first
 
 
-def _comments(grid: Grid, layout: Layout, entry_reading: Positions, readings: int) -> tuple[str, ...] | None:
-    column = grid.find(headers.COMMENT)
-    if column is None:
-        return None
-    said = grid.body[layout.entry_row, column]
-    chosen = (entry_reading >= 0) & (said > 0)
+def _protocol(
+    inquiry: Inquiry, values: Mapping[str, Values], truth: Mapping[str, Values], diagnosis: str | None, ordinal: Scales
+) -> tuple[Protocol, set[str]]:
+    """With the keys of the questions whose answers are whatever the table holds."""
+    given = inquiry.protocol
+    known = {question.key: question for question in given.questions} if given else {}
+    for name, levels in ordinal.items() if given is None else ():
+        key = questions.named_among(values, name)
+        known[key] = questions.ordinal_question(key, levels)
+    asked, open_ended = dict(known) if given else {}, set()
+    for key, own in values.items():
+        if key not in known or known[key].kind == "binary":
+            unlisted.recognise_ticks(own)
+        if key in known or is_known_binary(key, own, values.keys()):
+            asked[key] = recognise(own, known.get(key) or Question(key))
+        else:
+            asked[key] = infer_question(own, true_answers=truth[key].open if key in truth else ())
+            open_ended.add(key)
+    for key, own in truth.items():
+        asked[key] = recognise(own, asked[key], is_result=True, may_grow=key in open_ended)
+    return given or protocol_of(asked.values(), diagnosis), open_ended
+
+
+def _with_absences(
+    grid: Grid,
+    inquiry: Inquiry,
+    labels: Labels,
+    entry_reading: Positions,
+    owners: Owners,
+    found: Mapping[str, Answers],
+    values: Mapping[str, Values],
+    codes: Mapping[str, Codes],
+) -> tuple[Labels, Positions]:
+    protocol = labels.protocol
+    ticked = unlisted.present_only(protocol, found, codes)
+    if not ticked and not inquiry.given.unlisted:
+        return labels, entry_reading
+    mentioned, every = np.unique(owners.pair), len(labels.images) * len(labels.raters)
+    unmade = next(iter(found.values())).of.blank
+    blank = unmade + len(np.setdiff1d(mentioned, pairs_of(labels)))
+    is_incomplete = len(np.unique(owners.image)) < len(mentioned) < every - unmade
+    columns = unlisted.absent_columns(
+        grid, inquiry, protocol, found, ticked, labels.answers, blank=blank, is_incomplete=is_incomplete
+    )
+    if not columns:
+        return labels, entry_reading
+    if inquiry.given.unlisted == "all-absent":
+        limits.check_size(every * len(protocol.questions), limits.MAX_CELLS, "readings × questions")
+        mentioned = np.arange(every)
+    labels, entry_reading = with_empty_readings(labels, mentioned, entry_reading)
+    for at in columns:
+        key, gaps = protocol.keys[at], labels.answers[:, at] == UNANSWERED
+        if key in found:
+            gaps &= ~np.isin(pairs_of(labels), owners.pair[found[key].joined()[0][unlisted.said_missing(values[key])]])
+        labels.answers[gaps, at] = 0
+    kept = (labels.answers != UNANSWERED).any(axis=1)
+    parts = {name: getattr(labels, name)[kept] for name in ("image", "rater", "occasion", "answers")}
+    return replace(labels, **parts), np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[entry_reading]
+
+
+def _comments(
+    grid: Grid, inquiry: Inquiry, entries: Entries, entry_reading: Positions, readings: int
+) -> tuple[str, ...] | None:
+    """A column of comments that is one rater's, image's or round's goes only with their readings."""
+    columns = inquiry.columns_of("comment")
     texts: dict[int, dict[str, None]] = {}
-    for reading, text in zip(entry_reading[chosen].tolist(), said[chosen].tolist(), strict=True):
-        texts.setdefault(reading, {})[grid.texts[text]] = None
-    return tuple("\n".join(texts.get(reading, ())) for reading in range(readings))
+    for column in columns:
+        said, role = grid.body[entries.row, column], inquiry.roles[column]
+        chosen = (entry_reading >= 0) & (said > 0)
+        for name in ("image", "rater", "round"):
+            if getattr(role, name):
+                chosen &= getattr(entries, name) == grid.number_of(getattr(role, name))
+        for reading, text in zip(entry_reading[chosen].tolist(), said[chosen].tolist(), strict=True):
+            texts.setdefault(reading, {})[grid.texts[text]] = None
+    return tuple("\n".join(texts.get(reading, ())) for reading in range(readings)) if columns else None
 
 
 def _note_unblinded(grid: Grid) -> None:
     column = grid.find(["blind"])
     if column is not None:
-        seen = sum(uses for text, uses in grid.cells(column).uses.items() if BINARY_WORDS.get(folded(text)) == 0)
+        seen = sum(uses for text, uses in grid.uses(column).items() if BINARY_WORDS.get(folded(text)) == 0)
         if seen:
             grid.notes.append(f"Marked as not blind, and read all the same: {counted(seen, 'row')}.")
 
 
-def _describe(grid: Grid, layout: Layout, labels: Labels) -> str:
-    repeated = int(np.count_nonzero(labels.occasion))
-    size = (
-        f"{layout.name}: {counted(len(labels.image), 'reading')} of {counted(len(labels.images), 'image')} by "
-        f"{counted(len(labels.raters), 'rater')}" + (f", including {counted(repeated, 'repeat')}." if repeated else ".")
-    )
-    asked = [question for question in labels.protocol.questions if question.key in layout.answers]
-    return " ".join([size, questions.describe_questions(asked, labels.protocol.diagnosis), *grid.notes])
+def _describe(grid: Grid, inquiry: Inquiry, labels: Labels, found: Collection[str]) -> str:
+    repeated, images = int(np.count_nonzero(labels.occasion)), counted(len(labels.images), "image")
+    size = f"{counted(len(labels.image), 'reading')} of {images} by {counted(len(labels.raters), 'rater')}"
+    if inquiry.columns_of("count"):
+        size = f"{counted(len(labels.image), 'anonymous vote')} on {images}"
+    size += f", including {counted(repeated, 'repeat')}." if repeated else "."
+    asked = [question for question in labels.protocol.questions if question.key in found]
+    described = questions.describe_questions(asked, labels.protocol.diagnosis)
+    return " ".join([f"{LAYOUTS[inquiry.mapping.layout]}: {size}", described, *grid.notes])

@@ -38,7 +38,7 @@ def random_step(rng, study):
         cells = {name: rng.choice(list(columns[name])) for name in rng.sample(list(columns), rng.randint(1, 2))}
         lines.append(",".join([*(key[:2] if is_labels else [key]), *(cells.get(name, "") for name in columns)]))
         told[key] = {name: columns[name][cell] for name, cell in cells.items()}
-    return Step(purpose, told, bring(study, purpose, "\n".join(lines)))
+    return Step(purpose, told, bring(study, purpose, "\n".join(lines), {"unlisted": "missing"}))
 
 
 def replayed(steps, purpose):

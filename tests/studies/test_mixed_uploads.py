@@ -20,7 +20,6 @@ pytestmark = pytest.mark.django_db
 
 API = "/api/v1/studies/bcc/"
 METADATA = "image,patient,age\na.jpg,P1,40\n"
-NEEDS_THE_PROPOSING_READER = pytest.mark.xfail(strict=True, reason="reader.py ignores mappings and known images")
 LABELS = "image,rater,PN\na,Ash,1\na,Birch,0\n"
 
 
@@ -76,7 +75,6 @@ def test_paths_must_be_as_many_as_the_files(study):
 
 
 @pytest.mark.parametrize("route", [send, send_zipped])
-@NEEDS_THE_PROPOSING_READER
 def test_metadata_is_read_and_a_copy_is_known_by_either_name(study, route):
     table = "image,patient\nb copy.jpg,P1\n"
     report = route({"metadata.csv": table, "b.jpg": picture(1), "z/b copy.jpg": picture(1), "LICENSE.txt": "CC-0"})
@@ -101,7 +99,6 @@ def test_readings_and_reference_results_wait_for_a_preview(study, route):
     assert Reading.objects.count() == 2
 
 
-@NEEDS_THE_PROPOSING_READER
 def test_a_table_of_paths_meets_the_pictures_that_came_before_it(study):
     table = shared("tables/paths.csv").read_text()
     paths = {line.split(",")[0] for line in table.splitlines()[1:]}
@@ -205,14 +202,15 @@ def test_the_command_names_every_file_that_needs_a_look(study, tmp_path, capsys)
     assert dict(study.images.exclude(file=None).values_list("name", "patient")) == {"A/1": "", "b/1": "P2"}
 
 
-@NEEDS_THE_PROPOSING_READER
 def test_the_command_refuses_doubtful_metadata_first_and_takes_a_mapping(study, tmp_path, capsys):
     folder = written(tmp_path / "set", {"a.jpg": picture(), "about.csv": "first,second\nP1,a\n"})
     command = ("import_images", "bcc", folder, "--metadata", folder / "about.csv")
-    with pytest.raises(CommandError, match="--"):
+    with pytest.raises(CommandError, match="--column first=image"):
         call_command(*command)
     mapping = tmp_path / "mapping.json"
-    mapping.write_text(json.dumps({"columns": {"first": {"role": "patient"}, "second": {"role": "image"}}}))
+    mapping.write_text(
+        json.dumps({"columns": {"first": {"role": "field", "field": "patient"}, "second": {"role": "image"}}})
+    )
     call_command(*command, "--mapping", mapping, "--dry-run")
     assert "nothing was stored" in capsys.readouterr().out
     assert (study.images.count(), study.imports.count()) == (0, 0)

@@ -23,7 +23,8 @@ from annotations.images.cleaning import clean_image
 from annotations.images.fingerprints import groups_of_copies
 from concordance.errors import InputError
 from concordance.protocol import Protocol
-from concordance.tables import image_key, read_label_set
+from concordance.tables import LabelSetTable, image_key
+from concordance.tables.image_names import match_images, shared_images
 from concordance.tables.model_outputs import ANSWER_ENDING
 from concordance.tables.names import counted, listed
 from concordance.tables.questions import adjusted
@@ -70,10 +71,17 @@ def image_files(folder: Path) -> list[Entry]:
 
 
 def train_from_files(
-    folder: Path, labels: Path, settings: Settings, bench: Workbench, *, group_column: str | None, diagnosis: str | None
+    folder: Path,
+    labels: Path,
+    table: LabelSetTable,
+    settings: Settings,
+    bench: Workbench,
+    *,
+    group_column: str | None,
+    diagnosis: str | None,
 ) -> Classifier:
-    columns = grouping_columns(labels, group_column)
-    table = read_label_set(labels, keep=list(columns.values()))
+    """`table` is `labels`, as `propose_training_table` reads it."""
+    columns = grouping_columns(list(table.kept), group_column)
     bench.note(table.description)
     truth = table.label_set
     targets = targets_for(truth, truth.images, _to_learn(truth.protocol, diagnosis))
@@ -124,18 +132,20 @@ def _files_named(images: Sequence[str], entries: Sequence[Entry], note: Callable
     by_key = defaultdict(list)
     for entry in entries:
         by_key[image_key(entry.name)].append(entry)
-    shared_names = {key.rpartition("/")[2] for key in by_key if "/" in key}
+    found = match_images(images, {key: key for key in by_key})
     files, missing = {}, []
     for row, image in enumerate(images):
-        path = image.replace("\\", "/")
-        matches = by_key.get(path) or by_key.get(path.rpartition("/")[2], [])
-        if len(matches) > 1 or (not matches and path in shared_names):
-            twins = matches or [entry for entry in entries if image_key(entry.name).endswith(f"/{path}")]
-            raise InputError(f"{image} could be any of {listed(entry.name for entry in twins)}. Rename or remove one.")
+        matches = [entry for key in found[image] for entry in by_key[key]]
+        if len(matches) > 1:
+            raise InputError(
+                f"{image} could be any of {listed(entry.name for entry in matches)}. Rename or remove one."
+            )
         if matches:
             files[row] = matches[0]
         else:
             missing.append(image)
+    for key, names in shared_images(found).items():
+        raise InputError(f"{listed(names)} all fit the file {by_key[key][0].name}. Rename or remove one.")
     if not files:
         raise InputError(
             f"No image in the table is in the folder: it has names like {images[0]}, the folder {entries[0].name}."

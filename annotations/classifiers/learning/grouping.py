@@ -8,17 +8,27 @@ import numpy as np
 
 from annotations.classifiers.learning.head import FOLDS
 from concordance.splits import assign_splits, linked_groups, refuse_collapsed
-from concordance.tables import headers
-from concordance.tables.scanning import read_grid
+from concordance.tables import LabelSetTable, TableMapping, headers, propose_label_set
+from concordance.tables.headers import header_key
+from concordance.tables.preview import Proposal
 
 
-def grouping_columns(labels: Path, named: str | None) -> dict[str, str]:
-    """The headers of the `lesion` and `patient`, and of any `other` column that was named."""
-    grid = read_grid(labels)
-    found = {"lesion": grid.find(headers.LESION), "patient": grid.find(headers.PATIENT)}
-    if named and grid.require(named) not in found.values():
-        found["other"] = grid.require(named)
-    return {role: grid.header[column] for role, column in found.items() if column is not None}
+def grouping_columns(names: Sequence[str], named: str | None) -> dict[str, str]:
+    """Among a table's columns, the `lesion` and `patient`, and any `other` that was named."""
+    by_key = {header_key(name): name for name in names}
+    found = {
+        role: next((by_key[key] for key in keys if key in by_key), "")
+        for role, keys in (("lesion", headers.LESION), ("patient", headers.PATIENT))
+    }
+    if named and by_key.get(header_key(named), named) not in found.values():
+        found["other"] = by_key.get(header_key(named), named)
+    return {role: name for role, name in found.items() if name}
+
+
+def propose_training_table(labels: Path, *, mapping: TableMapping, group_column: str | None) -> Proposal[LabelSetTable]:
+    """Its grouping columns are kept, and are no questions."""
+    names = [column.name for column in propose_label_set(labels, mapping=mapping).columns]
+    return propose_label_set(labels, mapping=mapping, keep=list(grouping_columns(names, group_column).values()))
 
 
 def table_groups(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.consensus.management.table_command import read_json
+from annotations.table_flags import read_json
 from concordance.errors import InputError
 from concordance.tables.files import naming
 from concordance.tables.names import listed

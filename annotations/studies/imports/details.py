@@ -7,7 +7,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotations.accounts.services import audit
-from annotations.studies.imports import reader
 from annotations.studies.imports.plans import MOST_EXAMPLES, Change, DetailsPlan, Names, Plan
 from annotations.studies.imports.purposes import Options, Purpose
 from annotations.studies.models import Import, Study
@@ -18,7 +17,7 @@ from annotations.studies.services.details import PRIVATE, Details, Kind, Place
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, LabelSet
 from concordance.protocol import Protocol, Question
-from concordance.tables import ImageMetadata, LabelSetTable, MetadataTable
+from concordance.tables import ImageMetadata, LabelSetTable, MetadataTable, propose_label_set, propose_metadata
 from concordance.tables.mapping import TableMapping
 from concordance.tables.names import quoted
 from concordance.tables.preview import Proposal
@@ -55,7 +54,7 @@ class DetailRows:
         for name, row in table.items():
             known = {field: value for field in METADATA_FIELDS if (value := getattr(row, field)) not in ("", None)}
             details.check_lengths(known.values())
-            for field, text in reader.fields_of(row).items():
+            for field, text in row.fields.items():
                 if len(text) > MAX_PRIVATE_LENGTH or len(field) > MAX_NAME_LENGTH or "\0" in field + text:
                     raise InputError(
                         _("%(field)s of %(image)s is not text of at most %(limit)d characters. Leave that column out.")
@@ -144,7 +143,7 @@ class Metadata(Purpose):
 
     @classmethod
     def propose(cls, study: Study, data: bytes, mapping: TableMapping, options: Options) -> Proposal[MetadataTable]:
-        return reader.propose_metadata(data, mapping=mapping, known_images=known_images(study))
+        return propose_metadata(data, mapping=mapping, known_images=known_images(study))
 
     def __init__(self, study: Study, table: MetadataTable, options: Options) -> None:
         self.images, self.description = table.rows.keys(), table.description
@@ -175,12 +174,12 @@ class References(Purpose):
     @classmethod
     def propose(cls, study: Study, data: bytes, mapping: TableMapping, options: Options) -> Proposal[LabelSetTable]:
         known = known_images(study)
-        return reader.propose_label_set(data, protocol=study.protocol, mapping=mapping, known_images=known)
+        return propose_label_set(data, protocol=study.protocol, mapping=mapping, known_images=known)
 
     def __init__(self, study: Study, table: LabelSetTable, options: Options) -> None:
         self.images, self.description = table.label_set.images, table.description
         self._results = DetailRows.of_results(table.label_set)
-        self._details = DetailRows.of_metadata(reader.details_of(table))
+        self._details = DetailRows.of_metadata(table.details)
 
     def compare(self, study: Study) -> Plan:
         plan = Plan()

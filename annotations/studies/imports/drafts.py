@@ -22,7 +22,7 @@ from annotations.jobs import services as jobs
 from annotations.jobs.models import Job, State
 from annotations.jobs.run import Run
 from annotations.studies.erasure.names import without_withdrawn_names
-from annotations.studies.imports import direct, importing, reader, stored_previews
+from annotations.studies.imports import direct, importing, stored_previews
 from annotations.studies.imports.importing import PlanChanged, Preview
 from annotations.studies.imports.purposes import Options, purpose_of
 from annotations.studies.models import Draft, Import, Study
@@ -30,6 +30,7 @@ from annotations.studies.models.imports import DRAFT_FOLDER
 from annotations.studies.selectors import Access
 from annotations.studies.services import uploads
 from concordance.errors import InputError
+from concordance.tables import likely_purposes
 from concordance.tables.mapping import TableMapping
 
 PREVIEW_JOB = "study.preview-draft"
@@ -142,7 +143,7 @@ def _work_out(draft: Draft) -> Preview:
 
 def _likely_purposes(study: Study, data: bytes) -> Sequence[str]:
     try:
-        return reader.likely_purposes(data, study.protocol)
+        return likely_purposes(data, study.protocol)
     except InputError:  # the preview says why the file cannot be opened
         return ()
 

@@ -10,11 +10,11 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.errors import Unavailable
-from annotations.studies.imports import direct, drafts, importing, reader
+from annotations.studies.imports import direct, drafts, importing
 from annotations.studies.imports.purposes import Options
 from annotations.studies.models import Study
 from concordance.errors import InputError
-from concordance.tables import image_key
+from concordance.tables import image_key, likely_purposes
 from concordance.tables.doubts import Doubtful, told
 
 TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -64,7 +64,7 @@ class EnclosedTables:
         file = ContentFile(data, name=PurePosixPath(path).name)
         if direct.is_large(file) and self.in_request:
             return [self._left(file, "", _("It is too large to read along with the pictures."))]
-        purposes = reader.likely_purposes(data, self.study.protocol)
+        purposes = likely_purposes(data, self.study.protocol)
         if not purposes and path.lower().endswith(PERHAPS_TABLES):
             raise InputError(_("The file is neither a picture nor a table about images."))
         if "metadata" in purposes and "labels" not in purposes:

@@ -12,7 +12,6 @@ from annotations.database import batches, insert_rows, refresh_planner
 from annotations.studies import codewords
 from annotations.studies.codewords import Packed
 from annotations.studies.erasure.names import withdrawn_names
-from annotations.studies.imports import reader
 from annotations.studies.imports.details import DetailRows, level_text
 from annotations.studies.imports.plans import MOST_EXAMPLES, Change, Names, Plan, ReadingsPlan
 from annotations.studies.imports.purposes import Options, Purpose
@@ -21,7 +20,7 @@ from annotations.studies.selectors import known_images
 from annotations.studies.services import counts, details, images, repeats
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
 from concordance.protocol import Question
-from concordance.tables import LabelTable
+from concordance.tables import LabelTable, propose_labels
 from concordance.tables.mapping import TableMapping
 from concordance.tables.preview import Proposal
 
@@ -44,7 +43,7 @@ class Labels(Purpose):
 
     @classmethod
     def propose(cls, study: Study, data: bytes, mapping: TableMapping, options: Options) -> Proposal[LabelTable]:
-        return reader.propose_labels(
+        return propose_labels(
             data,
             protocol=study.protocol,
             mapping=mapping,
@@ -61,7 +60,7 @@ class Labels(Purpose):
         self._protocol, self._doubt = study.protocol, _doubt_about(table)
         self.images: tuple[str, ...] = labels.images
         self._raters, self.description = labels.raters, table.description
-        self._details = DetailRows.of_metadata(reader.details_of(table))
+        self._details = DetailRows.of_metadata(table.details)
         self._results = DetailRows.of_results(table.truth)
 
         pack = cache(partial(codewords.pack, self._protocol))

@@ -51,7 +51,7 @@ def test_one_accent_survives_in_a_table_of_any_length(encoding, rows):
 
 
 def test_what_was_left_out_is_said():
-    assert 'Sheets not read: "D2"' in read_labels(workbook(D1=ROWS, D2=ROWS)).description
+    assert 'Sheets not read: "D2"' in read_labels(workbook(D1=ROWS, D2=[["Read me"]])).description
     assert "read as blank: 3." in read_labels(table("image,rater,PN,UL", "a,A,1,0", "b,A,1")).description
     assert "remarks or totals: 5, 6, 8." in read_labels(SAVED["comment, totals and footer"]).description
 

@@ -78,10 +78,19 @@ def test_what_a_protocol_lacks_is_passed_over_and_named():
 
 
 def test_new_answers_widen_a_nominal_question_only_when_allowed():
-    content = table("image,grade", "a,low", "b,mid")
-    assert answers(read_label_set(content, protocol=GRADES, new_answers=True).label_set)["b"] == ["mid"]
+    protocol = Protocol((Question("dx", "nominal", ("BCC", "nevus")),))
+    content = table("image,dx", "a,bcc", "b,melanoma")
+    assert answers(read_label_set(content, protocol=protocol, new_answers=True).label_set)["b"] == ["melanoma"]
+    with pytest.raises(InputError, match=r'Row 3, .*"melanoma"'):
+        read_label_set(content, protocol=protocol)
+
+
+def test_an_unknown_word_is_a_new_answer_only_if_the_mapping_says_so():
+    content, options = table("image,grade", "a,low", "b,mid"), {"protocol": GRADES, "new_answers": True}
     with pytest.raises(InputError, match=r'Row 3, .*"mid"'):
-        read_label_set(content, protocol=GRADES)
+        read_label_set(content, **options)
+    read = read_label_set(content, mapping={"values": {"grade": {"mid": "mid"}}}, **options)
+    assert answers(read.label_set)["b"] == ["mid"]
 
 
 def test_a_question_is_picked_or_named():
@@ -100,8 +109,12 @@ def test_kept_columns_are_text_per_image_and_no_questions():
         (table("image,PN", "a,1", "a.png,0"), {}, "Rows 2 and 3 give different values for image a"),
         (table("image,rater,PN", "a,A,1", "a,B,1"), {}, "names several raters"),
         (table("PN,UL", "1,0"), {}, "No column names the images"),
-        (table("image,PN", "a,0.2", "b,0.7", "c,1.4"), {}, 'Row 4, .*"1.4" is not a probability'),
-        (table("image,colour", "a,red"), {"protocol": BCC_PROTOCOL}, "no answers to PN, .* Its questions are colour"),
+        (
+            table("image,PN", "a,0.2", "b,0.7", "c,1.4"),
+            {"mapping": {"scale": "fraction"}},
+            'Row 4, .*"1.4" is not a probability',
+        ),
+        (table("image,colour", "a,red"), {"protocol": BCC_PROTOCOL}, "colour. may hold the answers"),
         (table("image,BCC", "a,"), {"protocol": BCC_PROTOCOL}, "no answers"),
         (table("image,grade", "a,1", "b,2"), {"protocol": GRADES, "new_answers": True}, "Row 2"),
         (table("image,PN", "a,1"), {"keep": ["lesion"]}, 'no column "lesion"'),

@@ -24,7 +24,7 @@ def test_details_are_keyed_by_image_and_unknowns_are_blank():
         (table("image,age", "a,40", "b,1961"), r"Row 3, column B \(age\)"),
         (table("image,sex", "a,1"), r"Row 2, column B \(sex\)"),
         (table("image,patient", "a,P1", "a.jpg,P2"), "Rows 2 and 3"),
-        (table("image,colour", "a,red"), "No column is called lesion"),
+        (table("image,name", "a,Ann"), "No column holds details"),
         (table("lesion_id,age", "L1,40"), "No column names the images"),
     ],
 )

@@ -65,7 +65,7 @@ def test_any_jumble_of_known_headers_gives_a_result_or_a_plain_refusal(content):
 @given(
     st.dictionaries(
         st.tuples(st.sampled_from(["i1", "i2", "i10"]), st.sampled_from("ABC"), st.sampled_from(["PN", "dx", "q"])),
-        st.sampled_from(["?", "x", "X", "z"]),
+        st.sampled_from(["?", "w", "W", "z"]),
         min_size=1,
     ),
     st.randoms(),

@@ -50,12 +50,14 @@ def test_the_radiologists_have_a_truth_column_and_no_image_names():
     read = read_labels(path, truth_column="GT")
     assert read.labels.answers.reshape(150, 6).tolist() == [list(map(int, row[1:])) for row in plain_rows(path)]
     assert read.truth.answers.ravel().tolist() == [int(row[0]) for row in plain_rows(path)]
-    assert "--truth-column GT" in read_labels(path).description
+    assert answers(read_labels(path).truth) == answers(read.truth)
 
 
 def test_ham10000_serves_as_metadata_reference_and_training_table():
     path = shared("images/ham10000/metadata.csv")
-    assert read_metadata(path).rows["ISIC_0024331"] == ImageMetadata("HAM_0004662", "", 65, "male", "lower extremity")
+    assert read_metadata(path).rows["ISIC_0024331"] == ImageMetadata(
+        "HAM_0004662", "", 65, "male", "lower extremity", {"dx": "bcc", "dx_type": "histo"}
+    )
     assert Counter(read_label_set(path, protocol=BCC_PROTOCOL).label_set.answers[:, -1].tolist()) == {1: 420, 0: 810}
     training = read_label_set(path, keep=["lesion_id"])
     assert (training.label_set.protocol.keys, len(set(training.kept["lesion_id"]))) == (("dx",), 827)
@@ -63,6 +65,7 @@ def test_ham10000_serves_as_metadata_reference_and_training_table():
 
 def test_isic_features_serve_as_metadata_and_training_table():
     path = shared("images/isic-features/labels.csv")
-    assert read_metadata(path).rows["ISIC_0000000"] == ImageMetadata(age=55, sex="female")
+    row = read_metadata(path).rows["ISIC_0000000"]
+    assert (row.age, row.sex, row.fields["diagnosis"]) == (55, "female", "nevus")
     label_set = read_label_set(path).label_set
     assert (len(label_set.images), len(label_set.protocol.criteria)) == (458, 5)

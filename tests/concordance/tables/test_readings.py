@@ -40,9 +40,9 @@ def test_binary_answers_may_be_spelled_in_any_usual_way(words):
 
 
 def test_names_and_levels_are_in_natural_order():
-    labels = read_labels(table("image,rater,grade", "i10,D10,10", "i9,D2,-1", "i9,D10,2.0")).labels
+    labels = read_labels(table("image,rater,grade", "i10,D10,10", "i9,D2,1", "i9,D10,2.0")).labels
     assert (labels.images, labels.raters) == (("i9", "i10"), ("D2", "D10"))
-    assert labels.protocol.questions[0].levels == ("-1", "2", "10")
+    assert labels.protocol.questions[0].levels == ("1", "2", "10")
 
 
 def test_slips_of_case_make_no_new_rater_question_or_answer():
@@ -89,7 +89,7 @@ def test_a_protocol_may_have_answers_that_otherwise_mean_missing():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (table("image,rater,PN,XX", "a,D1,1,1"), r'Row 1, column D \(XX\): There is no question "XX"'),
+        (table("image,rater,PN,XX", "a,D1,1,1"), r"Row 1, column D \(XX\) is no question"),
         (table("image,rater,question,answer", "a,D1,PN,1", "a,D1,XX,1"), r"Row 3, column C \(question\)"),
         (table("image,rater,PN", "a,D1,1", "b,D1,7", "c,D1,2"), r'Row 3, column C \(PN\): "7" is not an answer to PN'),
         (table("image,rater,PN,Pigment network", "a,D1,1,1"), r"column D .* repeats column C \(PN\)"),
@@ -109,7 +109,7 @@ def test_what_is_outside_the_protocol_is_refused(content, message):
         (table("image,rater,PN", "a,A,1", "", "a,A,0"), "Rows 2 and 4 both hold image a, rater A"),
         (table("image,rater,PN,occasion", "a,A,1,1", "a,A,0,1"), "Rows 2 and 3"),
         (table("image,rater,PN,occasion", "a,A,1,pre", "a,A,0,post"), "Row 2, .* which read came first"),
-        (table("image,doctor,PN", "a,A,1", "a,B,0"), r"column B \(doctor\) does not look like a rater"),
+        (table("image,who,PN", "a,A,1", "a,B,0"), r"column B \(who\) .* may name the raters"),
         (table("image,A,B", "a,1,1", "a,0,1"), "Rows 2 and 3 .* read as a column per rater"),
         (table("image,rater,PN", "a,A,1", ",B,0"), r"Row 3, column A \(image\): the image is blank"),
         (table("image,rater,PN", "a,,1"), "Row 2, column B .* the rater is blank"),
@@ -119,7 +119,7 @@ def test_what_is_outside_the_protocol_is_refused(content, message):
         (table("image,question,answer", "a,PN,1"), "No column names the raters"),
         (table("image,rater,question,reply", "a,A,PN,1"), "no answer column"),
         (table("1,0,1", "0,0,1", "1,1,0"), "Row 1 holds answers, not a header"),
-        (table("Foto,A,B", *(f"x{row},1,0" for row in range(9))), r"column A \(Foto\) does not look like a rater"),
+        (table("Bild,A,B", *(f"x{row},1,0" for row in range(9))), r"column A \(Bild\) does not look like a rater"),
         (table("A,B", "0,1", "2,-"), r'Row 3, column B \(B\): "-" is unlike the other answers'),
         (table("A,B", "nevus,#REF!"), "#REF!"),
         (table("A,B", *["yes,no"] * 50, "yse,no"), 'Row 52, .*"yse"'),

@@ -8,16 +8,16 @@ from tqdm import tqdm
 
 from annotations.ability.management.summary import ability_summary
 from annotations.consensus.management.table_command import TableCommand, load_protocol
+from annotations.table_reading import FIRST, REFERENCE, Tables, add_table_flags, reading_tables
 from concordance import ability
 from concordance.ability.comparison import SCALES, check_threshold, multiple_comparisons_note
 from concordance.ability.extra import require_extra
 from concordance.ability.models import FORMS, PRIORS
 from concordance.errors import InputError
-from concordance.labels import LabelSet
+from concordance.labels import Labels, LabelSet
 from concordance.plain import plain
 from concordance.protocol import Protocol
-from concordance.tables import read_label_set, read_labels
-from concordance.tables.files import naming
+from concordance.tables import propose_labels
 from concordance.tables.names import listed
 from concordance.tables.questions import require_question
 from concordance.truth import DEFAULT_METHOD, METHODS
@@ -51,6 +51,7 @@ class Command(TableCommand):
         )
         parser.add_argument("--posterior", metavar="OUT.nc", help="Write the draws here, for arviz.from_netcdf.")
         super().add_arguments(parser)
+        add_table_flags(parser, REFERENCE, "how to read the reference")
 
     def handle(self, *args: Any, **options: Any) -> None:
         check_threshold(options["threshold"])
@@ -58,8 +59,11 @@ class Command(TableCommand):
         models = ability.MODELS if options["model"] == "all" else (ability.Model(options["model"], options["prior"]),)
         if options["posterior"]:
             _check_destination(Path(options["posterior"]))
-        descriptions: list[str] = []
-        responses = self._responses(options, descriptions)
+        with reading_tables(options, self.print_plain) as tables:
+            labels, truth = _read(tables, options)
+        if options["dry_run"]:
+            return
+        responses, descriptions = _responses(labels, truth, options), tables.descriptions
         require_extra()
 
         fitted: list[ability.Score] = []
@@ -76,36 +80,36 @@ class Command(TableCommand):
         else:
             self.print_text(descriptions, ability_summary(chosen.ability, ranking, options["threshold"]))
 
-    def _responses(self, options: dict[str, Any], descriptions: list[str]) -> ability.Responses:
-        """Adds how each table was read to `descriptions`."""
-        with naming(options["labels"]):
-            table = read_labels(
-                options["labels"],
-                protocol=load_protocol(options["protocol"]),
-                diagnosis=options["diagnosis"] or options["question"],
-                question=options["question"],
-                repeats=options["repeats"],
-                truth_column=options["truth_column"],
-            )
-        labels, truth = table.labels, table.truth
-        descriptions.append(f"{options['labels']}: {table.description}")
-        if options["reference"]:
-            with naming(options["reference"]):
-                reference = read_label_set(
-                    options["reference"], protocol=labels.protocol, new_answers=not options["protocol"]
-                )
-            descriptions.append(f"{options['reference']}: {reference.description}")
-            truth = reference.label_set
-        if truth is None and not options["against"]:
-            raise InputError(
-                "There is no truth to score the raters against. Give --truth-column NAME or --reference FILE, "
-                "or use the other raters' consensus with --against leave-one-out."
-            )
-        question = _question(labels.protocol, options["question"], truth)
-        if truth is not None:
-            return ability.against_reference(labels, question, truth)
-        leave_out = options["against"] == "leave-one-out"
-        return ability.against_consensus(labels, question, options["method"], leave_out=leave_out)
+
+def _read(tables: Tables, options: dict[str, Any]) -> tuple[Labels, LabelSet | None]:
+    table = tables.read(
+        options["labels"],
+        FIRST,
+        propose_labels,
+        protocol=load_protocol(options["protocol"]),
+        diagnosis=options["diagnosis"] or options["question"],
+        question=options["question"],
+        repeats=options["repeats"],
+        truth_column=options["truth_column"],
+    )
+    if options["reference"]:
+        return table.labels, tables.reference(
+            options["reference"], table.labels, inferred=not options["protocol"]
+        ).label_set
+    return table.labels, None if options["against"] else table.truth
+
+
+def _responses(labels: Labels, truth: LabelSet | None, options: dict[str, Any]) -> ability.Responses:
+    if truth is None and not options["against"]:
+        raise InputError(
+            "There is no truth to score the raters against. Give --truth-column NAME or --reference FILE, "
+            "or use the other raters' consensus with --against leave-one-out."
+        )
+    question = _question(labels.protocol, options["question"], truth)
+    if truth is not None:
+        return ability.against_reference(labels, question, truth)
+    leave_out = options["against"] == "leave-one-out"
+    return ability.against_consensus(labels, question, options["method"], leave_out=leave_out)
 
 
 def _question(protocol: Protocol, named: str | None, truth: LabelSet | None) -> str:

@@ -3,9 +3,11 @@ from pathlib import Path
 from typing import Any
 
 from annotations.classifiers.learning.folders import train_from_files
+from annotations.classifiers.learning.grouping import propose_training_table
 from annotations.classifiers.learning.settings import Settings, site_backbone
 from annotations.classifiers.management.terminal import workbench
 from annotations.commands import PlainCommand
+from annotations.table_reading import FIRST, add_table_flags, reading_tables
 from concordance.errors import InputError
 
 
@@ -26,14 +28,19 @@ class Command(PlainCommand):
             "--colour", action=BooleanOptionalAction, help="colour and texture features; by default, validation decides"
         )
         parser.add_argument("--hard-targets", action="store_true", help="ignore the table's probabilities")
+        add_table_flags(parser)
 
     def handle(self, *args: Any, images: Path, labels: Path, groups: str | None, out: Path, **options: Any) -> None:
         if any(path.is_file() for path in (out, *out.parents)):
             raise InputError(f"A model is written as a folder, but a file is in the way of {out}.")
         settings = Settings(options["backbone"], options["seed"], options["colour"], not options["hard_targets"])
+        with reading_tables(options, self.print_plain) as tables:
+            table = tables.read(labels, FIRST, propose_training_table, group_column=groups)
+        if options["dry_run"]:
+            return
         with workbench(self) as bench:
             classifier = train_from_files(
-                images, labels, settings, bench, group_column=groups, diagnosis=options["diagnosis"]
+                images, labels, table, settings, bench, group_column=groups, diagnosis=options["diagnosis"]
             )
         classifier.save(out)
 

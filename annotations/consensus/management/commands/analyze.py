@@ -11,12 +11,11 @@ from typing import Any
 from annotations.consensus.management.saved_settings import load_settings
 from annotations.consensus.management.summaries import analysis_summary
 from annotations.consensus.management.table_command import TableCommand, load_protocol
+from annotations.table_reading import FIRST, REFERENCE, add_table_flags, reading_tables
 from concordance.analysis import analyze
 from concordance.errors import InputError
-from concordance.labels import Labels, LabelSet
 from concordance.retest import Uncorrected
-from concordance.tables import answer_text, csv_chunks, read_label_set, read_labels, write_xlsx
-from concordance.tables.files import naming
+from concordance.tables import answer_text, csv_chunks, propose_labels, write_xlsx
 from concordance.tables.names import folded, listed, quoted
 from concordance.truth import DEFAULT_METHOD, METHODS, STATUSES, Consensus
 
@@ -25,9 +24,7 @@ class Command(TableCommand):
     help = "Measure agreement and infer the ground truth from a label table (CSV or XLSX)."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "labels", metavar="LABELS", help="A row per answer, a row per reading, or a column per rater."
-        )
+        parser.add_argument("labels", metavar="LABELS", help="A table of raters' answers, in any usual layout.")
         truth = parser.add_mutually_exclusive_group()
         truth.add_argument("--reference", metavar="FILE", help="True answers, such as biopsy results.")
         truth.add_argument("--truth-column", metavar="NAME", help="A column of LABELS that holds the true answers.")
@@ -53,19 +50,20 @@ class Command(TableCommand):
         parser.add_argument("--consensus", metavar="OUT.csv", help="Write the ground truth here, as CSV or .xlsx.")
         parser.add_argument("--question", metavar="NAME", help="The question of a table with a column per rater.")
         super().add_arguments(parser)
+        add_table_flags(parser, REFERENCE, "how to read the reference")
 
     def handle(self, *args: Any, **options: Any) -> None:
         saved = load_settings(options["settings_file"])
         anchor = options["anchor"] or saved.anchor
-        if anchor and not (options["reference"] or options["truth_column"]):
-            raise InputError("--anchor needs true answers: give --reference or --truth-column.")
         if options["consensus"]:
-            inputs = [options[name] for name in ("labels", "reference", "protocol", "settings_file")]
+            inputs = [options[name] for name in ("labels", "reference", "protocol", "settings_file", "mapping")]
             _refuse_overwriting(options["consensus"], inputs)
         protocol, ordinal = load_protocol(options["protocol"]), _scales(options["ordinal"])
-        with naming(options["labels"]):
-            table = read_labels(
+        with reading_tables(options, self.print_plain) as tables:
+            table = tables.read(
                 options["labels"],
+                FIRST,
+                propose_labels,
                 protocol=protocol,
                 diagnosis=options["diagnosis"],
                 ordinal=ordinal,
@@ -73,10 +71,14 @@ class Command(TableCommand):
                 repeats=options["repeats"] or options["pool_repeats"],
                 truth_column=options["truth_column"],
             )
-        reference, descriptions = table.truth, [f"{options['labels']}: {table.description}"]
-        if options["reference"]:
-            reference, description = _reference(options["reference"], table.labels, inferred=protocol is None)
-            descriptions.append(f"{options['reference']}: {description}")
+            reference = table.truth
+            if options["reference"]:
+                reference = tables.reference(options["reference"], table.labels, inferred=protocol is None).label_set
+        if options["dry_run"]:
+            return
+        if anchor and reference is None:
+            raise InputError("--anchor needs true answers: give --reference or --truth-column.")
+        descriptions = tables.descriptions
         analysis = analyze(
             table.labels,
             reference=reference,
@@ -126,17 +128,6 @@ def _seniority(given: str | None, raters: Sequence[str]) -> dict[str, float]:
             raise InputError(f"--seniority names {rater} twice.")
         ranks[rater] = float(len(names) - place)
     return dict.fromkeys(raters, 0.0) | ranks if ranks else {}
-
-
-def _reference(path: str, labels: Labels, *, inferred: bool) -> tuple[LabelSet, str]:
-    with naming(path):
-        table = read_label_set(path, protocol=labels.protocol, new_answers=inferred)
-        if set(table.label_set.images).isdisjoint(labels.images):
-            raise InputError(
-                f"None of its images ({listed(table.label_set.images, 3)}) is among those of the labels "
-                f"({listed(labels.images, 3)})."
-            )
-    return table.label_set, table.description
 
 
 def _refuse_overwriting(output: str, inputs: Sequence[str | None]) -> None:

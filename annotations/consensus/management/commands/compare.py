@@ -5,8 +5,13 @@ from typing import Any
 
 from annotations.consensus.management.summaries import comparison_summary
 from annotations.consensus.management.table_command import TableCommand, load_protocol
+from annotations.table_flags import TableFlags
+from annotations.table_reading import FIRST, add_table_flags, reading_tables
 from concordance.comparison import compare
-from concordance.tables import read_label_set_pair
+from concordance.tables import TableMapping
+from concordance.tables.pairs import in_common_terms, propose_pair
+
+SECOND = TableFlags("b-")
 
 
 class Command(TableCommand):
@@ -15,11 +20,20 @@ class Command(TableCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("a", metavar="A.csv", help="A column per question, or image,question,answer.")
         parser.add_argument("b", metavar="B.csv", help="The other set, in either layout.")
+        parser.add_argument("--question", metavar="NAME", help="Compare only this question.")
         super().add_arguments(parser)
+        add_table_flags(parser, SECOND, "how to read B")
 
     def handle(self, *args: Any, **options: Any) -> None:
         protocol = load_protocol(options["protocol"])
-        a, b = read_label_set_pair(options["a"], options["b"], protocol=protocol, diagnosis=options["diagnosis"])
+        picked = TableMapping(question=options["question"] or "")
+        mappings = [picked.over(flags.mapping(options)) for flags in (FIRST, SECOND)]
+        with reading_tables(options, self.print_plain) as tables:
+            first, second = propose_pair(options["a"], options["b"], protocol=protocol, mappings=mappings)
+            a, b = tables.take(options["a"], FIRST, first), tables.take(options["b"], SECOND, second)
+        if options["dry_run"]:
+            return
+        a, b = in_common_terms(a, b, respell=protocol is None, diagnosis=options["diagnosis"])
         comparison = compare(a.label_set, b.label_set)
         descriptions = [f"A is {options['a']}: {a.description}", f"B is {options['b']}: {b.description}"]
         if options["json"]:

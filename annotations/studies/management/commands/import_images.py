@@ -1,4 +1,3 @@
-import json
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -16,8 +15,11 @@ from annotations.studies.models import Study
 from annotations.studies.services.attaching import ImagesReport
 from annotations.studies.services.images import Source
 from annotations.studies.services.placing import Placing
+from annotations.table_flags import TableFlags
 from concordance.errors import InputError
-from concordance.tables.doubts import Doubtful, as_field, told
+from concordance.tables.doubts import Doubtful, told
+
+FLAGS = TableFlags()
 
 
 class Command(PlainCommand):
@@ -32,21 +34,21 @@ class Command(PlainCommand):
         parser.add_argument(
             "--metadata", type=Path, help="a table of lesion, patient, age, sex, site and other details"
         )
-        parser.add_argument("--mapping", type=Path, metavar="FILE", help="how to read --metadata, as JSON")
         parser.add_argument("--training", action="store_true", help="add them to the training set")
         parser.add_argument("--dry-run", action="store_true", help="say how names would match, and store nothing")
+        FLAGS.add_to(parser, "how to read --metadata")
 
     def handle(self, *args: Any, **options: Any) -> None:
         require_schema()
         study = Study.objects.filter(slug=options["study"]).first()
         if study is None:
             raise InputError(f"There is no study with the short name {options['study']}.")
-        if options["mapping"] and not options["metadata"]:
+        if FLAGS.mapping(options).to_json() and not options["metadata"]:
             raise InputError("--mapping says how to read a table. Name that table with --metadata.")
         try:
             self._run(study, options)
         except Doubtful as error:
-            raise InputError(told(error.doubts, lambda doubt: f"{as_field(doubt)} Give it with --mapping.")) from None
+            raise InputError(told(error.doubts, FLAGS.remedy)) from None
 
     def _run(self, study: Study, options: dict[str, Any]) -> None:
         folder, metadata = options["folder"], options["metadata"]
@@ -59,10 +61,10 @@ class Command(PlainCommand):
                 entries = stack.enter_context(archive_entries(stack.enter_context(folder.open("rb"))))
             sources = [(entry.path, entry.read) for entry in entries]
             if metadata:  # a table that will be refused is refused before any picture goes in
-                table = {"study": study, "data": metadata.read_bytes(), "mapping": _mapping(options["mapping"])}
+                mapping = FLAGS.mapping(options).to_json() or None  # None asks for the remembered one
+                table = {"study": study, "data": metadata.read_bytes(), "mapping": mapping}
                 preview = imports.preview_table(purpose="metadata", **table)
-                if preview.plan is None:
-                    preview.proposal.require()
+                FLAGS.table(preview.proposal, options)
                 if options["dry_run"]:
                     self.stdout.write(preview.report["description"])
             if options["dry_run"]:
@@ -131,10 +133,3 @@ class Command(PlainCommand):
 
 def _unmatched(name: str, candidates: list[str]) -> str:
     return f"{name}: matches no readings." + (f" It may belong to {', '.join(candidates)}." if candidates else "")
-
-
-def _mapping(path: Path | None) -> Any:
-    try:
-        return path and json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"{path} is not JSON: {error}.") from None

@@ -1,0 +1,141 @@
+"""Which rows below the header hold data: not remarks, totals, repeated headers or the wording of questions."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from concordance.tables import headers
+from concordance.tables.diagnoses import known_diagnosis
+from concordance.tables.grid import Positions
+from concordance.tables.header_rows import Block, Header
+from concordance.tables.headers import header_key
+from concordance.tables.inquiry import Inquiry
+from concordance.tables.limits import MAX_NAME_LENGTH
+from concordance.tables.mapping import Row
+from concordance.tables.names import folded, listed, quoted
+from concordance.tables.scanning import Scanned
+
+_TOTALS = frozenset(("total", "totals", "grand total", "sum", "mean", "average", "count", "kappa", "prevalence"))
+_QUALTRICS_IDS = re.compile(r"""\{["']ImportId""")
+_IMAGE_KEYS = headers.IMAGE + headers.IMAGE_STAND_INS
+
+
+@dataclass(eq=False)
+class Body:
+    rows: Positions  # from 0
+    captions: dict[int, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def find_body(sheet: Scanned, header: Header, texts: list[str], inquiry: Inquiry, *, is_text: bool) -> Body:
+    below = np.flatnonzero(sheet.cells.any(axis=1))
+    below = below[below > header.rows[-1]]
+    cells = sheet.cells[below]
+    repeated = np.zeros(len(below), dtype=bool)  # files that were joined repeat their header
+    for row in header.rows:
+        repeated |= (cells == sheet.cells[row]).all(axis=1)
+    remarks, wording = _remarks(cells, below, texts), np.zeros(len(below), dtype=bool)
+    chosen = _chosen_rows(cells, below, texts, inquiry)
+    for at in _wording_rows(cells, below, header, texts, inquiry, chosen):
+        wording[at] = True
+        unread = Row(read=False, text=_first_text(cells[at], texts))
+        inquiry.decide(rows={**inquiry.mapping.rows, int(below[at]) + 1: unread})
+    unwanted = np.zeros(len(below), dtype=bool)
+    for at, read in chosen.items():
+        remarks[at] = repeated[at] = False
+        unwanted[at] = not read and not wording[at]
+    kept = ~(repeated | remarks | wording | unwanted)
+    body = Body(below[kept])
+    if wording.any():
+        body.captions = {column: texts[cell] for column, cell in enumerate(cells[np.argmax(wording)]) if cell}
+    last_titled = max(column for column, title in enumerate(header.titles) if title)
+    for rows, what in (
+        (wording, "Rows passed over as a second header"),
+        (remarks, "Rows passed over as remarks or totals"),
+        (unwanted, "Rows left out by choice"),
+        (
+            kept & (sheet.row_lengths[below] <= last_titled) & is_text,
+            "Rows with fewer cells than the header, whose last cells were read as blank",
+        ),
+    ):
+        if rows.any():
+            body.notes.append(f"{what}: {listed(map(str, (below[rows] + 1).tolist()))}.")
+    return body
+
+
+def _first_text(row: Block, texts: list[str]) -> str:
+    return texts[row[np.argmax(row > 0)]][:MAX_NAME_LENGTH]
+
+
+def _chosen_rows(cells: Block, below: Positions, texts: list[str], inquiry: Inquiry) -> dict[int, bool]:
+    """Whether to read each row that the mapping speaks of, by its place in `cells`."""
+    chosen = {}
+    for number, row in inquiry.given.rows.items():
+        at = int(np.searchsorted(below, number - 1))
+        if at < len(below) and below[at] == number - 1 and row.text in ("", text := _first_text(cells[at], texts)):
+            chosen[at] = row.read
+            inquiry.decide(rows={**inquiry.mapping.rows, number: Row(row.read, text)})
+    return chosen
+
+
+def _remarks(body: Block, rows: Positions, texts: list[str]) -> NDArray[np.bool_]:
+    """Comments that start with "# ", notes below the table, and last rows of totals."""
+    remarks = np.zeros(len(body), dtype=bool)
+    if not len(body):
+        return remarks
+    alone = np.count_nonzero(body, axis=1) == 1
+    last = int(np.flatnonzero(~alone).max(initial=0))
+    for index, cell in zip(np.flatnonzero(alone).tolist(), body[alone].max(axis=1).tolist(), strict=True):
+        text = texts[cell]
+        if text.startswith(("# ", "```")):
+            remarks[index] = True
+        elif index > last and " " in text:
+            remarks[index] = rows[index] - rows[last] > index - last  # set apart by a blank row
+    while last:
+        first_cell = body[last, np.argmax(body[last] > 0)]
+        if folded(texts[first_cell]).rstrip(":") not in _TOTALS or np.count_nonzero(body == first_cell) > 1:
+            break
+        remarks[last] = True
+        last -= 1
+    return remarks
+
+
+def _wording_rows(
+    cells: Block, below: Positions, header: Header, texts: list[str], inquiry: Inquiry, chosen: dict[int, bool]
+) -> list[int]:
+    """Survey tools put the wording of each question under the header, and Qualtrics then its own ids."""
+    if len(cells) < 2 or chosen.get(0):
+        return []
+    if _QUALTRICS_IDS.match(_first_text(cells[1], texts)):
+        return [0, 1]
+    line = {column: texts[cell] for column, cell in enumerate(cells[0]) if cell}
+    keys = list(map(header_key, header.titles))
+    image = next((keys.index(key) for key in _IMAGE_KEYS if key in keys), None)
+    if len(line) < 2 or not all(any(map(str.isalpha, text)) for text in line.values()):
+        return []
+    if np.isin(cells[0, list(line)], cells[1:]).any():
+        return []
+    says_a_name = any(header_key(text) == keys[column] for column, text in line.items())
+    image_text = "" if image is None else line.get(image, "")
+    if 0 in chosen or says_a_name or image_text.endswith("?") or header_key(image_text) in _IMAGE_KEYS:
+        return [0]
+    others = [column for column in line if column != image and not known_diagnosis(line[column])]
+    repeating = [column for column in others if len(np.unique(cells[1:, column])) <= (len(cells) - 1) / 2]
+    # A real name of an image is like those below it.
+    if image_text and _has_digit(image_text) == _has_digit(texts[cells[1, image]]) and " " not in image_text:
+        return []
+    if len(repeating) >= 2 and not _has_digit(image_text):
+        number, text = int(below[0]) + 1, _first_text(cells[0], texts)
+        inquiry.ask_first(
+            ("rows", str(number)),
+            f"Row {number} ({listed(map(quoted, line.values()), 3)}) shares no value with the rows below it. "
+            "It may be a second header.",
+            [({"read": False, "text": text}, "Leave it out"), ({"read": True, "text": text}, "It holds data")],
+        )
+    return []
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))

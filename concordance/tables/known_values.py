@@ -1,0 +1,99 @@
+"""Recognising the values of a question whose answers are known. Whatever is not recognised is put in doubt."""
+
+from dataclasses import replace
+
+from concordance.protocol import Question
+from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, answer_text, is_answer, number, plain_number
+from concordance.tables.diagnoses import diagnosis_code, known_diagnosis, means_other, takes_diagnoses
+from concordance.tables.mapping import DECLINED, MISSING
+from concordance.tables.names import listed, natural_key, quoted, usual_spellings
+from concordance.tables.slips import is_missing_code
+from concordance.tables.values import Values
+from concordance.vocabulary import read_term
+
+
+def recognise(values: Values, question: Question, *, is_result: bool = False, may_grow: bool = False) -> Question:
+    """`is_result` is for a diagnosis from a test, which may be pending. With `may_grow`, the question gains answers."""
+    added = [text for text in values.meanings.values() if not is_answer(question, text)]
+    for text in values.open:
+        if is_answer(question, text):
+            continue
+        code = diagnosis_code(question, text)
+        if code is not None and (code >= 0 or is_result):
+            values.meanings[text] = answer_text(question, code)
+        elif other := _level_for_others(question, text):
+            values.meanings[text] = other
+        elif may_grow and _is_another_answer(question, text, values):
+            added.append(plain_number(text))
+        elif _is_plainly_missing(question, text, values):
+            values.meanings[text] = MISSING
+        else:
+            values.doubted[text] = _why(question, text)
+    if question.kind == "binary":
+        _doubt_other_codings(values, question)
+    if not (added and may_grow) or question.kind != "nominal":
+        return question
+    new = sorted(set(usual_spellings(dict.fromkeys(added, 1)).values()), key=natural_key)
+    values.cells.grid.notes.append(f"Answers to {question.key} that the labels lack: {listed(new)}.")
+    return replace(question, levels=(*question.levels, *new))
+
+
+def _why(question: Question, text: str) -> str:
+    if question.kind != "binary":
+        return f"{quoted(text)} is not an answer to {question.key}, which takes {listed(question.levels)}."
+    if takes_diagnoses(question) and any(map(str.isalpha, text)):
+        return f"It is not clear whether {quoted(text)} is {question.key}."
+    return f"{quoted(text)} is not an answer to {question.key}, which takes 1 or 0 (or yes or no)."
+
+
+def _differs_from_every_level(question: Question, text: str) -> bool:
+    term = read_term(text)
+    levels = [read_term(level) for level in question.levels if not means_other(level)]
+    return term is not None and all(level is not None and level.excludes(term) for level in levels)
+
+
+def _level_for_others(question: Question, text: str) -> str:
+    others = [level for level in question.levels if means_other(level)]
+    return (
+        others[0] if len(others) == 1 and len(question.levels) > 1 and _differs_from_every_level(question, text) else ""
+    )
+
+
+def _is_another_answer(question: Question, text: str, values: Values) -> bool:
+    """A true answer that no rater gave. A number with no answer in common would rather be another coding."""
+    if question.kind != "nominal":
+        return False
+    if number(text) is None:
+        return _differs_from_every_level(question, text)
+    shares_one = any(is_answer(question, other) and answer_key(other) not in NO_ANSWER for other in values.uses)
+    return shares_one and not is_missing_code(text) and all(number(level) is not None for level in question.levels)
+
+
+def _is_plainly_missing(question: Question, text: str, values: Values) -> bool:
+    """Beside both 0 and 1, a negative number is neither."""
+    value = number(text)
+    return (
+        question.kind == "binary"
+        and value is not None
+        and value < 0
+        and {"0", "1"} <= set(map(answer_key, values.uses))
+    )
+
+
+def _doubt_other_codings(values: Values, question: Question) -> None:
+    """Among 1 and 2, or on a scale, 1 need not mean yes. Among names of diseases, "no" need not deny this one."""
+    bits = [text for text in values.open if answer_key(text) in BINARY_WORDS]
+    others = [text for text in values.uses if number(text) is not None and answer_key(text) not in BINARY_WORDS]
+    grades = [
+        text for text in others if not is_missing_code(text) and values.meanings.get(text) not in (MISSING, DECLINED)
+    ]
+    if len(grades) > 1 or ("2" in map(answer_key, grades) and "0" not in map(answer_key, bits)):
+        for text in bits:
+            if answer_key(text) == "1":
+                values.doubted[text] = f"Beside {listed(map(quoted, grades), 3)}, {quoted(text)} may not mean yes."
+    names = [text for text in values.meanings if text not in values.given and known_diagnosis(text)]
+    if sum(values.uses[text] for text in names) > sum(values.uses[text] for text in bits):
+        for text in bits:
+            values.doubted[text] = (
+                f"Among names of diagnoses, it is not clear what {quoted(text)} says of {question.key}."
+            )

@@ -1,0 +1,47 @@
+"""What a table seems to be, judged by its header, so that a person need only confirm it."""
+
+from functools import partial
+
+from concordance.protocol import Protocol
+from concordance.tables import headers
+from concordance.tables.chances import holds_scores
+from concordance.tables.details import STANDARD
+from concordance.tables.files import Source
+from concordance.tables.grid import Grid
+from concordance.tables.inquiry import Inquiry
+from concordance.tables.mapping import TableMapping
+from concordance.tables.model_outputs import ANSWER_ENDING
+from concordance.tables.proposing import propose
+from concordance.tables.questions import match_question
+from concordance.tables.roles import classes, clues
+
+_OF_RATERS = (*headers.RATER, "workerid", "responseid")
+_RESULTS = (*headers.DIAGNOSIS, *headers.DIAGNOSIS_STAND_INS, *headers.TRUTH, *headers.QUESTION, "diagnosis_3")
+_DETAILS = frozenset(headers.ABOUT_THE_IMAGE).union(*STANDARD.values())
+
+
+def likely_purposes(source: Source, protocol: Protocol) -> tuple[str, ...]:
+    """Some of labels, reference, predictions and metadata, the likeliest first. None if the header does not show."""
+    inquiry = Inquiry(TableMapping(), protocol, has_raters=True)
+    return propose(source, inquiry, partial(_judge, inquiry=inquiry, protocol=protocol)).table or ()
+
+
+def _judge(grid: Grid, inquiry: Inquiry, protocol: Protocol) -> tuple[str, ...]:
+    if any(key in _OF_RATERS for key in grid.keys) or grid.tiers:
+        return ("labels",)
+    image = grid.find(headers.IMAGE + headers.IMAGE_STAND_INS)
+    others = [column for column in grid.columns if column not in (image, grid.sheet_column)]
+    names = {column: classes.class_name(grid.titles[column]) for column in others}
+    answers = [
+        column
+        for column, name in names.items()
+        if grid.keys[column] in _RESULTS or match_question(protocol, name) or clues.is_disease(name)
+    ]
+    details = ("metadata",) * any(grid.keys[column] in _DETAILS for column in others)
+    if sum(clues.is_rater(grid.titles[column], inquiry) for column in others) > 1:
+        return ("labels", *details)
+    if any(grid.keys[at].endswith(ANSWER_ENDING) or (at in answers and holds_scores(grid.uses(at))) for at in others):
+        return ("predictions", *details)
+    if answers and grid.sheet_column is not None:
+        return ("labels", "reference", *details)
+    return (*details, "reference") if answers else details

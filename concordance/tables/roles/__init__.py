@@ -1,0 +1,1 @@
+"""Proposing each column's role. Only what is recognised is proposed; the rest is asked."""

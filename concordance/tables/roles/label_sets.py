@@ -1,0 +1,250 @@
+"""The roles in a table with one answer per image and question."""
+
+from collections.abc import Sequence
+
+from concordance.errors import InputError
+from concordance.tables import headers
+from concordance.tables.answers import answer_key
+from concordance.tables.chances import is_mark
+from concordance.tables.headers import header_key
+from concordance.tables.mapping import ANSWER_ROLES, LAYOUTS, SHEET_MEANINGS, Column
+from concordance.tables.model_outputs import ANSWER_ENDING, SIDES, Side, experiment_columns, scored_by
+from concordance.tables.names import listed, quoted
+from concordance.tables.questions import diagnosis_key, match_question, require_question
+from concordance.tables.roles import classes, lists
+from concordance.tables.roles.casting import IGNORED, Casting
+from concordance.tables.roles.metadata import name_standard_fields
+from concordance.tables.roles.tools import recognise_tool
+
+_LAYOUTS = ("", "row-per-answer", "column-per-question", "column-per-class")
+_ISIC_DIAGNOSIS = "diagnosis_3"  # the levels above it are too wide to name a disease, and those below are subtypes
+_ANY_ANSWER = (*headers.TRUTH, *headers.ANSWER, "result", "prediction", "predicted", "pred", "choice")
+_MOST_ASKED = 3
+
+
+def cast_label_set(casting: Casting, side: Side | None, keep: Sequence[int]) -> None:
+    grid, inquiry = casting.grid, casting.inquiry
+    if inquiry.given.layout not in _LAYOUTS:
+        raise InputError(f"{LAYOUTS[inquiry.given.layout]} is no layout of a table with one answer per image.")
+    if not len(grid.body):
+        raise InputError("The table has a header but no answers.")
+    for column in casting.having("truth"):
+        casting.roles[column] = casting.given[column] = Column("answer", question=casting.roles[column].question)
+    recognise_tool(casting)
+    casting.require_image()
+    casting.ignore(column for column in keep if column in casting.free)
+    name_standard_fields(casting)
+    _refuse_raters(casting)
+    _cast_sheets(casting)
+    is_long = _cast_long(casting, side)
+    if not is_long:
+        _cast_wide(casting)
+    if not casting.having(*ANSWER_ROLES) and not is_long:
+        _ask_for_answers(casting)
+    casting.finish(
+        "row-per-answer" if is_long else "column-per-class" if casting.having("class") else "column-per-question"
+    )
+
+
+def _refuse_raters(casting: Casting) -> None:
+    column = casting.cast("rater", headers.RATER)
+    if column is not None and len(casting.grid.uses(column)) > 1 and casting.repeats(casting.one("image")):
+        raise InputError(
+            f"{casting.grid.header_place(column)} names several raters, but this table needs one answer per image. "
+            "Keep one rater's rows, or make a consensus first."
+        )
+    if column is not None:
+        casting.roles[column] = IGNORED
+    if votes := casting.having("count"):
+        raise InputError(
+            f"{casting.grid.header_place(votes[0])} counts votes, but this table needs one answer per image."
+        )
+
+
+def _cast_sheets(casting: Casting) -> None:
+    grid, inquiry, image = casting.grid, casting.inquiry, casting.require_image()
+    if grid.sheet_column is None:
+        return
+    meaning = inquiry.given.sheets_are or "rows" * casting.is_set_by(grid.sheet_column, image)
+    if meaning not in ("rows", "question"):
+        inquiry.ask_first(
+            ("sheets_are",),
+            f"The sheets {listed(map(quoted, grid.uses(grid.sheet_column)), 4)} have the same columns and images.",
+            [(each, SHEET_MEANINGS[each]) for each in ("first", "question", "rows")],
+        )
+    inquiry.decide(sheets_are=meaning)
+    casting.roles[grid.sheet_column] = Column("question") if meaning == "question" else IGNORED
+
+
+def _cast_long(casting: Casting, side: Side | None) -> bool:
+    if of_model := experiment_columns(casting.grid, side):
+        for column in casting.grid.columns:  # a mapping that was made for one model serves the other
+            if casting.keys[column].startswith(tuple(f"{each}_" for each in SIDES)):
+                casting.roles[column] = IGNORED
+        for at, role in zip(of_model, ("question", "answer", "probability"), strict=True):
+            if at is not None:
+                casting.roles[at] = Column(role)
+        return True
+    if casting.inquiry.given.layout in _LAYOUTS[2:] or casting.cast("question", headers.QUESTION) is None:
+        return False
+    if casting.cast("answer", (*_ANY_ANSWER, "present")) is not None:
+        casting.cast("probability", ["probability"])
+    elif casting.cast("answer", ["probability", "score"]) is None:
+        casting.ignore_what_is_no_answer()
+        for column in casting.free:
+            if not casting.grid.is_empty(column):
+                cause = "may hold the answers: there is a question column, but no answer column."
+                casting.ask(column, cause, ["answer", "ignored"])
+        casting.inquiry.halt_if_in_doubt()
+    return True
+
+
+def _cast_wide(casting: Casting) -> None:
+    grid, inquiry, protocol = casting.grid, casting.inquiry, casting.inquiry.protocol
+    wanted = header_key(inquiry.given.question)
+    _cast_model_answers(casting)
+    for column in casting.free:
+        key = casting.keys[column]
+        name = key.removesuffix("_probability")
+        if name not in casting.keys and not casting.is_declared(column):
+            casting.retitle(column, casting.titles[column][: len(name)] or casting.titles[column])
+    for column in casting.answering:
+        if (wanted and casting.keys[column] == wanted) or column in casting.given or casting.question_of(column):
+            _cast_answers(casting, column)
+    probability = casting.find(["probability"])
+    companions = {at: casting.keys[at] for at in casting.free if casting.keys[at].endswith("_probability")}
+    casting.ignore_what_is_no_answer()
+    if protocol is not None:
+        _cast_scores(casting)
+    classes.cast_classes(casting)
+    if protocol is not None:
+        _cast_stand_in(casting, probability)
+    for column in casting.free if protocol is None else ():
+        is_exported = f"{casting.keys[column]}_status" in casting.keys
+        if is_exported or not (casting.keys[column] in headers.ABOUT_THE_IMAGE or grid.is_empty(column)):
+            _cast_answers(casting, column)
+    answers = casting.having("answer")
+    for column in answers:
+        own = [at for at, key in companions.items() if key == f"{casting.keys[column]}_probability"]
+        if not own and probability is not None and probability != column and len(answers) == 1:
+            own = [probability]
+        for at in own:
+            casting.roles[at] = Column("probability", question=casting.roles[column].question)
+    _keep_wanted(casting)
+    _refuse_twins(casting)
+
+
+def _cast_answers(casting: Casting, column: int) -> None:
+    """A column that is called `answer`, or is chosen with no question, answers the one that is not named."""
+    if column in casting.roles and (casting.roles[column].question or casting.roles[column].role != "answer"):
+        return
+    name = casting.question_of(column) or casting.titles[column]
+    if not casting.question_of(column) and (casting.keys[column] == "answer" or casting.inquiry.protocol):
+        name = _target(casting) or ""
+    casting.give(column, Column("answer", question=name))
+
+
+def _cast_model_answers(casting: Casting) -> None:
+    """A model's own answers, in `Q_answer`, are taken before its probabilities."""
+    grid = casting.grid
+    for column in casting.answering:
+        scores = [
+            at
+            for at in scored_by(grid, column)
+            if all(text[:1] in "0123456789." and is_mark(text) for text in grid.uses(at))
+        ]
+        if scores and not casting.question_of(column):
+            name = casting.titles[column][: -len(ANSWER_ENDING)]
+            question = casting.inquiry.protocol and match_question(casting.inquiry.protocol, name)
+            casting.give(column, Column("answer", question=question.key if question else name))
+            for at in scores:
+                is_own = casting.keys[at] == header_key(name)
+                casting.give(at, Column("probability", question=casting.roles[column].question) if is_own else IGNORED)
+    if casting.having("probability"):
+        grid.notes.append("The model's own answers were read, and not its probabilities.")
+
+
+def _answered(casting: Casting) -> set[str]:
+    protocol = casting.inquiry.protocol
+    assert protocol is not None
+    found = (match_question(protocol, casting.roles[at].question) for at in casting.having(*ANSWER_ROLES))
+    return {question.key for question in found if question}
+
+
+def _cast_scores(casting: Casting) -> None:
+    """`prob_BCC` and `BCC (%)` answer BCC. So may a list of what is present."""
+    protocol = casting.inquiry.protocol
+    assert protocol is not None
+    for column in casting.free:
+        question = match_question(protocol, classes.class_name(casting.titles[column]))
+        is_votes = bool({"n", "vote", "votes", "count"}.intersection(headers.words_of(casting.titles[column])))
+        if question and question.kind == "binary" and question.key not in _answered(casting) and not is_votes:
+            casting.give(column, Column("answer", question=question.key))
+        elif casting.grid.uses(column) and lists.lists_questions(casting.grid.uses(column), casting.inquiry):
+            casting.give(column, Column("several", question=casting.titles[column]))
+
+
+def _target(casting: Casting) -> str | None:
+    """The question that a column with a general name answers."""
+    protocol, named = casting.inquiry.protocol, casting.inquiry.given.question
+    if protocol is None:
+        return named or None
+    if named:
+        return require_question(protocol, named).key
+    return protocol.keys[0] if len(protocol.keys) == 1 else diagnosis_key(protocol)
+
+
+def _cast_stand_in(casting: Casting, probability: int | None) -> None:
+    """A reference seldom knows the protocol's key: its column is called diagnosis, dx or truth."""
+    grid, protocol, target = casting.grid, casting.inquiry.protocol, _target(casting)
+    if protocol is None or target is None or target in _answered(casting):
+        return
+    usual: tuple[str, ...] = _ANY_ANSWER
+    if target == diagnosis_key(protocol) or not protocol.question(target).label:
+        usual += (*headers.DIAGNOSIS, *headers.DIAGNOSIS_STAND_INS, _ISIC_DIAGNOSIS)
+    found = [at for at in casting.free if casting.keys[at] in usual and not grid.is_empty(at)]
+    found = found or [at for at in casting.free if casting.keys[at] in usual][:1]
+    if not found and probability is not None and protocol.question(target).kind == "binary":
+        del casting.roles[probability]
+        found = [probability]
+    role = Column("answer", question=target)
+    choices: list[Column | str | tuple[Column, str]] = [
+        (role, f"Answers to {protocol.question(target).title}"),
+        "ignored",
+    ]
+    if any((grid.body[:, column] != grid.body[:, found[0]]).any() for column in found):
+        for column in found:
+            others = listed(grid.names[at] for at in found if at != column)
+            casting.ask(column, f"may hold the answers to {target}, but so may {others}.", choices)
+    elif found and casting.keys[found[0]] == "biopsy" and {"yes", "no"} & set(map(answer_key, grid.uses(found[0]))):
+        casting.ask(found[0], f"may say whether a biopsy was done, and not whether it showed {target}.", choices)
+    elif found:
+        casting.give(found[0], role)
+        grid.notes.append(f"{quoted(casting.titles[found[0]])} was read as {target}.")
+
+
+def _keep_wanted(casting: Casting) -> None:
+    """Without a protocol, the one column of a table may go by a general name."""
+    named, answers = casting.inquiry.given.question, casting.having("answer")
+    if named and casting.inquiry.protocol is None and len(answers) == 1 and casting.keys[answers[0]] in _ANY_ANSWER:
+        casting.roles[answers[0]] = Column("answer", question=named)
+
+
+def _refuse_twins(casting: Casting) -> None:
+    seen: dict[str, int] = {}
+    for column in casting.having("answer"):
+        name = casting.roles[column].question
+        first = seen.setdefault(name if casting.inquiry.protocol else header_key(name), column)
+        casting.grid.refuse_twins(sorted({first, column}))
+
+
+def _ask_for_answers(casting: Casting) -> None:
+    grid, inquiry = casting.grid, casting.inquiry
+    inquiry.halt_if_in_doubt()
+    free = [at for at in casting.free if casting.keys[at] not in headers.ABOUT_THE_IMAGE and not grid.is_empty(at)]
+    wanted = inquiry.given.question or listed(inquiry.protocol.keys if inquiry.protocol else ())
+    for column in free if inquiry.protocol and len(free) <= _MOST_ASKED else ():
+        cause = f"may hold the answers, since no column is named after {wanted}."
+        casting.ask(column, cause, [*casting.question_choices(), "ignored"])
+    inquiry.halt_if_in_doubt()
+    raise InputError(f"The table has no answers{' to ' * bool(wanted)}{wanted}. {grid.header_sentence}")

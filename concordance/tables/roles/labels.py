@@ -1,0 +1,151 @@
+"""The roles in a table of readings."""
+
+from concordance.errors import InputError
+from concordance.tables import headers
+from concordance.tables.mapping import LAYOUTS, SHEET_MEANINGS, Column
+from concordance.tables.names import listed, quoted
+from concordance.tables.roles import clues, images_across, lists, questions_across, raters_across, vote_counts
+from concordance.tables.roles.casting import Casting
+from concordance.tables.roles.metadata import name_standard_fields
+from concordance.tables.roles.tools import recognise_tool
+
+_BY_ROW = ("row-per-answer", "row-per-reading")
+_WITHOUT_RATERS = ("column-per-question", "column-per-class", "details")
+
+
+def cast_labels(casting: Casting) -> None:
+    inquiry = casting.inquiry
+    if inquiry.given.layout in _WITHOUT_RATERS:
+        raise InputError(f"{LAYOUTS[inquiry.given.layout]} is no layout of a table of readings.")
+    recognise_tool(casting)
+    name_standard_fields(casting)
+    casting.cast("rater", headers.RATER)
+    casting.cast("round", headers.OCCASION)
+    if not casting.having("comment"):
+        casting.cast("comment", headers.COMMENT)
+    casting.cast("question", headers.QUESTION)
+    if not images_across.cast_raters_down_the_side(casting):
+        casting.cast_image()
+    casting.ignore_what_is_no_answer()
+    _cast_rater_by_another_name(casting)
+    _cast_sheets(casting)
+    _cast_round(casting)
+    casting.finish(_cast_answers(casting))
+
+
+def _cast_answers(casting: Casting) -> str:
+    given, grid = casting.inquiry.given, casting.grid
+    has_image, has_rater = (casting.one(role) is not None for role in ("image", "rater"))
+    if not casting.answering and casting.one("question") is None:
+        raise InputError(f"No column holds answers. {grid.header_sentence}")
+    if has_rater and not has_image:
+        layout = images_across.cast_images(casting)
+    elif has_rater or given.rater or given.layout in _BY_ROW or _is_one_raters_table(casting):
+        casting.require_image()
+        layout = questions_across.cast_questions(casting)
+        if not has_rater and not given.rater and not all(casting.roles[at].rater for at in casting.having("answer")):
+            titles = listed(casting.titles[column] for column in casting.answering)
+            casting.inquiry.ask_first(
+                ("rater",),
+                f"No column names the raters, and {titles} look like answers to questions. If they are all one "
+                "rater's, name that rater; otherwise add a column called rater.",
+                [],
+            )
+    else:
+        layout = raters_across.cast_raters(casting)
+    lists.cast_lists(casting)
+    return layout
+
+
+def _is_one_raters_table(casting: Casting) -> bool:
+    if casting.one("question") is not None:
+        return any(casting.keys[column] in headers.ANSWER for column in casting.answering) or not casting.answering
+    if casting.inquiry.given.layout or casting.one("image") is None or vote_counts.may_count_votes(casting):
+        return False
+    return sum(bool(casting.question_of(column)) for column in casting.answering) >= min(2, len(casting.answering))
+
+
+def _naming_columns(casting: Casting) -> list[int | None]:
+    return [*map(casting.one, ("image", "rater", "question", "round")), casting.grid.sheet_column]
+
+
+def _cast_rater_by_another_name(casting: Casting) -> None:
+    """Where images repeat down a table without raters, some column must tell the rows apart."""
+    given = casting.inquiry.given
+    if casting.one("rater") is not None or casting.one("image") is None or given.rater:
+        return
+    naming = _naming_columns(casting)
+    if not casting.repeats(*naming) or len(casting.answering) < 2:
+        return
+    if casting.cast("rater", headers.RATER_STAND_INS) is not None or given.layout not in ("", *_BY_ROW):
+        return
+    grid = casting.grid
+    for column in casting.free:
+        if column == grid.sheet_column or casting.keys[column] in headers.ROUND:
+            continue
+        others = set().union(*(grid.uses(other) for other in casting.answering if other != column))
+        has_own_values = others.isdisjoint(grid.uses(column)) and len(grid.uses(column)) > 1
+        if has_own_values or (len(grid.body) > 4 and not given.repeats and not casting.repeats(*naming, column)):
+            casting.ask(
+                column,
+                f"does not look like one rater's answers: images repeat, and its values "
+                f"({listed(map(quoted, grid.uses(column)), 3)}) tell the rows apart. It may name the raters.",
+                ["rater", "round", "question", "answer", "ignored"],
+            )
+            casting.inquiry.halt_if_in_doubt()
+
+
+def _cast_sheets(casting: Casting) -> None:
+    grid, inquiry = casting.grid, casting.inquiry
+    column = grid.sheet_column
+    if column is None:
+        return
+    casting.roles.pop(column, None)
+    meaning = inquiry.given.sheets_are or _sheet_meaning(casting, column)
+    if not meaning:
+        taken = [role for role in ("rater", "question", "round") if casting.one(role) is not None]
+        inquiry.ask_first(
+            ("sheets_are",),
+            f"The sheets {listed(map(quoted, grid.uses(column)), 4)} have the same columns and images, and their "
+            "names do not show what sets them apart.",
+            [(meaning, label) for meaning, label in SHEET_MEANINGS.items() if meaning not in taken],
+        )
+    inquiry.decide(sheets_are=meaning)
+    casting.roles[column] = Column("ignored" if meaning == "rows" else meaning)
+
+
+def _sheet_meaning(casting: Casting, column: int) -> str:
+    naming = [at for at in _naming_columns(casting)[:-1] if at is not None]
+    sheets = list(casting.grid.uses(column))
+    titles = [casting.titles[at] for at in casting.answering if at != column]
+    axis = clues.axis_of(sheets, casting.inquiry)
+    # Raters who shared out the images have no image in common either.
+    if naming and casting.is_set_by(column, *naming) and (casting.one("rater") is not None or axis == "round"):
+        return "rows"
+    if casting.one("rater") is not None:
+        return "question" if axis == "question" and casting.one("question") is None else ""
+    if casting.one("question") is not None:
+        return "rater" if axis in ("rater", "") else ""
+    if axis != "round" and len(clues.images_among(titles, casting.inquiry)) <= len(titles) / 2 and titles:
+        return {True: "rater", False: "question", None: ""}[clues.raters_come_first(sheets, titles, casting.inquiry)]
+    return ""
+
+
+def _cast_round(casting: Casting) -> None:
+    naming = _naming_columns(casting)[:-1]
+    if casting.one("round") is not None or casting.one("image") is None:
+        return
+    column = casting.find(headers.ROUND + headers.ARM)
+    if column is None:
+        return
+    if casting.repeats(*naming) and casting.keys[column] in headers.ROUND:
+        casting.give(column, Column("round"))
+    elif casting.repeats(*naming) or (casting.keys[column] in headers.ROUND and _is_numbered(casting, column)):
+        casting.ask(column, "may say in which round each reading was made.", ["round", "answer", "ignored"])
+        casting.inquiry.halt_if_in_doubt()
+
+
+def _is_numbered(casting: Casting, column: int) -> bool:
+    """Ones and noughts under "round" are rather answers about a shape."""
+    values = casting.grid.uses(column)
+    return all(map(clues.is_round, values)) and "0" not in values

@@ -1,0 +1,164 @@
+"""Tables whose columns are raters, perhaps crossed with questions or rounds."""
+
+from collections import Counter
+
+from concordance.bcc import BCC_PROTOCOL
+from concordance.errors import InputError
+from concordance.tables import headers
+from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, is_yes_or_no
+from concordance.tables.headers import header_key
+from concordance.tables.mapping import Column
+from concordance.tables.names import folded, listed, quoted
+from concordance.tables.questions import match_question
+from concordance.tables.roles import clues, lists, name_parts, vote_counts
+from concordance.tables.roles.casting import IGNORED, Casting
+
+_CROSSED = {
+    "column-per-rater-and-question": ("rater", "question"),
+    "column-per-question-and-rater": ("question", "rater"),
+    "column-per-rater-and-round": ("rater", "round"),
+}
+
+
+def cast_raters(casting: Casting) -> str:
+    """No column names the raters, so the header must."""
+    given = casting.inquiry.given
+    casting.ignore(at for at in casting.free if casting.keys[at] in headers.ABOUT_THE_IMAGE + headers.BOOKKEEPING)
+    if not casting.answering:
+        raise InputError(f"No column holds answers. {casting.grid.header_sentence}")
+    if (
+        given.layout == "vote-counts"
+        or casting.having("count")
+        or (not given.layout and vote_counts.counts_votes(casting))
+    ):
+        return vote_counts.cast_counts(casting)
+    parts = name_parts.parts_of(casting)
+    is_told = all(casting.given.get(column, IGNORED).rater for column in parts)
+    layout = given.layout or (_crossed_layout(casting, parts) if parts and not is_told else "column-per-rater")
+    if layout not in _CROSSED:
+        _cast_one_column_each(casting)
+        return "column-per-rater"
+    if not parts and not casting.having("answer"):
+        raise InputError(
+            f"The names of the columns do not have two parts, as Ana_ulcer has. {casting.grid.header_sentence}"
+        )
+    for column in casting.answering:
+        if column in parts:
+            role = Column("answer", **dict(zip(_CROSSED[layout], parts[column], strict=True)))
+            _cast_rater(casting, column, name_parts.beside_answers(role))
+        elif column in casting.free and not _cast_if_no_rater(
+            casting, column, Column("answer", rater=casting.titles[column])
+        ):
+            casting.ask(
+                column, "does not have the two parts of the other columns' names.", ["ignored", "truth", "field"]
+            )
+    return layout
+
+
+def _crossed_layout(casting: Casting, parts: name_parts.Parts) -> str:
+    firsts, seconds = name_parts.sides(parts)
+    if all(map(clues.is_profession, firsts)) and all(map(str.isdigit, seconds)):  # derm_1, derm_2, gp_1, gp_2
+        return "column-per-rater"
+    raters_first = clues.raters_come_first(firsts, seconds, casting.inquiry)
+    if raters_first is None:
+        first, second = next(iter(parts.values()))
+        casting.inquiry.ask_first(
+            ("layout",),
+            f"The columns pair {listed(firsts, 4)} with {listed(seconds, 4)}, and do not show which are the raters.",
+            [
+                *((layout, f"{first} is a {axes[0]}, and {second} a {axes[1]}") for layout, axes in _CROSSED.items()),
+                ("column-per-rater", "Each column is another rater"),
+            ],
+        )
+    return "column-per-rater-and-question" if raters_first else "column-per-question-and-rater"
+
+
+def _cast_rater(casting: Casting, column: int, role: Column) -> None:
+    if column in casting.given or not _cast_if_no_rater(casting, column, role):
+        casting.give(column, role)
+
+
+def _cast_if_no_rater(casting: Casting, column: int, role: Column) -> bool:
+    """The majority and the biopsy stand beside the raters in many sheets, and must not vote."""
+    key = header_key(role.rater)
+    if role.role != "answer" or folded(role.rater) in casting.inquiry.rater_spellings:
+        return False
+    is_among_initials = len(key) == 2 and clues.most(casting.answer_titles.values(), lambda title: len(title) == 2)
+    if clues.is_derived(role.rater, casting.inquiry):
+        casting.ignore([column])
+    elif key in headers.VERDICTS and not is_among_initials:
+        has_one = any(casting.roles[at].question == role.question for at in casting.having("truth"))
+        casting.give(column, IGNORED if has_one else Column("truth", question=role.question))
+    elif key in headers.TRUTH + headers.DIAGNOSIS + headers.DIAGNOSIS_STAND_INS and len(casting.answering) > 1:
+        truth = Column("truth", question=role.question)
+        casting.ask(column, "may hold the true answers, and not a rater's.", [truth, (role, "A rater"), "ignored"])
+    else:
+        return False
+    return True
+
+
+def _cast_one_column_each(casting: Casting) -> None:
+    grid, inquiry = casting.grid, casting.inquiry
+    _refuse_answers_as_header(casting)
+    for column in casting.free:
+        _cast_if_no_rater(casting, column, Column("answer", rater=casting.titles[column]))
+    titles = casting.answer_titles
+    question, raters = name_parts.with_one_in_common(titles)
+    if not (question and match_question(inquiry.protocol or BCC_PROTOCOL, question)):
+        question, raters = "", titles
+    is_told = inquiry.given.layout or casting.one("question") is not None or not casting.free
+    if not is_told and raters and clues.look_like_questions(raters.values(), inquiry):
+        inquiry.ask_first(
+            ("layout",),
+            f"No column names the raters, and {listed(raters.values())} look like questions.",
+            [("row-per-reading", "They are one rater's answers to questions"), ("column-per-rater", "They are raters")],
+        )
+    twins: dict[str, int] = {}
+    for column, name in raters.items():
+        if column not in casting.given and twins.setdefault(folded(name), column) != column:
+            grid.refuse_twins([twins[folded(name)], column])
+    odd = _odd_columns(casting, list(raters))
+    for column, name in raters.items():
+        role = Column("answer", rater=name, question=question)
+        if column in odd and column not in casting.given:
+            image = ["image"] * (casting.one("image") is None)
+            casting.ask(column, odd[column], [*image, "ignored", "truth", "field", (role, "A rater")])
+        else:
+            casting.give(column, role)
+
+
+def _refuse_answers_as_header(casting: Casting) -> None:
+    grid, columns = casting.grid, list(casting.answer_titles)
+    if casting.one("image") is None and not casting.inquiry.given.header_rows:
+        answers = {answer_key(text) for column in columns for text in grid.uses(column)}
+        if all(answer_key(grid.header[column]) in answers for column in columns[1:] or columns):
+            raise InputError(
+                f"Row {grid.header_row} holds answers, not a header. Add a first row that names the columns."
+            )
+
+
+def _odd_columns(casting: Casting, columns: list[int]) -> dict[int, str]:
+    """Why some of the columns do not look like raters."""
+    grid, odd = casting.grid, {}
+    answers = {
+        at: {answer_key(text): text for text in grid.uses(at) if answer_key(text) not in NO_ANSWER} for at in columns
+    }
+    givers = Counter(answer for given in answers.values() for answer in given)
+    says_yes_or_no = [at for at in columns if answers[at] and is_yes_or_no(answers[at])]
+    for column, given in answers.items() if len(columns) > 1 else ():
+        own = [text for answer, text in given.items() if givers[answer] == 1 and answer not in BINARY_WORDS]
+        is_alone = len(columns) > 2 and len(own) == len(given) and sum(grid.uses(column).values()) >= 4
+        is_wider = len(own) >= 2 and len(says_yes_or_no) == len(columns) - 1 >= 2
+        is_unshared = len(own) >= max(5, len(givers) - len(own) + 1)
+        if own and (is_alone or is_wider or is_unshared) and not lists.holds_lists(own):
+            odd[column] = f"does not look like a rater: no other column has its values, such as {quoted(min(own))}."
+    unlike = [at for at in columns if not clues.is_rater(casting.titles[at], casting.inquiry)]
+    if len(unlike) == 1 and len(columns) > 3 and _follows_majority(casting, unlike[0], columns):
+        odd[unlike[0]] = "is not named like the raters, and always agrees with their majority."
+    return odd
+
+
+def _follows_majority(casting: Casting, column: int, columns: list[int]) -> bool:
+    others, own = casting.grid.body[:, [at for at in columns if at != column]], casting.grid.body[:, [column]]
+    agreeing, voting = ((others == own) & (others > 0)).sum(axis=1), (others > 0).sum(axis=1)
+    return bool(own.any() and (2 * agreeing >= voting)[own[:, 0] > 0].all())

@@ -1,0 +1,102 @@
+"""The distinct values of one question, and what each means: an answer, missing, or "cannot assess"."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from concordance.errors import InputError
+from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes
+from concordance.protocol import Question
+from concordance.tables.answers import answer_key, answer_text, is_answer, parse_answer
+from concordance.tables.doubts import Choice
+from concordance.tables.grid import Cells
+from concordance.tables.headers import header_key
+from concordance.tables.inquiry import Inquiry
+from concordance.tables.mapping import DECLINED, EVERY_QUESTION, MISSING
+from concordance.tables.names import listed, natural_key, quoted
+from concordance.tables.preview import ShownQuestion, ShownValue
+
+NO_ANSWER_CHOICES = (Choice(MISSING, "Not answered"), Choice(DECLINED, "Cannot assess"))
+MOST_SHOWN = 300
+
+
+def given_meanings(inquiry: Inquiry, key: str, texts: Sequence[str], title: str = "") -> dict[str, str]:
+    """What the mapping says of these texts. One that it gives under the question wins over one for every question."""
+    values = inquiry.given.values
+    names = [name for name in values if name != key and header_key(name) in (header_key(key), header_key(title or key))]
+    meanings = {}
+    for name in (EVERY_QUESTION, *names, key):
+        said = values.get(name, {})
+        alike = {answer_key(text): meaning for text, meaning in said.items()}
+        for text in texts if said else ():
+            if text and (text in said or answer_key(text) in alike):
+                meanings[text] = said[text] if text in said else alike[answer_key(text)]
+    return meanings
+
+
+class Values:
+    """`meanings` starts as what the mapping gives. Whatever is in neither it nor `doubted` is read as it is spelled."""
+
+    def __init__(self, key: str, cells: Cells, inquiry: Inquiry, title: str = "") -> None:
+        self.key, self.cells, self.inquiry = key, cells, inquiry
+        self.uses = Counter({text: count for text, count in cells.uses.items() if text})
+        self.meanings = given_meanings(inquiry, key, list(self.uses), title)
+        self.given = frozenset(self.meanings)
+        self.doubted: dict[str, str] = {}
+
+    @property
+    def open(self) -> list[str]:
+        return [text for text in self.uses if text not in self.meanings and text not in self.doubted]
+
+    def read(self, question: Question, *, may_grow: bool) -> Codes:
+        """Each cell's code, after asking about what is in doubt. With `may_grow`, a value may be one more answer."""
+        codes = {text: self._code(question, text) for text in self.uses if text not in self.doubted}
+        choices = answer_choices(question)
+        for text, why in self.doubted.items():
+            own = [Choice(text, "It is an answer of its own")] * (may_grow and not is_answer(question, text))
+            self.inquiry.ask(("values", self.key, text), f"{self.cells.place(text)}: {why}", [*choices, *own])
+        meanings = {text: answer_text(question, code) for text, code in codes.items()}
+        self._show(question, meanings)
+        self._note(question, meanings)
+        return np.array([codes.get(text, UNANSWERED) for text in self.cells.values], dtype=np.int16)[self.cells.index]
+
+    def _code(self, question: Question, text: str) -> int:
+        meaning = self.meanings.get(text, text)
+        if meaning in (MISSING, DECLINED):
+            return UNANSWERED if meaning == MISSING else CANNOT_ASSESS
+        try:
+            return parse_answer(question, meaning)
+        except InputError as error:
+            raise InputError(f"The mapping reads {quoted(text)} as {quoted(meaning)}, but {error}") from None
+
+    def _show(self, question: Question, meanings: dict[str, str]) -> None:
+        inquiry, proposal = self.inquiry, self.inquiry.proposal
+        said = inquiry.mapping.values
+        inquiry.decide(values={**said, self.key: {**said.get(self.key, {}), **meanings}})
+        shown = {each.key: each for each in proposal.questions}
+        values = {value.text: value for value in shown[self.key].values} if self.key in shown else {}
+        for text, uses in self.uses.items():
+            values[text] = ShownValue(text, uses + (values[text].uses if text in values else 0), meanings.get(text))
+        ordered = sorted(values.values(), key=lambda value: (value.meaning is not None, natural_key(value.text)))
+        shown[self.key] = ShownQuestion(self.key, question.title, answer_choices(question), tuple(ordered[:MOST_SHOWN]))
+        proposal.questions = list(shown.values())
+
+    def _note(self, question: Question, meanings: dict[str, str]) -> None:
+        by_meaning: dict[str, list[str]] = {}
+        for text in sorted(meanings, key=natural_key):
+            is_plain = (
+                is_answer(question, text) and answer_text(question, parse_answer(question, text)) == meanings[text]
+            )
+            if not is_plain or meanings[text] == MISSING:
+                by_meaning.setdefault(meanings[text], []).append(quoted(text))
+        words = {MISSING: "unanswered", DECLINED: "cannot assess"}
+        parts = [f"{listed(texts, 20)} as {words.get(meaning, meaning)}" for meaning, texts in by_meaning.items()]
+        if parts:
+            self.cells.grid.notes.append(f"In {self.key}, read {'; '.join(parts)}.")
+
+
+def answer_choices(question: Question) -> tuple[Choice, ...]:
+    if question.kind == "binary":
+        return Choice("1", f"Yes: {question.title}"), Choice("0", "No"), *NO_ANSWER_CHOICES
+    return *(Choice(level, level) for level in question.levels), *NO_ANSWER_CHOICES
