@@ -1,5 +1,6 @@
 """The setup and start scripts, run in a copy of the checkout with a stand-in for Python that logs how it is called."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -93,3 +94,10 @@ def test_every_declared_dependency_is_pinned_to_a_version_that_it_allows(with_ex
         version = pins.get(canonicalize_name(requirement.name))
         assert version, f"{requirement} is not pinned: run scripts/pin.py"
         assert version in requirement.specifier
+
+
+def test_the_javascript_tools_are_pinned_by_checksum_and_name_no_registry():
+    declared = json.loads((ROOT / "package.json").read_text())["devDependencies"]
+    locked = json.loads((ROOT / "package-lock.json").read_text())["packages"]
+    assert declared == {name: locked[f"node_modules/{name}"]["version"] for name in declared}
+    assert all("integrity" in each and "resolved" not in each for path, each in locked.items() if path)

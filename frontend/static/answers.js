@@ -3,15 +3,20 @@ import { isUsable, shortcut } from "./keys.js";
 
 const CANNOT = "?";
 const CANNOT_KEY = "X";
+/** @type {WeakMap<HTMLElement, Answers>} */
 const forms = new WeakMap();
 
+/** @param {HTMLElement} question */
 const inputsOf = (question) => [...question.querySelectorAll("input")];
 
 class Answers {
+  /** @type {Map<string, HTMLElement>} */
   #controls = new Map();
   #pressed = "";
+  /** @type {AnswersByKey} */
   #beforeNone = {};
 
+  /** @param {HTMLElement} root */
   constructor(root) {
     this.root = root;
     this.questions = [...root.querySelectorAll("[data-question]")];
@@ -29,7 +34,11 @@ class Answers {
     this.#pointToHidden(root.querySelector(".answers-questions"), root.querySelector(".answers-more"));
   }
 
-  // An unmarked criterion is absent, so nobody may miss that there are more than fit.
+  /**
+   * An unmarked criterion is absent, so nobody may miss that there are more than fit.
+   * @param {HTMLElement} list
+   * @param {HTMLElement} cue
+   */
   #pointToHidden(list, cue) {
     const last = this.questions.at(-1);
     const update = () => (cue.hidden = last.offsetTop + last.offsetHeight <= list.scrollTop + list.clientHeight + 2);
@@ -38,10 +47,11 @@ class Answers {
     cue.addEventListener("click", () => list.scrollBy({ top: 0.7 * list.clientHeight }));
   }
 
+  /** @returns {AnswersByKey} */
   get values() {
     const entries = this.questions.flatMap((question) => {
       const { question: key, criterion, binary } = question.dataset;
-      const value = question.querySelector(":checked")?.value;
+      const value = inputsOf(question).find((input) => input.checked)?.value;
       if (value === CANNOT) return [[key, null]];
       if (criterion !== undefined) return [[key, Number(value === "1")]];
       return value === undefined ? [] : [[key, binary === undefined ? value : Number(value)]];
@@ -72,9 +82,10 @@ class Answers {
   #remember() {
     this.chosen = new Set(this.root.querySelectorAll(":checked"));
     const declined = this.root.querySelectorAll(`[value="${CANNOT}"]:checked`).length;
-    this.none?.setAttribute("aria-pressed", declined === this.questions.length);
+    this.none?.setAttribute("aria-pressed", String(declined === this.questions.length));
   }
 
+  /** @param {HTMLInputElement} input */
   #changed(input) {
     const question = input.closest("[data-question]");
     if (question) {
@@ -84,10 +95,12 @@ class Answers {
     this.#remember();
   }
 
+  /** @param {HTMLElement & Partial<HTMLInputElement>} target */
   #clicked(target) {
     if (this.none?.contains(target)) {
       const [undo, before] = [this.none.getAttribute("aria-pressed") === "true", this.values];
-      this.values = undo ? this.#beforeNone : Object.fromEntries(this.questions.map((q) => [q.dataset.question, null]));
+      const declined = this.questions.map(/** @returns {[string, null]} */ (q) => [q.dataset.question, null]);
+      this.values = undo ? this.#beforeNone : Object.fromEntries(declined);
       if (!undo) this.#beforeNone = before;
     } else if (target.type === "radio" && this.chosen.has(target) && !target.closest("[data-required]")) {
       target.checked = false; // choosing an optional answer again takes it back
@@ -95,6 +108,7 @@ class Answers {
     target.dispatchEvent(new Event("change", { bubbles: true }));
   }
 
+  /** @param {KeyboardEvent} event */
   #press(event) {
     const key = shortcut(event);
     if (!key || !isUsable(this.root)) return;
@@ -108,7 +122,10 @@ class Answers {
     control?.closest(".choice").scrollIntoView({ block: "nearest" });
   }
 
-  // Light up the controls that the next key can reach.
+  /**
+   * Light up the controls that the next key can reach.
+   * @param {string} pressed
+   */
   #expect(pressed) {
     if (pressed === this.#pressed) return;
     this.#pressed = pressed;
@@ -120,7 +137,10 @@ class Answers {
   }
 }
 
-// The answer form at or inside `element`.
+/**
+ * The answer form at or inside `element`.
+ * @param {ParentNode & Partial<Pick<Element, "closest">>} element
+ */
 export function answersIn(element) {
   const root = element.closest?.("[data-answers]") ?? element.querySelector("[data-answers]");
   if (!forms.has(root)) forms.set(root, new Answers(root));

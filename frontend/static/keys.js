@@ -1,10 +1,14 @@
 // Keyboard shortcuts that work on any layout.
 
 const MODIFIERS = ["Shift", "CapsLock", "NumLock", "Control", "Alt", "AltGraph", "Meta"];
+/** @type {Record<string, string>} */
 const SIGNS = { "=": "+", _: "-" }; // the other sign on the same key
 const TEXT_FIELDS = "textarea, select, input:not([type=checkbox], [type=radio], [type=range])";
 
-// The shortcut that a key press means: a digit, a capital, or the key's name. Null while the user is typing.
+/**
+ * The shortcut that a key press means: a digit, a capital, or the key's name. Null while the user is typing.
+ * @param {KeyboardEvent} event
+ */
 export function shortcut(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.defaultPrevented) return null;
   if (!event.key || MODIFIERS.includes(event.key) || event.target.matches?.(TEXT_FIELDS)) return null;
@@ -18,6 +22,7 @@ export function shortcut(event) {
   return SIGNS[event.key] ?? event.key;
 }
 
+/** @param {Element} element */
 export function isUsable(element) {
   const dialog = document.querySelector("dialog[open]");
   return (!dialog || dialog.contains(element)) && !element.closest("[inert]") && element.getClientRects().length > 0;

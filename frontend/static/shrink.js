@@ -7,11 +7,16 @@ const WHOLE = 256;
 const EVEN = 0x00ff00ff;
 const HALVES = 0x00800080;
 
-// For each of `to` pixels, the first of `from` that it covers, and the weights from there on.
+/**
+ * For each of `to` pixels, the first of `from` that it covers, and the weights from there on.
+ * @param {number} from
+ * @param {number} to
+ */
 function coverage(from, to) {
   const span = from / to;
   return Array.from({ length: to }, (_, target) => {
     const start = target * span;
+    /** @param {number} edge */
     const upTo = (edge) => Math.round(WHOLE * Math.min(1, Math.max(0, (edge - start) / span)));
     const weights = [];
     for (let at = Math.floor(start); upTo(at) < WHOLE; at++) weights.push(upTo(at + 1) - upTo(at));
@@ -19,7 +24,13 @@ function coverage(from, to) {
   });
 }
 
-// The weighted mean of pixels that lie `stride` apart.
+/**
+ * The weighted mean of pixels that lie `stride` apart.
+ * @param {Int32Array} pixels
+ * @param {number} at
+ * @param {number} stride
+ * @param {number[]} weights
+ */
 function mean(pixels, at, stride, weights) {
   let even = HALVES;
   let odd = HALVES;
@@ -30,19 +41,35 @@ function mean(pixels, at, stride, weights) {
   return ((even >> 8) & EVEN) | (odd & ~EVEN);
 }
 
+/**
+ * @param {Int32Array} band
+ * @param {number} offset
+ * @param {number[]} weights
+ * @param {Int32Array} wide
+ * @param {ReturnType<typeof coverage>} columns
+ * @param {Int32Array} row
+ */
 function shrinkRow(band, offset, weights, wide, columns, row) {
   for (let x = 0; x < wide.length; x++) wide[x] = mean(band, offset + x, wide.length, weights);
   for (let x = 0; x < columns.length; x++) row[x] = mean(wide, columns[x].first, 1, columns[x].weights);
 }
 
-// Against fingerprinting, some browsers give false pixels to a script.
+/**
+ * Against fingerprinting, some browsers give false pixels to a script.
+ * @param {OffscreenCanvasRenderingContext2D} context
+ */
 function readsTrue(context) {
   context.fillStyle = "rgb(200, 120, 40)";
   context.fillRect(0, 0, 1, 1);
   return context.getImageData(0, 0, 1, 1).data.join() === "200,120,40,255";
 }
 
-// In bands, since a phone allows no canvas the size of a large photograph.
+/**
+ * In bands, since a phone allows no canvas the size of a large photograph.
+ * @param {ImageBitmap} picture
+ * @param {number} width
+ * @param {number} height
+ */
 function shrink(picture, width, height) {
   const [columns, rows] = [coverage(picture.width, width), coverage(picture.height, height)];
   const bandHeight = Math.ceil((ROWS_AT_ONCE * picture.height) / height) + 2;

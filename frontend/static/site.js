@@ -1,13 +1,15 @@
 // Behaviour that any page can ask for with a data attribute.
 import { api, pause } from "./api.js";
 
+/** @type {WeakMap<HTMLElement, () => void>} */
 const whenEnded = new WeakMap();
 
+/** @param {HTMLElement} element */
 async function followJob(element) {
   const [bar, state, message] = ["progress", "[data-job-state]", "[data-job-message]"].map((s) => element.querySelector(s));
   while (element.isConnected) {
     await pause(1000);
-    const response = await api(element.dataset.job).catch(() => null);
+    const response = await api(element.dataset.job).catch(/** @returns {null} */ () => null);
     if (!response || response.status >= 500) continue;
     if (!response.ok) return;
     const job = await response.json();
@@ -18,7 +20,11 @@ async function followJob(element) {
   }
 }
 
-// Keep the progress of the jobs inside `root` current, and call `ended` when one ends.
+/**
+ * Keep the progress of the jobs inside `root` current, and call `ended` when one ends.
+ * @param {ParentNode} root
+ * @param {() => void} ended
+ */
 export function followJobs(root, ended) {
   for (const element of root.querySelectorAll("[data-job]")) {
     if (!whenEnded.has(element)) followJob(element);
@@ -36,6 +42,7 @@ document.addEventListener("click", async ({ target }) => {
     await api(button.dataset.post, { method: "POST" });
     return location.reload();
   }
+  /** @type {HTMLInputElement} */
   const field = document.getElementById(button.dataset.copy);
   field.select();
   if (navigator.clipboard) {
@@ -52,5 +59,6 @@ document.addEventListener("submit", (event) => {
 // A page that Back restores from memory is a new visit, as one that is fetched again would be.
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;
-  for (const key of document.getElementsByName("_once")) key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const keys = /** @type {NodeListOf<HTMLInputElement>} */ (document.getElementsByName("_once"));
+  for (const key of keys) key.value = crypto.getRandomValues(new Uint32Array(4)).join("-");
 });

@@ -1,23 +1,42 @@
 // components/viewer.html: zoom, pan, rotation, brightness and contrast, by mouse, keys and touch.
 import { isUsable, shortcut } from "./keys.js";
 
+/** @typedef {{ x: number, y: number }} Point */
+
 const ZOOM_STEP = 1.4;
 const PAN_STEP = 80;
+/** @type {Record<string, [number, number]>} */
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const CENTRE = { x: 0, y: 0 };
 const LARGE_PIXELS = 1_500_000;
 const PREVIEW_MARGIN = 1.5; // finer than the screen, so that it stays sharp between pixels
 const MOST_SURPLUS = 1.6; // a copy any finer would lose lines when the browser scales it to the screen
+/** @type {WeakMap<HTMLImageElement, HTMLCanvasElement | null>} */
 const previews = new WeakMap();
+/** @type {Map<HTMLElement, Viewer>} */
 const viewers = new Map();
+/** @type {Viewer | null} */
 let lastTouched = null;
+/** @type {Worker | null} */
 let shrinker = null;
+/** @type {Promise<ImageBitmap | void>} */
 let shrinking = Promise.resolve();
 const shown = new WeakSet();
 
+/**
+ * @param {number} value
+ * @param {number} low
+ * @param {number} high
+ */
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
-// Off this thread, so that no key waits for it. Null if the browser cannot do it.
+/**
+ * Off this thread, so that no key waits for it. Null if the browser cannot do it.
+ * @param {Blob} file
+ * @param {number} width
+ * @param {number} height
+ * @returns {Promise<ImageBitmap | null>}
+ */
 function shrunk(file, width, height) {
   shrinker ??= new Worker(new URL("shrink.js", import.meta.url));
   const { port1, port2 } = new MessageChannel();
@@ -26,21 +45,27 @@ function shrunk(file, width, height) {
 }
 
 class Viewer {
+  /** @type {Map<number, Point>} */
   #pointers = new Map();
+  /** @type {HTMLCanvasElement | null} */
   #preview = null;
   #view = { zoom: 1, turns: 0, ...CENTRE }; // zoom 1 fits the whole image
 
+  /** @param {HTMLElement} root */
   constructor(root) {
     this.root = root;
     this.stage = root.querySelector(".viewer-stage");
-    this.filters = [...root.querySelectorAll("[data-filter]")];
+    this.filters = /** @type {HTMLInputElement[]} */ ([...root.querySelectorAll("[data-filter]")]);
     this.hasTools = "tools" in root.dataset;
     new ResizeObserver(() => this.#draw()).observe(this.stage);
     if (this.hasTools) this.#listen();
     this.show(this.stage.querySelector("img"));
   }
 
-  // `source` is an address, an image element (a prepared one is painted at once), or null. The view starts afresh.
+  /**
+   * `source` is an address, an image element (a prepared one is painted at once), or null. The view starts afresh.
+   * @param {string | HTMLImageElement | null} source
+   */
   show(source) {
     const image = typeof source === "string" ? Object.assign(new Image(), { src: source }) : source;
     const notice = this.stage.querySelector(".viewer-failed");
@@ -65,8 +90,11 @@ class Viewer {
     if (image?.complete && !image.naturalWidth) settle();
   }
 
-  // Makes an image quick to show later. Browsers soon forget what `decode` did, and a large photograph takes 100 ms to
-  // decode again, so it gets a copy at the screen's size, which stands in until the user zooms.
+  /**
+   * Makes an image quick to show later. Browsers soon forget what `decode` did, and a large photograph takes 100 ms to
+   * decode again, so it gets a copy at the screen's size, which stands in until the user zooms.
+   * @param {HTMLImageElement} image
+   */
   async prepare(image) {
     if (previews.has(image)) return;
     previews.set(image, null);
@@ -89,11 +117,14 @@ class Viewer {
 
   reset() {
     this.#view = { zoom: 1, turns: 0, ...CENTRE };
-    for (const slider of this.filters) slider.value = 100;
+    for (const slider of this.filters) slider.value = "100";
     this.#draw();
   }
 
-  // Does what the key means, and says whether it meant anything.
+  /**
+   * Does what the key means, and says whether it meant anything.
+   * @param {string} key
+   */
   press(key, reverse = false) {
     const sign = reverse ? -1 : 1;
     if (!this.image?.naturalWidth) return false;
@@ -102,7 +133,7 @@ class Viewer {
     else if (key === "R") this.#rotate(sign);
     else if (key === "B" || key === "C") this.filters[Number(key === "C")].stepUp(2 * sign);
     else if (key === "V") this.reset();
-    else if (key in ARROWS && this.#view.zoom > 1) this.#pan(...ARROWS[key].map((unit) => unit * PAN_STEP));
+    else if (key in ARROWS && this.#view.zoom > 1) this.#pan(ARROWS[key][0] * PAN_STEP, ARROWS[key][1] * PAN_STEP);
     else return false;
     this.#draw();
     return true;
@@ -117,19 +148,25 @@ class Viewer {
     return { width, height, room, fit, full: 1 / devicePixelRatio / fit };
   }
 
+  /** @param {number} factor */
   #zoomBy(factor, about = CENTRE) {
     const [view, { full }] = [this.#view, this.#measure()];
     let zoom = clamp(view.zoom * factor, Math.min(1, full, view.zoom), Math.max(8, 4 * full));
     if (Math.abs(zoom - 1) < 1e-6 || (view.zoom > 1 && zoom < 1)) zoom = 1; // zooming out rests on the whole image
-    for (const axis of ["x", "y"]) view[axis] = about[axis] + ((view[axis] - about[axis]) * zoom) / view.zoom;
+    for (const axis of /** @type {const} */ (["x", "y"])) view[axis] = about[axis] + ((view[axis] - about[axis]) * zoom) / view.zoom;
     view.zoom = zoom;
   }
 
+  /**
+   * @param {number} x
+   * @param {number} y
+   */
   #pan(x, y) {
     this.#view.x += x;
     this.#view.y += y;
   }
 
+  /** @param {number} sign */
   #rotate(sign) {
     const { turns, x, y } = this.#view;
     Object.assign(this.#view, { turns: turns + sign, x: -sign * y, y: sign * x });
@@ -158,15 +195,20 @@ class Viewer {
     readout?.replaceChildren(`${Math.round(100 * scale * devicePixelRatio)}%`);
   }
 
+  /** @param {MouseEvent} event */
   #point({ clientX, clientY }) {
     const { left, top, width, height } = this.stage.getBoundingClientRect();
     return { x: clientX - left - width / 2, y: clientY - top - height / 2 };
   }
 
-  // One pointer drags. With two, the point under each finger stays under it.
+  /**
+   * One pointer drags. With two, the point under each finger stays under it.
+   * @param {PointerEvent} event
+   */
   #move(event) {
     const [from, to] = [this.#pointers.get(event.pointerId), this.#point(event)];
     const other = [...this.#pointers.values()].find((point) => point !== from);
+    /** @param {Point} point */
     const apart = (point) => Math.max(1, Math.hypot(point.x - other.x, point.y - other.y));
     this.#pointers.set(event.pointerId, to);
     this.#pan((to.x - from.x) / this.#pointers.size, (to.y - from.y) / this.#pointers.size);
@@ -174,7 +216,9 @@ class Viewer {
   }
 
   #listen() {
+    /** @type {<Type extends keyof HTMLElementEventMap>(type: Type, handle: (event: HTMLElementEventMap[Type]) => unknown) => void} */
     const onImage = (type, handle) => {
+      /** @type {(event: Parameters<typeof handle>[0]) => void} */
       const listener = (event) => {
         if (this.image?.naturalWidth && handle(event) !== false) this.#draw();
       };
@@ -195,7 +239,7 @@ class Viewer {
       this.#pointers.set(event.pointerId, this.#point(event));
     });
     onImage("pointermove", (event) => this.#pointers.has(event.pointerId) && this.#move(event));
-    for (const type of ["pointerup", "pointercancel"]) {
+    for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
       this.stage.addEventListener(type, ({ pointerId }) => this.#pointers.delete(pointerId));
     }
     for (const type of ["pointerenter", "focusin"]) this.root.addEventListener(type, () => (lastTouched = this));
@@ -207,7 +251,10 @@ class Viewer {
   }
 }
 
-// The viewer at or inside `element`.
+/**
+ * The viewer at or inside `element`.
+ * @param {ParentNode & Partial<Pick<Element, "closest">>} element
+ */
 export function viewerIn(element) {
   const root = element.closest?.("[data-viewer]") ?? element.querySelector("[data-viewer]");
   if (!viewers.has(root)) viewers.set(root, new Viewer(root));

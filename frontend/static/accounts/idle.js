@@ -3,6 +3,7 @@ import { api, csrfToken } from "../api.js";
 
 const REPORT_MS = 30_000;
 const CHECK_MS = 60_000;
+/** @type {HTMLDialogElement} */
 const cover = document.getElementById("idle");
 let reportedAt = Date.now();
 let timer = setTimeout(check, CHECK_MS);
@@ -13,7 +14,9 @@ async function check() {
     if (!cover.open) cover.showModal();
   } else if (state.user === Number(cover.dataset.user)) {
     // Signing in replaces the token that this page's forms were rendered with.
-    for (const field of document.querySelectorAll("[name=csrfmiddlewaretoken]")) field.value = csrfToken();
+    /** @type {NodeListOf<HTMLInputElement>} */
+    const fields = document.querySelectorAll("[name=csrfmiddlewaretoken]");
+    for (const field of fields) field.value = csrfToken();
     cover.close();
   } else if (state.user) {
     return location.replace("/");

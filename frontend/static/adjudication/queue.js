@@ -1,6 +1,7 @@
 // Keys for the adjudication queue. Each control names its own in data-key.
 import { shortcut } from "../keys.js";
 
+/** @type {HTMLFormElement & { elements: { reason: HTMLInputElement } }} */
 const form = document.getElementById("decision");
 
 form?.addEventListener("click", ({ target }) => {

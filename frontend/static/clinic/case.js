@@ -20,9 +20,15 @@ document.addEventListener("keydown", (event) => {
   photos[(photos.findIndex((photo) => photo.ariaPressed === "true") + 1) % photos.length].click();
 });
 
-// The draft outlives a look at an earlier case or another form's post, but not the tab.
+/**
+ * The draft outlives a look at an earlier case or another form's post, but not the tab.
+ * @param {HTMLFormElement} form
+ */
 function keepDraft(form) {
-  const controls = [...form.querySelectorAll("input:not([type=hidden], [name^=answer-]), select, textarea")];
+  /** @type {NodeListOf<HTMLInputElement>} */
+  const fields = form.querySelectorAll("input:not([type=hidden], [name^=answer-]), select, textarea");
+  const controls = [...fields];
+  /** @param {HTMLInputElement} control */
   const ticks = (control) => control.type === "checkbox" || control.type === "radio";
   const draft = "returned" in form.dataset ? null : JSON.parse(sessionStorage.getItem(DRAFT));
   if (draft) {
@@ -40,18 +46,21 @@ function keepDraft(form) {
   for (const type of ["input", "change"]) form.addEventListener(type, save);
   form.addEventListener("submit", (event) => {
     if (answersIn(form).missing().length) return event.preventDefault();
-    form.querySelector("button.primary").disabled = true;
+    /** @type {HTMLButtonElement} */ (form.querySelector("button.primary")).disabled = true;
   });
 }
 
-// Starting to answer claims the case, and going on keeps the claim from lapsing.
+/**
+ * Starting to answer claims the case, and going on keeps the claim from lapsing.
+ * @param {HTMLFormElement} form
+ */
 function keepClaim(form) {
   const notice = form.querySelector("[data-lost-claim]");
   let claimedAt = 0;
   const claim = async () => {
     if (Date.now() - claimedAt < RENEW_MILLISECONDS) return;
     claimedAt = Date.now();
-    const response = await api(form.dataset.claim, { method: "POST", body: { automatic: true } }).catch(() => null);
+    const response = await api(form.dataset.claim, { method: "POST", body: { automatic: true } }).catch(/** @returns {null} */ () => null);
     if (response?.status === 409) notice.textContent = (await response.json()).detail;
     notice.hidden = response?.status !== 409;
     const button = document.querySelector("button[value=claim]");
@@ -60,6 +69,7 @@ function keepClaim(form) {
   for (const type of ["input", "change"]) form.addEventListener(type, claim);
 }
 
+/** @type {HTMLFormElement} */
 const form = document.querySelector("[data-opinion]");
 if (form) keepDraft(form);
 else if ("signed" in CASE) sessionStorage.removeItem(DRAFT);

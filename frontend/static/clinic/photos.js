@@ -2,6 +2,11 @@
 // The form is sent without leaving the page, so neither a refusal nor a lost connection loses anything.
 import { csrfToken } from "../api.js";
 
+/**
+ * @param {File} file
+ * @param {HTMLElement} list
+ * @param {() => void} remove
+ */
 function preview(file, list, remove) {
   const item = document.createElement("li");
   const image = Object.assign(new Image(), { className: "thumb", alt: file.name, src: URL.createObjectURL(file) });
@@ -18,6 +23,11 @@ function preview(file, list, remove) {
   list.append(item);
 }
 
+/**
+ * @param {FormData} data
+ * @param {HTMLElement} progress
+ * @returns {Promise<XMLHttpRequest>}
+ */
 function post(data, progress) {
   const request = new XMLHttpRequest(); // fetch cannot report an upload's progress
   request.open("POST", location.pathname);
@@ -30,18 +40,28 @@ function post(data, progress) {
   });
 }
 
+/**
+ * @param {XMLHttpRequest} request
+ * @param {DOMStringMap} texts
+ */
 function reasonFor({ status, response }, texts) {
   if (response?.errors) return response.errors.join(" ");
   if (status === 200 || status === 403) return texts.signedOut;
   return status === 413 ? texts.tooLarge : texts.unreachable;
 }
 
-for (const form of document.querySelectorAll("[data-photos]")) {
+/** @type {NodeListOf<HTMLFormElement>} */
+const forms = document.querySelectorAll("[data-photos]");
+for (const form of forms) {
+  /** @type {Map<File, string>} */
   const chosen = new Map(); // each file's kind
-  const [refusal, progress, send] = ["[data-refusal]", "progress", "button.primary"].map((s) => form.querySelector(s));
+  const [refusal, progress] = [form.querySelector("[data-refusal]"), form.querySelector("progress")];
+  /** @type {HTMLButtonElement} */
+  const send = form.querySelector("button.primary");
 
   for (const picker of form.querySelectorAll(".picker")) {
     const input = picker.querySelector("input");
+    /** @param {File[]} files */
     const add = (files) => {
       for (const file of files) {
         chosen.set(file, input.name);

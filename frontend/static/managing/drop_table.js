@@ -1,7 +1,11 @@
 // Send a table for its preview as soon as it is chosen or dropped.
+/** @type {HTMLFormElement} */
 const form = document.getElementById("drop");
-const [zone, input] = [".dropzone", "[type=file]"].map((selector) => form.querySelector(selector));
+const zone = form.querySelector(".dropzone");
+/** @type {HTMLInputElement} */
+const input = form.querySelector("[type=file]");
 
+/** @param {"sending" | "several" | null} notice */
 function say(notice) {
   for (const id of ["sending", "several"]) document.getElementById(id).hidden = id !== notice;
 }

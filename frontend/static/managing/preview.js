@@ -2,6 +2,7 @@
 const form = document.getElementById("preview");
 const [update, confirm] = ["update", "import"].map((id) => document.getElementById(id));
 
+/** @param {HTMLInputElement & Partial<Pick<HTMLSelectElement, "options" | "selectedOptions">>} field */
 function isChanged(field) {
   if (field.options) return !field.selectedOptions[0].defaultSelected;
   return field.value !== field.defaultValue;

@@ -1,14 +1,19 @@
 // Add, remove and reorder the questions of the protocol form.
+/** @type {HTMLFormElement} */
 const form = document.getElementById("protocol");
 const list = document.getElementById("questions");
+/** @type {(question: Element, name: string) => HTMLInputElement} */
 const field = (question, name) => question.querySelector(`[name$="-${name}"]`);
 const kept = () => [...list.children].filter((question) => !field(question, "DELETE").checked);
+/** @param {Element} question */
 const position = (question) => Number(field(question, "ORDER").value) || Infinity;
 
+/** @type {Record<string, (question: HTMLElement, button: HTMLElement) => void>} */
 const actions = {
   add() {
-    const total = form.elements["form-TOTAL_FORMS"];
-    list.insertAdjacentHTML("beforeend", form.querySelector("template").innerHTML.replaceAll("__prefix__", total.value++));
+    const total = field(form, "TOTAL_FORMS");
+    list.insertAdjacentHTML("beforeend", form.querySelector("template").innerHTML.replaceAll("__prefix__", total.value));
+    total.value = String(Number(total.value) + 1);
     field(list.lastElementChild, "label").focus();
   },
   up(question, button) {
@@ -28,7 +33,7 @@ form.addEventListener("change", ({ target }) => {
 
 form.addEventListener("submit", () => {
   const filled = kept().filter((question) => field(question, "label").value || field(question, "key").value);
-  filled.forEach((question, index) => (field(question, "ORDER").value = index + 1));
+  filled.forEach((question, index) => (field(question, "ORDER").value = String(index + 1)));
 });
 
 // A form that came back with errors keeps the order that it was sent in.

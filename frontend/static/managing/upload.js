@@ -9,25 +9,36 @@ const TABLE = /\.(csv|tsv|xls[xm]?|ods|txt|jsonl?)$/i;
 const SYSTEM_FILE = /^(\..*|thumbs\.db|desktop\.ini|__macosx)$/i;
 
 const panel = document.getElementById("upload");
-const [zone, input, training, bar] = [".dropzone", "[type=file]", "[name=training]", "progress"].map((s) => panel.querySelector(s));
+const [zone, bar] = [panel.querySelector(".dropzone"), panel.querySelector("progress")];
+/** @type {HTMLInputElement[]} */
+const [input, training] = ["[type=file]", "[name=training]"].map((selector) => panel.querySelector(selector));
+/** @type {HTMLInputElement} */
 const folderInput = document.getElementById("folder");
+/** @type {WeakMap<File, string>} */
 const paths = new WeakMap(); // of the files in a dropped folder
 let queue = Promise.resolve();
 let uploading = 0;
 
+/** @param {File} file */
 const pathOf = (file) => paths.get(file) ?? (file.webkitRelativePath || file.name);
+/** @param {string} text */
 const stem = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replace(/\.[^./]*$/, "");
 const collator = new Intl.Collator("en", { numeric: true });
 
-// XMLHttpRequest, because fetch does not report an upload's progress.
+/**
+ * XMLHttpRequest, because fetch does not report an upload's progress.
+ * @param {File[]} files
+ * @param {boolean} keepFolders
+ * @returns {Promise<UploadReport | null>}
+ */
 function send(files, keepFolders) {
   const body = new FormData();
   for (const file of files) {
     body.append("files", file);
     body.append("paths", pathOf(file));
   }
-  body.append("training", training.checked);
-  body.append("keep_folders", keepFolders);
+  body.append("training", String(training.checked));
+  body.append("keep_folders", String(keepFolders));
   const [before, size] = [bar.value, files.reduce((sum, file) => sum + file.size, 0)];
   return new Promise((resolve) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
@@ -48,7 +59,9 @@ function send(files, keepFolders) {
   });
 }
 
+/** @param {File[]} files */
 function* batches(files) {
+  /** @type {[File[], number]} */
   let [batch, bytes] = [[], 0];
   for (const file of files) {
     if (batch.length === FILES_PER_REQUEST || (batch.length && bytes + file.size > BYTES_PER_REQUEST)) {
@@ -62,26 +75,31 @@ function* batches(files) {
 }
 
 async function refreshListing() {
-  const response = await fetch(location.href).catch(() => null);
+  const response = await fetch(location.href).catch(/** @returns {null} */ () => null);
   const listing = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html").getElementById("listing");
   if (!listing) return;
   document.getElementById("listing").replaceWith(listing);
   followJobs(listing, refreshListing);
 }
 
-// The server sees one batch at a time, so it cannot know that another folder has a file of the same name.
+/**
+ * The server sees one batch at a time, so it cannot know that another folder has a file of the same name.
+ * @param {File[]} files
+ */
 function sharingAName(files) {
   const places = new Map();
   for (const file of files) places.set(stem(file.name), (places.get(stem(file.name)) ?? new Set()).add(stem(pathOf(file))));
   return new Set(files.filter((file) => places.get(stem(file.name)).size > 1));
 }
 
+/** @param {File[]} files */
 async function upload(files) {
   Object.assign(bar, { hidden: false, value: 0, max: files.reduce((sum, file) => sum + file.size, 1) });
   // A browser lists a folder in any order. This one puts "a.jpg" before "a copy.jpg", so the original names the image.
   files.sort((one, other) => collator.compare(stem(pathOf(one)), stem(pathOf(other))));
   const pictures = files.filter((file) => !TABLE.test(file.name));
   const shared = sharingAName(pictures.filter((file) => !/\.zip$/i.test(file.name)));
+  /** @type {[File[], boolean][]} */
   const groups = [
     [pictures.filter((file) => !shared.has(file)), false],
     [[...shared], true],
@@ -97,11 +115,16 @@ async function upload(files) {
   bar.hidden = true;
 }
 
+/** @param {File[] | Promise<File[]>} files */
 function enqueue(files) {
   uploading += 1;
   queue = queue.then(async () => upload(await files)).catch(reportError).finally(() => (uploading -= 1));
 }
 
+/**
+ * @param {FileSystemEntry & Partial<FileSystemFileEntry & FileSystemDirectoryEntry>} entry
+ * @returns {Promise<File[]>}
+ */
 async function filesIn(entry) {
   if (SYSTEM_FILE.test(entry.name)) return [];
   if (entry.isFile) {
@@ -109,7 +132,8 @@ async function filesIn(entry) {
     paths.set(file, entry.fullPath.replace(/^\//, ""));
     return [file];
   }
-  const [reader, files] = [entry.createReader(), []];
+  const reader = entry.createReader();
+  const files = [];
   for (let children; (children = await new Promise((resolve, fail) => reader.readEntries(resolve, fail))).length; ) {
     for (const child of children) files.push(...(await filesIn(child)));
   }

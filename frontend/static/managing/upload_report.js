@@ -3,13 +3,18 @@ const report = document.getElementById("report");
 const words = report.dataset;
 const NO_DRAFT = "00000000-0000-0000-0000-000000000000";
 
+/**
+ * @param {string} name
+ * @param {number} more
+ */
 function count(name, more) {
   const cell = report.querySelector(`[data-count=${name}]`);
-  cell.textContent = Number(cell.textContent) + more;
+  cell.textContent = String(Number(cell.textContent) + more);
   cell.parentElement.hidden &&= !more;
 }
 
-function list(name, files, describe = () => []) {
+/** @type {<Listed extends { name: string }>(name: string, files: Listed[], describe?: (file: Listed) => (string | Node)[]) => void} */
+function list(name, files, describe = /** @returns {string[]} */ () => []) {
   const section = report.querySelector(`[data-list=${name}]`);
   section.hidden &&= !files.length;
   for (const file of files) {
@@ -19,22 +24,29 @@ function list(name, files, describe = () => []) {
   }
 }
 
+/**
+ * @param {string} href
+ * @param {string} textContent
+ */
 const link = (href, textContent) => Object.assign(document.createElement("a"), { href, textContent });
 
+/** @param {UploadedTable} table */
 function describeTable({ draft, message }) {
   if (draft) return [`${words.notYet} ${message} `, link(words.draftUrl.replace(NO_DRAFT, draft), words.check)];
   return [`${words.imported} ${message} `, link(words.importsUrl, words.seeImport)];
 }
 
+/** @param {UploadReport["rejected"]} files */
 export function showRejected(files) {
   report.hidden &&= !files.length;
   count("rejected", files.length);
   list("rejected", files, (file) => [file.reason]);
 }
 
+/** @param {UploadReport} result */
 export function showResult(result) {
   report.hidden = false;
-  for (const name of ["added", "duplicates", "restored"]) count(name, result[name]);
+  for (const name of /** @type {const} */ (["added", "duplicates", "restored"])) count(name, result[name]);
   count("unmatched", result.unmatched.length);
   showRejected(result.rejected);
   list("tables", result.tables, describeTable);

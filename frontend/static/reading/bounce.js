@@ -15,9 +15,14 @@ export function rearm() {
   lastEnter = -Infinity;
 }
 
-// `scene` gives a text that changes with what is under the pointer.
+/**
+ * `scene` gives a text that changes with what is under the pointer.
+ * @param {() => string} scene
+ */
 export function ignoreClicksThrough(scene) {
+  /** @type {string} */
   let atFirstClick;
+  /** @param {MouseEvent} event */
   const check = (event) => {
     if (event.detail === 1) atFirstClick = scene();
     if (event.detail < 2 || atFirstClick === scene()) return;

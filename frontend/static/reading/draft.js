@@ -9,10 +9,13 @@ const form = answersIn(byId("form"));
 
 class Draft {
   flag = "";
-  interrupted = null; // a correction that was not yet saved when the page was left: `{ reading, content }`
+  /** @type {{ reading: Item, content: Content } | null} */
+  interrupted = null; // a correction that was not yet saved when the page was left
   #original = "";
   #milliseconds = 0;
+  /** @type {number | null} */
   #since = null;
+  /** @type {(Content & { seal: string, seconds: number }) | null} */
   #setAside = null;
 
   constructor() {
@@ -22,10 +25,12 @@ class Draft {
     } catch {} // without storage, a reload starts the image afresh
   }
 
+  /** @returns {Content} */
   get content() {
     return { answers: form.values, flag: this.flag, comment: byId("comment").value.trim() };
   }
 
+  /** @param {Partial<Content>} content */
   set content({ answers, flag, comment }) {
     form.values = answers;
     this.flag = flag;
@@ -40,13 +45,17 @@ class Draft {
     return Math.round(this.#milliseconds + (this.#since === null ? 0 : performance.now() - this.#since)) / 1000;
   }
 
+  /** @param {boolean} running */
   set timing(running) {
     if (running === (this.#since !== null)) return;
     this.#milliseconds = 1000 * this.seconds;
     this.#since = running ? performance.now() : null;
   }
 
-  // `item` is an assignment, an earlier reading, or null.
+  /**
+   * `item` is an assignment, an earlier reading, or null.
+   * @param {Item | null} item
+   */
   open(item) {
     this.content = item?.answers ? item : EMPTY;
     this.#original = JSON.stringify(this.content);
@@ -59,12 +68,18 @@ class Draft {
     }
   }
 
-  // Keep what was entered on a new image while the rater looks back, reloads or signs in again.
+  /**
+   * Keep what was entered on a new image while the rater looks back, reloads or signs in again.
+   * @param {Assignment} assignment
+   */
   setAside(assignment) {
     this.#setAside = { ...this.content, seal: assignment.seal, seconds: this.seconds };
   }
 
-  // `reading` is the earlier one in view, if the rater has changed it.
+  /**
+   * `reading` is the earlier one in view, if the rater has changed it.
+   * @param {Item | null} reading
+   */
   keepForReload(reading) {
     const correction = reading ? { reading, content: this.content } : this.interrupted;
     try {
@@ -76,9 +91,13 @@ class Draft {
     return this.flag ? [] : form.missing();
   }
 
-  // On a flagged image that was not read to the end, an unmarked criterion is unanswered rather than absent.
+  /**
+   * On a flagged image that was not read to the end, an unmarked criterion is unanswered rather than absent.
+   * @param {boolean} seen
+   */
   submission(seen) {
     const { answers, ...remarks } = this.content;
+    /** @param {HTMLElement} question */
     const entered = (question) => question.querySelector(":checked");
     const whole = form.questions.some(entered) && form.questions.every((q) => entered(q) || !("required" in q.dataset));
     const given = !this.flag || whole ? form.questions : form.questions.filter(entered);

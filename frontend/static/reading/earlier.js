@@ -6,9 +6,14 @@ import { supply } from "./supply.js";
 
 const PAGE_LENGTH = 50;
 
+/** @param {Entry} entry */
 const isOurs = (entry) => entry.study.slug === settings.study.slug;
 
-// `revision` is the one that a correction of this reading corrects.
+/**
+ * `revision` is the one that a correction of this reading corrects.
+ * @param {Entry} entry
+ * @returns {Reading}
+ */
 function readingOf({ assignment, body, refusal, first }) {
   const { answers, flag, comment, corrects } = body;
   const state = refusal ? { refused: true, first, revision: corrects } : { unsent: true, revision: corrects + 1 };
@@ -17,8 +22,11 @@ function readingOf({ assignment, body, refusal, first }) {
 
 class Earlier {
   hasMore = true;
+  /** @type {Map<number, Reading>} */
   #delivered = new Map();
+  /** @type {number[]} */
   #order = []; // ids, latest first
+  /** @type {number | null} */
   #oldest = null;
   #listed = "";
 
@@ -31,11 +39,13 @@ class Earlier {
     });
   }
 
+  /** @param {Entry} entry */
   #note(entry) {
     const { id } = entry.assignment;
     if (isOurs(entry) && !this.#order.includes(id)) this.#order.unshift(id);
   }
 
+  /** @param {Reading} reading */
   #learn(reading) {
     if (!(this.#delivered.get(reading.id)?.revision > reading.revision)) this.#delivered.set(reading.id, reading);
   }
@@ -46,7 +56,10 @@ class Earlier {
     return known.filter((reading) => !supply.isPutAway(this.delivered(reading)));
   }
 
-  // As the server has it, if it has.
+  /**
+   * As the server has it, if it has.
+   * @param {Item} reading
+   */
   delivered(reading) {
     return this.#delivered.get(reading.id) ?? reading;
   }
@@ -71,12 +84,13 @@ class Earlier {
     if (this.#listed === (this.#listed = JSON.stringify(readings))) return; // drawing afresh would lose the focus
     const rows = readings.map((reading) => {
       const [row, part] = fromTemplate("earlier-row");
-      row.querySelector("button").dataset.reading = reading.id;
+      row.querySelector("button").dataset.reading = String(reading.id);
+      /** @param {UIEvent} event */
       const onerror = ({ target }) => target.classList.add("absent");
       Object.assign(row.querySelector("img"), { onerror, src: `${addressOf(reading)}&thumbnail=true` });
       part("late").hidden = reading.counted !== false || reading.training;
       part("summary").textContent = summaryOf(reading);
-      for (const state of ["training", "unsent", "refused"]) part(state).hidden = !reading[state];
+      for (const state of /** @type {const} */ (["training", "unsent", "refused"])) part(state).hidden = !reading[state];
       return row;
     });
     byId("earlier").replaceChildren(...rows);

@@ -1,8 +1,10 @@
 // A training image's model answers, beside the rater's.
 import { byId, fromTemplate, inWords, settings, text } from "./settings.js";
 
+/** @param {Item} reading */
 export function showFeedback({ answers, feedback }) {
   const asked = settings.questions.filter(({ key }) => key in (feedback ?? {}));
+  /** @param {Question} question */
   const agrees = ({ key }) => answers[key] === feedback[key];
   const rows = [...asked.filter((question) => !agrees(question)), ...asked.filter(agrees)].flatMap((question) => {
     const [row, part] = fromTemplate("feedback-row");

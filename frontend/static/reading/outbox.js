@@ -10,13 +10,21 @@ const notice = document.getElementById("unsent");
 export const user = notice.dataset.user;
 const PREFIX = `unsent-reading:${user}:`;
 
-// The next image comes first. A timer, since a hidden tab gets no animation frames.
+/**
+ * The next image comes first. A timer, since a hidden tab gets no animation frames.
+ * @param {() => void} work
+ */
 export const afterPaint = (work) => setTimeout(work, 50);
 
 // crypto.randomUUID is absent on plain HTTP.
 const newId = () => [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
 
-// Gives the status and the JSON. The status is 0 when no answer came, or one that is not the API's, such as a proxy's.
+/**
+ * Gives the status and the JSON. The status is 0 when no answer came, or one that is not the API's, such as a proxy's.
+ * @param {string} url
+ * @param {string} [method]
+ * @param {object} [body]
+ */
 export async function call(url, method = "GET", body = undefined) {
   const headers = { "X-CSRFToken": csrfToken(), "X-Rater": user, "Content-Type": "application/json" };
   try {
@@ -29,15 +37,19 @@ export async function call(url, method = "GET", body = undefined) {
   }
 }
 
-// An entry is `{ url, study, assignment, summary, body, order }`, and has `refusal` once the server has said no.
 // Events: "change"; "added" and "delivered", also for the user's other tabs; "dropped".
 class Outbox extends EventTarget {
-  trouble = null; // "offline" or "signed-out"
+  /** @type {"offline" | "signed-out" | null} */
+  trouble = null;
+  /** @type {Map<number, Study>} */
   late = new Map(); // by assignment, the study of each reading that arrived after its closing or unblinding
+  /** @type {Map<string, Entry>} */
   #unstored = new Map();
   #tabs = new BroadcastChannel(PREFIX);
+  /** @type {Promise<void> | null} */
   #pass = null;
   #failures = 0;
+  /** @type {number} */
   #retry;
 
   constructor() {
@@ -51,6 +63,7 @@ class Outbox extends EventTarget {
     this.addEventListener("added", () => this.#sendLater()); // that tab may be closed before it has sent
   }
 
+  /** @returns {Entry[]} */
   get entries() {
     const stored = this.#storage((storage) =>
       Object.keys(storage).filter((key) => key.startsWith(PREFIX)).map((key) => JSON.parse(storage.getItem(key))),
@@ -71,6 +84,7 @@ class Outbox extends EventTarget {
     return this.#unstored.size > 0;
   }
 
+  /** @param {Entry} reading */
   add(reading) {
     const order = Math.max(Date.now(), (this.entries.at(-1)?.order ?? 0) + 1);
     const entry = { ...reading, order, body: { ...reading.body, submission_id: newId() } };
@@ -81,11 +95,13 @@ class Outbox extends EventTarget {
     afterPaint(() => this.send());
   }
 
+  /** @param {Entry} entry */
   resend(entry) {
     const { refusal, ...reading } = entry;
     this.add(reading);
   }
 
+  /** @param {Entry} entry */
   discard(entry) {
     this.#remove(entry);
     this.#tellAll("dropped", { entry });
@@ -108,6 +124,7 @@ class Outbox extends EventTarget {
 
   async #sendAll() {
     const stuck = new Set(); // a reading that the server chokes on holds up only its own corrections
+    /** @type {Outbox["trouble"]} */
     let trouble = null;
     for (let entry; !trouble && (entry = this.waiting.find(({ url }) => !stuck.has(url))); ) {
       const { status, data } = await call(entry.url, "PUT", entry.body);
@@ -120,10 +137,15 @@ class Outbox extends EventTarget {
     this.#failures = this.trouble ? this.#failures + 1 : 0;
   }
 
+  /**
+   * @param {Entry} entry
+   * @param {Receipt} receipt
+   */
   #settle(entry, receipt) {
     const [own, ...corrections] = this.waiting.filter(({ url, order }) => url === entry.url && order >= entry.order);
     if (own?.body.submission_id !== entry.body.submission_id) return; // another tab was quicker
     const assignment = { ...entry.assignment, read_at: receipt.read_at };
+    /** @param {Entry} other */
     const following = (other) => ({ ...other, body: { ...other.body, corrects: receipt.revision } });
     if (corrections.length) this.#put(following(corrections[0]));
     if (receipt.applied || corrections.length) this.#remove(entry);
@@ -131,6 +153,10 @@ class Outbox extends EventTarget {
     this.#tellAll("delivered", { entry, receipt });
   }
 
+  /**
+   * @param {Entry} entry
+   * @param {string} refusal
+   */
   #refuse(entry, refusal) {
     const own = this.waiting.filter(({ url }) => url === entry.url);
     if (own[0]?.body.submission_id !== entry.body.submission_id) return;
@@ -139,19 +165,27 @@ class Outbox extends EventTarget {
     this.#tell("change");
   }
 
+  /** @param {Entry} entry */
   #put(entry) {
     const id = entry.body.submission_id;
-    const stored = this.#storage((storage) => storage.setItem(PREFIX + id, JSON.stringify(entry)) ?? true);
+    const stored = this.#storage((storage) => {
+      storage.setItem(PREFIX + id, JSON.stringify(entry));
+      return true;
+    });
     if (stored) this.#unstored.delete(id);
     else this.#unstored.set(id, entry);
   }
 
+  /** @param {Entry} entry */
   #remove({ body }) {
     this.#unstored.delete(body.submission_id);
     this.#storage((storage) => storage.removeItem(PREFIX + body.submission_id));
   }
 
-  // Storage may be full, or switched off.
+  /**
+   * Storage may be full, or switched off.
+   * @type {<Result>(use: (storage: Storage) => Result) => Result | null}
+   */
   #storage(use) {
     try {
       return use(localStorage);
@@ -160,17 +194,26 @@ class Outbox extends EventTarget {
     }
   }
 
+  /** @param {OutboxNews} news */
   #noteIfLate({ entry, receipt }) {
     if (receipt.counted || receipt.training) this.late.delete(receipt.id);
     else this.late.set(receipt.id, entry.study);
   }
 
+  /**
+   * @param {string} type
+   * @param {OutboxNews} [detail]
+   */
   #tell(type, detail) {
     if (type === "delivered") this.#noteIfLate(detail);
     if (type !== "change") this.dispatchEvent(new CustomEvent(type, { detail }));
     this.dispatchEvent(new Event("change"));
   }
 
+  /**
+   * @param {string} type
+   * @param {OutboxNews} detail
+   */
   #tellAll(type, detail) {
     this.#tabs.postMessage({ type, detail });
     this.#tell(type, detail);

@@ -17,6 +17,7 @@ const PREPARED = 3;
 
 const main = byId("main");
 const viewer = viewerIn(main);
+/** @type {Item | null} */
 let item = null; // the assignment or earlier reading in view
 let sheet = settings.startsWithInstructions ? "instructions" : null; // the one that is open in the form's place
 let warnedOfChange = false;
@@ -52,7 +53,7 @@ function render() {
   showDelivery();
   showOnly("sheet", shown);
   showOnly("when", isEarlier() ? "earlier" : "new");
-  main.dataset.assignment = item?.id ?? "";
+  main.dataset.assignment = String(item?.id ?? "");
   main.classList.toggle("sheet-opened", sheet !== null);
   main.querySelector("[data-answers]").inert = !seen;
   byId("comment").disabled = byId("flag").disabled = !item;
@@ -87,6 +88,7 @@ function lookAhead() {
   for (const image of images.slice(0, Math.min(PREPARED, coming.length))) viewer.prepare(image);
 }
 
+/** @param {Item | undefined} next */
 function view(next) {
   [item, warnedOfChange, loadFailed] = [next ?? null, false, false];
   byId("comment").blur();
@@ -100,7 +102,10 @@ function view(next) {
   afterPaint(lookAhead);
 }
 
-// Move without submitting. Null is the new image.
+/**
+ * Move without submitting. Null is the new image.
+ * @param {Item | null} reading
+ */
 function goTo(reading) {
   if (hasUnsavedChange() && !warnedOfChange) {
     warnedOfChange = true;
@@ -170,6 +175,7 @@ function resumeCorrection() {
   warnedOfChange = true;
 }
 
+/** @param {string | null} name */
 function openSheet(name) {
   sheet = name === sheet ? null : name;
   if (!draft.flag) say();
@@ -181,9 +187,10 @@ function openSheet(name) {
   if (sheet) main.querySelector(`[data-sheet=${sheet}] .sheet-body[tabindex]`)?.focus({ focusVisible: false });
 }
 
+/** @param {string} reason */
 function chooseReason(reason) {
   byId("reason").value = reason;
-  for (const button of main.querySelectorAll("button[data-reason]")) button.setAttribute("aria-pressed", button.dataset.reason === reason);
+  for (const button of main.querySelectorAll("button[data-reason]")) button.setAttribute("aria-pressed", String(button.dataset.reason === reason));
 }
 
 function enter() {
@@ -195,6 +202,7 @@ function enter() {
   else if (item) submit();
 }
 
+/** @type {Record<string, (event: KeyboardEvent | MouseEvent) => unknown>} */
 const COMMANDS = {
   Enter: enter,
   Escape: () => (sheet ? openSheet(null) : isEarlier() && goTo(null)),
@@ -236,7 +244,7 @@ document.addEventListener("click", (event) => {
   if (command) COMMANDS[command](event);
   else if (reading) goTo(earlier.readings.find(({ id }) => id === Number(reading)));
   else if (reason) chooseReason(reason);
-  else if (button.closest(".examples")) button.setAttribute("aria-pressed", button.getAttribute("aria-pressed") !== "true");
+  else if (button.closest(".examples")) button.setAttribute("aria-pressed", String(button.getAttribute("aria-pressed") !== "true"));
 });
 
 // A clicked control gives the focus back, so that Enter still submits and the arrows pan instead of changing an answer.

@@ -1,16 +1,27 @@
 // What the server told the reading room, and answers in words.
 
+/** @type {RoomSettings} */
 export const settings = JSON.parse(document.getElementById("room-settings").textContent);
 
+/** @type {<Id extends string>(id: Id) => RoomElements[Id]} */
 export const byId = (id) => document.getElementById(id);
 
-export const text = (name, values = {}) => settings.text[name].replace(/\{(\w+)\}/g, (_, key) => values[key]);
+/**
+ * @param {string} name
+ * @param {Record<string, string | number>} values
+ */
+export const text = (name, values = {}) => settings.text[name].replace(/\{(\w+)\}/g, (_, key) => String(values[key]));
 
+/**
+ * @param {Question} question
+ * @param {Answer | undefined} answer
+ */
 export function inWords(question, answer) {
   if (answer === undefined) return "–";
-  return answer === null ? text("cannot") : (question.words?.[answer] ?? answer);
+  return answer === null ? text("cannot") : (question.words?.[answer] ?? String(answer));
 }
 
+/** @param {Partial<Content>} reading */
 export function summaryOf({ answers, flag, comment }) {
   const answered = settings.questions.filter(({ key }) => key in answers && !flag); // a flagged reading gives no vote
   const criteria = answered.filter((question) => question.criterion);
@@ -24,8 +35,13 @@ export function summaryOf({ answers, flag, comment }) {
   return parts.filter(Boolean).join(" · ");
 }
 
-// A copy of a <template>, and a way to reach its `data-` parts.
+/**
+ * A copy of a <template>, and a way to reach its `data-` parts.
+ * @param {string} id
+ * @returns {[HTMLElement, (name: string) => HTMLElement]}
+ */
 export function fromTemplate(id) {
-  const root = byId(id).content.firstElementChild.cloneNode(true);
+  const template = /** @type {HTMLTemplateElement} */ (byId(id));
+  const root = /** @type {HTMLElement} */ (template.content.firstElementChild.cloneNode(true));
   return [root, (name) => root.querySelector(`[data-${name}]`)];
 }

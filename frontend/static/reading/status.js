@@ -5,6 +5,10 @@ import { supply } from "./supply.js";
 
 const numbers = new Intl.NumberFormat(document.documentElement.lang);
 
+/**
+ * @param {string} attribute
+ * @param {string} name
+ */
 export function showOnly(attribute, name) {
   for (const element of document.querySelectorAll(`[data-${attribute}]`)) element.hidden = element.dataset[attribute] !== name;
 }
@@ -20,6 +24,7 @@ export function interlude() {
   return trouble ?? "loading";
 }
 
+/** @param {Batch} batch */
 function ending({ closed, paused, repeats_from: later, done }) {
   if (closed) return "closed";
   if (paused) return "paused";
@@ -28,6 +33,10 @@ function ending({ closed, paused, repeats_from: later, done }) {
   return done ? "all" : "nothing";
 }
 
+/**
+ * @param {string} state
+ * @param {{ unsavedChange: boolean, canGoBack: boolean }} room
+ */
 export function showStatus(state, { unsavedChange, canGoBack }) {
   const { waiting, refused, atRisk } = outbox;
   const troubles = [supply.trouble, outbox.trouble];
@@ -54,6 +63,6 @@ export function showStatus(state, { unsavedChange, canGoBack }) {
   showOnly("ending", ending(supply.batch));
   byId("correct-last").hidden = !canGoBack;
   byId("late").hidden = !supply.late;
-  byId("late-count").textContent = supply.late;
+  byId("late-count").textContent = String(supply.late);
   if (later) byId("later").textContent = new Date(later).toLocaleString(document.documentElement.lang, { dateStyle: "long", timeStyle: "short" });
 }

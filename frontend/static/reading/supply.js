@@ -5,22 +5,29 @@ import { settings } from "./settings.js";
 const RETRY_MS = 3000;
 const IDLE_MS = 15_000;
 const MOST_SKIPPED = 200;
+/** @type {Record<number, string>} */
 const TROUBLES = { 401: "signed-out", 403: "barred", 404: "barred" };
 
+/** @param {Entry} entry */
 const isFirstReading = (entry) => entry.study.slug === settings.study.slug && entry.first;
+/** @param {Entry[]} entries */
 const undelivered = (entries) => entries.filter(isFirstReading).map((entry) => entry.assignment.id);
 const lateHere = () => [...outbox.late].filter(([, study]) => study.slug === settings.study.slug).map(([id]) => id);
 
 // Events: "change".
 class Supply extends EventTarget {
+  /** @type {Assignment[]} */
   ahead = [];
   done = 0;
+  /** @type {Batch | null} */
   batch = null; // the server's last word
   finished = false;
+  /** @type {string | null} */
   trouble = null;
   #answeredMeanwhile = new Set();
   #asking = false;
   #askAgain = false;
+  /** @type {number} */
   #timer;
 
   constructor() {
@@ -34,6 +41,7 @@ class Supply extends EventTarget {
     document.addEventListener("visibilitychange", () => document.hidden || this.refill());
   }
 
+  /** @param {number} id */
   #answered(id) {
     this.done += 1;
     this.ahead = this.ahead.filter((assignment) => assignment.id !== id);
@@ -60,9 +68,10 @@ class Supply extends EventTarget {
 
   async #ask() {
     const [skip, waiting] = [undelivered(outbox.entries).slice(-MOST_SKIPPED), undelivered(outbox.waiting)];
-    const query = new URLSearchParams([["count", settings.held], ...skip.map((id) => ["skip", id])]);
+    const query = new URLSearchParams([["count", String(settings.held)], ...skip.map((id) => ["skip", String(id)])]);
     const lateBefore = lateHere();
     this.#answeredMeanwhile.clear();
+    /** @type {{ status: number, data?: Batch }} */
     const { status, data } = await call(`${settings.nextUrl}?${query}`);
     this.trouble = status === 200 ? null : (TROUBLES[status] ?? "offline");
     if (this.trouble) return;
@@ -81,7 +90,10 @@ class Supply extends EventTarget {
     return Math.max(this.batch?.late ?? 0, lateHere().length);
   }
 
-  // In a study with repeats, older readings leave the rater's sight, so that none can be copied.
+  /**
+   * In a study with repeats, older readings leave the rater's sight, so that none can be copied.
+   * @param {Assignment} reading
+   */
   isPutAway({ read_at: readAt, training }) {
     const until = this.batch?.put_away_until;
     return Boolean(until && readAt) && !training && Date.parse(readAt) <= Date.parse(until);

@@ -2,11 +2,16 @@
 import { outbox } from "./outbox.js";
 
 const notice = document.getElementById("unsent");
+/**
+ * @param {string} name
+ * @param {ParentNode} root
+ */
 const part = (name, root = notice) => root.querySelector(`[data-${name}]`);
 let listed = "";
 
+/** @param {Entry} entry */
 function refusedRow(entry) {
-  const row = notice.querySelector("template").content.cloneNode(true);
+  const row = /** @type {DocumentFragment} */ (notice.querySelector("template").content.cloneNode(true));
   part("reason", row).textContent = entry.refusal;
   part("summary", row).textContent = entry.summary;
   Object.assign(part("study", row), { textContent: entry.study.title, href: entry.study.url });
@@ -19,10 +24,10 @@ function show() {
   const { waiting, refused, atRisk, trouble, late } = outbox;
   notice.hidden = !waiting.length && !refused.length && !late.size;
   part("late").hidden = !late.size;
-  part("late-count").textContent = late.size;
+  part("late-count").textContent = String(late.size);
   part("late-studies").textContent = [...new Set([...late.values()].map((study) => study.title))].join(", ");
   part("waiting").hidden = !waiting.length;
-  part("count").textContent = waiting.length;
+  part("count").textContent = String(waiting.length);
   part("kept").hidden = atRisk;
   part("unkept").hidden = !atRisk;
   part("sign-in").hidden = trouble !== "signed-out";

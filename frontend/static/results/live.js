@@ -10,7 +10,12 @@ const live = document.getElementById("live");
 
 class Refused extends Error {}
 
+/**
+ * @param {string} url
+ * @param {number} timeout
+ */
 async function get(url, timeout) {
+  /** @type {RequestInit} */
   const options = { headers: { "X-Refresh": "1" }, cache: "no-store", signal: AbortSignal.timeout(timeout) };
   const response = await fetch(url, options);
   if (response.redirected || [401, 403, 404].includes(response.status)) throw new Refused();
@@ -27,6 +32,7 @@ async function catchUp() {
   morph(live, fresh);
 }
 
+/** @param {"offline" | "refused" | null} trouble */
 function say(trouble) {
   for (const id of ["offline", "refused"]) document.getElementById(id).hidden = id !== trouble;
   document.body.classList.toggle("connection-lost", Boolean(trouble));

@@ -1,5 +1,11 @@
 // Make an element equal to a newer copy by changing only what differs, so that focus, scroll and typed text stay.
 
+/** @typedef {ChildNode & Partial<HTMLDetailsElement>} AnyNode Text or an element. */
+
+/**
+ * @param {AnyNode} from
+ * @param {AnyNode} fresh
+ */
 function counterpart(from, fresh) {
   for (let node = from; node; node = node.nextSibling) {
     const alike = node.nodeName === fresh.nodeName && node.id === fresh.id;
@@ -9,6 +15,10 @@ function counterpart(from, fresh) {
   return null;
 }
 
+/**
+ * @param {ChildNode} from
+ * @param {ChildNode | null} end
+ */
 function removeUntil(from, end) {
   while (from !== end) {
     const next = from.nextSibling;
@@ -17,6 +27,10 @@ function removeUntil(from, end) {
   }
 }
 
+/**
+ * @param {AnyNode} shown
+ * @param {AnyNode} fresh
+ */
 export function morph(shown, fresh) {
   if (shown.isEqualNode(fresh) || shown.dataset?.keep !== undefined) return;
   if (shown.nodeType !== Node.ELEMENT_NODE) {

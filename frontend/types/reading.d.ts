@@ -1,0 +1,107 @@
+// What the reading room gets from the server and keeps in the browser. The API's side is in studies/api/reading.py.
+
+type Answer = string | number | null; // null is "cannot assess"
+type AnswersByKey = Record<string, Answer>;
+
+interface Assignment {
+  id: number;
+  image_url: string;
+  training: boolean;
+  seal: string;
+  read_at?: string;
+}
+
+// What a rater enters on one image.
+interface Content {
+  answers: AnswersByKey;
+  flag: string;
+  comment: string;
+}
+
+interface Reading extends Assignment, Content {
+  revision: number;
+  counted?: boolean;
+  feedback?: AnswersByKey;
+  // Only on one that is still in the outbox:
+  first?: boolean;
+  refused?: boolean;
+  unsent?: boolean;
+}
+
+// What is in view: a new image, or an earlier reading.
+type Item = Assignment & Partial<Reading>;
+
+interface Receipt extends Reading {
+  applied: boolean;
+}
+
+interface Batch {
+  assignments: Assignment[];
+  done: number;
+  total: number;
+  repeats_from: string | null;
+  put_away_until: string | null;
+  late: number;
+  arrived: number;
+  closed: boolean;
+  paused: boolean;
+  setup: string;
+}
+
+interface Study {
+  slug: string;
+  title: string;
+  url: string;
+}
+
+interface Question {
+  key: string;
+  title: string;
+  criterion: boolean;
+  definition: string;
+  words: Record<Answer, string> | null; // for 0 and 1, if it is binary
+}
+
+interface RoomSettings {
+  study: Study;
+  questions: Question[];
+  text: Record<string, string>;
+  nextUrl: string;
+  historyUrl: string;
+  readingUrl: string;
+  held: number;
+  setup: string;
+  unblinded: boolean;
+  startsWithInstructions: boolean;
+}
+
+// The room's elements, by id, that are more than plain ones.
+interface RoomElements {
+  comment: HTMLTextAreaElement;
+  feedback: HTMLTableElement;
+  flag: HTMLButtonElement;
+  reason: HTMLInputElement;
+  [id: string]: HTMLElement;
+}
+
+// A reading on its way to the server.
+interface Entry {
+  url: string;
+  study: Study;
+  assignment: Assignment;
+  first: boolean;
+  summary: string;
+  body: Content & { seal: string; seconds: number; corrects: number; submission_id?: string };
+  order?: number;
+  refusal?: string; // once the server has said no
+}
+
+interface OutboxNews {
+  entry: Entry;
+  receipt?: Receipt;
+  here?: boolean; // in this tab
+}
+
+interface EventTarget {
+  addEventListener(type: "added" | "delivered" | "dropped", listener: (event: CustomEvent<OutboxNews>) => unknown): void;
+}
