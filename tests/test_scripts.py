@@ -10,6 +10,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from tests.quick import SLOW_FILES
 from tests.shared_data import ROOT
 
 LOGGING_PYTHON = """#!/bin/sh
@@ -101,3 +102,7 @@ def test_the_javascript_tools_are_pinned_by_checksum_and_name_no_registry():
     locked = json.loads((ROOT / "package-lock.json").read_text())["packages"]
     assert declared == {name: locked[f"node_modules/{name}"]["version"] for name in declared}
     assert all("integrity" in each and "resolved" not in each for path, each in locked.items() if path)
+
+
+def test_the_quick_run_leaves_out_only_files_that_exist():
+    assert [pattern for pattern in SLOW_FILES if not any(ROOT.glob(f"tests/{pattern}"))] == []

@@ -55,6 +55,7 @@ def is_right(route, role, response):
     return status == 404 or (status == 403 and role in route.aware)
 
 
+@pytest.mark.slow
 @pytest.mark.django_db
 @pytest.mark.parametrize("name", AREAS)
 def test_each_role_reaches_only_its_routes(name):

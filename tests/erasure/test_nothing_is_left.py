@@ -131,6 +131,7 @@ def backbone():
     return classifiers.tiny_folder()
 
 
+@pytest.mark.slow
 def test_a_model_that_learned_from_it_is_deleted(backbone, study):
     with classifiers.working_here():
         experiment = classifiers.experiment_on(classifiers.add_drawings(study))

@@ -229,6 +229,7 @@ def test_undoing_a_correction_keeps_what_a_merged_rater_added(study):
         undo(other)
 
 
+@pytest.mark.slow
 def test_labels_from_before_imports_had_records_can_be_undone(transactional_db):
     study = make_study(pictures=1)
     submit(next_assignment(add_member(study, "ana")))

@@ -49,6 +49,7 @@ def test_one_ipv6_network_is_one_caller(client):
     assert statuses(client, 1, REMOTE_ADDR="2001:db8:1::1") == [401]
 
 
+@pytest.mark.slow
 def test_two_hundred_raters_behind_one_address_can_sign_in_within_a_minute(settings):
     settings.USER_RATE, settings.ANONYMOUS_RATE = shipped.USER_RATE, shipped.ANONYMOUS_RATE
     make_user("ana")

@@ -147,6 +147,7 @@ def _named(seed, errors, images):
     return {finding["rater"] for finding in found["findings"]} - {None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("raters", "images"), [(3, 30), (4, 100)])
 def test_equal_raters_are_seldom_singled_out(raters, images):
     assert sum(bool(_named(seed, [0.15] * raters, images)) for seed in range(40)) <= 4

@@ -186,6 +186,7 @@ ACTS = {
 }
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.sampled_from(sorted(ACTS)), min_size=2, max_size=7))
 def test_no_reply_goes_by_itself_against_an_opinion_or_news_and_none_is_stuck(acts):

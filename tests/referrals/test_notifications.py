@@ -54,6 +54,7 @@ def test_a_mail_failure_is_retried_and_blocks_nothing(smtp):
     assert len(smtp.messages) == 2
 
 
+@pytest.mark.slow
 def test_a_real_worker_sends_the_mail(smtp):
     smtp.server.start()
     with OneMachine(EMAIL_URL=f"smtp://{HOST}:{smtp.server.port}") as site:

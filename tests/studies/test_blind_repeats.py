@@ -35,6 +35,7 @@ class Rater:
         return self.client.get(f"/studies/{self.slug}/").context["own"].total
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gap", [0, 14])
 def test_a_rater_is_sent_the_same_whichever_images_come_back(gap):
     def watch(slug, repeated):
