@@ -145,12 +145,17 @@ class TableFlags:
         return left.strip(), right.strip()
 
     def table(self, proposal: Proposal[Table], options: Mapping[str, Any]) -> Table:
-        """The table, or a refusal that names a flag for each doubt."""
+        self.settle(proposal, options)
+        return proposal.require()
+
+    def settle(self, proposal: Proposal[Any], options: Mapping[str, Any]) -> None:
+        """Saves the mapping if that is wanted. Refuses a table that was not read, with a flag for each doubt."""
         if path := self._given(options, "save-mapping"):
             _save(proposal.mapping, Path(path))
         if proposal.doubts:
             raise InputError(told(proposal.doubts, self.remedy))
-        return proposal.require()
+        if proposal.error:
+            raise proposal.error
 
     def remedy(self, doubt: Doubt) -> str:
         flags = [f"  {self._flag(doubt.setting, choice.value)}  ({choice.label})" for choice in doubt.choices]

@@ -64,7 +64,7 @@ class Command(PlainCommand):
                 mapping = FLAGS.mapping(options).to_json() or None  # None asks for the remembered one
                 table = {"study": study, "data": metadata.read_bytes(), "mapping": mapping}
                 preview = imports.preview_table(purpose="metadata", **table)
-                FLAGS.table(preview.proposal, options)
+                FLAGS.settle(preview.proposal, options)
                 if options["dry_run"]:
                     self.stdout.write(preview.report["description"])
             if options["dry_run"]:
