@@ -3,9 +3,10 @@
 from concordance.errors import InputError
 from concordance.tables import headers
 from concordance.tables.mapping import Column
-from concordance.tables.names import listed
+from concordance.tables.names import listed, quoted
 from concordance.tables.roles import clues, name_parts
 from concordance.tables.roles.casting import Casting
+from concordance.tables.roles.strays import with_values_of_their_own
 
 
 def cast_raters_down_the_side(casting: Casting) -> bool:
@@ -56,6 +57,7 @@ def cast_images(casting: Casting) -> str:
             raise InputError(f"No column names the images. {casting.grid.header_sentence}")
         cause = f"No column names the images. The columns {listed(titles.values(), 4)} may each be one image."
         casting.ask_layout(cause, ["row-per-rater"])
+    strays = {} if parts else with_values_of_their_own(casting.grid, list(names), least_cells=2)
     for column, name in names.items():
         role = Column("answer", image=name, question=parts[column][1] if column in parts else "")
         if column in casting.given or name in images:
@@ -64,6 +66,9 @@ def cast_images(casting: Casting) -> str:
             casting.ignore([column])
         elif len(images) > len(set(names.values())) / 2 or (parts and column not in parts):
             casting.ask(column, "is not named like the other images.", ["ignored", (role, "Answers on an image")])
+        elif column in strays and len(casting.grid.uses(column)) > 1:
+            cause = f"does not look like an image: no other column has its values, such as {quoted(strays[column])}."
+            casting.ask(column, cause, ["ignored", (role, "Answers on an image")])
         else:
             casting.give(column, name_parts.beside_answers(role))
     return "row-per-rater"

@@ -1,17 +1,16 @@
 """Tables whose columns are raters, perhaps crossed with questions or rounds."""
 
-from collections import Counter
-
 from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
 from concordance.tables import headers
-from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, is_yes_or_no
+from concordance.tables.answers import answer_key
 from concordance.tables.headers import header_key
 from concordance.tables.mapping import Column
 from concordance.tables.names import folded, listed, quoted
 from concordance.tables.questions import match_question
-from concordance.tables.roles import clues, lists, name_parts, vote_counts
+from concordance.tables.roles import clues, name_parts, vote_counts
 from concordance.tables.roles.casting import IGNORED, Casting
+from concordance.tables.roles.strays import with_values_of_their_own
 
 _CROSSED = {
     "column-per-rater-and-question": ("rater", "question"),
@@ -139,19 +138,10 @@ def _refuse_answers_as_header(casting: Casting) -> None:
 
 def _odd_columns(casting: Casting, columns: list[int]) -> dict[int, str]:
     """Why some of the columns do not look like raters."""
-    grid, odd = casting.grid, {}
-    answers = {
-        at: {answer_key(text): text for text in grid.uses(at) if answer_key(text) not in NO_ANSWER} for at in columns
+    odd = {
+        column: f"does not look like a rater: no other column has its values, such as {quoted(example)}."
+        for column, example in with_values_of_their_own(casting.grid, columns).items()
     }
-    givers = Counter(answer for given in answers.values() for answer in given)
-    says_yes_or_no = [at for at in columns if answers[at] and is_yes_or_no(answers[at])]
-    for column, given in answers.items() if len(columns) > 1 else ():
-        own = [text for answer, text in given.items() if givers[answer] == 1 and answer not in BINARY_WORDS]
-        is_alone = len(columns) > 2 and len(own) == len(given) and sum(grid.uses(column).values()) >= 4
-        is_wider = len(own) >= 2 and len(says_yes_or_no) == len(columns) - 1 >= 2
-        is_unshared = len(own) >= max(5, len(givers) - len(own) + 1)
-        if own and (is_alone or is_wider or is_unshared) and not lists.holds_lists(own):
-            odd[column] = f"does not look like a rater: no other column has its values, such as {quoted(min(own))}."
     unlike = [at for at in columns if not clues.is_rater(casting.titles[at], casting.inquiry)]
     if len(unlike) == 1 and len(columns) > 3 and _follows_majority(casting, unlike[0], columns):
         odd[unlike[0]] = "is not named like the raters, and always agrees with their majority."

@@ -117,7 +117,9 @@ def _name_by_difference(casting: Casting, captions: dict[int, str]) -> None:
     words = {column: caption.split() for column, caption in captions.items()}
     start, end = _shared_words(list(words.values())), _shared_words([each[::-1] for each in words.values()])
     own = {column: " ".join(each[start : len(each) - end]).strip("?:,()") for column, each in words.items()}
-    if len(clues.images_among(list(own.values()), casting.inquiry)) == len(own):
+    are_single_words = start + end > 0 and all(len(name.split()) == 1 for name in own.values())
+    are_images = len(clues.images_among(list(own.values()), casting.inquiry)) == len(own)
+    if are_images or (are_single_words and len(set(own.values())) == len(own)):
         for column, name in own.items():
             casting.retitle(column, name)
 

@@ -11,7 +11,7 @@ from concordance.tables.roles import classes, clues
 from concordance.tables.roles.casting import Casting
 
 
-def _vote_columns(casting: Casting) -> list[int]:
+def _candidates(casting: Casting) -> list[int]:
     names = casting.answer_titles
     return [
         at
@@ -21,16 +21,27 @@ def _vote_columns(casting: Casting) -> list[int]:
     ]
 
 
+def _values(casting: Casting, column: int) -> set[str]:
+    return {plain_number(text) for text in casting.grid.uses(column) if answer_key(text) not in NO_ANSWER}
+
+
+def _is_count(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 6
+
+
+def _is_stray(casting: Casting, column: int) -> bool:
+    values = _values(casting, column)
+    return column not in casting.given and bool(values) and not any(map(_is_count, values))
+
+
+def _vote_columns(casting: Casting) -> list[int]:
+    return [column for column in _candidates(casting) if not _is_stray(casting, column)]
+
+
 def may_count_votes(casting: Casting) -> bool:
-    grid, columns = casting.grid, _vote_columns(casting)
-    values = {
-        plain_number(text) for column in columns for text in grid.uses(column) if answer_key(text) not in NO_ANSWER
-    }
-    return (
-        len(columns) > 1
-        and all(text.isascii() and text.isdigit() and len(text) < 6 for text in values)
-        and bool(values - {"0", "1"})
-    )
+    columns = _vote_columns(casting)
+    values = {text for column in columns for text in _values(casting, column)}
+    return len(columns) > 1 and all(map(_is_count, values)) and bool(values - {"0", "1"})
 
 
 def counts_votes(casting: Casting) -> bool:
@@ -73,4 +84,8 @@ def cast_counts(casting: Casting) -> str:
         question = diagnosis_key(inquiry.protocol) or ""
     for column, name in names.items():
         casting.give(column, Column("count", question=question, answer=name))
+    for column in _candidates(casting):
+        if column not in names:
+            image = ["image"] * (casting.one("image") is None)
+            casting.ask(column, "holds no counts of votes.", [*image, "ignored", "truth", "field"])
     return "vote-counts"

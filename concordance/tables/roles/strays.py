@@ -1,0 +1,25 @@
+"""Columns that stand among others of one question's answers, and hold something else."""
+
+from collections import Counter
+
+from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, is_yes_or_no
+from concordance.tables.grid import Grid
+from concordance.tables.roles import lists
+
+
+def with_values_of_their_own(grid: Grid, columns: list[int], least_cells: int = 4) -> dict[int, str]:
+    """Each such column, with one of its values. Sharing no value tells only in a column of `least_cells`."""
+    answers = {
+        at: {answer_key(text): text for text in grid.uses(at) if answer_key(text) not in NO_ANSWER} for at in columns
+    }
+    givers = Counter(answer for given in answers.values() for answer in given)
+    says_yes_or_no = [at for at in columns if answers[at] and is_yes_or_no(answers[at])]
+    strays = {}
+    for column, given in answers.items() if len(columns) > 1 else ():
+        own = [text for answer, text in given.items() if givers[answer] == 1 and answer not in BINARY_WORDS]
+        is_alone = len(columns) > 2 and len(own) == len(given) and sum(grid.uses(column).values()) >= least_cells
+        is_wider = len(own) >= 2 and len(says_yes_or_no) == len(columns) - 1 >= 2
+        is_unshared = len(own) >= max(5, len(givers) - len(own) + 1)
+        if own and (is_alone or is_wider or is_unshared) and not lists.holds_lists(own):
+            strays[column] = min(own)
+    return strays
