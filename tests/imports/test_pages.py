@@ -54,7 +54,7 @@ def test_a_plan_that_has_changed_is_shown_again(study):
     assert "nothing was stored" in said(again)
     assert "a Pigment network (D1) No Yes" in shown(again)
     assert answers(study) == {("a", "D1", 0): {"PN": 0}}
-    assert "Corrected: 1." in said(press(again, "import"))
+    assert "corrected or completed: 1." in said(press(again, "import"))
 
 
 def test_a_table_is_never_imported_as_what_another_tab_made_of_it(study):

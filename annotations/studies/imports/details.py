@@ -104,6 +104,7 @@ class DetailRows:
                 plan.examples.append(self._change(study.protocol, place.name, key, known[key], told[key]))
             fields.update(told)
             fullest = max(fullest, len({*known, *told}.difference(METADATA_FIELDS)))
+        plan.blank = Names.of([place.name for place in self.places if not self.rows[place.name]])
         plan.waiting = Names.of([p.name for p in self.places if p.image is None and p.name not in coming])
         if self.kind == "metadata":
             plan.private_fields = sorted(key.removeprefix(PRIVATE) for key in fields.difference(METADATA_FIELDS))

@@ -138,7 +138,15 @@ def _work_out(draft: Draft) -> Preview:
     if draft.chosen is None:
         draft.chosen, draft.remembered_id = preview.chosen.to_json(), preview.remembered
         _unchanged(draft).update(purpose=draft.purpose, chosen=draft.chosen, remembered=draft.remembered_id)
-    return replace(preview, remembered=draft.remembered_id)
+    return replace(preview, remembered=draft.remembered_id, also_holds=_also_holds(draft, data))
+
+
+def _also_holds(draft: Draft, data: bytes) -> str:
+    """A public data set's one table has both details and biopsies, and each import takes only its own part."""
+    other = {"metadata": "reference", "reference": "metadata"}.get(draft.purpose)
+    if other is None or draft.study.imports.filter(purpose=other, file_name=draft.file_name, undone_at=None).exists():
+        return ""
+    return other if other in _likely_purposes(draft.study, data) else ""
 
 
 def _likely_purposes(study: Study, data: bytes) -> Sequence[str]:

@@ -7,11 +7,11 @@ from django.db.models import Q
 
 from annotations.jobs.models import Job
 from annotations.studies.erasure import names
-from annotations.studies.erasure.mentions import is_distinctive
+from annotations.studies.erasure.mentions import Mentions, is_distinctive
 from annotations.studies.erasure.registry import Erasure, deletes_files, erases
 from annotations.studies.imports import direct, drafts, mappings
 from annotations.studies.imports.purposes import purposes
-from annotations.studies.models import DetailChange, Draft, Import, PendingDetails, PrivateFields
+from annotations.studies.models import DetailChange, Draft, Import, PendingDetails, PrivateFields, Study
 from concordance.tables import image_key
 from concordance.tables.image_names import folded_file_name
 
@@ -80,6 +80,17 @@ def clear_records(erasure: Erasure) -> None:
             params["mapping"] = mappings.without(params["mapping"], is_erased)
         result = job.result and {key: value for key, value in job.result.items() if key not in QUOTING_THE_TABLE}
         Job.objects.filter(pk=job.pk).update(params=params, result=result)
+
+
+def forget_names(study: Study, deleted: Collection[str]) -> None:
+    """Once an image is deleted, no withdrawal could find its names in the records."""
+    mentions = Mentions(deleted, spare_words=True)
+    for record in study.imports.all():
+        record.mapping, record.chosen = (
+            mappings.without(each, mappings.quoting(mentions)) for each in (record.mapping, record.chosen)
+        )
+        record.save(update_fields=["mapping", "chosen"])
+    mentions.blank(study.imports.all(), "file_name", "report")
 
 
 def _naming(erasure: Erasure) -> Callable[[str], bool]:

@@ -38,6 +38,7 @@ class Preview:
     """`plan` is None while the proposal has doubts or an error. `proposal.table` is not kept.
 
     `chosen` is the part of the mapping that a person gave, now or at the import whose id is `remembered`.
+    `also_holds` is another purpose that a draft's file seems to serve.
     """
 
     proposal: Proposal[Any]
@@ -45,6 +46,7 @@ class Preview:
     remembered: int | None = None
     plan: Plan | None = None
     report: dict[str, Any] = field(default_factory=dict)  # as the import would give it
+    also_holds: str = ""
 
 
 def preview_table(

@@ -1,5 +1,6 @@
 """Import a table of existing labels. It may add to or correct imported readings, but never one that was made here."""
 
+from collections import Counter
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -18,10 +19,11 @@ from annotations.studies.imports.purposes import Options, Purpose
 from annotations.studies.models import Assignment, Import, Member, Reading, Stage, Study, StudyImage
 from annotations.studies.selectors import known_images
 from annotations.studies.services import counts, details, images, repeats
-from concordance.labels import CANNOT_ASSESS, UNANSWERED
+from concordance.labels import CANNOT_ASSESS, UNANSWERED, is_anonymous
 from concordance.protocol import Question
 from concordance.tables import LabelTable, propose_labels
 from concordance.tables.mapping import TableMapping
+from concordance.tables.names import listed
 from concordance.tables.preview import Proposal
 
 BULK_ROWS = 2000
@@ -35,6 +37,7 @@ class Correction(NamedTuple):
     assignment: int
     before: Row
     after: Row
+    replaces: bool  # or else it only fills blanks
 
 
 class Labels(Purpose):
@@ -87,6 +90,8 @@ class Labels(Purpose):
 
         counted = self.report()
         plan.readings = ReadingsPlan(counted["added"], counted["corrected"], counted["unchanged"], self._examples())
+        plan.readings.completed = sum(not each.replaces for each in self._corrections.values())
+        plan.conflicts += self._leftover_votes(study, _places(self.images, image_ids))
         plan.new_raters, plan.new_images, plan.withdrawn = self._new_raters, Names.of(self._new_images), self._withdrawn
         coming = set(self._new_images)
         if self._details.rows:
@@ -125,11 +130,32 @@ class Labels(Purpose):
                 )
             else:
                 after = (merged, comment or old_comment)
-                self._corrections[slot] = Correction(assignment, (old_packed, old_comment), after)
+                replaces = contradicts or old_comment not in ("", after[1])
+                self._corrections[slot] = Correction(assignment, (old_packed, old_comment), after, replaces)
                 continue
             if len(conflicts) < MOST_CONFLICTS and conflict not in conflicts:
                 conflicts.append(conflict)
         self._corrections = dict(sorted(self._corrections.items()))
+
+    def _leftover_votes(self, study: Study, images: dict[int, int]) -> list[str]:
+        """A count is stored as that many readings, so a lower count cannot replace a higher one."""
+        if not any(map(is_anonymous, self._raters)):
+            return []
+        answered = cache(self._answered)
+        votes = Counter((slot[1], at) for slot, (packed, _comment) in self._rows.items() for at in answered(packed))
+        voters = [pk for pk, name in study.members.values_list("pk", "name") if is_anonymous(name)]
+        stored = Reading.objects.filter(assignment__member__in=voters, is_current=True)
+        earlier = Counter(
+            (images.get(image, -1), at)
+            for image, *packed in stored.values_list("assignment__image", *Packed._fields).iterator(10_000)
+            for at in answered(Packed(*packed))
+        )
+        fewer = sorted({image for (image, at), count in votes.items() if count < earlier[image, at]})
+        cause = _("An earlier table counted more votes on %s. Undo that import first, or its votes would stay.")
+        return [cause % listed(self.images[image] for image in fewer)] if fewer else []
+
+    def _answered(self, packed: Packed) -> list[int]:
+        return [at for at, code in enumerate(codewords.unpack(self._protocol, packed)) if code != UNANSWERED]
 
     def _combined(self, old: Packed, new: Packed) -> tuple[Packed, bool]:
         """A blank cell leaves the stored answer. Also says whether any stored answer is replaced."""
@@ -139,13 +165,15 @@ class Labels(Purpose):
 
     def _examples(self) -> list[Change]:
         found = []
-        for (rater, image, _occasion), (_assignment, before, after) in self._corrections.items():
+        for (rater, image, _occasion), (_assignment, before, after, replaces) in self._corrections.items():
+            if not replaces:
+                continue
             change = partial(Change, self.images[image], rater=self._raters[rater])
             codes = (codewords.unpack(self._protocol, packed) for packed, _comment in (before, after))
             for question, old, new in zip(self._protocol.questions, *codes, strict=True):
-                if old != new:
+                if old not in (new, UNANSWERED):
                     found.append(change(question.title, _answer_text(question, old), _answer_text(question, new)))
-            if before[1] != after[1]:
+            if before[1] not in (after[1], ""):
                 found.append(change(_("Comment"), before[1], after[1]))
             if len(found) >= MOST_EXAMPLES:
                 break

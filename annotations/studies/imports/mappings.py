@@ -1,21 +1,23 @@
 """Read a table with the mapping that was given, or else with the one that the study remembers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotations.studies.erasure.mentions import Mentions
+from annotations.studies.erasure.mentions import Mentions, is_distinctive
 from annotations.studies.imports.purposes import Options, Purpose
 from annotations.studies.models import Import, Study
+from annotations.studies.selectors import known_images
 from concordance.errors import InputError
+from concordance.tables import image_key
 from concordance.tables.headers import ANSWER, header_key
 from concordance.tables.mapping import ANSWER_ROLES, TableMapping
 from concordance.tables.preview import Proposal
 
 # The next file with the same columns may differ in these, and would be misread without a sign.
-OF_ONE_FILE = ("encoding", "question", "rater", "scale")
+OF_ONE_FILE = ("encoding", "question", "rater", "scale", "repeats", "unlisted")
 FINDS_THE_COLUMNS = ("separator", "sheets", "sheets_are", "header_rows")
 MOST_TRIED = 3
 
@@ -58,7 +60,22 @@ def _candidates(study: Study, purpose: type[Purpose], signature: str) -> Iterato
 def _kept(earlier: Import) -> TableMapping:
     kept = TableMapping.from_json({part: value for part, value in earlier.chosen.items() if part not in OF_ONE_FILE})
     of_one_file = _columns_of_one_file(TableMapping.from_json(earlier.mapping))
-    return replace(kept, columns={name: each for name, each in kept.columns.items() if name not in of_one_file})
+    return replace(
+        kept,
+        columns={name: each for name, each in kept.columns.items() if name not in of_one_file},
+        rows={number: row for number, row in kept.rows.items() if row.text},  # a bare number is any file's row
+        images=_lasting_matches(earlier.study, kept.images),
+    )
+
+
+def _lasting_matches(study: Study, matches: Mapping[str, str]) -> dict[str, str]:
+    """Not a row that was left out, a name such as `1` that any batch may use, or one that is an image's own."""
+    known = known_images(study) if matches else {}
+    return {
+        written: name
+        for written, name in matches.items()
+        if name and is_distinctive(key := image_key(written)) and known.get(key, name) == name
+    }
 
 
 def _columns_of_one_file(used: TableMapping) -> set[str]:

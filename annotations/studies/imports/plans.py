@@ -43,22 +43,26 @@ class Change:
 
 @dataclass
 class ReadingsPlan:
+    """`completed` are those among the `corrected` that only gain answers. `examples` are of what is replaced."""
+
     added: int = 0
     corrected: int = 0
     unchanged: int = 0
     examples: list[Change] = field(default_factory=list)
+    completed: int = 0
 
 
 @dataclass
 class DetailsPlan:
     """Counts of the table's images. One is `changed` if a known value would be replaced or taken back.
 
-    `waiting` are those among them that name no image yet.
+    `waiting` are those among them that name no image yet. Of the `unchanged`, the table says nothing about the `blank`.
     """
 
     new: int = 0
     changed: int = 0
     unchanged: int = 0
+    blank: Names = field(default_factory=Names)
     waiting: Names = field(default_factory=Names)
     examples: list[Change] = field(default_factory=list)
     private_fields: list[str] = field(default_factory=list)

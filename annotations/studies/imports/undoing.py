@@ -76,6 +76,7 @@ def undo_import(*, record: Import, actor: User | None, expected: str | None = No
         undo.apply(actor)
         record.undone_at, record.undone_by, record.undo_report = timezone.now(), actor, asdict(summary)
         record.mapping, record.chosen = {}, {}  # they were probably the mistake
+        record.report["description"] = ""  # it may name images that are gone, which no withdrawal could find
         record.save()
         if purposes[record.purpose].changes_results or summary.images_removed or summary.raters_removed:
             raise_revision(study)

@@ -20,6 +20,7 @@ from annotations.studies.erasure import erasing, names
 from annotations.studies.erasure.mentions import ERASED
 from annotations.studies.erasure.pictures import lock_consent
 from annotations.studies.erasure.rules import TYPED_IN_AUDIT
+from annotations.studies.imports.erasure import forget_names
 from annotations.studies.models import Assignment, Member, Reading, Reference, Stage, Study, StudyImage, Upload
 from annotations.studies.removal import registry, removing
 from annotations.studies.services import counts
@@ -62,6 +63,7 @@ def delete_image(*, image: StudyImage, actor: User | None, even_if_reserved: boo
         if not even_if_reserved:
             _require_none_open(image.assignments.all())
         removing.forget_file_names(image)
+        forget_names(study, [image.name, *image.aliases.values_list("name", flat=True)])
         removing.remove_images(study, [image.pk])
         _blank_typed(
             AuditEvent.objects.filter(subject=study.subject, action__startswith="image.", detail__number=image.number)

@@ -118,6 +118,7 @@ def merge_raters(*, duplicate: Member, into: Member, actor: User | None, as_repe
                 )
                 % {"duplicate": duplicate.name, "into": into.name, "images": listed(merge.differing_images())}
             )
+        _remember(study, duplicate, into)
         _move_readings(duplicate, into, merge)
         _hand_over(study, duplicate, into)
         remove_member(duplicate, into)
@@ -127,6 +128,17 @@ def merge_raters(*, duplicate: Member, into: Member, actor: User | None, as_repe
             repeats.plan_all(study)
         discard_summaries(study)
     return merge
+
+
+def _remember(study: Study, duplicate: Member, into: Member) -> None:
+    """The next table with the same columns would otherwise bring the duplicate back, and count one person twice."""
+    standing = study.imports.filter(purpose="labels", undone_at=None)
+    theirs = standing.filter(pk__in=Reading.objects.filter(assignment__member=duplicate).values("source"))
+    for record in standing.filter(signature__in=theirs.values("signature")):
+        matches = {duplicate.name: duplicate.name} | record.mapping.get("raters", {}) | record.chosen.get("raters", {})
+        merged = {written: into.name for written, name in matches.items() if name == duplicate.name}
+        record.chosen["raters"] = record.chosen.get("raters", {}) | merged
+        record.save(update_fields=["chosen"])
 
 
 def _assignments(member: Member) -> dict[Slot, Assignment]:

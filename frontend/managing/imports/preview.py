@@ -112,6 +112,7 @@ def _described(draft: Draft, shown: Preview) -> dict[str, Any]:
         "purposes": [(key, purpose.title) for key, purpose in purposes.items()],
         "name_length": PredictionSet.MAX_NAME_LENGTH if draft.purpose == Predictions.key else None,
         "remembered": draft.remembered,
+        "also_holds": shown.also_holds,
         "has_choices": bool(shown.chosen.to_json()),
     }
     if plan := shown.plan:
@@ -120,7 +121,7 @@ def _described(draft: Draft, shown: Preview) -> dict[str, Any]:
             "plan": plan,
             "description": shown.report["description"],
             "stored": sentences.what_is_stored(plan),
-            "left": sentences.what_is_left(plan),
+            "left": sentences.what_is_left_out(shown.proposal) + sentences.what_is_left(plan),
             "changes": [change for part in parts if part for change in part.examples],
         }
     return context

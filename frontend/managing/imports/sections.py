@@ -173,9 +173,18 @@ class Sections:
         for part in self._parts_of(column):
             value, of_part = getattr(column, part), (*setting, part)
             if part == "question":
-                yield Control(of_part, _("Question"), value or None, self._question_choices, "—", column=column)
+                yield Control(of_part, _("Question"), value or None, self._questions_for(value), "—", column=column)
             else:
                 yield Control(of_part, labels[part], value, kind="text", column=column, suggestions=f"{part}s")
+
+    def _questions_for(self, written: str) -> list[tuple[str, str]]:
+        """A column may call its question by the table's own word, which is shown as what it stands for."""
+        titles, key = dict(self._question_choices), self._mapping.questions.get(written)
+        if written in titles or key is None:
+            return self._question_choices
+        if key == LEFT_OUT:
+            return [(written, _("“%s”, left out") % written), *self._question_choices]
+        return [(written if each == key else each, title) for each, title in self._question_choices]
 
     def _parts_of(self, column: Column) -> list[str]:
         """Those that it has, and those that no other column supplies."""

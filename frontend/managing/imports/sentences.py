@@ -1,13 +1,15 @@
 """What an import would do, what it did, and what undoing it would do, a line for each thing."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from annotations.studies.imports.plans import MOST_EXAMPLES, DetailsPlan, Names, Plan
+from annotations.studies.imports.plans import MOST_EXAMPLES, DetailsPlan, Names, Plan, ReadingsPlan
 from annotations.studies.imports.undoing import Undoing
 from annotations.studies.models import Import
+from concordance.tables.mapping import LEFT_OUT
+from concordance.tables.preview import Proposal
 
 
 class Line(NamedTuple):
@@ -33,10 +35,12 @@ def _not_zero(*lines: Line) -> list[Line]:
 
 
 def what_is_stored(plan: Plan) -> list[Line]:
-    readings, results, details = plan.readings, plan.references or DetailsPlan(), plan.details or DetailsPlan()
+    readings = plan.readings or ReadingsPlan()
+    results, details = plan.references or DetailsPlan(), plan.details or DetailsPlan()
     return _not_zero(
-        Line(_("Readings to add"), readings.added if readings else 0),
-        Line(_("Readings to correct"), readings.corrected if readings else 0),
+        Line(_("Readings to add"), readings.added),
+        Line(_("Readings that gain answers, and lose none"), readings.completed),
+        Line(_("Readings to correct"), readings.corrected - readings.completed),
         _named(_("New raters"), plan.new_raters),
         _named(_("New images"), plan.new_images),
         Line(_("Images that get a reference result"), results.new),
@@ -48,12 +52,22 @@ def what_is_stored(plan: Plan) -> list[Line]:
     )
 
 
+def what_is_left_out(proposal: Proposal[Any]) -> list[Line]:
+    """A choice may be remembered from another file, so it is said beside the counts."""
+    return _not_zero(
+        _named(_("Sheets left out"), [name for name, is_read in proposal.sheets.items() if not is_read]),
+        _named(_("Raters left out"), [written for written, name in proposal.raters.items() if name == LEFT_OUT]),
+        _named(_("Images left out"), [written for written, name in proposal.images.items() if name == LEFT_OUT]),
+    )
+
+
 def what_is_left(plan: Plan) -> list[Line]:
     results, details = plan.references or DetailsPlan(), plan.details or DetailsPlan()
     waiting = max(results.waiting, details.waiting, key=lambda names: names.count)
     return _not_zero(
         Line(_("Readings already there"), plan.readings.unchanged if plan.readings else 0),
-        Line(_("Images whose reference result stays as it is"), results.unchanged),
+        Line(_("Images that already have this reference result"), results.unchanged - results.blank.count),
+        _named(_("Images for which the table gives no result"), results.blank),
         Line(_("Images whose details stay as they are"), details.unchanged),
         _named(_("Names that match no image yet, and apply when it arrives"), waiting),
         _named(_("Images that have no picture yet"), plan.without_picture if plan.readings else ()),
@@ -66,7 +80,7 @@ def what_is_left(plan: Plan) -> list[Line]:
 def of_import(record: Import) -> str:
     titles = {
         "added": _("Readings added"),
-        "corrected": _("Corrected"),
+        "corrected": _("Readings corrected or completed"),
         "unchanged": _("Already there"),
         "new_raters": _("New raters"),
         "new_images": _("New images"),
