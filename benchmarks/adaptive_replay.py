@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.big_study import throwaway_site
 from benchmarks.ground_truth_accuracy import DATA, score, with_reference
-from concordance.adaptive import readings_wanted
-from concordance.truth import certainty_of, infer
+from concordance.truth.adaptive import readings_wanted
+from concordance.truth.inference import certainty_of, infer
 
 SEEDS = 20
 

@@ -17,16 +17,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from annotations.classifiers.learning.backbone import Backbone
-from annotations.classifiers.learning.evaluation import auc, auc_gain
-from annotations.classifiers.learning.features import Features, no_progress
-from annotations.classifiers.learning.folders import Workbench, image_files
-from annotations.classifiers.learning.settings import Settings
-from annotations.classifiers.learning.targets import Targets
-from annotations.classifiers.learning.training import train
 from concordance.intervals import Estimate, wilson
+from concordance.learning.backbone import Backbone
+from concordance.learning.evaluation import auc, auc_gain
+from concordance.learning.features import Features, no_progress
+from concordance.learning.folders import Workbench, image_files
+from concordance.learning.settings import Settings
+from concordance.learning.splits import assign_folds, linked_groups
+from concordance.learning.targets import Targets
+from concordance.learning.training import train
 from concordance.protocol import Protocol, Question
-from concordance.splits import assign_folds, linked_groups
 from concordance.tables import image_key
 
 IMAGES = Path(__file__).resolve().parents[2] / "shared" / "data" / "images"

@@ -15,9 +15,9 @@ import httpx
 import numpy as np
 from scipy import stats
 
-from annotations.classifiers.learning.evaluation import auc
 from annotations.database import batches
 from benchmarks.classifier import CACHE, IMAGES, load
+from concordance.learning.evaluation import auc
 from concordance.tables import csv_chunks
 from tests.installation import OneMachine, current_agreement, wait_until
 

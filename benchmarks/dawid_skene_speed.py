@@ -14,9 +14,9 @@ from crowdkit.aggregation import DawidSkene
 
 from benchmarks.ground_truth_accuracy import CROWD, DATA
 from benchmarks.simulated_raters import noisy_study
-from concordance.dawid_skene import fit_dawid_skene
 from concordance.labels import Labels
 from concordance.tables import read_labels
+from concordance.truth.dawid_skene import fit_dawid_skene
 from concordance.votes import collect_votes
 
 ITERATIONS = 50

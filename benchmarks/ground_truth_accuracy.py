@@ -15,7 +15,7 @@ from concordance.labels import Labels
 from concordance.matching import matched_answers
 from concordance.protocol import Protocol
 from concordance.tables import read_label_set, read_labels
-from concordance.truth import METHODS, TIE_MARGIN, Method, infer
+from concordance.truth.inference import METHODS, TIE_MARGIN, Method, infer
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 CROWD = ("CF", "MS", "SP", "ZC_all", "ZC_in", "adult", "bird", "dog", "senti_1k", "trec")

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks.simulated_raters import graded_answers, labels_of, one_question
-from concordance import agreement
-from concordance.accuracy import score_each
-from concordance.cohen import PairTables
+from concordance.agreement import coefficients
+from concordance.agreement.cohen import PairTables
 from concordance.intervals import Estimate, Z
 from concordance.protocol import BINARY_LEVELS
+from concordance.truth.accuracy import score_each
 from concordance.votes import collect_votes
 
 IMAGES = 204
@@ -39,28 +39,28 @@ SCENARIOS: dict[str, dict[str, Any]] = {
 }
 
 
-def coefficients(answers: np.ndarray, levels: int) -> dict[str, Estimate]:
+def estimates(answers: np.ndarray, levels: int) -> dict[str, Estimate]:
     votes = collect_votes(labels_of(answers[..., None], one_question(levels)), 0)
-    splits, tables, first_pair = agreement.Splits.of(votes), PairTables.between_raters(votes), np.array([1])
+    splits, tables, first_pair = coefficients.Splits.of(votes), PairTables.between_raters(votes), np.array([1])
     found = {
         "Cohen": tables.kappas(first_pair)[0],
-        "Fleiss": agreement.fleiss_kappa(splits),
-        "Krippendorff": agreement.krippendorff_alpha(splits),
-        "AC1": agreement.gwet_ac(splits),
-        "raw agreement": agreement.percent_agreement(splits),
-        "positive agreement": agreement.specific_agreement(splits, levels - 1),
-        "negative agreement": agreement.specific_agreement(splits, 0),
-        "prevalence": agreement.prevalence(splits, levels - 1),
+        "Fleiss": coefficients.fleiss_kappa(splits),
+        "Krippendorff": coefficients.krippendorff_alpha(splits),
+        "AC1": coefficients.gwet_ac(splits),
+        "raw agreement": coefficients.percent_agreement(splits),
+        "positive agreement": coefficients.specific_agreement(splits, levels - 1),
+        "negative agreement": coefficients.specific_agreement(splits, 0),
+        "prevalence": coefficients.prevalence(splits, levels - 1),
     }
     if levels == 2:  # the first rater is scored with the third as the reference
         (score,) = score_each(np.zeros(len(answers)), 1, answers[:, 0], answers[:, 2], BINARY_LEVELS)
         found |= {name: getattr(score, name) for name in ("sensitivity", "specificity", "ppv", "npv", "accuracy")}
     else:
-        found["Krippendorff, ordinal"] = agreement.krippendorff_alpha(splits, ordinal=True)
-        for weighting in agreement.WEIGHTINGS:
+        found["Krippendorff, ordinal"] = coefficients.krippendorff_alpha(splits, ordinal=True)
+        for weighting in coefficients.WEIGHTINGS:
             found[f"Cohen, {weighting}"] = tables.kappas(first_pair, weighting)[0]
-            found[f"Fleiss, {weighting}"] = agreement.fleiss_kappa(splits, weighting)
-            found[f"AC2, {weighting}"] = agreement.gwet_ac(splits, weighting)
+            found[f"Fleiss, {weighting}"] = coefficients.fleiss_kappa(splits, weighting)
+            found[f"AC2, {weighting}"] = coefficients.gwet_ac(splits, weighting)
     return found
 
 
@@ -68,10 +68,10 @@ def coverage(scenario: str, studies: int, population: int = POPULATION) -> dict[
     """For each coefficient: the coverage of its interval and of value ± 1.96 SE, then the mean width of each."""
     rng, settings = np.random.default_rng(0), SCENARIOS[scenario]
     levels = len(settings["shares"])
-    truth = coefficients(graded_answers(rng, population, **settings), levels)
+    truth = estimates(graded_answers(rng, population, **settings), levels)
     outcomes = defaultdict(list)
     for _ in range(studies):
-        for name, found in coefficients(graded_answers(rng, IMAGES, **settings), levels).items():
+        for name, found in estimates(graded_answers(rng, IMAGES, **settings), levels).items():
             if found.ci is not None:
                 (low, high), true, reach = found.ci, truth[name].value, Z * found.se
                 outcomes[name].append((low <= true <= high, abs(found.value - true) <= reach, high - low, 2 * reach))

@@ -10,8 +10,8 @@ import time
 import numpy as np
 from PIL import Image, ImageDraw
 
-from annotations.images import fingerprints
-from annotations.images.cleaning import clean_image
+from concordance.pictures import fingerprints
+from concordance.pictures.cleaning import clean_image
 from consensus_app.demo.drawing import draw_lesion
 from consensus_app.demo.structures import STRUCTURES
 from tests.shared_data import SHARED_DATA

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.ground_truth_accuracy import DATA, with_reference
 from benchmarks.simulated_raters import noisy_study
 from concordance.labels import Labels
-from concordance.truth import METHODS, TIE, Method, infer, leaders
+from concordance.truth.inference import METHODS, TIE, Method, infer, leaders
 
 IMAGES, RATERS, PREVALENCES = (10, 20, 50, 100), (3, 4, 5), (0, 0.05, 0.2, 0.4)
 DIFFICULTIES = {"independent errors": 0.0, "misleading images": 0.7}

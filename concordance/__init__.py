@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from concordance.agreement.comparison import Comparison, compare
     from concordance.analysis import Analysis, analyze
-    from concordance.bcc import BCC_PROTOCOL
-    from concordance.comparison import Comparison, compare
     from concordance.errors import InputError
     from concordance.intervals import Estimate, wilson
     from concordance.labels import CANNOT_ASSESS, UNANSWERED, Labels, LabelSet, codeword, rater_label_set
     from concordance.protocol import Protocol, Question
+    from concordance.protocol.bcc import BCC_PROTOCOL
     from concordance.tables import read_label_set, read_labels
-    from concordance.truth import METHODS, STATUSES, Consensus, infer
+    from concordance.truth.inference import METHODS, STATUSES, Consensus, infer
 
 __all__ = [
     "BCC_PROTOCOL",
@@ -39,7 +39,17 @@ __all__ = [
     "wilson",
 ]
 
-_MODULES = ("errors", "protocol", "bcc", "labels", "intervals", "tables", "truth", "comparison", "analysis")
+_MODULES = (
+    "errors",
+    "protocol",
+    "protocol.bcc",
+    "labels",
+    "intervals",
+    "tables",
+    "truth.inference",
+    "agreement.comparison",
+    "analysis",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from concordance import agreement, dawid_skene, findings, hamming
-from concordance.accuracy import NO_DATA, Accuracy, Verification, score_consensus, score_each, verification
-from concordance.bands import band
-from concordance.cohen import PairKappa, PairTables
+from concordance import findings
+from concordance.agreement import coefficients, hamming
+from concordance.agreement.bands import band
+from concordance.agreement.cohen import PairKappa, PairTables
+from concordance.agreement.raters import calling, outvoted_beyond_chance
+from concordance.agreement.retest import Retest, Uncorrected
 from concordance.errors import InputError
 from concordance.intervals import Estimate, Floats
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, Labels, LabelSet, is_anonymous
 from concordance.matching import Matched, reference_answers
-from concordance.raters import calling, outvoted_beyond_chance
 from concordance.results import (
     Analysis,
     ConsensusCounts,
@@ -28,9 +29,10 @@ from concordance.results import (
     TruthDistances,
     WeightedAgreement,
 )
-from concordance.retest import Retest, Uncorrected
 from concordance.tables.names import listed
-from concordance.truth import (
+from concordance.truth import dawid_skene
+from concordance.truth.accuracy import NO_DATA, Accuracy, Verification, score_consensus, score_each, verification
+from concordance.truth.inference import (
     ADJUDICATED,
     DEFAULT_METHOD,
     METHODS,
@@ -165,12 +167,12 @@ class _Study:
 
         votes = ballot.votes if self.compared is self.first else collect_votes(labels, column, self.compared)
         named_votes = votes if self.paired is self.compared else collect_votes(labels, column, self.paired)
-        splits, tables = agreement.Splits.of(votes), PairTables.between_raters(named_votes)
+        splits, tables = coefficients.Splits.of(votes), PairTables.between_raters(named_votes)
         given = np.where(self.first, labels.answers[:, column], np.int16(UNANSWERED))
         raters = self._raters(column, given, votes, splits, verdicts[self.method].answers)
-        specific = {level: agreement.specific_agreement(splits, code) for code, level in enumerate(question.levels)}
+        specific = {level: coefficients.specific_agreement(splits, code) for code, level in enumerate(question.levels)}
         binary, ordinal = question.kind == "binary", question.kind == "ordinal"
-        fleiss = agreement.fleiss_kappa(splits)
+        fleiss = coefficients.fleiss_kappa(splits)
         verified, accuracy, consensus_accuracy = self._score(reference, given, unanchored)
         analysis = QuestionAnalysis(
             label=question.title,
@@ -180,19 +182,21 @@ class _Study:
             images=int(ballot.votes.weight.sum()),
             answers=int(np.count_nonzero(given >= 0)),
             cannot_assess=int(np.count_nonzero(given == CANNOT_ASSESS)),
-            prevalence={level: agreement.prevalence(splits, code) for code, level in enumerate(question.levels)},
+            prevalence={level: coefficients.prevalence(splits, code) for code, level in enumerate(question.levels)},
             cohen_kappa=self._pair_kappas(tables),
             cohen_summary=tables.summary(),
             fleiss_kappa=fleiss,
             band=band(fleiss.value),
-            gwet_ac1=agreement.gwet_ac(splits),
-            krippendorff_alpha=agreement.krippendorff_alpha(splits),
-            percent_agreement=agreement.percent_agreement(splits),
+            gwet_ac1=coefficients.gwet_ac(splits),
+            krippendorff_alpha=coefficients.krippendorff_alpha(splits),
+            percent_agreement=coefficients.percent_agreement(splits),
             positive_agreement=specific["1"] if binary else NOT_BINARY,
             negative_agreement=specific["0"] if binary else NOT_BINARY,
             specific_agreement=specific,
-            weighted={w: self._weighted(column, splits, tables, w) for w in agreement.WEIGHTINGS if ordinal},
-            krippendorff_alpha_ordinal=agreement.krippendorff_alpha(splits, ordinal=True) if ordinal else NOT_ORDINAL,
+            weighted={w: self._weighted(column, splits, tables, w) for w in coefficients.WEIGHTINGS if ordinal},
+            krippendorff_alpha_ordinal=coefficients.krippendorff_alpha(splits, ordinal=True)
+            if ordinal
+            else NOT_ORDINAL,
             dawid_skene=verdicts["dawid-skene"].fit,
             consensus={name: _count(verdict, question.levels) for name, verdict in verdicts.items()},
             raters=raters,
@@ -203,7 +207,7 @@ class _Study:
         outvoted = np.flatnonzero(outvoted_beyond_chance(votes, len(labels.protocol.questions), labels.is_person))
         return analysis, verdicts, {labels.raters[rater] for rater in outvoted}
 
-    def _pair_kappas(self, tables: PairTables, weighting: agreement.Weighting | None = None) -> list[PairKappa]:
+    def _pair_kappas(self, tables: PairTables, weighting: coefficients.Weighting | None = None) -> list[PairKappa]:
         names = self.labels.raters
         return [
             PairKappa(names[key // len(names)], names[key % len(names)], kappa)
@@ -211,19 +215,19 @@ class _Study:
         ]
 
     def _weighted(
-        self, column: int, splits: agreement.Splits, tables: PairTables, weighting: agreement.Weighting
+        self, column: int, splits: coefficients.Splits, tables: PairTables, weighting: coefficients.Weighting
     ) -> WeightedAgreement:
         intra = self.retest.kappas(column, weighting)
         return WeightedAgreement(
             cohen_kappa=self._pair_kappas(tables, weighting),
             cohen_summary=tables.summary(weighting),
-            fleiss_kappa=agreement.fleiss_kappa(splits, weighting),
-            gwet_ac2=agreement.gwet_ac(splits, weighting),
+            fleiss_kappa=coefficients.fleiss_kappa(splits, weighting),
+            gwet_ac2=coefficients.gwet_ac(splits, weighting),
             intra_rater_kappa=_by_person(self.labels, intra),
         )
 
     def _raters(
-        self, column: int, given: Codes, votes: Votes, splits: agreement.Splits, truth: Codes
+        self, column: int, given: Codes, votes: Votes, splits: coefficients.Splits, truth: Codes
     ) -> dict[str, RaterAnalysis]:
         labels, question = self.labels, self.labels.protocol.questions[column]
         count = len(labels.raters)
@@ -231,7 +235,7 @@ class _Study:
         answered, cannot_assess = by_code[:, -CANNOT_ASSESS:].sum(axis=1), by_code[:, 0]
         compared = np.where(self.compared, given, np.int16(UNANSWERED))
         scores = score_each(labels.rater, count, compared, truth[labels.image], question.levels)
-        without = agreement.fleiss_without_each_rater(votes, splits)
+        without = coefficients.fleiss_without_each_rater(votes, splits)
         callings = calling(votes, question, len(labels.protocol.questions), labels.is_person)
         intra = self.retest.kappas(column)
         return {

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator
 
-from concordance.bands import MIN_IMAGES, is_conclusive, is_low, kappa_text, percent_text
-from concordance.raters import Calling
+from concordance.agreement.bands import MIN_IMAGES, is_conclusive, is_low, kappa_text, percent_text
+from concordance.agreement.raters import Calling
 from concordance.results import Analysis, Finding, QuestionAnalysis
 from concordance.tables.names import counted
-from concordance.truth import Method
+from concordance.truth.inference import Method
 
 MAIN_GAIN = 0.20  # a whole Landis-Koch band
 NOTABLE_GAIN = 0.10

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from concordance.accuracy import Accuracy, Verification
-from concordance.cohen import PairKappa, PairSummary
-from concordance.hamming import Distances
+from concordance.agreement.cohen import PairKappa, PairSummary
+from concordance.agreement.hamming import Distances
+from concordance.agreement.raters import Calling
 from concordance.intervals import Estimate
 from concordance.plain import plain_fields
-from concordance.raters import Calling
-from concordance.truth import Consensus, Method, ModelFit
+from concordance.truth.accuracy import Accuracy, Verification
+from concordance.truth.inference import Consensus, Method, ModelFit
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from django.urls import Resolver404, resolve
 from django.utils.translation import gettext as _
 
 from annotations.accounts.authentication import bearer_of
-from annotations.images.limits import GIGABYTE, MAX_ARCHIVE_BYTES, MAX_FILE_BYTES, MEGABYTE
+from concordance.pictures.limits import GIGABYTE, MAX_ARCHIVE_BYTES, MAX_FILE_BYTES, MEGABYTE
 from concordance.tables.limits import MAX_BYTES as MAX_TABLE_BYTES
 from consensus_app.guards import Middleware
 from frontend.errors import error_page

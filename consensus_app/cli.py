@@ -4,8 +4,9 @@ import os
 import signal
 import sys
 
-# These work on files alone, so they leave no state behind.
-STATELESS_COMMANDS = {"ability", "analyze", "compare", "predict", "train", "help", "--help", "-h"}
+from concordance import cli
+
+HELP = ("help", "--help", "-h")
 NOT_ON_WINDOWS = (
     "The server does not run on Windows itself. Install WSL with `wsl --install` and run it there, or use Docker."
 )
@@ -23,25 +24,37 @@ def main() -> None:
 
 
 def _run(command: str) -> None:
-    from importlib.metadata import version
+    arguments = sys.argv[2:]
+    if command in ("version", "--version"):
+        from importlib.metadata import version
 
+        print(f"dermconsensus {version('dermconsensus')}")
+    elif command in cli.COMMANDS:
+        cli.main(command, arguments)
+    elif command == "help" and arguments and arguments[0] in cli.COMMANDS:
+        cli.main(arguments[0], ["--help"])
+    else:
+        _run_in_django(command)
+        if command in HELP and not arguments:
+            print("\n[on files, with no server]", *cli.COMMANDS, sep="\n    ")
+
+
+def _run_in_django(command: str) -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
+    from concordance.data_folder import data_folder
     from consensus_app import home
 
-    if command in ("version", "--version"):
-        print(f"dermconsensus {version('dermconsensus')}")
-        return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "consensus_app.settings")
-    if command not in STATELESS_COMMANDS:
+    if command not in HELP:  # help leaves no state behind
         if sys.platform == "win32":
             sys.exit(NOT_ON_WINDOWS)
         os.umask(0o077)  # the folder may have been made by someone else, open to all
         try:
             home.prepare()
         except OSError as error:
-            sys.exit(f"Cannot use {home.folder()}: {error.strerror}. Set DERMCONSENSUS_HOME to a writable folder.")
+            sys.exit(f"Cannot use {data_folder()}: {error.strerror}. Set DERMCONSENSUS_HOME to a writable folder.")
     try:
         import consensus_app.settings  # noqa: F401  (Django would hide a refusal behind "Unknown command")
     except ImproperlyConfigured as error:

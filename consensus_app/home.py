@@ -5,25 +5,19 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
-from platformdirs import user_data_path
-
+from concordance.data_folder import data_folder
 from concordance.errors import InputError
 
 
-def folder() -> Path:
-    return Path(os.environ.get("DERMCONSENSUS_HOME") or user_data_path("dermconsensus")).expanduser().resolve()
-
-
 def read(name: str) -> str:
-    path = folder() / name
+    path = data_folder() / name
     return path.read_text().strip() if path.exists() else ""
 
 
 def prepare() -> None:
     """Create the folder, private to this user, and a secret key unless the environment gives one."""
-    home = folder()
+    home = data_folder()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     os.environ["DERMCONSENSUS_HOME"] = str(home)  # child processes may start in another folder
     (home / "broker").mkdir(exist_ok=True)
@@ -37,9 +31,9 @@ def prepare() -> None:
 
 @contextlib.contextmanager
 def only_server() -> Iterator[None]:
-    with (folder() / "serve.lock").open("w") as lock:
+    with (data_folder() / "serve.lock").open("w") as lock:
         try:
             os.lockf(lock.fileno(), os.F_TLOCK, 0)
         except OSError:
-            raise InputError(f"Another server is already using {folder()}. Stop it first.") from None
+            raise InputError(f"Another server is already using {data_folder()}. Stop it first.") from None
         yield

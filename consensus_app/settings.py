@@ -13,7 +13,8 @@ import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from annotations.images.limits import GIGABYTE, MAX_ARCHIVE_BYTES
+from concordance.data_folder import data_folder
+from concordance.pictures.limits import GIGABYTE, MAX_ARCHIVE_BYTES
 from consensus_app import file_store, home, redis_url
 
 env = environ.Env()
@@ -38,7 +39,7 @@ def _service(name: str, example: str, parse: Callable[[str], Any], *schemes: str
     raise ImproperlyConfigured(f"{name} must look like {example}. In a password, write / as %2F and @ as %40.")
 
 
-HOME = home.folder()
+HOME = data_folder()
 PRODUCTION = env.str("DERMCONSENSUS_PROFILE", "") == "production"
 if PRODUCTION:
     required = ("DERMCONSENSUS_SECRET_KEY", "DERMCONSENSUS_HOSTS", "DATABASE_URL", "REDIS_URL")

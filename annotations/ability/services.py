@@ -29,7 +29,7 @@ from concordance import ability
 from concordance.ability.extra import require_extra
 from concordance.ability.models import DEFAULT_MODEL
 from concordance.errors import InputError
-from concordance.truth import Method
+from concordance.truth.inference import Method
 
 FIT_JOB = "ability.fit"
 ALL_MODELS = "all"

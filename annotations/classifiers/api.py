@@ -11,12 +11,12 @@ from rest_framework.response import Response
 from annotations.accounts.services import audit
 from annotations.api import FILE_RESPONSE
 from annotations.classifiers import plans, selectors, services
-from annotations.classifiers.learning.diagnoses import diagnosis_outputs, likeliest
-from annotations.classifiers.learning.settings import MAX_SEED
 from annotations.classifiers.models import SIDES, Experiment
 from annotations.errors import Conflict
 from annotations.jobs.api import JobSerializer
 from annotations.studies.api.base import StudyView
+from concordance.learning.diagnoses import diagnosis_outputs, likeliest
+from concordance.learning.settings import MAX_SEED
 from concordance.tables import csv_chunks
 
 SOURCES = "rater:NAME, majority, dawid-skene, auto, consensus, reference or release:N"

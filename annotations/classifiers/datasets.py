@@ -8,8 +8,6 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from annotations.classifiers import plans
-from annotations.classifiers.learning.experiment import Dataset
-from annotations.classifiers.learning.targets import Targets, targets_for
 from annotations.classifiers.plans import Plan
 from annotations.consensus import final
 from annotations.consensus.computation import Inputs, read_inputs
@@ -20,8 +18,10 @@ from annotations.studies.groups import groups_of
 from annotations.studies.models import Study, StudyImage
 from concordance.errors import InputError
 from concordance.labels import LabelSet, rater_label_set
-from concordance.splits import assign_folds, assign_splits, refuse_collapsed
-from concordance.truth import Method, certainty_of, infer
+from concordance.learning.experiment import Dataset
+from concordance.learning.splits import assign_folds, assign_splits, refuse_collapsed
+from concordance.learning.targets import Targets, targets_for
+from concordance.truth.inference import Method, certainty_of, infer
 
 # Of an answer that `auto` would not give. Its calibrated probability would teach the model `auto`'s answer instead.
 DISPUTED_SURENESS = 2 / 3

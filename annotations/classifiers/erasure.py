@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from annotations.accounts.services import audit
 from annotations.classifiers import workspace
-from annotations.classifiers.learning.features import entry_folder
 from annotations.classifiers.models import SIDES, Experiment, ExperimentImage, Suggestion, TrainedModel
 from annotations.classifiers.services import TRIAGE_SUBJECT
 from annotations.jobs.models import OPEN_STATES
 from annotations.studies.erasure.registry import Erasure, deletes_files, erases, holds_nothing
+from concordance.learning.features import entry_folder
 
 holds_nothing(Experiment)  # figures over all its test images
 holds_nothing(Suggestion)  # part of the clinical record; it goes with the picture

@@ -10,7 +10,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.classifiers.datasets import StudyData, read_study
-from annotations.classifiers.learning.classifier import Classifier
 from annotations.classifiers.models import SIDES, Experiment, ExperimentImage, TrainedModel
 from annotations.classifiers.plans import RANDOM, Plan, title_of
 from annotations.classifiers.workspace import ISOLATED, fetch_features, workspace
@@ -21,6 +20,7 @@ from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.near_duplicates import complete_fingerprints
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
+from concordance.learning.classifier import Classifier
 
 
 def carry_out(run: Run, experiment: Experiment) -> None:

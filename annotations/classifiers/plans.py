@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from annotations.classifiers.learning.settings import Settings
 from annotations.studies.models import Reference, Study
 from annotations.studies.models.study import Method
 from annotations.studies.selectors import raters_of
 from concordance.errors import InputError
 from concordance.labels import is_anonymous
+from concordance.learning.settings import Settings
 from concordance.tables import natural_key
 
 CONSENSUS, REFERENCE, REFERENCE_FIRST, RANDOM = "consensus", "reference", "reference-first", "random"

@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
-from annotations.classifiers.learning.backbone import MISSING_EXTRA, extra_is_installed
 from annotations.classifiers.models import Experiment, TrainedModel
 from annotations.classifiers.plans import Plan, title_of
 from annotations.errors import Conflict
@@ -18,6 +17,7 @@ from annotations.jobs.models import OPEN_STATES
 from annotations.studies.models import Study
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
+from concordance.learning.backbone import MISSING_EXTRA, extra_is_installed
 
 EXPERIMENT_JOB = "classifiers.experiment"
 PURGE_JOB = "classifiers.purge"

@@ -4,14 +4,14 @@ import numpy as np
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from annotations.classifiers.learning.features import open_picture
-from annotations.classifiers.learning.heat_maps import overlay
 from annotations.classifiers.models import Suggestion, TrainedModel
 from annotations.classifiers.workspace import ISOLATED, fetch_pictures, workspace
 from annotations.images.models import ImageFile
 from annotations.images.selectors import image_bytes
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.run import Run
+from concordance.learning.features import open_picture
+from concordance.learning.heat_maps import overlay
 
 
 def score_images(run: Run, model: TrainedModel, files: list[ImageFile]) -> list[Suggestion]:

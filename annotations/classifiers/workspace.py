@@ -11,7 +11,6 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from annotations.classifiers.learning.features import entry_folder, entry_name, read_entry
 from annotations.database import batches
 from annotations.images.models import ImageFile
 from annotations.images.selectors import image_bytes
@@ -20,8 +19,9 @@ from annotations.jobs.isolated import call_isolated
 from annotations.jobs.registry import LONGEST_JOB_SECONDS
 from annotations.jobs.run import Run
 from annotations.studies.models import StudyImage
+from concordance.learning.features import entry_folder, entry_name, read_entry
 
-ISOLATED = "annotations.classifiers.learning.isolated"
+ISOLATED = "concordance.learning.isolated"
 PICTURES_AT_ONCE = 250
 
 

@@ -9,10 +9,10 @@ from annotations.studies import codewords
 from annotations.studies.counted import VOTES
 from annotations.studies.models import Reading, StudyImage
 from annotations.studies.selectors import Access
-from concordance.adaptive import WITHOUT_MAJORITY
 from concordance.labels import UNANSWERED
 from concordance.protocol import Question
-from concordance.truth import STATUSES
+from concordance.truth.adaptive import WITHOUT_MAJORITY
+from concordance.truth.inference import STATUSES
 
 
 @dataclass(frozen=True)

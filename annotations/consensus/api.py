@@ -17,7 +17,7 @@ from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies.api.base import AnswerField, StudyView
 from annotations.studies.api.tables import TableReport, TableUpload, TableView, upload_schema
-from concordance.truth import METHODS
+from concordance.truth.inference import METHODS
 
 
 class Agreement(StudyView):

@@ -9,7 +9,7 @@ from annotations.consensus.scanning import is_large, remembered
 from annotations.consensus.selectors import parts_of
 from annotations.consensus.sources import Sources
 from annotations.studies.groups import groups_of
-from concordance.comparison import compare
+from concordance.agreement.comparison import compare
 from concordance.errors import InputError
 from concordance.labels import LabelSet
 from concordance.protocol import Protocol

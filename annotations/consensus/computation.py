@@ -8,7 +8,7 @@ from annotations.database import consistent_read
 from annotations.studies.snapshot import Snapshot, take_snapshot
 from concordance.analysis import Analysis, analyze
 from concordance.intervals import Floats
-from concordance.truth import Method, certainty_of
+from concordance.truth.inference import Method, certainty_of
 
 
 @dataclass(frozen=True, eq=False)

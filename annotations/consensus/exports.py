@@ -22,7 +22,7 @@ from annotations.studies.models import Reading, Study, StudyImage
 from concordance.labels import codeword
 from concordance.protocol import Protocol
 from concordance.tables.exported import HISTORY_COLUMNS
-from concordance.truth import STATUSES
+from concordance.truth.inference import STATUSES
 
 Scope = Literal["current", "counted", "history"]
 READING_COLUMNS = ("codeword", "occasion", "revision", "blind", "surplus", "seconds", "submitted_at", "flag", "comment")

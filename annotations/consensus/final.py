@@ -11,7 +11,7 @@ from annotations.consensus.models import Decision
 from annotations.studies.models import Study
 from concordance.labels import Codes
 from concordance.protocol import Protocol
-from concordance.truth import ADJUDICATED
+from concordance.truth.inference import ADJUDICATED
 
 Decided = tuple[int, str, str]  # image id, question key, level
 

@@ -12,7 +12,7 @@ from annotations.consensus.final import Truth
 from annotations.studies.snapshot import Snapshot
 from concordance.intervals import Floats
 from concordance.labels import UNANSWERED, Codes, Indices
-from concordance.truth import METHODS, Consensus, Method
+from concordance.truth.inference import METHODS, Consensus, Method
 
 NUMBERS_PER_PART = 1024
 MILLION = 1e6  # probabilities are stored in millionths, which is all that exports print, at a third of the size

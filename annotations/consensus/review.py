@@ -11,9 +11,9 @@ from annotations.studies import codewords
 from annotations.studies.counted import VOTES
 from annotations.studies.models import Reading, Study
 from annotations.studies.snapshot import Snapshot
-from concordance.adaptive import WITHOUT_MAJORITY, lacks_majority
 from concordance.intervals import Floats
-from concordance.truth import INFERRED
+from concordance.truth.adaptive import WITHOUT_MAJORITY, lacks_majority
+from concordance.truth.inference import INFERRED
 
 QUEUE_LENGTH = 500  # each decision brings a recompute, which refills it
 

@@ -15,7 +15,7 @@ from annotations.consensus.sources import FINAL, Sources
 from annotations.studies.models import StudyImage
 from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, Codes
-from concordance.truth import STATUSES, TIE
+from concordance.truth.inference import STATUSES, TIE
 from concordance.votes import Mask
 
 SHOWS = ("read", "answered", "shared", "disagreement", "agree", "differ", "declined", *STATUSES)

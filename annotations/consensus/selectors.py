@@ -18,7 +18,7 @@ from annotations.studies.selectors import Access
 from annotations.studies.services.revisions import RECOMPUTE_JOB
 from concordance.analysis import analyze
 from concordance.labels import Labels
-from concordance.truth import Method
+from concordance.truth.inference import Method
 
 
 @dataclass(frozen=True)

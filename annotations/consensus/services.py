@@ -20,10 +20,10 @@ from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import EVERYONE, Mode, Stage, Study, StudyImage
 from annotations.studies.services import assignments
 from annotations.studies.services.revisions import RECOMPUTE_JOB, STUDY_LOCK, changing, request_recompute
-from concordance.adaptive import readings_wanted
 from concordance.errors import InputError
 from concordance.tables import parse_answer
-from concordance.truth import ADJUDICATED
+from concordance.truth.adaptive import readings_wanted
+from concordance.truth.inference import ADJUDICATED
 
 CURRENT = Q(result__revision__gte=F("revision"), result__format=RESULT_FORMAT)
 

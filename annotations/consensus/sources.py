@@ -17,7 +17,7 @@ from annotations.consensus.parts import Part
 from annotations.studies.models import Study
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, is_anonymous
-from concordance.truth import METHODS
+from concordance.truth.inference import METHODS
 
 FINAL = "consensus:final"
 

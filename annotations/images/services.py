@@ -17,7 +17,7 @@ from annotations.images.selectors import image_bytes
 from annotations.jobs import services as jobs
 
 if TYPE_CHECKING:
-    from annotations.images.cleaning import CleanImage
+    from concordance.pictures.cleaning import CleanImage
 
 PURGE_JOB = "images.purge"
 
@@ -34,7 +34,7 @@ def save_file(path: str, content: File) -> None:
 
 def store_image(data: bytes) -> ImageFile:
     """Clean a picture and store it. This takes a while, so call it outside any transaction."""
-    from annotations.images.cleaning import clean_image  # the decoders are slow to import
+    from concordance.pictures.cleaning import clean_image  # the decoders are slow to import
 
     return store_clean(clean_image(data))[0]
 
@@ -57,7 +57,7 @@ def store_clean(clean: "CleanImage") -> tuple[ImageFile, bool]:
 
 def fill_fingerprints(files: Iterable[ImageFile]) -> None:
     """For those that have none yet. A lost or damaged thumbnail gives an empty one, until an upload mends it."""
-    from annotations.images.fingerprints import fingerprint_of
+    from concordance.pictures.fingerprints import fingerprint_of
 
     lacking = [file for file in files if file.fingerprint is None]
     for file in lacking:

@@ -10,9 +10,9 @@ from annotations.referrals.diagnoses import meaning
 from annotations.referrals.models import Opinion
 from annotations.referrals.wording import is_rediagnosed, present_diagnosis, present_outcome
 from annotations.studies.codewords import parse_answers
-from concordance.bcc import BCC_PROTOCOL
 from concordance.labels import Labels
-from concordance.truth import INFERRED, SPLIT, STATUSES, infer
+from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.truth.inference import INFERRED, SPLIT, STATUSES, infer
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from annotations.referrals import selectors
 from annotations.referrals.models import Histology, Opinion, Outcome, Priority, Referral
 from annotations.referrals.models.referrals import OPEN
 from annotations.referrals.selectors.lists import overdue
-from concordance.bcc import BCC_PROTOCOL
 from concordance.intervals import Estimate, Floats, wilson
+from concordance.protocol.bcc import BCC_PROTOCOL
 
 
 class _Tally(NamedTuple):

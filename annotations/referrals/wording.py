@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from annotations.referrals.diagnoses import meaning, names_bcc
 from annotations.referrals.models import Opinion
-from concordance.bcc import BCC_PROTOCOL
+from concordance.protocol.bcc import BCC_PROTOCOL
 
 # A network points to a melanocytic lesion. Each of the other six criteria points to BCC.
 NETWORK = "PN"

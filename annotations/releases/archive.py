@@ -20,9 +20,9 @@ from annotations.releases.methods.prose import software
 from annotations.releases.models import Release
 from annotations.releases.tables import picture_name, tables_of
 from concordance.errors import InputError
-from concordance.splits import SPLITS
+from concordance.learning.splits import SPLITS
 from concordance.tables import csv_chunks
-from concordance.truth import STATUSES
+from concordance.truth.inference import STATUSES
 
 Progress = Callable[[int, int, str], None]
 

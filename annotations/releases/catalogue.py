@@ -8,7 +8,7 @@ from annotations.studies.groups import groups_of
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.near_duplicates import near_duplicate_groups
 from concordance.body_regions import coarse_site
-from concordance.splits import distinct_lesions
+from concordance.learning.splits import distinct_lesions
 
 OLDEST_AGE = 90  # so few are older that an exact age could name them
 

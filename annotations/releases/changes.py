@@ -20,10 +20,10 @@ from annotations.releases.prepared import prepare
 from annotations.releases.pseudonyms import anonymous_places, pseudonym
 from annotations.releases.selectors import Holding, contents_of, require_built
 from annotations.studies.models import StudyImage
+from concordance.learning.splits import SPLITS
 from concordance.protocol import Protocol, Question
-from concordance.splits import SPLITS
 from concordance.tables import answer_text
-from concordance.truth import STATUSES
+from concordance.truth.inference import STATUSES
 from concordance.votes import Mask
 
 COMPARE_JOB = "releases.compare"

@@ -18,7 +18,7 @@ from annotations.studies.snapshot import Snapshot
 from concordance.analysis import Analysis
 from concordance.labels import UNANSWERED, Labels, LabelSet, is_anonymous
 from concordance.tables import natural_key
-from concordance.truth import STATUSES, UNREAD
+from concordance.truth.inference import STATUSES, UNREAD
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from annotations.releases.methods import methods_of
 from annotations.releases.methods.prose import joined, readings_count
 from annotations.releases.models import Release
 from annotations.releases.tables import Table
-from concordance.splits import SPLITS
+from concordance.learning.splits import SPLITS
 from concordance.tables.names import counted
 
 OTHER_FILES = {

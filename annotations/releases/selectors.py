@@ -18,8 +18,8 @@ from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.selectors import Access
 from concordance.labels import LabelSet, is_anonymous
+from concordance.learning.splits import SPLITS
 from concordance.protocol import Protocol
-from concordance.splits import SPLITS
 
 Holding = Release.images.through
 

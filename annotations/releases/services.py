@@ -35,7 +35,7 @@ from annotations.studies.models import Study, StudyImage
 from annotations.studies.near_duplicates import complete_fingerprints
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
-from concordance.splits import SPLITS
+from concordance.learning.splits import SPLITS
 
 BUILD_JOB = "releases.build"
 MOST_WAITING = 20

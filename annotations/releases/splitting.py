@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from annotations.releases.models import Release
 from annotations.releases.selectors import contents_of
-from concordance.splits import SPLITS, assign_splits, refuse_collapsed
+from concordance.learning.splits import SPLITS, assign_splits, refuse_collapsed
 
 
 def splits_of(release: Release, image_ids: Sequence[int], groups: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from annotations.releases.pseudonyms import numbered_name
 from concordance.labels import CANNOT_ASSESS, Codes, codeword
 from concordance.protocol import Protocol, Question
 from concordance.tables import answer_text
-from concordance.truth import ADJUDICATED, STATUSES
+from concordance.truth.inference import ADJUDICATED, STATUSES
 
 
 class Column(NamedTuple):

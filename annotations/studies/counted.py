@@ -4,7 +4,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from annotations.studies import codewords
 from annotations.studies.models import Reading, Study
-from concordance.retest import Uncorrected
+from concordance.agreement.retest import Uncorrected
 
 ANALYSED = Q(
     assignment__member__excluded_reason="", assignment__image__excluded_reason="", assignment__image__is_training=False

@@ -2,7 +2,7 @@
 
 from annotations.studies.models import Study, StudyImage
 from annotations.studies.near_duplicates import near_duplicate_groups
-from concordance.splits import linked_groups
+from concordance.learning.splits import linked_groups
 
 
 def groups_of(study: Study) -> dict[int, str]:

@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.errors import Unavailable
-from annotations.images import archives, limits
 from annotations.jobs.models import Job
 from annotations.jobs.run import Run
 from annotations.studies.erasure.mentions import blank_file_names, listed_names
@@ -22,6 +21,7 @@ from annotations.studies.services import images, uploads
 from annotations.studies.services.attaching import ImagesReport
 from annotations.studies.services.images import Source
 from concordance.errors import InputError
+from concordance.pictures import archives, limits
 
 MOST_TABLES = 20
 

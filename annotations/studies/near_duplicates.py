@@ -26,7 +26,7 @@ def near_duplicate_groups(study: Study) -> Groups:
 @lru_cache(maxsize=32)
 def _groups(study_id: int, state: tuple[object, ...]) -> Groups:
     """`state` changes with the study's pictures, but not with its readings as its revision does."""
-    from annotations.images.fingerprints import groups_of_copies  # the decoders are slow to import
+    from concordance.pictures.fingerprints import groups_of_copies  # the decoders are slow to import
 
     images = StudyImage.objects.filter(study=study_id, file__fingerprint__isnull=False).order_by("number")
     rows = [(pk, bytes(taken)) for pk, taken in images.values_list("pk", "file__fingerprint") if taken]

@@ -10,8 +10,8 @@ from annotations.database import NumberList, consistent_read
 from annotations.studies import codewords, selectors
 from annotations.studies.counted import UNFLAGGED, uncorrected_readings
 from annotations.studies.models import Mode, Reading, Reference, Study, StudyImage
+from concordance.agreement.retest import Uncorrected
 from concordance.labels import Labels, LabelSet
-from concordance.retest import Uncorrected
 from concordance.tables import natural_key
 
 

@@ -13,7 +13,7 @@ from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.matching import matched_answers
 from concordance.protocol import Protocol, Question
 from concordance.tables.names import counted, natural_key
-from concordance.truth import DEFAULT_METHOD, SPLIT, Method, infer
+from concordance.truth.inference import DEFAULT_METHOD, SPLIT, Method, infer
 
 TruthSource = Literal["reference", "consensus", "leave-one-out"]
 TRUTH_SOURCES: tuple[TruthSource, ...] = get_args(TruthSource)

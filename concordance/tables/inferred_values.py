@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED
 from concordance.protocol import MAX_LEVELS, Protocol, Question
+from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import headers
 from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, number, plain_number
 from concordance.tables.diagnoses import known_diagnosis, no_result_code

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
+from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables.headers import header_key
 from concordance.tables.names import counted, listed, natural_key, quoted
 

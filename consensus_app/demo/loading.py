@@ -13,10 +13,10 @@ from annotations.referrals.models import Referral
 from annotations.studies import imports
 from annotations.studies.models import Role, Study
 from annotations.studies.services import images, members, studies
-from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
+from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import read_labels
-from concordance.truth import infer
+from concordance.truth.inference import infer
 from consensus_app.demo.clinic import load_referrals
 from consensus_app.demo.drawing import draw_lesion
 

@@ -15,10 +15,10 @@ from annotations.consensus import adjudication, final, selectors, services
 from annotations.studies.codewords import answer_value
 from annotations.studies.selectors import Access, images_for
 from annotations.studies.services.revisions import locked
-from concordance.adaptive import WITHOUT_MAJORITY
 from concordance.labels import CANNOT_ASSESS
 from concordance.protocol import Question
-from concordance.truth import STATUSES
+from concordance.truth.adaptive import WITHOUT_MAJORITY
+from concordance.truth.inference import STATUSES
 from frontend.answers import DIGITS, answer_label
 from frontend.forms import posted, refusals_on
 from frontend.pages import study_page

@@ -5,7 +5,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from scipy.special import stdtr
 
-from concordance.comparison import holm, is_significant
+from concordance.agreement.comparison import holm, is_significant
 
 FEW_CASES = 10  # positives, and negatives, from different lesions or patients
 LEVEL = 0.05

@@ -6,11 +6,11 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from annotations.classifiers import selectors, services
-from annotations.classifiers.learning.backbone import extra_is_installed
 from annotations.classifiers.models import TrainedModel
 from annotations.jobs.models import State
 from annotations.jobs.selectors import jobs_for
 from annotations.referrals.triage import TRIAGE_JOB
+from concordance.learning.backbone import extra_is_installed
 from frontend.pages import admin_page, outcome, user_of
 from frontend.writes.seen import Facts, Seen
 

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
 from annotations.classifiers import plans, selectors, services
-from annotations.classifiers.learning.backbone import extra_is_installed
 from annotations.studies.selectors import Access
+from concordance.learning.backbone import extra_is_installed
 from frontend.classifiers import summaries
 from frontend.classifiers.forms import DifferencesForm, PlanForm
 from frontend.forms import refusals_on

@@ -4,10 +4,10 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from annotations.classifiers import plans
-from annotations.classifiers.learning.settings import MAX_SEED
 from annotations.classifiers.models import Experiment
 from annotations.studies.models import Study
-from concordance.truth import DEFAULT_METHOD
+from concordance.learning.settings import MAX_SEED
+from concordance.truth.inference import DEFAULT_METHOD
 
 
 class PlanForm(forms.Form):

@@ -19,8 +19,8 @@ from annotations.referrals.selectors import Case
 from annotations.referrals.services import cases, viewing
 from annotations.referrals.services.referring import Receipt
 from annotations.referrals.wording import is_about_bcc
-from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
+from concordance.protocol.bcc import BCC_PROTOCOL
 from frontend.answers import answer_fields, posted_answers
 from frontend.clinic import photos
 from frontend.clinic.actions import ACTIONS, form_for, offered

@@ -15,7 +15,6 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from annotations.images import limits
 from annotations.jobs.models import OPEN_STATES, Job
 from annotations.jobs.selectors import jobs_for
 from annotations.releases.selectors import releases_holding
@@ -28,6 +27,7 @@ from annotations.studies.selectors import Access
 from annotations.studies.services import details, images, uploads
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
+from concordance.pictures import limits
 from concordance.protocol import Protocol
 from frontend.forms import ReasonForm, posted, refusals_on
 from frontend.pages import outcome, study_page

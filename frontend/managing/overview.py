@@ -21,8 +21,8 @@ from annotations.studies.services import members
 from annotations.studies.services import studies as services
 from annotations.studies.services.revisions import locked
 from annotations.studies.tally import Tally, flagged_images, tally_of
-from concordance.bcc import BCC_PROTOCOL
 from concordance.protocol import Protocol, Question
+from concordance.protocol.bcc import BCC_PROTOCOL
 from frontend.forms import refusals_on
 from frontend.pages import outcome, study_page, user_of
 from frontend.writes.seen import Facts, Seen

@@ -21,7 +21,7 @@ from annotations.releases.edition import Edition, take_edition
 from annotations.releases.methods import Section, methods_of
 from annotations.releases.models import Release
 from annotations.studies.models import Study
-from concordance.truth import STATUSES
+from concordance.truth.inference import STATUSES
 from frontend.publishing import grras
 from frontend.publishing.experiment import newest_experiment
 from frontend.results import figures, study_tables

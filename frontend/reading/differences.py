@@ -16,7 +16,7 @@ from annotations.studies.models import StudyImage
 from annotations.studies.selectors import Access, images_for
 from concordance.labels import Codes
 from concordance.protocol import Protocol, Question
-from concordance.truth import ADJUDICATED, SINGLE
+from concordance.truth.inference import ADJUDICATED, SINGLE
 from frontend.answers import answer_label
 from frontend.pages import study_page
 from frontend.results.live import is_refresh

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from concordance.accuracy import NO_DATA, TIES_SHARE
+from concordance.truth.accuracy import NO_DATA, TIES_SHARE
 from frontend.results import cells, distances
 from frontend.results.cells import Cell, Json, Row, Table
 from frontend.results.links import NO_LINKS, Links

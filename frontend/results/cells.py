@@ -8,8 +8,8 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-from concordance.accuracy import NO_DATA
-from concordance.bands import is_low
+from concordance.agreement.bands import is_low
+from concordance.truth.accuracy import NO_DATA
 
 Json = dict[str, Any]  # the statistics as `analyze --json` prints them, or a part of them
 

@@ -19,7 +19,7 @@ from annotations.studies.progress import progress_of
 from annotations.studies.selectors import Access
 from concordance.errors import InputError
 from concordance.labels import is_anonymous
-from concordance.truth import METHODS
+from concordance.truth.inference import METHODS
 from frontend.forms import refusals_on
 from frontend.managing.imports.listing import TableForm
 from frontend.pages import outcome, study_page

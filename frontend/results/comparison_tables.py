@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from concordance.comparison import is_significant
+from concordance.agreement.comparison import is_significant
 from concordance.intervals import wilson
 from frontend.results import cells
 from frontend.results.cells import Cell, Json, Row, Table

@@ -8,7 +8,7 @@ from annotations.consensus.parts import Part
 from annotations.consensus.sources import Sources
 from concordance.labels import UNANSWERED, codeword
 from concordance.protocol import Question
-from concordance.truth import METHODS, STATUSES, TIE
+from concordance.truth.inference import METHODS, STATUSES, TIE
 from frontend.results.cells import Cell, Row, Table
 from frontend.results.links import Links
 from frontend.results.names import method_name, source_name, status_names

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from concordance.accuracy import NO_DATA
+from concordance.truth.accuracy import NO_DATA
 from frontend.results import cells, distances
 from frontend.results.accuracy_tables import rate_cells
 from frontend.results.cells import Cell, Json, Row, Table

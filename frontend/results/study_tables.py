@@ -7,10 +7,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotations.database import batches
-from concordance.accuracy import NO_DATA
-from concordance.cohen import NOTHING_SHARED
+from concordance.agreement.cohen import NOTHING_SHARED
 from concordance.intervals import wilson
-from concordance.truth import METHODS
+from concordance.truth.accuracy import NO_DATA
+from concordance.truth.inference import METHODS
 from frontend.results import cells, distances
 from frontend.results.cells import Cell, Json, Row, Table
 from frontend.results.links import Links

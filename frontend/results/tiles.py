@@ -14,7 +14,7 @@ from annotations.consensus.sources import FINAL, Sources
 from annotations.studies.models import StudyImage
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, codeword
 from concordance.protocol import Protocol, Question
-from concordance.truth import ADJUDICATED, OVERRULED, SPLIT, STATUSES, TIE
+from concordance.truth.inference import ADJUDICATED, OVERRULED, SPLIT, STATUSES, TIE
 from frontend.results.names import answer_name, source_name, status_names
 
 MAX_RATERS = 25  # on a tile; the image's own page has them all

@@ -11,9 +11,9 @@ from django.utils.translation import ngettext
 from annotations.accounts.models import User
 from annotations.referrals import selectors, wording
 from annotations.referrals.models import Opinion, Outcome
-from concordance.bcc import BCC_PROTOCOL
 from concordance.intervals import Estimate
 from concordance.protocol import Question
+from concordance.protocol.bcc import BCC_PROTOCOL
 from frontend.answers import answer_label
 from frontend.pages import user_of
 from frontend.templatetags.navigation import Link, links_to

@@ -1,19 +1,17 @@
-import io
 import json
 
 import numpy as np
 import pytest
-from django.core.management import CommandError, call_command
 
 from concordance import ability
+from concordance.errors import InputError
 from tests.ability import simulated
+from tests.commands import printed_by
 from tests.shared_data import shared
 
 
 def run(*arguments):
-    output = io.StringIO()
-    call_command("ability", *map(str, arguments), stdout=output, stderr=io.StringIO())
-    return output.getvalue()
+    return printed_by("ability", *arguments)
 
 
 @pytest.fixture
@@ -90,11 +88,11 @@ def test_all_seven_are_ranked_and_the_first_is_shown(asked):
     ],
 )
 def test_bad_input_gets_a_plain_message(radiologists, arguments, message):
-    with pytest.raises(CommandError, match=message):
+    with pytest.raises(InputError, match=message):
         run(radiologists, *arguments)
 
 
 def test_a_missing_extra_says_how_to_add_it(radiologists, monkeypatch):
     monkeypatch.setattr("concordance.ability.extra.find_spec", lambda name: None)
-    with pytest.raises(CommandError, match=r"dermconsensus\[ability\]"):
+    with pytest.raises(InputError, match=r"dermconsensus\[ability\]"):
         run(radiologists, "--truth-column", "GT")

@@ -9,10 +9,10 @@ from django.apps import apps
 from scipy import stats
 
 from annotations.ability import selectors
-from annotations.ability.management.summary import ability_summary
 from concordance.ability import Ability, against_consensus, compare_raters, conclusions, rank_models
 from concordance.ability.answer_tests import answer_p_values
 from concordance.ability.leads import has_leads
+from concordance.cli.ability_summary import ability_summary
 from frontend.ability import displays
 from tests.ability import simulated
 from tests.ability.scenes import finish, read_study, start

@@ -12,12 +12,12 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from annotations.classifiers import services
-from annotations.classifiers.learning.backbone import MISSING_EXTRA, extra_is_installed
-from annotations.classifiers.learning.features import Features
-from annotations.classifiers.learning.targets import Targets
 from annotations.classifiers.plans import Plan
 from annotations.studies import imports
 from annotations.studies.services import images
+from concordance.learning.backbone import MISSING_EXTRA, extra_is_installed
+from concordance.learning.features import Features
+from concordance.learning.targets import Targets
 from concordance.protocol import Protocol, Question
 from consensus_app.demo.drawing import draw_lesion
 from tests import factories

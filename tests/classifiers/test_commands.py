@@ -2,17 +2,18 @@ import csv
 import json
 
 import pytest
-from django.core.management import CommandError, call_command
 
+from concordance.errors import InputError
 from tests.classifiers.support import drawn, save_tiny_backbone
+from tests.commands import command
 from tests.erasure.support import drawing, resaved
 
 ROWS = [f"case{n}{'.jpg' * (n % 3 == 0)},{1 - n % 2},{int(n == 0)},L{n % 14}" for n in range(20)]
 
 
 @pytest.fixture
-def folder(tmp_path, settings, monkeypatch):
-    settings.HOME = tmp_path / "home"
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("DERMCONSENSUS_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "images").mkdir()
     for number in range(20):
@@ -28,7 +29,7 @@ def write_labels(folder, rows, header="image_id,BCC,SW,lesion_id"):
 @pytest.fixture
 def train(folder, tiny_backbone):
     def run(*options, out="model"):
-        call_command("train", "images", "labels.csv", "--out", out, "--backbone", tiny_backbone, *options)
+        command("train", "images", "labels.csv", "--out", out, "--backbone", tiny_backbone, *options)
         return json.loads((folder / out / "card.json").read_text())
 
     return run
@@ -47,7 +48,7 @@ def test_train_then_predict_names_what_it_passed_over(folder, train, capsys):
     (folder / "new").mkdir()
     for number in range(20, 26):
         (folder / f"new/{number}.jpg").write_bytes(drawn(number))
-    call_command("predict", "model", "new", "--out", "out.csv")
+    command("predict", "model", "new", "--out", "out.csv")
     header, *rows = csv.reader((folder / "out.csv").read_text().splitlines())
     assert header == ["image", "BCC", "BCC_answer"]
     assert [(name, float(chance) > 0.5) for name, chance, _ in rows] == [(str(n), n % 2 == 0) for n in range(20, 26)]
@@ -57,9 +58,9 @@ def test_compare_gets_the_models_own_answers_wherever_its_threshold_lies(folder,
     card = train()
     card["questions"]["BCC"]["threshold"] = 1e-9
     (folder / "model/card.json").write_text(json.dumps(card))
-    call_command("predict", "model", "images", "--out", "out.csv")
+    command("predict", "model", "images", "--out", "out.csv")
     capsys.readouterr()
-    call_command("compare", "out.csv", "labels.csv", "--json")
+    command("compare", "out.csv", "labels.csv", "--json")
     compared = json.loads(capsys.readouterr().out)
     assert (compared["questions"]["BCC"]["table"], compared["questions_only_a"]) == ([[0, 0], [10, 10]], [])
 
@@ -67,16 +68,16 @@ def test_compare_gets_the_models_own_answers_wherever_its_threshold_lies(folder,
 def test_a_diagnosis_of_many_answers_is_predicted_as_one_answer(folder, train, capsys):
     write_labels(folder, [f"case{n},{'nv' if n % 2 else 'bcc'}" for n in range(20)], "image,dx")
     train()
-    call_command("predict", "model", "images", "--out", "out.csv")
+    command("predict", "model", "images", "--out", "out.csv")
     capsys.readouterr()
-    call_command("compare", "out.csv", "labels.csv", "--json")
+    command("compare", "out.csv", "labels.csv", "--json")
     assert json.loads(capsys.readouterr().out)["questions"]["dx"]["table"] == [[10, 0], [0, 10]]
 
 
 def test_the_order_of_rows_does_not_matter_and_retraining_uses_the_cache(folder, train, monkeypatch):
     first = train("--groups", "lesion_id")
     write_labels(folder, ROWS[::-1])
-    monkeypatch.setattr("annotations.classifiers.learning.features.extract", pytest.fail)
+    monkeypatch.setattr("concordance.learning.features.extract", pytest.fail)
     assert train("--groups", "lesion_id", out="again")["questions"] == first["questions"]
 
 
@@ -107,8 +108,8 @@ def test_a_column_named_in_groups_links_images_too(folder, train):
 def test_a_model_refuses_another_backbone(folder, train):
     train()
     other = save_tiny_backbone(folder / "other", seed=1)
-    with pytest.raises(CommandError, match="not those that this model was trained on"):
-        call_command("predict", "model", "images", "--out", "out.csv", "--backbone", str(other))
+    with pytest.raises(InputError, match="not those that this model was trained on"):
+        command("predict", "model", "images", "--out", "out.csv", "--backbone", str(other))
 
 
 @pytest.mark.parametrize(
@@ -124,18 +125,18 @@ def test_a_model_refuses_another_backbone(folder, train):
 )
 def test_bad_input_is_refused_before_any_work(folder, train, rows, options, message):
     write_labels(folder, rows)
-    with pytest.raises(CommandError, match=message):
+    with pytest.raises(InputError, match=message):
         train(*options)
     assert not (folder / "home").exists()
 
 
 def test_two_files_for_one_name_are_refused(folder, train):
     (folder / "images/case1.png").write_bytes(drawn(1))
-    with pytest.raises(CommandError, match=r"case1 could be any of case1\.jpg, case1\.png"):
+    with pytest.raises(InputError, match=r"case1 could be any of case1\.jpg, case1\.png"):
         train()
 
 
 @pytest.mark.parametrize("model", ["nothing", "images", "labels.csv"])
 def test_predict_refuses_what_is_no_model(folder, model):
-    with pytest.raises(CommandError, match=r"no model|not a model"):
-        call_command("predict", model, "images", "--out", "out.csv")
+    with pytest.raises(InputError, match=r"no model|not a model"):
+        command("predict", model, "images", "--out", "out.csv")

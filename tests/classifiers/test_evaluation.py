@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotations.classifiers.learning.evaluation import auc, auc_gain, evaluate, roc_curve
+from concordance.learning.evaluation import auc, auc_gain, evaluate, roc_curve
 from tests.classifiers.support import separate
 
 RANDOM = np.random.default_rng(0)

@@ -10,7 +10,6 @@ from django.urls import reverse
 
 from annotations.classifiers import selectors, services, workspace
 from annotations.classifiers.datasets import read_study
-from annotations.classifiers.learning import features, isolated
 from annotations.classifiers.models import TrainedModel
 from annotations.classifiers.plans import Plan
 from annotations.consensus.computation import read_inputs
@@ -25,6 +24,7 @@ from annotations.studies.models import Study
 from annotations.studies.services.images import exclude_image, withdraw_images
 from concordance.errors import InputError
 from concordance.intervals import wilson
+from concordance.learning import features, isolated
 from frontend.publishing.experiment import newest_experiment
 from tests.classifiers.support import add_drawings, experiment_on, label_table
 from tests.erasure.support import drawing, offer, resaved

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from annotations.classifiers.learning import backbone as backbones
-from annotations.classifiers.learning import colour
-from annotations.classifiers.learning.backbone import Backbone, Layer
-from annotations.classifiers.learning.features import FeatureCache, Features, extract, open_picture
-from annotations.classifiers.learning.heat_maps import heat_maps, overlay, patch_evidence
-from annotations.classifiers.learning.settings import Settings
-from annotations.classifiers.learning.training import train
 from concordance.errors import InputError
+from concordance.learning import backbone as backbones
+from concordance.learning import colour
+from concordance.learning.backbone import Backbone, Layer
+from concordance.learning.features import FeatureCache, Features, extract, open_picture
+from concordance.learning.heat_maps import heat_maps, overlay, patch_evidence
+from concordance.learning.settings import Settings
+from concordance.learning.training import train
 from tests.classifiers.support import drawn, need_extra, separate, targets
 
 

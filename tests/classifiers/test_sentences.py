@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from annotations.classifiers.learning.diagnoses import likeliest
-from annotations.classifiers.learning.evaluation import auc, auc_gain, group_counts
+from concordance.learning.diagnoses import likeliest
+from concordance.learning.evaluation import auc, auc_gain, group_counts
 from frontend.classifiers.conclusions import accuracy_sentences, has_few_cases, keenness_sentences
 from tests.classifiers.support import separate
 

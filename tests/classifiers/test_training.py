@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from annotations.classifiers.learning import head
-from annotations.classifiers.learning.classifier import Classifier
-from annotations.classifiers.learning.evaluation import auc
-from annotations.classifiers.learning.settings import Settings
-from annotations.classifiers.learning.targets import targets_for
-from annotations.classifiers.learning.training import train
 from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, LabelSet
+from concordance.learning import head
+from concordance.learning.classifier import Classifier
+from concordance.learning.evaluation import auc
+from concordance.learning.settings import Settings
+from concordance.learning.targets import targets_for
+from concordance.learning.training import train
 from concordance.protocol import Protocol, Question
 from tests.classifiers.support import NO_BACKBONE, made_up_features, separate, targets
 

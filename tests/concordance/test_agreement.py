@@ -10,7 +10,8 @@ from statsmodels.stats.weightstats import DescrStatsW
 
 from benchmarks import interval_coverage
 from benchmarks.simulated_raters import graded_answers, labels_of, one_question
-from concordance import InputError, agreement, analyze, cohen, wilson
+from concordance import InputError, analyze, wilson
+from concordance.agreement import coefficients, cohen
 from tests.concordance.studies import result, scale, study
 
 
@@ -24,7 +25,7 @@ def gappy():
 def test_all_absent_has_no_kappa_and_full_agreement():
     found = result(study(A="000", B="000", C="000"))
     for estimate in (found.fleiss_kappa, found.krippendorff_alpha, found.cohen_kappa[0].kappa):
-        assert (estimate.value, estimate.n, estimate.reason) == (None, 3, agreement.NO_VARIATION)
+        assert (estimate.value, estimate.n, estimate.reason) == (None, 3, coefficients.NO_VARIATION)
     assert found.percent_agreement.value == found.gwet_ac1.value == found.negative_agreement.value == 1
     assert found.positive_agreement.value is None
 
@@ -80,7 +81,7 @@ def test_kappa_without_a_rater_is_that_of_the_smaller_study(gappy):
 
 def test_working_in_small_pieces_changes_nothing(gappy, monkeypatch):
     answers, whole = gappy
-    monkeypatch.setattr(agreement, "MAX_CELLS", 40)
+    monkeypatch.setattr(coefficients, "MAX_CELLS", 40)
     monkeypatch.setattr(cohen, "MAX_CELLS", 40)
     pieces = result(labels_of(answers[..., None], one_question(4)))
     assert [pair.kappa.value for pair in pieces.cohen_kappa] == pytest.approx(

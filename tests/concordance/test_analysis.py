@@ -8,8 +8,9 @@ import pytest
 
 import concordance
 from benchmarks.simulated_raters import graded_answers, labels_of, noisy_study, one_question
-from concordance import Protocol, Question, analysis, analyze, comparison, rater_label_set, results
-from concordance.bands import band
+from concordance import Protocol, Question, analysis, analyze, rater_label_set, results
+from concordance.agreement import comparison
+from concordance.agreement.bands import band
 from tests.concordance.studies import label_set, result, scale, shared_analysis, study
 from tests.shared_data import ROOT, shared
 

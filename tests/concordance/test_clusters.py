@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from concordance.agreement.comparison import compare
 from concordance.clusters import clustered_share, sign_flip_p
-from concordance.comparison import compare
 from concordance.intervals import wilson
 from concordance.labels import LabelSet
 from concordance.protocol import Protocol, Question

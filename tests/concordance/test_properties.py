@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from concordance import analyze, compare
-from concordance.dawid_skene import fit_dawid_skene
+from concordance.truth.dawid_skene import fit_dawid_skene
 from concordance.votes import collect_votes
 from tests.concordance.studies import BINARY, label_set, scale, study
 

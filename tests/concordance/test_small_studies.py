@@ -11,9 +11,9 @@ from benchmarks import pilots
 from benchmarks.ground_truth_accuracy import with_reference
 from benchmarks.simulated_raters import noisy_study
 from concordance import BCC_PROTOCOL, METHODS, STATUSES, analyze, infer, read_labels
-from concordance.adaptive import readings_wanted
-from concordance.truth import certainty_of
-from concordance.vote_odds import vote_odds
+from concordance.truth.adaptive import readings_wanted
+from concordance.truth.inference import certainty_of
+from concordance.truth.vote_odds import vote_odds
 from concordance.votes import collect_votes
 from tests.concordance.studies import codes, label_set, result, scale, study
 from tests.concordance.test_properties import quick, studies

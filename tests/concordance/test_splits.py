@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from concordance.errors import InputError
-from concordance.splits import (
+from concordance.learning.splits import (
     SPLITS,
     CollapsedSplit,
     assign_folds,

@@ -5,7 +5,8 @@ import pytest
 
 from benchmarks import ground_truth_accuracy as benchmark
 from benchmarks.simulated_raters import noisy_study
-from concordance import METHODS, STATUSES, InputError, LabelSet, analyze, auto, infer
+from concordance import METHODS, STATUSES, InputError, LabelSet, analyze, infer
+from concordance.truth import auto
 from tests.concordance.studies import codes, label_set, result, scale, study
 from tests.shared_data import shared
 

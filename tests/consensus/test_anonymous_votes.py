@@ -1,12 +1,10 @@
 """Counted votes feed the panel's figures, and nothing is said of them as raters."""
 
-import io
 import json
 import re
 
 import numpy as np
 import pytest
-from django.core.management import call_command
 
 from annotations.releases.changes import changes_between
 from annotations.studies import imports
@@ -15,6 +13,7 @@ from concordance.ability.responses import against_consensus, against_reference
 from concordance.labels import UNANSWERED, anonymous_rater
 from concordance.tables import read_label_set, read_labels
 from tests import factories
+from tests.commands import printed_by
 from tests.releases.support import build, opened
 
 LEVELS = ("keratosis", "melanoma", "nevus")
@@ -80,8 +79,7 @@ def test_ability_is_of_people_only_though_votes_make_their_truth():
 
 def test_the_terminal_says_why_there_are_no_raters(tmp_path):
     (path := tmp_path / "votes.csv").write_text(HEADER + VOTES)
-    call_command("analyze", str(path), stdout=(out := io.StringIO()))
-    results = out.getvalue().partition("The votes are anonymous")[2]
+    results = printed_by("analyze", path).partition("The votes are anonymous")[2]
     assert "0.700" in results
     assert not re.search(r"\(vote|Cohen|Hamming", results)
 
@@ -118,6 +116,5 @@ def test_pages_the_report_and_a_release_claim_nothing_about_them(tmp_path, monke
     readme = (tmp_path / "README.md").read_text()
     assert about in readme
     command = next(line for line in readme.splitlines() if line.startswith("dermconsensus"))
-    call_command(*command.split()[1:], stdout=(out := io.StringIO()))
-    assert out.getvalue() == (tmp_path / "statistics.json").read_text()
+    assert printed_by(*command.split()[1:]) == (tmp_path / "statistics.json").read_text()
     assert changes_between(earlier, release).raters_added == (["R2", "R3"] if people else [])

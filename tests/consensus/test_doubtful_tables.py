@@ -3,23 +3,17 @@
 import json
 import re
 import shlex
-from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
 
+from concordance.errors import InputError
+from tests.commands import printed_by
 from tests.shared_data import shared
 from tests.tables import table, workbook
 
 
-def run(*arguments):
-    out = StringIO()
-    call_command(*map(str, arguments), stdout=out, stderr=StringIO())
-    return out.getvalue()
-
-
 def analysis(*arguments):
-    return json.loads(run("analyze", *arguments, "--json"))
+    return json.loads(printed_by("analyze", *arguments, "--json"))
 
 
 def kappas(*arguments):
@@ -84,7 +78,7 @@ def test_archives_references_score_like_the_plain_one(labels, name):
 @pytest.mark.parametrize("word", ["BBC", "#REF!", "see report"])
 def test_an_unknown_word_in_a_reference_is_asked_about(saved, word):
     reference = saved("ref.csv", table("image,diagnosis", "pic01,BCC", f"pic02,{word}", "pic05,nevus"))
-    with pytest.raises(CommandError, match=rf"(?s)Row 3, .*{re.escape(word)}.*--reference-value"):
+    with pytest.raises(InputError, match=rf"(?s)Row 3, .*{re.escape(word)}.*--reference-value"):
         accuracy(sample("clean.csv"), reference)
     assert accuracy(sample("clean.csv"), reference, "--reference-value", f"{word}=missing")["Ash"]["accuracy"]["n"] == 2
 
@@ -106,7 +100,7 @@ def test_a_subtype_is_a_bcc_and_images_match_in_any_case_or_folder(saved):
 )
 def test_predictions_may_be_a_probability_per_class_or_percentages(saved, predictions):
     truth = saved("truth.csv", table("image,BCC", "a,1", "b,0", "c,0"))
-    compared = json.loads(run("compare", saved("model.csv", predictions), truth, "--json"))
+    compared = json.loads(printed_by("compare", saved("model.csv", predictions), truth, "--json"))
     assert compared["questions"]["BCC"]["table"] == [[1, 0], [1, 1]]
 
 
@@ -129,7 +123,7 @@ DOUBTFUL = {
 @pytest.mark.parametrize("flag", DOUBTFUL)
 def test_a_refusal_gives_flags_that_settle_it_as_they_are_typed(saved, flag):
     path = saved("labels", DOUBTFUL[flag])
-    with pytest.raises(CommandError, match=f"--{flag}") as refusal:
+    with pytest.raises(InputError, match=f"--{flag}") as refusal:
         analysis(path)
     blocks = re.split(r"Give(?: one of)?:\n", str(refusal.value))[1:]
     choices = [re.findall(r"^  (--.*?)  \(", block, re.MULTILINE) for block in blocks]
@@ -144,11 +138,11 @@ def test_what_is_unlisted_is_absent_only_when_that_is_said(saved):
 
 
 def test_a_dry_run_shows_the_reading_and_writes_no_result(saved, tmp_path):
-    shown = run("analyze", sample("consensus_column.csv"), "--dry-run", "--consensus", tmp_path / "truth.csv")
+    shown = printed_by("analyze", sample("consensus_column.csv"), "--dry-run", "--consensus", tmp_path / "truth.csv")
     assert 'Column "majority": Not read' in shown
     assert 'Column "Ash": Answers, rater Ash' in shown
     assert not (tmp_path / "truth.csv").exists()
-    (proposal,) = json.loads(run("analyze", sample("missing_code.csv"), "--dry-run", "--json"))["tables"]
+    (proposal,) = json.loads(printed_by("analyze", sample("missing_code.csv"), "--dry-run", "--json"))["tables"]
     assert proposal["mapping"]["values"]["BCC"]["-1"] == ""
 
 
@@ -157,5 +151,5 @@ def test_a_saved_mapping_reads_the_next_table(saved, tmp_path):
     analysis(first, "--value", "label:-1=missing", "--save-mapping", mapping)
     second = saved("second.csv", table("image,A,B", "d,1,1", "e,0,0", "f,0,-1"))
     assert kappas(second, "--mapping", mapping) == {"label": 1}
-    with pytest.raises(CommandError, match="would be overwritten"):
+    with pytest.raises(InputError, match="would be overwritten"):
         analysis(first, "--mapping", mapping, "--save-mapping", second)

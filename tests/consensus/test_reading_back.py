@@ -1,13 +1,12 @@
-import io
 import json
 
 import pytest
-from django.core.management import call_command
 
 from annotations.consensus.formats import FORMATS
 from concordance.errors import InputError
 from concordance.tables import read_label_set, read_labels
 from tests import factories
+from tests.commands import printed_by
 from tests.releases.scenes import PROTOCOL, eventful_study
 
 
@@ -24,8 +23,7 @@ def test_every_export_reads_back_through_analyze_and_the_import(tmp_path):
     for extension in FORMATS:
         for scope in ("current", "counted", "history"):
             (path := tmp_path / f"{scope}.{extension}").write_bytes(exported(f"readings.{extension}?scope={scope}"))
-            call_command("analyze", path, "--json", stdout=(output := io.StringIO()), stderr=io.StringIO())
-            printed.add(output.getvalue())
+            printed.add(printed_by("analyze", path, "--json"))
             report = factories.import_labels(copy, path.read_bytes())
             added.append(report.added + report.corrected)
     assert [list(json.loads(text)["questions"]) for text in printed] == [list(PROTOCOL.keys)]

@@ -4,7 +4,6 @@ import json
 
 import openpyxl
 import pytest
-from django.core.management import call_command
 
 from annotations.accounts.models import AuditEvent
 from annotations.consensus import services
@@ -13,6 +12,7 @@ from annotations.consensus.models import Decision, Result
 from annotations.jobs.models import Job
 from annotations.studies.models import Reading
 from annotations.studies.services import details, members, studies
+from tests.commands import command
 from tests.factories import (
     RECONSTRUCTED,
     add_member,
@@ -48,7 +48,7 @@ def decide(study, answer, question="PN"):
 def test_the_api_gives_what_analyze_prints(capsys):
     reconstructed_study()
     reference = RECONSTRUCTED / "biopsy.csv"
-    call_command("analyze", RECONSTRUCTED / "labels.csv", "--protocol", "bcc", "--reference", reference, "--json")
+    command("analyze", RECONSTRUCTED / "labels.csv", "--protocol", "bcc", "--reference", reference, "--json")
     printed, served = json.loads(capsys.readouterr().out), get("agreement/").json()
     assert served["current"] is True
     assert served["questions"]["BCC"]["accuracy"]["D1"]["ppv"]["value"] == pytest.approx(88 / 91)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from annotations.consensus.management.saved_settings import load_settings
+from concordance.cli.saved_settings import load_settings
 from concordance.errors import InputError
 
 

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from concordance.cli import COMMANDS
 from concordance.protocol import Protocol, Question
 from tests.shared_data import ROOT, shared
 
@@ -160,3 +161,19 @@ def test_compare_lines_up_different_questions_and_levels(run):
 def test_bad_input_ends_with_a_plain_message(run, arguments, message):
     files = {"t.csv": "image,A,B\nx,1,0\n", "other.csv": "image,label\ny,1\n", "bad.csv": "image,label\ny,1\ny,0\n"}
     assert message in run(*arguments.split(), files=files, fails=True)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_command_on_files_loads_no_django(name, tmp_path):
+    (tmp_path / "labels.csv").write_text("image,Ash,Birch\na,1,1\nb,0,1\n")
+    arguments = ["labels.csv"] if name == "analyze" else ["--help"]
+    python = [sys.executable, "-X", "importtime", ROOT / "manage.py"]
+    done = subprocess.run([*python, name, *arguments], cwd=tmp_path, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "concordance" in loaded
+    assert loaded.isdisjoint({"django", "celery", "annotations"})
+
+
+def test_help_lists_the_commands_on_files_beside_the_servers(run):
+    assert {"serve", *COMMANDS} <= set(run("help").split())
+    assert "--truth-column" in run("help", "analyze")

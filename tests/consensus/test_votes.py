@@ -6,7 +6,6 @@ import json
 import zipfile
 
 import pytest
-from django.core.management import call_command
 
 from annotations.consensus import services
 from annotations.consensus.computation import compute, read_inputs
@@ -14,6 +13,7 @@ from annotations.consensus.models import Result
 from annotations.studies.models import Assignment, StudyImage
 from annotations.studies.services import readings
 from concordance import METHODS, read_labels
+from tests.commands import printed_by
 from tests.factories import (
     ALL_ABSENT,
     add_member,
@@ -109,11 +109,10 @@ def test_a_release_repeats_that_kappa_from_its_own_files(repeated, tmp_path, mon
     run_jobs()
     zipfile.ZipFile(io.BytesIO(exported("releases/1.zip"))).extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
-    printed = io.StringIO()
     options = ["--protocol", "protocol.json", "--settings-file", "settings.json", "--json"]
-    call_command("analyze", "readings.csv", *options, stdout=printed, stderr=io.StringIO())
-    assert printed.getvalue() == (tmp_path / "statistics.json").read_text()
-    [rater] = json.loads(printed.getvalue())["questions"]["UL"]["raters"].values()
+    printed = printed_by("analyze", "readings.csv", *options)
+    assert printed == (tmp_path / "statistics.json").read_text()
+    [rater] = json.loads(printed)["questions"]["UL"]["raters"].values()
     assert rater["intra_rater_kappa"]["value"] == pytest.approx(0.5)
 
 

@@ -11,7 +11,6 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotations.accounts.models import AuditEvent
-from annotations.classifiers.learning.features import entry_name
 from annotations.consensus.computation import compute, read_inputs
 from annotations.consensus.models import Result
 from annotations.consensus.services import store_result
@@ -26,6 +25,7 @@ from annotations.studies.imports.direct import upload_table
 from annotations.studies.models import PendingDetails, Reading
 from annotations.studies.services import images, uploads
 from concordance.labels import UNANSWERED
+from concordance.learning.features import entry_name
 from consensus_app import upgrade
 from tests import factories
 from tests.classifiers import support as classifiers

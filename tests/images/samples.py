@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from annotations.images.cleaning import clean_image
+from concordance.pictures.cleaning import clean_image
 from tests.shared_data import shared
 
 SECRET = "PATIENT-4711"

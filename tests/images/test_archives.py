@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotations.images import limits
-from annotations.images.archives import archive_entries, folder_entries, is_archive
 from concordance.errors import InputError
+from concordance.pictures import limits
+from concordance.pictures.archives import archive_entries, folder_entries, is_archive
 
 MESSY_FOLDER = {
     "lesions/b.jpg": b"b",

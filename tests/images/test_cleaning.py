@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
-from annotations.images import limits
-from annotations.images.cleaning import clean_image
 from concordance.errors import InputError
+from concordance.pictures import limits
+from concordance.pictures.cleaning import clean_image
 from tests.images.samples import SECRET, cleaned, difference, opened, picture, sample, saved
 
 FORMATS = ["JPEG", "PNG", "TIFF", "BMP", "WEBP", "HEIF"]

@@ -5,8 +5,8 @@ import pydicom
 import pytest
 from pydicom import uid
 
-from annotations.images.cleaning import clean_image
 from concordance.errors import InputError
+from concordance.pictures.cleaning import clean_image
 from tests.images.samples import SECRET, cleaned, difference, opened, picture, sample, saved
 
 RAMP = np.array([[1000, 1200, 2000]], dtype=np.uint16)

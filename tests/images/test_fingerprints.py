@@ -5,11 +5,11 @@ import pytest
 from django.core.files.storage import default_storage
 from PIL import Image
 
-from annotations.images import fingerprints
 from annotations.images.models import ImageFile
 from annotations.studies.near_duplicates import complete_fingerprints, near_duplicate_groups
 from annotations.studies.services import images
 from benchmarks.near_duplicates import COPIES, fingerprint, through_one_dermatoscope
+from concordance.pictures import fingerprints
 from tests import factories
 from tests.erasure.support import drawing, offer, resaved
 from tests.shared_data import shared

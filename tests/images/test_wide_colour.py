@@ -7,7 +7,7 @@ import pillow_heif
 import pytest
 from PIL import ExifTags, Image
 
-from annotations.images.wide_colour import decode_to_srgb
+from concordance.pictures.wide_colour import decode_to_srgb
 from tests.images.samples import cleaned
 
 # Three skin tones, a vessel's red, a blue-gray and mid grey.

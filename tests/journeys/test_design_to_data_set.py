@@ -7,12 +7,12 @@ import json
 import zipfile
 
 import pytest
-from django.core.management import call_command
 from playwright.sync_api import expect
 
 from annotations.studies.models import Reading
 from annotations.studies.selectors import raters_of
 from tests.browsing import assert_accessible
+from tests.commands import command
 from tests.factories import add_member, make_study
 from tests.installation import wait_until
 from tests.pages.reading_room import ReadingRoom
@@ -117,7 +117,7 @@ def test_a_study_goes_from_its_design_to_a_citable_data_set(page_for, background
     assert sorted(row["PN"] for row in consensus) == ["", "", "", "0", "0"]
     assert [row["PN_status"] for row in consensus if row["PN"]] == ["adjudicated"] * 2
     assert not {b"ana", b"ben"} & set(release.read("readings.csv").split(b","))
-    call_command("analyze", release.extract("readings.csv", tmp_path), "--diagnosis", "BCC", "--json")
+    command("analyze", release.extract("readings.csv", tmp_path), "--diagnosis", "BCC", "--json")
     again, stated = json.loads(capsys.readouterr().out), json.loads(release.read("statistics.json"))
     assert again["hamming"] == stated["hamming"]
     assert (stated["readings"], stated["repeats"], stated["hamming"][0]["mean"]) == (10, 10, 1)

@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pytest
 
-from annotations.consensus.management.summaries import analysis_summary
 from annotations.studies import imports
 from concordance import Protocol, Question, analyze, compare, read_labels
-from concordance.bands import kappa_text, percent_text
+from concordance.agreement.bands import kappa_text, percent_text
+from concordance.cli.summaries import analysis_summary
 from frontend.results import sentences, study_tables
 from frontend.results.links import NO_LINKS
 from tests.concordance.studies import label_set, reconstructed, result, scale, study

@@ -1,16 +1,15 @@
 import csv
-import io
 import json
 import shlex
 import subprocess
 from collections import defaultdict
 
 import pytest
-from django.core.management import call_command
 
 from annotations.releases import selectors
 from annotations.studies import imports
 from tests import factories
+from tests.commands import printed_by
 from tests.releases.scenes import YEARS, eventful_study
 from tests.releases.support import build, opened, rows_of
 
@@ -18,9 +17,7 @@ pytestmark = pytest.mark.django_db
 
 
 def analyzed(*arguments):
-    printed = io.StringIO()
-    call_command("analyze", *arguments, stdout=printed, stderr=io.StringIO())
-    return printed.getvalue()
+    return printed_by("analyze", *arguments)
 
 
 @pytest.fixture

@@ -11,12 +11,12 @@ from rest_framework.response import Response
 
 from annotations.accounts.services import audit
 from annotations.api import FILE_RESPONSE
-from annotations.classifiers.learning.settings import NOTICE
 from annotations.classifiers.models import Suggestion
 from annotations.classifiers.suggestions import heat_map_jpeg
 from annotations.referrals import triage
 from annotations.referrals.api.shapes import CaseView
 from annotations.referrals.models import Photo, PhotoKind
+from concordance.learning.settings import NOTICE
 
 
 def describe(photo: Photo, suggestion: Suggestion) -> dict[str, Any]:

@@ -13,8 +13,8 @@ from annotations.referrals.models import Addendum, News, Opinion, Priority, Refe
 from annotations.referrals.services import cases, replies, worklist
 from annotations.referrals.services.notifications import notify
 from annotations.studies.codewords import answer_mapping, parse_answers
-from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
+from concordance.protocol.bcc import BCC_PROTOCOL
 
 
 def sign_opinion(

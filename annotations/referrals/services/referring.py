@@ -11,7 +11,6 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.errors import Conflict, Unavailable
-from annotations.images.limits import check_file_size
 from annotations.images.models import ImageFile
 from annotations.images.services import store_image
 from annotations.referrals import selectors, triage
@@ -19,6 +18,7 @@ from annotations.referrals.models import News, Photo, PhotoKind, Priority, Refer
 from annotations.referrals.services import cases, replies, worklist
 from annotations.referrals.services.notifications import notify
 from concordance.errors import InputError
+from concordance.pictures.limits import check_file_size
 
 MAX_PHOTOS = 40
 

@@ -5,13 +5,13 @@ from collections import defaultdict
 from annotations.releases.edition import Edition
 from annotations.releases.methods.prose import Section, day, joined, software, were
 from annotations.studies.models.study import Method
-from concordance.agreement import ADDED_AGREEING, ADDED_DISAGREEING
+from concordance.agreement.bands import MIN_IMAGES, WIDEST_INTERVAL
+from concordance.agreement.coefficients import ADDED_AGREEING, ADDED_DISAGREEING
+from concordance.agreement.cohen import ENOUGH_SHARED
 from concordance.analysis import Analysis
-from concordance.bands import MIN_IMAGES, WIDEST_INTERVAL
-from concordance.cohen import ENOUGH_SHARED
 from concordance.findings import anonymous_votes_sentence
 from concordance.tables.names import counted, listed
-from concordance.truth import BINDING_VOTES
+from concordance.truth.inference import BINDING_VOTES
 
 METHODS = {
     "majority": "majority vote",

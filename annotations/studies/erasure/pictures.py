@@ -34,14 +34,14 @@ class WithdrawnPictures:
         return sha256 not in self._digests and self._look_like(fingerprint)
 
     def _look_like(self, fingerprint: bytes | memoryview | None) -> bool:
-        from annotations.images.fingerprints import copies_of  # the decoders are slow to import
+        from concordance.pictures.fingerprints import copies_of  # the decoders are slow to import
 
         return bool(fingerprint and self._fingerprints and len(copies_of(bytes(fingerprint), self._fingerprints)))
 
 
 def remember(pictures: Collection[ImageFile]) -> list[ImageFile]:
     """Returns them with every stored copy."""
-    from annotations.images.fingerprints import copies_of
+    from concordance.pictures.fingerprints import copies_of
 
     fill_fingerprints(pictures)
     for file in pictures:

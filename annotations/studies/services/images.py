@@ -107,7 +107,7 @@ def _check_name(name: FileName, barred: Collection[FileName]) -> None:
 
 def _store_for(study: Study, data: bytes, withdrawn: WithdrawnPictures) -> tuple[ImageFile, bool]:
     """A picture that may enter no study is refused before any of it is written."""
-    from annotations.images.cleaning import clean_image  # the decoders are slow to import
+    from concordance.pictures.cleaning import clean_image  # the decoders are slow to import
 
     clean = clean_image(data)
     if clean.is_recognisable:

@@ -22,9 +22,9 @@ from annotations.studies.models.images import MAX_NAME_LENGTH
 from annotations.studies.services import assignments, readings, repeats
 from annotations.studies.services.renaming import Renaming, matching_keys
 from annotations.studies.services.revisions import changing, locked, raise_revision
-from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
 from concordance.protocol import Protocol
+from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import is_reserved
 
 PROTOCOLS = {"bcc": BCC_PROTOCOL}

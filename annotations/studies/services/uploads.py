@@ -15,13 +15,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
-from annotations.images import limits
 from annotations.images.services import save_file
 from annotations.jobs import services as jobs
 from annotations.jobs.models import OPEN_STATES, Job, State
 from annotations.studies.erasure.names import without_withdrawn_names
 from annotations.studies.models import Study, Upload, WithdrawnName, WithdrawnPicture
 from concordance.errors import InputError
+from concordance.pictures import limits
 from concordance.tables import MAX_BYTES as MAX_TABLE_BYTES
 
 ARCHIVE_JOB = "study.import-archive"

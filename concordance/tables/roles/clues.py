@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Literal
 
-from concordance.bcc import BCC_PROTOCOL
+from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import headers
 from concordance.tables.diagnoses import known_diagnosis
 from concordance.tables.headers import header_key, words_of

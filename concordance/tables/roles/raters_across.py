@@ -1,7 +1,7 @@
 """Tables whose columns are raters, perhaps crossed with questions or rounds."""
 
-from concordance.bcc import BCC_PROTOCOL
 from concordance.errors import InputError
+from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import headers
 from concordance.tables.answers import answer_key
 from concordance.tables.headers import header_key

@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-from annotations.images.cleaning import clean_image
 from annotations.images.models import picture_path
+from concordance.pictures.cleaning import clean_image
 from tests.factories import picture
 from tests.installation import wait_until
 

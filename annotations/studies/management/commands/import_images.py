@@ -8,15 +8,15 @@ from tqdm import tqdm
 
 from annotations.commands import PlainCommand
 from annotations.database import require_schema
-from annotations.images.archives import archive_entries, folder_entries
 from annotations.studies import imports, intake, selectors
 from annotations.studies.imports.enclosed import EnclosedTables
 from annotations.studies.models import Study
 from annotations.studies.services.attaching import ImagesReport
 from annotations.studies.services.images import Source
 from annotations.studies.services.placing import Placing
-from annotations.table_flags import TableFlags
+from concordance.cli.table_flags import TableFlags
 from concordance.errors import InputError
+from concordance.pictures.archives import archive_entries, folder_entries
 from concordance.tables.doubts import Doubtful, told
 
 FLAGS = TableFlags()

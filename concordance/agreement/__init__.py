@@ -1,0 +1,1 @@
+"""How far raters agree: with each other, with themselves, and with another label set."""

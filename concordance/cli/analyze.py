@@ -1,0 +1,150 @@
+"""Agreement and the ground truth from a label table, with no server or database."""
+
+import csv
+import io
+import math
+from argparse import ArgumentParser
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from concordance.agreement.retest import Uncorrected
+from concordance.analysis import analyze
+from concordance.cli.output import print_json, print_text
+from concordance.cli.saved_settings import load_settings
+from concordance.cli.summaries import analysis_summary
+from concordance.cli.table_options import add_shared_options, load_protocol
+from concordance.cli.table_reading import FIRST, REFERENCE, add_table_flags, reading_tables
+from concordance.errors import InputError
+from concordance.tables import answer_text, csv_chunks, propose_labels, write_xlsx
+from concordance.tables.names import folded, listed, quoted
+from concordance.truth.inference import DEFAULT_METHOD, METHODS, STATUSES, Consensus
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("labels", metavar="LABELS", help="A table of raters' answers, in any usual layout.")
+    truth = parser.add_mutually_exclusive_group()
+    truth.add_argument("--reference", metavar="FILE", help="True answers, such as biopsy results.")
+    truth.add_argument("--truth-column", metavar="NAME", help="A column of LABELS that holds the true answers.")
+    parser.add_argument("--anchor", action="store_true", help="Let the true answers guide the ground truth.")
+    parser.add_argument("--seniority", metavar="R1,R2,..", help="Raters, most experienced first, to settle ties.")
+    parser.add_argument(
+        "--ordinal",
+        metavar="Q=a,b,c",
+        action="append",
+        default=[],
+        help="An ordinal question's scale, lowest first.",
+    )
+    parser.add_argument("--repeats", action="store_true", help="A rater may read an image again, in file order.")
+    parser.add_argument(
+        "--pool-repeats",
+        action="store_true",
+        help="Give the models every repeat as more evidence, as Dawid and Skene did. Implies --repeats.",
+    )
+    parser.add_argument("--method", choices=METHODS, help=f"Default: {DEFAULT_METHOD}.")
+    parser.add_argument("--settings-file", metavar="FILE", help="A release's settings.json. Other options overrule it.")
+    parser.add_argument("--consensus", metavar="OUT.csv", help="Write the ground truth here, as CSV or .xlsx.")
+    parser.add_argument("--question", metavar="NAME", help="The question of a table with a column per rater.")
+    add_shared_options(parser)
+    add_table_flags(parser, REFERENCE, "how to read the reference")
+
+
+def run(options: dict[str, Any]) -> None:
+    saved = load_settings(options["settings_file"])
+    anchor = options["anchor"] or saved.anchor
+    if options["consensus"]:
+        inputs = [options[name] for name in ("labels", "reference", "protocol", "settings_file", "mapping")]
+        _refuse_overwriting(options["consensus"], inputs)
+    protocol, ordinal = load_protocol(options["protocol"]), _scales(options["ordinal"])
+    with reading_tables(options) as tables:
+        table = tables.read(
+            options["labels"],
+            FIRST,
+            propose_labels,
+            protocol=protocol,
+            diagnosis=options["diagnosis"],
+            ordinal=ordinal,
+            question=options["question"],
+            repeats=options["repeats"] or options["pool_repeats"],
+            truth_column=options["truth_column"],
+        )
+        reference = table.truth
+        if options["reference"]:
+            reference = tables.reference(options["reference"], table.labels, inferred=protocol is None).label_set
+    if options["dry_run"]:
+        return
+    if anchor and reference is None:
+        raise InputError("--anchor needs true answers: give --reference or --truth-column.")
+    descriptions = tables.descriptions
+    analysis = analyze(
+        table.labels,
+        reference=reference,
+        seniority=_seniority(options["seniority"], table.labels.raters) or saved.seniority,
+        method=options["method"] or saved.method,
+        anchor=anchor,
+        agreement_images=saved.agreement_mask(table.labels.images),
+        pool_repeats=options["pool_repeats"],
+        uncorrected=[Uncorrected(**reading) for reading in saved.uncorrected],
+    )
+    if options["consensus"]:
+        _write_consensus(analysis.consensus[analysis.method], Path(options["consensus"]))
+        descriptions.append(f"The {analysis.method} consensus was written to {options['consensus']}.")
+    if options["json"]:
+        print_json(descriptions, analysis.to_dict())
+    else:
+        print_text(descriptions, analysis_summary(analysis))
+
+
+def _items(text: str) -> list[str]:
+    """A list separated by commas, in which an item that holds a comma is in double quotes."""
+    return [item.strip() for item in next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])]
+
+
+def _scales(given: Sequence[str]) -> dict[str, list[str]]:
+    scales = {}
+    for text in given:
+        key, _, levels = (part.strip() for part in text.partition("="))
+        if not key or len(_items(levels)) < 2:
+            raise InputError(f"--ordinal {text}: give a question and its answers, lowest first, as grade=low,mid,high.")
+        if key in scales:
+            raise InputError(f"--ordinal gives two scales for {key}.")
+        scales[key] = _items(levels)
+    return scales
+
+
+def _seniority(given: str | None, raters: Sequence[str]) -> dict[str, float]:
+    """Ranks stand in for years of experience: only their order counts. Raters not named share the last."""
+    names = list(filter(None, _items(given or "")))
+    known = {folded(rater): rater for rater in raters}
+    ranks: dict[str, float] = {}
+    for place, name in enumerate(names):
+        rater = name if name in raters else known.get(folded(name))
+        if rater is None:
+            raise InputError(f"--seniority: there is no rater {quoted(name)}. The raters are {listed(raters)}.")
+        if rater in ranks:
+            raise InputError(f"--seniority names {rater} twice.")
+        ranks[rater] = float(len(names) - place)
+    return dict.fromkeys(raters, 0.0) | ranks if ranks else {}
+
+
+def _refuse_overwriting(output: str, inputs: Sequence[str | None]) -> None:
+    if Path(output).exists() and any(name and Path(name).exists() and Path(name).samefile(output) for name in inputs):
+        raise InputError(f"--consensus would overwrite {output}, which is an input. Give another name.")
+
+
+def _consensus_rows(consensus: Consensus) -> Iterator[Sequence[object]]:
+    yield "image", "question", "answer", "probability", "status"
+    for row, image in enumerate(consensus.images):
+        cells = (array[row].tolist() for array in (consensus.answers, consensus.probability, consensus.status))
+        for question, code, probability, status in zip(consensus.protocol.questions, *cells, strict=True):
+            shown = None if math.isnan(probability) else round(probability, 6)
+            yield image, question.key, answer_text(question, code), shown, STATUSES[status]
+
+
+def _write_consensus(consensus: Consensus, path: Path) -> None:
+    content = io.BytesIO()  # an earlier file is replaced only by a whole one
+    if path.suffix.lower() == ".xlsx":
+        write_xlsx(_consensus_rows(consensus), content, "Consensus")
+    else:
+        content.writelines(csv_chunks(_consensus_rows(consensus)))
+    path.write_bytes(content.getbuffer())

@@ -1,0 +1,1 @@
+"""Picture files in: decoding, de-identification, fingerprints and archives."""

@@ -1,0 +1,1 @@
+"""The ground truth that raters' answers point to, and accuracy against it."""

@@ -1,0 +1,229 @@
+"""The ground truth: one answer per image and question, inferred from the raters' answers."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from concordance.errors import InputError
+from concordance.intervals import Floats
+from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
+from concordance.matching import reference_answers
+from concordance.protocol import Protocol
+from concordance.truth.auto import fit_auto
+from concordance.truth.dawid_skene import fit_dawid_skene, why_degenerate
+from concordance.truth.vote_odds import vote_odds
+from concordance.votes import Mask, Votes, collect_votes
+
+Method = Literal["majority", "dawid-skene", "auto"]
+METHODS: tuple[Method, ...] = get_args(Method)
+DEFAULT_METHOD: Method = "auto"
+# Releases store these numbers, so a new status goes last. Only a person's decision is "adjudicated".
+STATUSES = ("unread", "tie", "single", "unanimous", "inferred", "adjudicated", "split", "overruled")
+UNREAD, TIE, SINGLE, UNANIMOUS, INFERRED, ADJUDICATED, SPLIT, OVERRULED = range(len(STATUSES))
+
+MIN_RATERS = 3  # with fewer, no model can tell who is wrong
+BINDING_VOTES = 3  # no model overrules this many unanimous raters
+TIE_MARGIN = 1e-6  # probabilities this close differ only by rounding
+
+
+@dataclass(frozen=True)
+class ModelFit:
+    """How Dawid-Skene went on one question. `reason` says why the majority was used in its place."""
+
+    log_likelihood: float | None = None
+    iterations: int = 0
+    converged: bool = False
+    prevalence: tuple[float, ...] | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    """`answers`, `probability` and `status` are images × questions. `posteriors` has images × levels per question.
+
+    An answer is UNANSWERED for a tie or no votes, and a probability is NaN with no votes. `status` indexes STATUSES.
+    """
+
+    protocol: Protocol
+    images: tuple[str, ...]
+    answers: Codes
+    probability: Floats
+    status: NDArray[np.int8]
+    posteriors: tuple[Floats, ...]
+    method: Method = "majority"
+    anchored: bool = False
+
+    def label_set(self) -> LabelSet:
+        return LabelSet(self.protocol, self.images, self.answers, self.probability)
+
+
+class Verdict(NamedTuple):
+    """One method's consensus on one question, a row per image."""
+
+    answers: Codes
+    probability: Floats
+    status: NDArray[np.int8]
+    posteriors: Floats
+    fit: ModelFit
+    casting_votes: int
+
+
+def infer(
+    labels: Labels,
+    method: Method = DEFAULT_METHOD,
+    *,
+    seniority: Mapping[str, float] | None = None,
+    anchor: LabelSet | None = None,
+    pool_repeats: bool = False,
+) -> Consensus:
+    """The consensus by one method.
+
+    `seniority` gives raters' years of experience, for the majority's casting vote. Answers in `anchor` are taken
+    as true: they stand in the consensus, and the models learn from them how each rater errs. Repeats give no vote,
+    unless `pool_repeats` hands them to the models.
+    """
+    check_method(method)
+    years, first = years_of(labels, seniority), labels.occasion == 0
+    anchors = reference_answers(anchor, labels)
+    verdicts = []
+    for column, question in enumerate(labels.protocol.questions):
+        known = anchors[question.key].on_protocol_levels() if question.key in anchors else None
+        verdicts.append(Ballot.of(labels, column, first, years, known, pool_repeats).verdict(method))
+    return assemble(labels, method, verdicts, anchored=bool(anchors))
+
+
+def certainty_of(chosen: Consensus, auto: Consensus) -> Floats:
+    """The calibrated chance that each chosen answer is right, which is what `auto` gives it. NaN with no votes.
+
+    A vote share, or Dawid-Skene's posterior, states 1 for answers that are often wrong. A tie has its best answer's.
+    """
+    rows = np.arange(len(chosen.images))
+    given = np.column_stack([chances[rows, chosen.answers[:, at]] for at, chances in enumerate(auto.posteriors)])
+    return np.where(chosen.answers >= 0, given, auto.probability)
+
+
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise InputError(f"There is no method {method}. The methods are {', '.join(METHODS)}.")
+
+
+def years_of(labels: Labels, seniority: Mapping[str, float] | None) -> Floats:
+    """Each rater's experience, NaN where it is unknown."""
+    years = np.array([(seniority or {}).get(rater, math.nan) for rater in labels.raters], dtype=float)
+    return np.where(labels.is_person, years, math.nan)
+
+
+def assemble(labels: Labels, method: Method, verdicts: Iterable[Verdict], anchored: bool) -> Consensus:
+    answers, probability, status, posteriors, _, _ = zip(*verdicts, strict=True)
+    stacked = (np.column_stack(answers), np.column_stack(probability), np.column_stack(status))
+    return Consensus(labels.protocol, labels.images, *stacked, posteriors, method, anchored)
+
+
+@dataclass(frozen=True, eq=False)
+class Ballot:
+    """One question's answers. `votes` are the first readings, and so is the models' `evidence`, unless it is pooled."""
+
+    votes: Votes
+    evidence: Votes
+    years: Floats
+    is_person: Mask
+
+    @classmethod
+    def of(
+        cls, labels: Labels, column: int, first: Mask, years: Floats, known: Codes | None, pool_repeats: bool
+    ) -> "Ballot":
+        votes = collect_votes(labels, column, first, known)
+        return cls(
+            votes, collect_votes(labels, column, None, known) if pool_repeats else votes, years, labels.is_person
+        )
+
+    def verdict(self, method: Method) -> Verdict:
+        votes, evidence = self.votes, self.evidence
+        if method == "majority":
+            return self._majority(votes.with_known(votes.counts / votes.totals[:, None]), ModelFit())
+        if reason := self._why_no_model():
+            return self._majority(vote_odds(votes), ModelFit(reason=reason))
+        if method == "auto":
+            return self._modelled(fit_auto(evidence), ModelFit())
+        model = fit_dawid_skene(evidence)
+        fit = ModelFit(model.history[-1], len(model.history), model.converged, tuple(model.prevalence.tolist()))
+        if reason := why_degenerate(evidence, model):
+            return self._majority(vote_odds(votes), replace(fit, reason=reason))
+        return self._modelled(model.posteriors, fit)
+
+    def _why_no_model(self) -> str | None:
+        if not len(self.votes.weight):
+            return "No rater has answered this question."
+        if not self.is_person[self.evidence.rater].all():
+            return "Anonymous votes cannot be weighed by who cast them, so the majority is used."
+        if self.evidence.active_raters < MIN_RATERS:
+            return "With fewer than three raters the model is not identified, so the majority is used."
+        if self.votes.totals.max() < 2:
+            return "No image has answers from two raters, so the model is not identified and the majority is used."
+        return None
+
+    def _majority(self, posteriors: Floats, fit: ModelFit) -> Verdict:
+        """A tie goes to the most experienced of those who voted for a tied answer, if that is known and one-sided."""
+        votes = self.votes
+        leading = np.ascontiguousarray(votes.won.T) > 0
+        answers = _sole(leading)
+        tied = answers < 0
+        if tied.any() and not np.isnan(self.years).all():
+            voting = tied[votes.pattern] & leading[votes.level, votes.pattern]
+            senior = np.full(leading.shape, -np.inf)
+            # One voter of unknown experience might be the most senior, so their NaN spreads and the tie stands.
+            with np.errstate(invalid="ignore"):
+                np.maximum.at(senior, (votes.level[voting], votes.pattern[voting]), self.years[votes.rater[voting]])
+            answers = np.where(tied, _sole(senior == senior.max(axis=0)), answers)
+        casting_votes = int(votes.weight @ (tied & (answers >= 0)))
+        return self._marked(
+            votes.per_image(answers, UNANSWERED), votes.per_image(posteriors, np.nan), fit, casting_votes
+        )
+
+    def _modelled(self, by_pattern: Floats, fit: ModelFit) -> Verdict:
+        votes = self.votes
+        answers = self.evidence.per_image(_sole(leaders(by_pattern)), UNANSWERED)
+        posteriors = self.evidence.per_image(by_pattern, np.nan)
+        binding = (votes.totals >= BINDING_VOTES) & (votes.known < 0)
+        bound = votes.per_image(np.where(binding, self._only_vote, np.int16(UNANSWERED)), UNANSWERED)
+        restored = np.flatnonzero((bound >= 0) & (answers != bound))
+        # The model's doubt is kept as a third of the probability, so the answer stands but is never called certain.
+        answers[restored] = bound[restored]
+        posteriors[restored] /= 3
+        posteriors[restored, bound[restored]] += 2 / 3
+        return self._marked(answers, posteriors, fit)
+
+    @cached_property
+    def _only_vote(self) -> Codes:
+        """For each pattern, the answer that everyone gave, or UNANSWERED."""
+        return _sole(np.ascontiguousarray(self.votes.counts.T) > 0)
+
+    def _marked(self, answers: Codes, posteriors: Floats, fit: ModelFit, casting_votes: int = 0) -> Verdict:
+        """Give each image's answer its status, by how it stands to the votes."""
+        votes = self.votes
+        undisputed = np.where(votes.totals > 1, UNANIMOUS, SINGLE)
+        disputed = np.where(votes.leading.sum(axis=1) > 1, SPLIT, INFERRED)
+        if_leading = np.where(self._only_vote >= 0, undisputed, disputed)[:, None]
+        by_answer = np.where(votes.leading, if_leading, OVERRULED).astype(np.int8)
+        read = np.flatnonzero(votes.pattern_of >= 0)
+        status = np.where(answers < 0, UNREAD, INFERRED).astype(np.int8)
+        status[read] = np.where(answers[read] < 0, TIE, by_answer[votes.pattern_of[read], answers[read]])
+        probability = np.ascontiguousarray(posteriors.T).max(axis=0)
+        return Verdict(answers, probability, status, posteriors, fit, casting_votes)
+
+
+def leaders(probabilities: Floats) -> Mask:
+    """Levels × patterns: the most probable answers."""
+    by_level = np.ascontiguousarray(probabilities.T)
+    return by_level >= by_level.max(axis=0) - TIE_MARGIN
+
+
+def _sole(marked: Mask) -> Codes:
+    """The one level marked in each column, or UNANSWERED."""
+    level = np.arange(len(marked), dtype=float) @ marked
+    return np.where(marked.sum(axis=0) == 1, level, UNANSWERED).astype(np.int16)
