@@ -1,13 +1,10 @@
-from functools import partial
-
-from annotations.jobs.registry import job_kind
-from annotations.jobs.run import Run
-from annotations.releases.prepared import fill
+from annotations.studies.deferring import deferrable
+from annotations.studies.models import Study
 from frontend.publishing import REPORT_JOB
 
 
-@job_kind(REPORT_JOB, seconds=600)  # a quick kind, so that it never waits behind a fit
-def report(run: Run, *, real_names: bool, reasons: str = "") -> None:
+@deferrable(REPORT_JOB)
+def report(study: Study, job_id: int | None, *, real_names: bool, reasons: str = "") -> object:
     from frontend.publishing.rendering import render_report  # slow to import, and most commands never need it
 
-    fill(run, partial(render_report, real_names=real_names, reasons=reasons, made=run.job.pk))
+    return render_report(study, real_names=real_names, reasons=reasons, made=job_id)

@@ -24,7 +24,7 @@ from annotations.jobs.run import Run
 from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import Study
 from annotations.studies.services.revisions import locked
-from annotations.studies.size import is_small
+from annotations.studies.size import is_large
 from concordance import ability
 from concordance.ability.extra import require_extra
 from concordance.ability.models import DEFAULT_MODEL
@@ -55,7 +55,7 @@ def start_assessment(
     ability.Settings(seed=seed, draws=draws, folds=folds)
     if truth not in Truth.values:
         raise InputError(_("The truth is one of: %s.") % ", ".join(Truth.values))
-    if is_small(study):  # unusable data is then refused at once, rather than by the job
+    if not is_large(study):  # unusable data is then refused at once, rather than by the job
         _responses(read_inputs(study.pk), question, truth)
     options = {"question": question, "truth": truth, "folds": folds, "seed": seed, "draws": draws}
     with locked(study.pk):

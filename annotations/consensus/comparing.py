@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from django.utils.translation import gettext as _
 
-from annotations.consensus.scanning import is_large, remembered
+from annotations.consensus.scan_cache import scanned
 from annotations.consensus.selectors import parts_of
 from annotations.consensus.sources import Sources
 from annotations.studies.groups import groups_of
@@ -15,8 +15,8 @@ from concordance.labels import LabelSet
 from concordance.protocol import Protocol
 
 
-def compare_sources(sources: Sources, a: str, b: str, *, patient: bool = True) -> dict[str, Any] | None:
-    """What `compare --json` prints. Without `patient`, None when a large study's comparison is not yet known."""
+def compare_sources(sources: Sources, a: str, b: str, *, wait: bool = True) -> dict[str, Any] | None:
+    """What `compare --json` prints. Without `wait`, None when a large study's comparison is not yet known."""
     protocol, sides = sources.study.protocol, (sources[a], sources[b])
 
     def work() -> dict[str, Any]:
@@ -35,4 +35,4 @@ def compare_sources(sources: Sources, a: str, b: str, *, patient: bool = True) -
         group_of = groups_of(sources.study)
         return compare(sets[0], sets[1], [group_of.get(int(image), image) for image in sets[0].images]).to_dict()
 
-    return remembered(sources, (a, b), work if patient else None) if is_large(sources.study) else work()
+    return scanned(sources, (a, b), work, wait=wait)

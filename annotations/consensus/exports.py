@@ -26,7 +26,6 @@ from concordance.truth.inference import STATUSES
 
 Scope = Literal["current", "counted", "history"]
 READING_COLUMNS = ("codeword", "occasion", "revision", "blind", "surplus", "seconds", "submitted_at", "flag", "comment")
-LARGEST_COMPUTED_ON_REQUEST = 5000  # images
 ROWS_AT_ONCE = 2000
 
 
@@ -73,10 +72,9 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
 def consensus_export(study: Study, method: str | None = None, *, adjudicated: bool = True) -> Export:
     """A row per image, by the study's method unless another is named.
 
-    A small study is first brought up to date, so its export never waits for a worker. Each row names its revision.
+    The result is first brought up to date. Each row names its revision, in case a worker did not get that far.
     """
-    if study.last_number <= LARGEST_COMPUTED_ON_REQUEST:
-        services.recompute(study.pk)
+    services.catch_up(study)
     with consistent_read():
         result = selectors.stored_result(study).only("revision", "method").first()
         if result is None:

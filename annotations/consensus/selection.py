@@ -8,8 +8,8 @@ import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from annotations.consensus.parts import Part
-from annotations.consensus.scanning import PARTS_AT_A_GLANCE, is_large, remembered
+from annotations.consensus.parts import Part, part_index
+from annotations.consensus.scan_cache import scanned
 from annotations.consensus.selectors import parts_of
 from annotations.consensus.sources import FINAL, Sources
 from annotations.studies.models import StudyImage
@@ -18,6 +18,7 @@ from concordance.labels import CANNOT_ASSESS, Codes
 from concordance.truth.inference import STATUSES, TIE
 from concordance.votes import Mask
 
+PARTS_AT_A_GLANCE = 5
 SHOWS = ("read", "answered", "shared", "disagreement", "agree", "differ", "declined", *STATUSES)
 
 
@@ -70,8 +71,8 @@ class Found:
     complete: bool
 
 
-def find_images(sources: Sources, selection: Selection, *, patient: bool = True) -> Found:
-    """Without `patient`, a large study gives what its first images hold, in a time that does not grow with it."""
+def find_images(sources: Sources, selection: Selection, *, wait: bool = True) -> Found:
+    """Without `wait`, a large study gives what its first images hold, in a time that does not grow with it."""
     matcher, narrower = _Matcher(sources, selection), selection.disputed()
     disputes = narrower and _Matcher(sources, narrower)
 
@@ -85,11 +86,10 @@ def find_images(sources: Sources, selection: Selection, *, patient: bool = True)
             kept = matcher.mask(part) & (True if named is None else np.isin(part.numbers, named))
             numbers.append(part.numbers[kept].astype(np.int32))
             disputed += int((kept & disputes.mask(part)).sum()) if disputes else 0
-        return Found(np.concatenate(numbers), disputed if disputes else None, complete=limit is None)
+        complete = limit is None or part_index(sources.study.last_number) < limit
+        return Found(np.concatenate(numbers), disputed if disputes else None, complete)
 
-    if not is_large(sources.study):
-        return search()
-    return remembered(sources, selection, search if patient else None) or search(PARTS_AT_A_GLANCE)
+    return scanned(sources, selection, search, wait=wait) or search(PARTS_AT_A_GLANCE)
 
 
 class _Matcher:

@@ -1,6 +1,7 @@
 """Store results and decisions."""
 
 import json
+import time
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from annotations.accounts.models import User
 from annotations.consensus.computation import Computation, compute, read_inputs
 from annotations.consensus.models import RESULT_FORMAT, Decision, Result, ResultPart
 from annotations.consensus.parts import encode_parts
+from annotations.consensus.selectors import stored_result
 from annotations.database import take_lock
 from annotations.errors import Conflict
 from annotations.jobs.models import OPEN_STATES, Job, State
@@ -20,11 +22,14 @@ from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import EVERYONE, Mode, Stage, Study, StudyImage
 from annotations.studies.services import assignments
 from annotations.studies.services.revisions import RECOMPUTE_JOB, STUDY_LOCK, changing, request_recompute
+from annotations.studies.size import is_large
 from concordance.errors import InputError
 from concordance.tables import parse_answer
 from concordance.truth.adaptive import readings_wanted
 from concordance.truth.inference import ADJUDICATED
 
+LONGEST_WAIT_SECONDS = 10
+POLL_SECONDS = 0.1
 CURRENT = Q(result__revision__gte=F("revision"), result__format=RESULT_FORMAT)
 
 
@@ -37,6 +42,18 @@ def recompute(study_id: int) -> None:
     if computation.snapshot.study.mode == Mode.ADAPTIVE:
         _steer(computation)  # first, so that a result which says "current" has already asked for its readings
     store_result(computation)
+
+
+def catch_up(study: Study) -> None:
+    """For a request that needs the study's present revision. A large study's job is waited for, but not for long."""
+    if not is_large(study):
+        recompute(study.pk)
+        return
+    caught_up = stored_result(study).filter(revision__gte=study.revision)
+    under_way = Job.objects.filter(kind=RECOMPUTE_JOB, key=str(study.pk), state__in=OPEN_STATES, failing_since=None)
+    deadline = time.monotonic() + LONGEST_WAIT_SECONDS
+    while not caught_up.exists() and under_way.exists() and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
 
 
 def store_result(computation: Computation) -> bool:

@@ -1,6 +1,5 @@
 """What changed from one release to another."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -16,10 +15,11 @@ from annotations.jobs.models import Job
 from annotations.releases.arrays import Arrays
 from annotations.releases.inventory import REFERENCE, Inventory, inventory_of
 from annotations.releases.models import Release
-from annotations.releases.prepared import prepare
 from annotations.releases.pseudonyms import anonymous_places, pseudonym
 from annotations.releases.selectors import Holding, contents_of, require_built
+from annotations.studies.deferring import Task, outcome_or_job
 from annotations.studies.models import StudyImage
+from annotations.studies.size import Size
 from concordance.learning.splits import SPLITS
 from concordance.protocol import Protocol, Question
 from concordance.tables import answer_text
@@ -27,7 +27,6 @@ from concordance.truth.inference import STATUSES
 from concordance.votes import Mask
 
 COMPARE_JOB = "releases.compare"
-MOST_AT_ONCE = 20_000  # images and readings of a release that is compared within the request
 MOST_LISTED = 500
 SETTINGS = ("method", "anchor", "validation_percent", "test_percent", "pictures", "references", "study_open")
 OPTIONS = ("rename_images", "typed_sites", "licence", "creator", "description")
@@ -93,16 +92,18 @@ def changes_or_job(before: Release, after: Release) -> Changes | Job:
     """Large releases are compared once, by a job."""
     for release in (before, after):
         require_built(release)
-    if all(each.summary["images"] + each.summary["readings"] <= MOST_AT_ONCE for each in (before, after)):
-        return changes_between(before, after)
     numbers = {"before": before.number, "after": after.number}
     title = _("Compare releases %(before)d and %(after)d") % numbers
-    found = prepare(after.study, f"changes {before.number} {after.number}", COMPARE_JOB, params=numbers, title=title)
-    if not found.content:
-        return found.job
-    stored = json.loads(found.content)
+    task = Task(COMPARE_JOB, f"changes {before.number} {after.number}", title, numbers)
+    stored = outcome_or_job(after.study, task, large=_is_large(before) or _is_large(after))
+    if isinstance(stored, Job):
+        return stored
     listings = {field.name: Listing(**stored[field.name]) for field in fields(Changes) if field.type is Listing}
     return Changes(**stored | listings)
+
+
+def _is_large(release: Release) -> bool:
+    return Size(release.summary["images"], release.summary["readings"], release.summary["raters"]).is_large
 
 
 def changes_between(before: Release, after: Release) -> Changes:

@@ -7,17 +7,15 @@ from django.core.files.storage import default_storage
 from django.db.models import Q
 
 from annotations.jobs.models import OPEN_STATES
-from annotations.releases import prepared
 from annotations.releases.arrays import Arrays
 from annotations.releases.inventory import Inventory
-from annotations.releases.models import Contents, Prepared, Pseudonym, Release
+from annotations.releases.models import Contents, Pseudonym, Release
 from annotations.releases.selectors import Holding, releases_holding
-from annotations.studies.erasure.registry import Erasure, deletes_files, discards, erases, holds_nothing
+from annotations.studies.erasure.registry import Erasure, deletes_files, erases, holds_nothing
 from concordance.labels import UNANSWERED
 
 holds_nothing(Pseudonym)  # a rater's
 holds_nothing(Holding)  # it points to the empty row, so that the releases to recall can be listed
-discards(Prepared)(prepared.forget_prepared)
 
 
 @erases(Release, Contents)

@@ -15,10 +15,10 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import AuditEvent
 from annotations.jobs.models import Job
-from annotations.releases.models import Prepared
-from annotations.releases.prepared import prepare, prepared_for
-from annotations.studies.models import Study
+from annotations.studies.deferring import Task, outcome_of_job, outcome_or_job
+from annotations.studies.models import KeptOutcome, Study
 from annotations.studies.services.revisions import RECOMPUTE_JOB
+from annotations.studies.size import is_large
 from frontend.publishing import REPORT_JOB
 from frontend.publishing.contents import report_of
 
@@ -58,18 +58,18 @@ def query_for(real_names: bool, reasons: str, made: int | None) -> str:
     return f"?{'&'.join(parts)}" if parts else ""
 
 
-def prepared_report(study: Study, *, real_names: bool, reasons: str, made: int | None) -> Prepared:
+def report_or_job(study: Study, *, real_names: bool, reasons: str, made: int | None) -> Rendered | Job:
     """That of the job `made` if it is still kept: while raters read, no report would stay current for long enough."""
     name = "report with names" if real_names else "report"
     if reasons:
         name += ", quoting reasons"
-    if made and (found := prepared_for(study, name).filter(job=made).first()):
+    task = Task(REPORT_JOB, name, _("Write the report"), {"real_names": real_names, "reasons": reasons})
+    if made and (found := outcome_of_job(study, task, made)):
         return found
-    job = {"params": {"real_names": real_names, "reasons": reasons}, "title": _("Write the report")}
-    return prepare(study, name, REPORT_JOB, is_current=partial(_is_current, study), **job)
+    return outcome_or_job(study, task, large=is_large(study), is_current=partial(_is_current, study))
 
 
-def _is_current(study: Study, report: Prepared) -> bool:
+def _is_current(study: Study, report: KeptOutcome) -> bool:
     """A fit, an experiment, a release or a new example changes the report, but not the study's revision."""
     since = report.job.created_at
     events = AuditEvent.objects.filter(subject=study.subject, at__gt=since).exclude(action=EXPORTED)

@@ -1,7 +1,6 @@
 """The report: one HTML file that asks nothing of any server, and its figures as SVG files."""
 
 import io
-import json
 import zipfile
 
 from django import forms
@@ -15,11 +14,11 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from annotations.accounts.services import audit
+from annotations.jobs.models import Job
 from annotations.releases.typed_text import exclusion_reasons, mark_of
 from annotations.studies.selectors import Access
-from annotations.studies.size import is_small
 from frontend.pages import study_page
-from frontend.publishing.rendering import EXPORTED, Rendered, prepared_report, query_for, render_report
+from frontend.publishing.rendering import EXPORTED, Rendered, query_for, report_or_job
 
 
 class MadeForm(forms.Form):
@@ -33,17 +32,13 @@ def _report(request: HttpRequest, access: Access, form: str) -> Rendered | HttpR
     if reasons and reasons != mark_of(exclusion_reasons(study)):
         messages.error(request, _("The reasons for exclusions changed after you opened the page. Read them again."))
         return redirect("publish", study.slug)
-    if is_small(study):
-        report = render_report(study, real_names=real_names, reasons=reasons)
-    else:
-        asked = MadeForm(request.GET)
-        made = asked.cleaned_data["made"] if asked.is_valid() else None
-        found = prepared_report(study, real_names=real_names, reasons=reasons, made=made)
-        if not found.content:
-            if found.job_id != made:
-                return redirect(reverse("report", args=[study.slug]) + query_for(real_names, reasons, found.job_id))
-            return TemplateResponse(request, "publishing/report_waiting.html", {"job": found.job}, status=202)
-        report = json.loads(found.content)
+    asked = MadeForm(request.GET)
+    made = asked.cleaned_data["made"] if asked.is_valid() else None
+    report = report_or_job(study, real_names=real_names, reasons=reasons, made=made)
+    if isinstance(report, Job):
+        if report.pk != made:
+            return redirect(reverse("report", args=[study.slug]) + query_for(real_names, reasons, report.pk))
+        return TemplateResponse(request, "publishing/report_waiting.html", {"job": report}, status=202)
     audit(access.user, EXPORTED, study.subject, format=form, names=real_names, reasons=bool(reasons))
     return report
 

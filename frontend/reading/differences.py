@@ -9,11 +9,11 @@ from django.template.response import TemplateResponse
 
 from annotations.consensus import final, selectors
 from annotations.consensus.models import Result
-from annotations.consensus.scanning import is_large
 from annotations.database import consistent_read
 from annotations.studies.codewords import answer_value
 from annotations.studies.models import StudyImage
 from annotations.studies.selectors import Access, images_for
+from annotations.studies.size import is_large
 from concordance.labels import Codes
 from concordance.protocol import Protocol, Question
 from concordance.truth.inference import ADJUDICATED, SINGLE

@@ -80,7 +80,7 @@ def _comparison(request: HttpRequest, access: Access, result: Result, uploaded: 
     groups = [(_("Predictions"), models), (_("Ground truth"), truths), (_("Raters"), raters)]
     context = {"pair": PairForm({"a": a, "b": b}, groups), "a": a, "b": b}
     try:
-        compared = compare_sources(Sources(access.study, result), a, b, patient=is_refresh(request))
+        compared = compare_sources(Sources(access.study, result), a, b, wait=is_refresh(request))
     except InputError as error:
         return {**context, "nothing": str(error)}
     names = {"a_name": source_name(a), "b_name": source_name(b)}

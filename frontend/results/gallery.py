@@ -35,7 +35,7 @@ def gallery(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 def _found(request: HttpRequest, access: Access, sources: Sources, selection: Selection) -> dict[str, Any]:
-    protocol, found = access.study.protocol, find_images(sources, selection, patient=is_refresh(request))
+    protocol, found = access.study.protocol, find_images(sources, selection, wait=is_refresh(request))
     page = Paginator(range(len(found.numbers)), PAGE_SIZE).get_page(request.GET.get("page"))
     # A page that lies beyond the images searched so far must not show an earlier one in its place.
     beyond = not found.complete and request.GET.get("page", "1") != str(page.number)
@@ -82,7 +82,7 @@ def image(request: HttpRequest, access: Access, number: int) -> HttpResponse:
 def _neighbours(request: HttpRequest, sources: Sources, number: int) -> dict[str, Any]:
     """Among the images that the gallery was showing."""
     try:
-        found = find_images(sources, filters.read_selection(request.GET), patient=is_refresh(request))
+        found = find_images(sources, filters.read_selection(request.GET), wait=is_refresh(request))
     except InputError:
         return {}
     before, after = found.numbers[found.numbers < number], found.numbers[found.numbers > number]

@@ -124,6 +124,26 @@ def test_all_absent_partly_present_and_unread_are_three_different_rows():
     ]
 
 
+def test_the_export_of_a_large_study_waits_for_its_job(background_jobs, monkeypatch):
+    monkeypatch.setattr("annotations.studies.size.MOST_WORK", 0)
+    study = make_study()
+    for image in "ab":
+        import_labels(study, f"image,rater,PN\n{image},D1,1\n")
+        assert table("consensus.csv")[-1]["image"] == image
+
+
+def test_with_no_worker_the_export_of_a_large_study_names_its_older_revision(monkeypatch):
+    monkeypatch.setattr("annotations.studies.size.MOST_WORK", 0)
+    monkeypatch.setattr(services, "LONGEST_WAIT_SECONDS", 0.2)
+    study = make_study()
+    import_labels(study, "image,rater,PN\na,D1,1\n")
+    assert get("consensus.csv").status_code == 409
+    run_jobs()
+    computed = Result.objects.get().revision
+    import_labels(study, "image,rater,PN\nb,D1,1\n")
+    assert [(row["image"], row["revision"]) for row in table("consensus.csv")] == [("a", str(computed))]
+
+
 def test_the_senior_rater_has_the_casting_vote():
     study = make_study(method="majority")
     import_labels(study, SPLIT)

@@ -1,6 +1,6 @@
 import pytest
 
-from annotations.consensus import parts, scanning
+from annotations.consensus import parts, selection
 from annotations.consensus.services import decide
 from annotations.studies.services import images, readings
 from tests.factories import (
@@ -114,8 +114,15 @@ def test_next_stays_among_the_filtered_images():
     assert html(first).xpath("//a[@rel='next']/@href") == [second]
 
 
+def test_a_large_study_of_few_images_is_counted_at_once(monkeypatch):
+    monkeypatch.setattr("annotations.studies.size.MOST_WORK", 0)
+    reconstructed_study()
+    assert images_at(GALLERY) == 204
+
+
 def test_a_large_study_shows_its_first_images_at_once_and_then_counts_the_rest(monkeypatch):
-    monkeypatch.setattr(parts, "NUMBERS_PER_PART", 204 // (scanning.PARTS_AT_A_GLANCE + 2))
+    monkeypatch.setattr(parts, "NUMBERS_PER_PART", 204 // (selection.PARTS_AT_A_GLANCE + 2))
+    monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 200)
     reconstructed_study()
     refresh = {"headers": {"X-Refresh": "1"}}
     page = html(GALLERY)

@@ -1,11 +1,13 @@
 from tests.installation import wait_until
 
 ASK = """
+from annotations.studies import size
 from benchmarks.big_study import big_study
-from frontend.publishing.rendering import prepared_report
-prepared_report(big_study("bcc", 20), real_names=False, reasons="", made=None)
+from frontend.publishing.rendering import report_or_job
+size.MOST_IMAGES = 0
+report_or_job(big_study("bcc", 20), real_names=False, reasons="", made=None)
 """
-READ = "from annotations.releases.models import Prepared; print(Prepared.objects.get().content)"
+READ = "from annotations.studies.models import KeptOutcome; print(KeptOutcome.objects.get().content)"
 
 
 def test_a_real_worker_writes_a_report(one_machine):

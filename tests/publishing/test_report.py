@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from annotations.referrals.services.research import withdraw_consent
-from annotations.releases.models import Prepared
 from annotations.releases.typed_text import mark_of
+from annotations.studies.models import KeptOutcome
 from annotations.studies.services import images, studies
 from tests import factories
 from tests.ability import scenes as ability
@@ -131,7 +131,7 @@ def test_a_large_studys_report_is_written_once_by_a_job_until_something_changes(
     factories.run_jobs()
     assert "Its readings and consensus are those of release 1." in report(large)
     assert "ann.smith" in report(large, names=1)
-    assert Prepared.objects.count() == 2
+    assert KeptOutcome.objects.count() == 2
 
 
 def test_a_kept_report_goes_with_the_consent_for_its_example(large):
@@ -141,4 +141,4 @@ def test_a_kept_report_goes_with_the_consent_for_its_example(large):
     factories.run_jobs()
     assert "data:image/jpeg" in report(large)
     withdraw_consent(referral=referral, actor=clinic.referrer())
-    assert not Prepared.objects.exists()
+    assert not KeptOutcome.objects.exists()

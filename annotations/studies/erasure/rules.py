@@ -6,15 +6,17 @@ from annotations.accounts.models import AuditEvent
 from annotations.images.models import ImageFile
 from annotations.images.services import delete_bytes
 from annotations.jobs.models import Job, State
+from annotations.studies.deferring import forget_outcomes
 from annotations.studies.erasure.mentions import ERASED, blank_file_names
 from annotations.studies.erasure.names import withdrawn_names
-from annotations.studies.erasure.registry import Erasure, deletes_files, erases, holds_nothing
+from annotations.studies.erasure.registry import Erasure, deletes_files, discards, erases, holds_nothing
 from annotations.studies.models import (
     Assignment,
     Example,
     Hold,
     ImageAlias,
     Invitation,
+    KeptOutcome,
     Member,
     NameKey,
     PendingDetails,
@@ -32,6 +34,7 @@ TYPED_IN_AUDIT = ("reason", "name", "instructions")
 holds_nothing(Invitation)  # about a colleague
 holds_nothing(NameKey, WithdrawnName)  # digests only
 holds_nothing(ImageFile, Upload)  # they go with their files
+discards(KeptOutcome)(forget_outcomes)
 
 
 @erases(Assignment, Reading, Reference)

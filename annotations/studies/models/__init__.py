@@ -10,6 +10,7 @@ from annotations.studies.models.images import (
     Upload,
 )
 from annotations.studies.models.imports import DetailChange, Draft, Import
+from annotations.studies.models.outcomes import KeptOutcome
 from annotations.studies.models.readings import Assignment, Reading, Stage
 from annotations.studies.models.study import Invitation, Member, Mode, Role, Study
 
@@ -23,6 +24,7 @@ __all__ = [
     "ImageAlias",
     "Import",
     "Invitation",
+    "KeptOutcome",
     "LeftNames",
     "Member",
     "Mode",
