@@ -89,6 +89,8 @@ def _ask_about_repeat(
     )
     if inquiry.mapping.layout == "column-per-rater":
         cause += " The table was read as a column per rater; a column that names the raters needs that role."
+    elif inquiry.mapping.layout == "row-per-reading":
+        cause += " If a column says which question or finding each row is about, it needs the role of question."
     inquiry.ask_first(("repeats",), cause, [(True, "They are repeat reads, in the order of the rows")])
 
 

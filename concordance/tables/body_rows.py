@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from concordance.tables import headers
+from concordance.tables.answers import number
 from concordance.tables.diagnoses import known_diagnosis
 from concordance.tables.grid import Positions
 from concordance.tables.header_rows import Block, Header
@@ -17,7 +19,10 @@ from concordance.tables.mapping import Row
 from concordance.tables.names import folded, listed, quoted
 from concordance.tables.scanning import Scanned
 
-_TOTALS = frozenset(("total", "totals", "grand total", "sum", "mean", "average", "count", "kappa", "prevalence"))
+_TOTALS = frozenset(
+    ("total", "totals", "totales", "grand total", "sum", "suma", "mean", "average", "promedio", "median", "mediana")
+) | {"count", "kappa", "prevalence"}
+_MOST_SUMMARIES = 6  # rows at either end of a table
 _QUALTRICS_IDS = re.compile(r"""\{["']ImportId""")
 _IMAGE_KEYS = headers.IMAGE + headers.IMAGE_STAND_INS
 
@@ -47,6 +52,7 @@ def find_body(sheet: Scanned, header: Header, texts: list[str], inquiry: Inquiry
         remarks[at] = repeated[at] = False
         unwanted[at] = not read and not wording[at]
     kept = ~(repeated | remarks | wording | unwanted)
+    _ask_about_summaries(cells, below, np.flatnonzero(kept), header, texts, inquiry, chosen)
     body = Body(below[kept])
     if wording.any():
         body.captions = {column: texts[cell] for column, cell in enumerate(cells[np.argmax(wording)]) if cell}
@@ -72,11 +78,11 @@ def _first_text(row: Block, texts: list[str]) -> str:
 def _chosen_rows(cells: Block, below: Positions, texts: list[str], inquiry: Inquiry) -> dict[int, bool]:
     """Whether to read each row that the mapping speaks of, by its place in `cells`."""
     chosen = {}
-    for number, row in inquiry.given.rows.items():
-        at = int(np.searchsorted(below, number - 1))
-        if at < len(below) and below[at] == number - 1 and row.text in ("", text := _first_text(cells[at], texts)):
+    for place, row in inquiry.given.rows.items():
+        at = int(np.searchsorted(below, place - 1))
+        if at < len(below) and below[at] == place - 1 and row.text in ("", text := _first_text(cells[at], texts)):
             chosen[at] = row.read
-            inquiry.decide(rows={**inquiry.mapping.rows, number: Row(row.read, text)})
+            inquiry.decide(rows={**inquiry.mapping.rows, place: Row(row.read, text)})
     return chosen
 
 
@@ -127,14 +133,52 @@ def _wording_rows(
     if image_text and _has_digit(image_text) == _has_digit(texts[cells[1, image]]) and " " not in image_text:
         return []
     if len(repeating) >= 2 and not _has_digit(image_text):
-        number, text = int(below[0]) + 1, _first_text(cells[0], texts)
+        row, text = int(below[0]) + 1, _first_text(cells[0], texts)
         inquiry.ask_first(
-            ("rows", str(number)),
-            f"Row {number} ({listed(map(quoted, line.values()), 3)}) shares no value with the rows below it. "
+            ("rows", str(row)),
+            f"Row {row} ({listed(map(quoted, line.values()), 3)}) shares no value with the rows below it. "
             "It may be a second header.",
             [({"read": False, "text": text}, "Leave it out"), ({"read": True, "text": text}, "It holds data")],
         )
     return []
+
+
+def _ask_about_summaries(
+    cells: Block,
+    below: Positions,
+    kept: Positions,
+    header: Header,
+    texts: list[str],
+    inquiry: Inquiry,
+    chosen: dict[int, bool],
+) -> None:
+    """Above or below numbered images, a row such as "% positive" or "Years in practice" has numbers of its own."""
+    keys = list(map(header_key, header.titles))
+    image = next((keys.index(key) for key in (*_IMAGE_KEYS, "") if key in keys), None)
+    if image is None:
+        return
+
+    def is_unnumbered(at: int) -> bool:
+        return bool(cells[at, image]) and not _has_digit(texts[cells[at, image]])
+
+    top, bottom = (list(takewhile(is_unnumbered, rows[:_MOST_SUMMARIES].tolist())) for rows in (kept, kept[::-1]))
+    rest = kept[len(top) : len(kept) - len(bottom)]
+    if not top + bottom or len(rest) <= len(top + bottom) or any(map(is_unnumbered, rest.tolist())):
+        return
+    usual = np.unique(cells[rest])
+    odd = [at for at in top + bottom if any(_is_figure(texts[cell]) for cell in np.setdiff1d(cells[at], usual))]
+    for at in sorted(top + bottom) if odd else ():
+        if at not in chosen:
+            row, text = int(below[at]) + 1, _first_text(cells[at], texts)
+            inquiry.ask(
+                ("rows", str(row)),
+                f"Row {row} ({quoted(texts[cells[at, image]])}) is not named like the images, and may be a summary.",
+                [({"read": False, "text": text}, "Leave it out"), ({"read": True, "text": text}, "It holds data")],
+            )
+
+
+def _is_figure(text: str) -> bool:
+    return number(text.removesuffix("%").strip()) is not None
 
 
 def _has_digit(text: str) -> bool:

@@ -127,6 +127,11 @@ class Grid:
         self.body, self.row_numbers = self.body[kept], self.row_numbers[kept]
         self._uses.clear()
 
+    def rewrite(self, column: int, change: Callable[[str], str]) -> None:
+        held, of_row = np.unique(self.body[:, column], return_inverse=True)
+        self.body[:, column] = np.array([self.number_of(change(self.texts[at])) for at in held], dtype=np.int32)[of_row]
+        self._uses.pop(column, None)
+
     def is_empty(self, column: int) -> bool:
         return not self.body[:, column].any()
 

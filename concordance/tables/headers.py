@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from concordance.tables.limits import MAX_COLUMNS
-from concordance.tables.names import folded
+from concordance.tables.names import folded, unaccented
 
 IMAGE = (
     *("image", "image_id", "isic_id", "image_name", "image_file", "filename", "file_name", "file", "img", "imagen"),
@@ -64,7 +64,12 @@ SITE = (
 # Of the patient. They are kept only if a mapping says so.
 IDENTIFYING = frozenset(
     "name surname firstname lastname forename nombre apellido apellidos dob birth birthday birthdate nacimiento "  # noqa: SIM905
-    "mrn nhs nhc ssn dni nuhsa address postcode zip phone telephone mobile email mail".split()
+    "mrn nhs nhc ssn dni nuhsa address postcode zip phone telephone mobile email mail initials iniciales "
+    "telefono direccion domicilio correo passport patientname fullname dateofbirth".split()
+)
+_RECORD_NUMBER = re.compile(
+    r"(hospital|record|chart|insurance|security|card) (number|num|no|nr)\b|medical record|historia clinica"
+    r"|\b(n|no|num|numero)( de)? historia"
 )
 ABOUT_THE_IMAGE = (
     *AGE,
@@ -95,19 +100,55 @@ _READINGS_EXPORT = (
     "flag",
 )
 _CONSENSUS_EXPORT = ("readings", "method", "split", "probability", "status", "source")
-_TIMES = ("date", "time", "timestamp", "created_at", "updated_at", "started_at", "created", "updated", "submitted")
+TIMES = ("date", "time", "timestamp", "created_at", "updated_at", "started_at", "created", "updated", "submitted")
 COMPANION_ENDINGS = ("_probability", "_status", "_source")
 
 NEVER_ANSWERS = frozenset().union(
-    IMAGE, IMAGE_STAND_INS, RATER, COMMENT, LESION, PATIENT, _READINGS_EXPORT, _CONSENSUS_EXPORT, _TIMES
+    IMAGE, IMAGE_STAND_INS, RATER, COMMENT, LESION, PATIENT, _READINGS_EXPORT, _CONSENSUS_EXPORT, TIMES
 )
 RESERVED_COLUMNS = NEVER_ANSWERS.union(QUESTION, ["answer"])
 BOOKKEEPING = ("duration", "time_spent", "time_taken", "elapsed", "lead_time", "row", "index", "order", "batch", "#")
+
+# Other names for the ones above, without accents. Unlike those, they stay free to be the key of a question.
+_SYNONYMS = {
+    "image_id": ("id_imagen",),
+    "photo": ("archivo", "fichero"),
+    "name": ("your_name", "nombre"),
+    "prediction": ("y_pred", "predicted_label", "predicted_class", "predicted_diagnosis", "prediccion"),
+    "question": ("pregunta", "criterio"),
+    "answer": ("respuesta",),
+    "comment": ("comentario", "comentarios", "observaciones", "notas"),
+    "date": ("fecha",),
+    "session": ("sesion",),
+    "truth": ("verdad", "true_diagnosis", "true_answer", "true_class", "y_true"),
+    "gold": ("gold_standard", "gold_label", "patron_oro", "patron_de_oro"),
+    "reference": ("reference_standard", "reference_diagnosis", "referencia"),
+    "biopsy": ("biopsia",),
+    "histology": ("histologia", "histopatologia", "anatomia_patologica"),
+    "dermatologist": ("dermatologo", "dermatologa"),
+    "physician": ("medico",),
+    "patient": ("paciente",),
+    "age": ("edad",),
+    "sex": ("sexo",),
+    "site": ("localizacion",),
+}
+_USUAL_KEYS = {other: key for key, others in _SYNONYMS.items() for other in others}
 
 
 def header_key(text: str) -> str:
     """A header as it is compared: `Image ID`, `image-id` and `image_id` are the same."""
     return re.sub(r"[ _.-]+", "_", folded(text))
+
+
+def usual_key(text: str) -> str:
+    """The key of a header, or of the name that it is another word for: `Biopsia` is `biopsy`."""
+    key = header_key(text)
+    return _USUAL_KEYS.get(unaccented(key), key)
+
+
+def may_identify(title: str) -> bool:
+    words = [unaccented(word) for word in words_of(title)]
+    return bool(IDENTIFYING.intersection(words) or _RECORD_NUMBER.search(" ".join(words)))
 
 
 def words_of(name: str) -> list[str]:

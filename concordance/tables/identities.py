@@ -12,7 +12,7 @@ from concordance.labels import Indices, is_anonymous
 from concordance.tables import headers
 from concordance.tables.entries import Entries, Texts
 from concordance.tables.grid import Grid
-from concordance.tables.headers import header_key, words_of
+from concordance.tables.headers import usual_key, words_of
 from concordance.tables.image_names import endings, folded_path, match_images, shared_images
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import LEFT_OUT
@@ -211,7 +211,7 @@ def _ask_about_verdicts(grid: Grid, inquiry: Inquiry, names: list[str]) -> None:
         return
     are_initials = sum(len(name) == 2 for name in names) > len(names) / 2
     for name in names:
-        is_verdict = header_key(name) in headers.VERDICTS or headers.DERIVED.intersection(words_of(name))
+        is_verdict = usual_key(name) in headers.VERDICTS or headers.DERIVED.intersection(words_of(name))
         if is_verdict and name in grid.uses(column) and not (are_initials and len(name) == 2):
             cause = f"{grid.cells(column).place(name)}: {quoted(name)} does not sound like a rater, and would vote."
             inquiry.ask(("raters", name), cause, [_LEAVE_OUT, (name, "It is a rater")])

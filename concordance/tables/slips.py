@@ -11,6 +11,10 @@ from concordance.tables.names import folded, unaccented
 
 STRAY_SHARE = 0.02
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+# What a spreadsheet makes of a range such as 1-2.
+_MADE_A_DATE = re.compile(
+    r"\d{1,2}-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|abr|ago|dic)|\d{4}-\d\d-\d\d.*", re.IGNORECASE
+)
 _MISSING_CODE = re.compile(r"-?(9{1,4}|9{1,3}[78]|8{2,4}|7{2,4})")
 _NO_ANSWER_WORDS = re.compile(
     r"[-–—._*/]+|\?+|n[./]?[adk]|unk(nown)?|missing|blank|skip(ped)?|no (answer|data|response|image)|pending|tb[dc]"
@@ -29,6 +33,8 @@ def is_missing_code(text: str) -> bool:
 def strays(uses: Mapping[str, int]) -> list[str]:
     """The answers that are unlike the others. Taking one for an answer would change every figure."""
     found = [text for text in uses if _SPREADSHEET_ERROR.fullmatch(text) or _may_mean_no_answer(text)]
+    if len(dates := list(filter(_MADE_A_DATE.fullmatch, uses))) < len(uses):
+        found += dates
     rest = {text: count for text, count in uses.items() if text not in found}
     return found + _stray_words(rest) + _stray_numbers(rest) + list(misspellings(rest))
 

@@ -29,6 +29,9 @@ class Casting:
     def __init__(self, grid: Grid, inquiry: Inquiry) -> None:
         self.grid, self.inquiry, self.roles = grid, inquiry, inquiry.roles
         self.titles, self.keys, self.tiers = list(grid.titles), list(grid.keys), dict(grid.tiers)
+        for column, title in enumerate(self.titles):
+            if self.keys[column] != header_key(inquiry.given.question) and not self.question_of(column):
+                self.keys[column] = headers.usual_key(title)
         self.tool = ""
         self.given = self._given_roles()
         self.roles.update(self.given)
@@ -111,7 +114,9 @@ class Casting:
         free = self.free
         for key in filter(self.keys.__contains__, keys):
             if found := [column for column in free if self.keys[column] == key and not self.is_declared(column)]:
-                self.grid.refuse_twins(found)
+                found.sort(key=lambda column: header_key(self.titles[column]) != key)  # before its synonyms
+                name = header_key(self.titles[found[0]])
+                self.grid.refuse_twins([column for column in found if header_key(self.titles[column]) == name])
                 return found[0]
         return None
 
@@ -188,6 +193,13 @@ class Casting:
         known = [column for column in columns if column is not None]
         filled = np.count_nonzero(self.grid.body[:, known], axis=1) == len(known)
         return self.grid.count_distinct(*known, rows=filled) < int(filled.sum())
+
+    def numbers_rows(self, column: int) -> bool:
+        """Whether it counts the rows, from 0 or 1. Fewer than four may do so by chance."""
+        texts, cells = self.grid.texts, self.grid.body[:, column]
+        return len(cells) >= 4 and any(
+            all(texts[cell] == str(row) for row, cell in enumerate(cells, start)) for start in (0, 1)
+        )
 
     def finish(self, layout: str) -> None:
         self.ignore(self.free)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import headers
+from concordance.tables.answers import BINARY_WORDS
 from concordance.tables.diagnoses import known_diagnosis
 from concordance.tables.headers import header_key, words_of
 from concordance.tables.image_names import match_images
@@ -30,6 +31,18 @@ _ROUND_WORDS = frozenset(
     "pre post before after first second test retest baseline followup unaided aided time visit week day read "  # noqa: SIM905
     "sheet hoja tabelle feuil batch part set".split()
 ).union(headers.ROUND, headers.OCCASION, headers.ARM)
+_TRUTH_WORDS = frozenset(
+    "gold truth true reference ref biopsy biopsia histo histology histological histologic histopathology "  # noqa: SIM905
+    "histopathological histologia pathology final definitive confirmed actual target outcome result".split()
+)
+_CHECKING_WORDS = frozenset(
+    "correct incorrect match matches mismatch discordant concordant include included exclude excluded done "  # noqa: SIM905
+    "checked completed reviewed valid fold split duplicate time seconds minutes duration acierto".split()
+)
+_NO_NAME_WORDS = frozenset(
+    "biopsied biopsed ulcerated class category status certainty difficulty difficult size type group "  # noqa: SIM905
+    "weight number num nr".split()
+)
 _NUMBERED_IMAGE = re.compile(r"(isic|pic|picture|img|image|imagen|photo|foto|case|caso|lesion|pat|dsc|slide)_?[0-9].*")
 
 
@@ -47,6 +60,32 @@ def is_rater(name: str, inquiry: Inquiry) -> bool:
     if unaccented(name) in inquiry.rater_spellings or re.fullmatch(r"[dr]_?[0-9]+", header_key(name)):
         return True
     return bool(_RATER_WORDS.intersection(words_of(name)))
+
+
+def names_a_rater(name: str, inquiry: Inquiry) -> bool:
+    """Stricter than `is_rater`, for what would otherwise be an image, as D1 may be."""
+    first = set(words_of(name)[:1]) - {"path"}  # also of a file, or for pathology
+    return unaccented(name) in inquiry.rater_spellings or bool(first & _RATER_WORDS)
+
+
+def suggests_truth(name: str) -> bool:
+    return not _TRUTH_WORDS.isdisjoint(map(unaccented, words_of(name)))
+
+
+def suggests_checking(name: str) -> bool:
+    """Whether a column of this name is about the work of reading, and not about what was seen."""
+    return not _CHECKING_WORDS.isdisjoint(words_of(name))
+
+
+def suggests_no_person(name: str) -> bool:
+    words = words_of(name)
+    is_count = len(words) > 1 and words[0] == "n" and is_disease_or_answer(words[1])
+    is_thing = not (_NO_NAME_WORDS | _QUESTION_WORDS).isdisjoint(words)
+    return is_count or is_thing or suggests_truth(name) or suggests_checking(name)
+
+
+def is_disease_or_answer(name: str) -> bool:
+    return is_disease(name) or (folded(name) in BINARY_WORDS and name.isalpha())
 
 
 def is_profession(name: str) -> bool:
@@ -105,4 +144,6 @@ def raters_come_first(first: Collection[str], second: Collection[str], inquiry: 
     axes = axis_of(first, inquiry), axis_of(second, inquiry)
     if axes[0] == axes[1] or "round" in axes:
         return None
+    if "question" not in axes and any(all(re.fullmatch(r"[rR]_?[0-9]", n) for n in side) for side in (first, second)):
+        return None  # Ana_R1 is rather a round than a rater
     return axes[0] == "rater" or axes[1] == "question"

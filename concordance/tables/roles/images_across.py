@@ -28,7 +28,10 @@ def cast_raters_down_the_side(casting: Casting) -> bool:
         if named is not None:
             return False
     if casting.one("rater") is None and casting.grid.sheet_column is None:
-        first = next((column for column in casting.free if not casting.grid.is_empty(column)), None)
+        filled = [column for column in casting.free if not casting.grid.is_empty(column)]
+        first = next((column for column in filled if casting.keys[column] not in headers.TIMES), None)
+        if first is not None and clues.images_among([casting.titles[first]], inquiry):
+            first = filled[0]  # an anonymous form tells its respondents apart only by their times
         if first is None or clues.images_among([casting.titles[first]], inquiry):
             raise InputError(
                 f"The images stand across the top, but no column names the raters. {casting.grid.header_sentence}"

@@ -6,12 +6,13 @@ from concordance.errors import InputError
 from concordance.tables import headers
 from concordance.tables.answers import answer_key
 from concordance.tables.chances import is_mark
+from concordance.tables.diagnoses import known_diagnosis
 from concordance.tables.headers import header_key
 from concordance.tables.mapping import ANSWER_ROLES, LAYOUTS, SHEET_MEANINGS, Column
 from concordance.tables.model_outputs import ANSWER_ENDING, SIDES, Side, experiment_columns, scored_by
 from concordance.tables.names import listed, quoted
 from concordance.tables.questions import diagnosis_key, match_question, require_question
-from concordance.tables.roles import classes, lists
+from concordance.tables.roles import classes, clues, lists
 from concordance.tables.roles.casting import IGNORED, Casting
 from concordance.tables.roles.metadata import name_standard_fields
 from concordance.tables.roles.tools import recognise_tool
@@ -203,6 +204,8 @@ def _cast_stand_in(casting: Casting, probability: int | None) -> None:
     if target == diagnosis_key(protocol) or not protocol.question(target).label:
         usual += (*headers.DIAGNOSIS, *headers.DIAGNOSIS_STAND_INS, _ISIC_DIAGNOSIS)
     found = [at for at in casting.free if casting.keys[at] in usual and not grid.is_empty(at)]
+    if found and target == diagnosis_key(protocol):  # a clinical diagnosis must not hide the biopsy beside it
+        found += [at for at in casting.free if at not in found and _names_true_diagnoses(casting, at)]
     found = found or [at for at in casting.free if casting.keys[at] in usual][:1]
     if not found and probability is not None and protocol.question(target).kind == "binary":
         del casting.roles[probability]
@@ -221,6 +224,10 @@ def _cast_stand_in(casting: Casting, probability: int | None) -> None:
     elif found:
         casting.give(found[0], role)
         grid.notes.append(f"{quoted(casting.titles[found[0]])} was read as {target}.")
+
+
+def _names_true_diagnoses(casting: Casting, column: int) -> bool:
+    return clues.suggests_truth(casting.titles[column]) and any(map(known_diagnosis, casting.grid.uses(column)))
 
 
 def _keep_wanted(casting: Casting) -> None:

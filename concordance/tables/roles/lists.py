@@ -8,7 +8,7 @@ from concordance.tables import headers
 from concordance.tables.answers import answer_key, number
 from concordance.tables.headers import header_key
 from concordance.tables.inquiry import Inquiry
-from concordance.tables.items import items_of
+from concordance.tables.items import is_structured, items_of
 from concordance.tables.names import quoted
 from concordance.tables.questions import match_question
 from concordance.tables.roles.casting import Casting
@@ -54,7 +54,11 @@ def cast_lists(casting: Casting) -> None:
         uses: Counter[str] = Counter()
         for column in columns:
             uses.update(casting.grid.uses(column))
-        if "several" in chosen or (not chosen and _are_lists(casting, name, columns[0], uses)):
+        if not chosen and (record := next(filter(is_structured, uses), None)):
+            column = next(column for column in columns if record in casting.grid.uses(column))
+            whole = (casting.roles[column], "The whole cell is one answer")
+            casting.ask(column, f"holds records such as {quoted(record)}, and not plain answers.", ["ignored", whole])
+        elif "several" in chosen or (not chosen and _are_lists(casting, name, columns[0], uses)):
             for column in columns:
                 casting.give(column, replace(casting.roles[column], role="several"))
 

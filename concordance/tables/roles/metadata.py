@@ -3,7 +3,6 @@
 from concordance.errors import InputError
 from concordance.tables import headers
 from concordance.tables.details import STANDARD
-from concordance.tables.headers import words_of
 from concordance.tables.mapping import Column
 from concordance.tables.names import folded, listed
 from concordance.tables.roles.casting import Casting
@@ -25,7 +24,7 @@ def cast_metadata(casting: Casting) -> int:
         is_taken = any(casting.roles[column].field == name for column in casting.having("field"))
         if not is_taken and (column := casting.find(keys)) is not None:
             casting.give(column, Column("field", field=name))
-    identifying = [at for at in casting.free if headers.IDENTIFYING.intersection(words_of(casting.titles[at]))]
+    identifying = [at for at in casting.free if headers.may_identify(casting.titles[at])]
     casting.ignore(identifying)
     if identifying:
         grid.notes.append(f"Not kept, as they may identify a patient: {listed(grid.names[at] for at in identifying)}.")

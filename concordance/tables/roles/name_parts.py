@@ -57,6 +57,12 @@ def _crossed(names: Mapping[int, str]) -> Parts:
     return parts
 
 
+def loosely_crossed(names: Mapping[int, str]) -> Parts:
+    """The parts, where every name shares one of its two with another, and neither is common to all."""
+    parts = _best_splits(names, least=1)
+    return parts if len(parts) == len(names) > 2 and min(map(len, sides(parts))) > 1 else {}
+
+
 def with_one_in_common(names: Mapping[int, str]) -> tuple[str, dict[int, str]]:
     """The part that all names share, as BCC in Ash_BCC and Birch_BCC, and each one's own."""
     parts = _best_splits(names, least=1)

@@ -17,6 +17,7 @@ _ONE_ANSWER = (*headers.ANSWER, "choice")
 
 
 def cast_questions(casting: Casting) -> str:
+    _ask_if_images_are_row_numbers(casting)
     if casting.one("question") is not None:
         _cast_answer_column(casting)
         return "row-per-answer"
@@ -37,6 +38,21 @@ def cast_questions(casting: Casting) -> str:
             _cast_unknown(casting, column)
     _refuse_twins(casting)
     return "row-per-reading"
+
+
+def _ask_if_images_are_row_numbers(casting: Casting) -> None:
+    """An `id` that counts the rows would give each reading an image of its own."""
+    image, rater = casting.having("image")[0], casting.one("rater")
+    if rater is None or image in casting.given or casting.keys[image] not in ("", "id") or len(casting.free) < 2:
+        return
+    for column in casting.free if casting.numbers_rows(image) else ():
+        uses = casting.grid.uses(column)
+        is_named = casting.question_of(column) or casting.keys[column] in _ONE_ANSWER or is_yes_or_no(uses)
+        if not is_named and casting.repeats(column) and not casting.repeats(column, rater, casting.one("question")):
+            cause = f"may name the images, since {casting.grid.column_name(image)} only numbers the rows."
+            casting.ask(column, cause, ["image", "answer", "ignored"])
+            del casting.roles[image]  # or a saved mapping would settle it
+            casting.inquiry.halt_if_in_doubt()
 
 
 def _cast_answer_column(casting: Casting) -> None:
@@ -69,7 +85,8 @@ def _set_aside_if_no_question(casting: Casting, column: int) -> None:
     elif is_of_image and (key in headers.ABOUT_THE_IMAGE or clues.is_derived(casting.titles[column], casting.inquiry)):
         casting.ignore([column])
     elif casting.inquiry.protocol is None and (cause := _oddity(casting, column, is_of_rater=is_of_rater)):
-        casting.ask(column, f"does not look like a question: {cause}.", ["ignored", "comment", "field", "answer"])
+        roles = ["ignored", *["truth"] * is_of_image, "comment", "field", "answer"]
+        casting.ask(column, f"does not look like a question: {cause}.", roles)
 
 
 def _oddity(casting: Casting, column: int, *, is_of_rater: bool) -> str:
@@ -77,6 +94,13 @@ def _oddity(casting: Casting, column: int, *, is_of_rater: bool) -> str:
     filled, examples = sum(uses.values()), listed(map(quoted, uses), 3)
     if uses and all(map(_DATE.fullmatch, uses)):
         return f"it holds dates or times, such as {examples}"
+    image, title = casting.having("image")[0], casting.titles[column]
+    is_beside_answer = any(casting.keys[at] in _ONE_ANSWER for at in casting.answering)
+    may_be_true = clues.suggests_truth(title) or (is_beside_answer and casting.keys[column] in _DIAGNOSES)
+    if may_be_true and casting.repeats(image) and casting.is_set_by(column, image):
+        return "every rater has the same value, so it may hold the true answers"
+    if clues.suggests_checking(title) and not clues.is_question(title, casting.inquiry):
+        return "by its name it is about the work of reading"
     if lists.holds_lists(uses):
         return ""
     is_measured = any((value := number(text)) is not None and value % 1 for text in uses)

@@ -1,22 +1,24 @@
 """Tables whose columns are raters, perhaps crossed with questions or rounds."""
 
+from dataclasses import replace
+
 from concordance.errors import InputError
 from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import headers
 from concordance.tables.answers import answer_key
-from concordance.tables.headers import header_key
+from concordance.tables.headers import usual_key
 from concordance.tables.mapping import Column
 from concordance.tables.names import folded, listed, quoted
 from concordance.tables.questions import match_question
-from concordance.tables.roles import clues, name_parts, vote_counts
+from concordance.tables.roles import clues, name_parts, odd_columns, summaries, vote_counts
 from concordance.tables.roles.casting import IGNORED, Casting
-from concordance.tables.roles.strays import with_values_of_their_own
 
 _CROSSED = {
     "column-per-rater-and-question": ("rater", "question"),
     "column-per-question-and-rater": ("question", "rater"),
     "column-per-rater-and-round": ("rater", "round"),
 }
+_MOST_JUDGED = 200
 
 
 def cast_raters(casting: Casting) -> str:
@@ -25,13 +27,15 @@ def cast_raters(casting: Casting) -> str:
     casting.ignore(at for at in casting.free if casting.keys[at] in headers.ABOUT_THE_IMAGE + headers.BOOKKEEPING)
     if not casting.answering:
         raise InputError(f"No column holds answers. {casting.grid.header_sentence}")
+    summaries.ask_if_summary(casting)
     if (
         given.layout == "vote-counts"
         or casting.having("count")
         or (not given.layout and vote_counts.counts_votes(casting))
     ):
         return vote_counts.cast_counts(casting)
-    parts = name_parts.parts_of(casting)
+    _ask_if_transposed(casting)
+    parts = name_parts.parts_of(casting) or _partly_crossed(casting)
     is_told = all(casting.given.get(column, IGNORED).rater for column in parts)
     layout = given.layout or (_crossed_layout(casting, parts) if parts and not is_told else "column-per-rater")
     if layout not in _CROSSED:
@@ -52,6 +56,25 @@ def cast_raters(casting: Casting) -> str:
                 column, "does not have the two parts of the other columns' names.", ["ignored", "truth", "field"]
             )
     return layout
+
+
+def _ask_if_transposed(casting: Casting) -> None:
+    inquiry, side = casting.inquiry, casting.one("image")
+    if inquiry.given.layout or side is None or side in casting.given or casting.keys[side] in headers.IMAGE:
+        return
+    names = list(casting.grid.uses(side))[:_MOST_JUDGED]
+    if clues.most(names, lambda name: clues.names_a_rater(name, inquiry)) and not clues.images_among(names, inquiry):
+        cause = f"The rows are named {listed(map(quoted, names), 3)}, which look like raters and not images."
+        del casting.roles[side]  # or a saved mapping would settle it
+        casting.ask_layout(cause, ["row-per-rater", "column-per-rater"])
+
+
+def _partly_crossed(casting: Casting) -> name_parts.Parts:
+    """Where not every rater had every question, the questions' names still show that the columns have two parts."""
+    parts = name_parts.loosely_crossed(casting.answer_titles)
+    sides = name_parts.sides(parts) if parts else ()
+    is_asked = any(all(clues.is_question(name, casting.inquiry) for name in side) for side in sides)
+    return parts if is_asked else {}
 
 
 def _crossed_layout(casting: Casting, parts: name_parts.Parts) -> str:
@@ -79,7 +102,7 @@ def _cast_rater(casting: Casting, column: int, role: Column) -> None:
 
 def _cast_if_no_rater(casting: Casting, column: int, role: Column) -> bool:
     """The majority and the biopsy stand beside the raters in many sheets, and must not vote."""
-    key = header_key(role.rater)
+    key = usual_key(role.rater)
     if role.role != "answer" or folded(role.rater) in casting.inquiry.rater_spellings:
         return False
     is_among_initials = len(key) == 2 and clues.most(casting.answer_titles.values(), lambda title: len(title) == 2)
@@ -109,19 +132,22 @@ def _cast_one_column_each(casting: Casting) -> None:
     if not is_told and raters and clues.look_like_questions(raters.values(), inquiry):
         inquiry.ask_first(
             ("layout",),
-            f"No column names the raters, and {listed(raters.values())} look like questions.",
+            f"No column names the raters, and the others look like questions: {listed(raters.values())}.",
             [("row-per-reading", "They are one rater's answers to questions"), ("column-per-rater", "They are raters")],
         )
     twins: dict[str, int] = {}
     for column, name in raters.items():
         if column not in casting.given and twins.setdefault(folded(name), column) != column:
             grid.refuse_twins([twins[folded(name)], column])
-    odd = _odd_columns(casting, list(raters))
+    odd, again = odd_columns.odd_columns(casting, raters), odd_columns.second_reads(raters)
     for column, name in raters.items():
         role = Column("answer", rater=name, question=question)
         if column in odd and column not in casting.given:
             image = ["image"] * (casting.one("image") is None)
             casting.ask(column, odd[column], [*image, "ignored", "truth", "field", (role, "A rater")])
+        elif column in again and column not in casting.given:
+            second = (replace(role, rater=again[column], round="2"), f"A second round of {again[column]}")
+            casting.ask(column, f"may be {again[column]} again.", [second, (role, "Another rater"), "ignored"])
         else:
             casting.give(column, role)
 
@@ -134,21 +160,3 @@ def _refuse_answers_as_header(casting: Casting) -> None:
             raise InputError(
                 f"Row {grid.header_row} holds answers, not a header. Add a first row that names the columns."
             )
-
-
-def _odd_columns(casting: Casting, columns: list[int]) -> dict[int, str]:
-    """Why some of the columns do not look like raters."""
-    odd = {
-        column: f"does not look like a rater: no other column has its values, such as {quoted(example)}."
-        for column, example in with_values_of_their_own(casting.grid, columns).items()
-    }
-    unlike = [at for at in columns if not clues.is_rater(casting.titles[at], casting.inquiry)]
-    if len(unlike) == 1 and len(columns) > 3 and _follows_majority(casting, unlike[0], columns):
-        odd[unlike[0]] = "is not named like the raters, and always agrees with their majority."
-    return odd
-
-
-def _follows_majority(casting: Casting, column: int, columns: list[int]) -> bool:
-    others, own = casting.grid.body[:, [at for at in columns if at != column]], casting.grid.body[:, [column]]
-    agreeing, voting = ((others == own) & (others > 0)).sum(axis=1), (others > 0).sum(axis=1)
-    return bool(own.any() and (2 * agreeing >= voting)[own[:, 0] > 0].all())

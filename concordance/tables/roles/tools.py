@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from concordance.tables import headers
 from concordance.tables.answers import BINARY_WORDS, answer_key
+from concordance.tables.items import unwrapped
 from concordance.tables.mapping import UNFINISHED, Column
 from concordance.tables.names import counted, folded, listed
 from concordance.tables.questions import match_question
@@ -39,6 +40,8 @@ def recognise_tool(casting: Casting) -> None:
             casting.tool = name
             casting.grid.notes.append(f"Its columns are those of an export from {name}.")
             cast(casting)
+            for column in casting.answering:
+                casting.grid.rewrite(column, unwrapped)
             return
 
 
@@ -122,6 +125,22 @@ def _name_by_difference(casting: Casting, captions: dict[int, str]) -> None:
     if are_images or (are_single_words and len(set(own.values())) == len(own)):
         for column, name in own.items():
             casting.retitle(column, name)
+    else:
+        _name_by_mention(casting, words)
+
+
+def _name_by_mention(casting: Casting, words: dict[int, list[str]]) -> None:
+    """A survey also asks about the respondent, or several things of each image."""
+    parts = {}
+    for column, each in words.items():
+        bare = [word.strip("?:,()") for word in each]
+        if len(images := clues.images_among(bare, casting.inquiry)) == 1:
+            parts[column] = images[0], " ".join(word for word in bare if word != images[0])
+    if len({question for _, question in parts.values()}) > 1:
+        casting.tiers |= parts
+    elif len(parts) > 1:
+        for column, (image, _) in parts.items():
+            casting.retitle(column, image)
 
 
 def _shared_words(texts: list[list[str]]) -> int:
@@ -155,11 +174,30 @@ def _redcap(casting: Casting) -> None:
 def _cast_record(casting: Casting, record: int) -> None:
     """A record is whatever no other column names."""
     has_image = casting.one("image") is not None or casting.find(headers.IMAGE + headers.IMAGE_STAND_INS) is not None
-    has_rater = casting.one("rater") is not None or casting.find(headers.RATER) is not None
+    has_rater = casting.one("rater") is not None or casting.find(headers.RATER + headers.RATER_STAND_INS) is not None
     titles = [casting.titles[column] for column in casting.answering if column != record]
     if has_image:
         casting.ignore([record])
     elif len(clues.images_among(titles, casting.inquiry)) > len(titles) / 2:
         casting.give(record, Column("ignored" if has_rater else "rater"))
+    elif not has_rater and record not in casting.given and casting.inquiry.has_raters and _is_survey(casting, titles):
+        casting.ask(record, "may number the images, or the people who answered the survey.", ["image", "rater"])
+        casting.inquiry.halt_if_in_doubt()
     else:
         casting.give(record, Column("image"))
+        if casting.inquiry.has_raters and not has_rater and casting.repeats(record):
+            _ask_about_events(casting)
+
+
+def _is_survey(casting: Casting, titles: list[str]) -> bool:
+    is_timed = any(key.endswith(("_timestamp", "survey_identifier")) for key in casting.keys)
+    return is_timed and not clues.most(titles, lambda title: clues.is_rater(title, casting.inquiry))
+
+
+def _ask_about_events(casting: Casting) -> None:
+    for column, key in enumerate(casting.keys):
+        is_event = key.removeprefix("redcap_") in ("event_name", "repeat_instance")
+        if is_event and column not in casting.given and len(casting.grid.uses(column)) > 1:
+            cause = "tells the rows of a record apart, and may name the raters or the rounds."
+            casting.ask(column, cause, ["rater", "round", "ignored"])
+            casting.inquiry.halt_if_in_doubt()
