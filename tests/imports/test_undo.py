@@ -8,7 +8,7 @@ from annotations.errors import Conflict
 from annotations.releases.services import request_release
 from annotations.studies.imports import undoing
 from annotations.studies.models import Assignment, Import, PendingDetails, Reading, Stage, Study
-from annotations.studies.services import details, members, merging, studies
+from annotations.studies.services import details, members, merging, readings, studies
 from concordance.protocol import Protocol, Question
 from tests.ability import scenes as ability
 from tests.factories import (
@@ -97,6 +97,21 @@ def test_a_reading_that_was_on_its_way_still_arrives(study):
     assert Assignment.objects.get().stage == Stage.LAPSED
     submit(reserved)
     assert (answers(study), study.images.get().taken) == ({("a", "ana", 0): ALL_ABSENT}, 1)
+
+
+@pytest.mark.parametrize("own", [0, 1], ids=["as in the table", "different"])
+def test_a_reading_that_arrived_just_after_the_import_counts_once_that_is_undone(study, own):
+    add_pictures(study, ["a"])
+    reserved = next_assignment(add_member(study, "ana"))
+    record = bring(study, "labels", f"image,rater,{','.join(ALL_ABSENT)}\na,ana{',0' * len(ALL_ABSENT)}\n")
+    given = ALL_ABSENT | {"PN": own}
+    readings.submit_reading(assignment=reserved, answers=given, submission_id="s1", corrects=0, seconds=7)
+    undo(record)
+    assert answers(study) == {("a", "ana", 0): given}
+    standing = Reading.objects.get(is_counted=True)
+    assert (standing.imported, standing.stale, standing.submission_id) == (False, False, "s1")
+    if own:
+        assert list(Reading.objects.values_list("revision", "seconds", "correction_seconds")) == [(1, 7, None)]
 
 
 def test_an_invited_rater_and_a_predicted_image_stay(study):

@@ -1,10 +1,10 @@
-"""Take an import's readings out again. A reading that a rater made here is never touched."""
+"""Take an import's readings out again. A reading that a rater made here is never lost."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from annotations.database import batches, delete_rows
 from annotations.studies import codewords
@@ -39,11 +39,12 @@ class ReadingsUndo:
 
     def _judge(self, assignment: int, revisions: list[Revision]) -> None:
         first = next(each.revision for each in revisions if each.source == self._record.pk)
-        if any(each.revision > first and not each.imported for each in revisions):
+        if any(each.revision > first and not each.imported and not each.stale for each in revisions):
             self.kept += 1
             return
         # An imported revision without a source combines earlier ones, of two raters who were merged.
-        going = [each for each in revisions if each.revision >= first and each.source in (self._record.pk, None)]
+        since = (each for each in revisions if each.revision >= first and each.imported)
+        going = [each for each in since if each.source in (self._record.pk, None)]
         if staying := [each for each in revisions if each not in going]:
             self.reverted[assignment] = going, staying
         else:
@@ -74,12 +75,16 @@ class ReadingsUndo:
         again = Reading.objects.filter(pk__in=[each.pk for each in returning.values()])
         Reading.objects.filter(assignment__in=returning, is_counted=True).update(is_counted=False)
         again.update(is_current=True, is_counted=True, stale=False)
+        untimed = again.filter(imported=False, seconds=None)  # it arrived as if it corrected the table's
+        untimed.update(seconds=F("correction_seconds"), correction_seconds=None)
         for pk, (going, staying) in plans.items():
             for number, each in enumerate(staying, start=1):
                 if each.revision != number:
                     Reading.objects.filter(pk=each.pk).update(revision=number)
-            if pk in returning and any(each.source is None for each in going) and staying[-1] != returning[pk]:
-                self._combine_again(returning[pk], staying[-1], len(staying) + 1)
+            if pk in returning and returning[pk].imported and any(each.source is None for each in going):
+                last = next(each for each in reversed(staying) if each.imported)
+                if last != returning[pk]:
+                    self._combine_again(returning[pk], last, len(staying) + 1)
 
     def _combine_again(self, standing: Revision, merged: Revision, revision: int) -> None:
         """What a merged rater's reading added to the other's still holds."""
@@ -99,8 +104,8 @@ class ReadingsUndo:
 
 
 def _standing(revisions: list[Revision]) -> Revision:
-    """The latest that took effect, or else the latest of a merged rater's, which stood behind it."""
-    return next((each for each in reversed(revisions) if not each.stale), revisions[-1])
+    """The latest that took effect. Or else one that stood behind it: the rater's own, before a merged rater's."""
+    return max(revisions, key=lambda each: (not each.stale, each.stale and not each.imported, each.revision))
 
 
 def _revisions_of(assignments: Iterable[int]) -> dict[int, list[Revision]]:

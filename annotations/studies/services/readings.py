@@ -57,10 +57,12 @@ def submit_reading(
             replayed = next((r for r in earlier if submission_id and r.submission_id == submission_id), None)
             if replayed is not None:
                 return Receipt(study, current, applied=not replayed.stale, is_as_sent=unchanged)
-            if unchanged and not submission_id:
+            if unchanged and current.imported:
+                corrects = None  # it is stored as their own, which no undo of that import takes away
+            elif unchanged and not submission_id:
                 return Receipt(study, current, applied=True)
         stale = current is not None and corrects is not None and corrects < current.revision
-        if current is not None and stale and content in map(_content, earlier):
+        if current is not None and stale and content in (_content(each) for each in earlier if not each.imported):
             return Receipt(study, current, applied=unchanged, is_as_sent=unchanged)
 
         after_unblinding = study.unblinded_at is not None
