@@ -1,5 +1,6 @@
 from django.shortcuts import get_object_or_404
 from django.urls import path
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -24,7 +25,10 @@ class JobView(SignedInView):
         return get_object_or_404(selectors.jobs_for(self.user), pk=self.kwargs["pk"])
 
     def show(self, job: Job) -> Response:
-        return Response(JobSerializer(job, context={"request": self.request}).data)
+        shown = JobSerializer(job, context={"request": self.request}).data
+        if (job.result or job.error) and any(veil(self.user, job) for veil in selectors.veils):
+            shown |= {"result": None, "error": job.error and _("Its cause is hidden while you rate blind.")}
+        return Response(shown)
 
 
 class JobDetail(JobView):

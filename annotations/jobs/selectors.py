@@ -9,6 +9,8 @@ from annotations.jobs.models import OPEN_STATES, Job, State
 
 # Higher apps add a function here that says whose jobs, by subject, a user oversees.
 overseers: list[Callable[[User], Q]] = []
+# And one here that says whether a job's result and error are kept from a user who may follow its progress.
+veils: list[Callable[[User, Job], bool]] = []
 
 
 def jobs_for(user: User) -> QuerySet[Job]:

@@ -15,6 +15,7 @@ from annotations.accounts.models import User
 from annotations.accounts.services import digest
 from annotations.compiled import Compiled
 from annotations.images.models import ImageFile
+from annotations.jobs.models import Job
 from annotations.studies.erasure.names import Recogniser
 from annotations.studies.models import (
     Assignment,
@@ -254,3 +255,11 @@ def jobs_overseen_by(user: User) -> Q:
         .annotate(subject=Concat(Value("study:"), "study__slug", output_field=CharField()))
     )
     return Q(subject__in=managed.values("subject"))
+
+
+def job_would_unblind(user: User, job: Job) -> bool:
+    """Another's upload quotes file names, answers and private fields. Pages poll jobs, so this cannot be a look."""
+    if job.requested_by_id == user.pk or not job.kind.startswith("study.import-"):
+        return False
+    blind = memberships(user).filter(is_rater=True, first_look_at=None, study__unblinded_at=None)
+    return blind.filter(study__slug=job.subject.removeprefix("study:")).exists()

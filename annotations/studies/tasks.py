@@ -12,6 +12,7 @@ from annotations.studies.models import Study
 from annotations.studies.services import assignments, uploads
 
 job_selectors.overseers.append(selectors.jobs_overseen_by)
+job_selectors.veils.append(selectors.job_would_unblind)
 chore(every=15)(assignments.release_abandoned)
 chore(every=15)(uploads.delete_spent_uploads)
 chore(every=3600)(uploads.delete_orphaned_uploads)

@@ -89,7 +89,8 @@ def test_a_file_that_is_no_table_says_so_and_can_be_discarded(study):
 
 def test_a_preview_is_its_authors_alone(study):
     page, other = drop(LABELS), add_member(study, "second", "manager").user
-    assert "table.csv" not in client_for(other).get(page.wsgi_request.path, follow=True).text
+    theirs = client_for(other).get(page.wsgi_request.path, follow=True)
+    assert ("table.csv" in theirs.text, "Only the manager who uploaded" in said(theirs)) == (False, True)
 
 
 def test_a_manager_who_rates_is_warned_before_a_preview(study):

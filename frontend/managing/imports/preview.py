@@ -35,7 +35,9 @@ def preview(request: HttpRequest, access: Access, pk: uuid.UUID) -> HttpResponse
     if draft is None:
         if record := drafts.import_of(access.study, pk):
             return _imported(request, record)
-        messages.warning(request, str(drafts.IS_GONE))
+        is_anothers = access.study.drafts.filter(pk=pk).exclude(author=access.user).exists()
+        anothers = _("Only the manager who uploaded that table can see its preview. It has not been imported.")
+        messages.warning(request, anothers if is_anothers else str(drafts.IS_GONE))
         return redirect("import", access.study.slug)
     if request.method == "POST":
         with outcome(request):
