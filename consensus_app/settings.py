@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -13,6 +14,7 @@ import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
+import frontend
 from concordance.data_folder import data_folder
 from concordance.pictures.limits import GIGABYTE, MAX_ARCHIVE_BYTES
 from consensus_app import file_store, home, redis_url
@@ -109,9 +111,11 @@ MIDDLEWARE = [
 ROOT_URLCONF = "consensus_app.urls"
 WSGI_APPLICATION = "consensus_app.wsgi.application"
 FORM_RENDERER = "frontend.forms.Renderer"
+FRONTEND = Path(frontend.__file__).parent  # each feature keeps its templates and static files in its own folder
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": sorted(FRONTEND.glob("*/templates")),
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": ["django.templatetags.i18n", "django.templatetags.static", "frontend.writes.tags"],
@@ -163,6 +167,7 @@ STORAGES: dict[str, dict[str, Any]] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STATIC_URL = "/static/"
+STATICFILES_DIRS = sorted(FRONTEND.glob("*/static"))
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 WHITENOISE_MAX_AGE = 0  # names carry no hash, so browsers revalidate
 

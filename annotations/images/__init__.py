@@ -1,1 +1,1 @@
-"""Image ingest, de-identification and storage."""
+"""Stored pictures."""
