@@ -15,7 +15,7 @@ from annotations.database import consistent_read
 from annotations.releases.models import Release
 from annotations.releases.selectors import released_truth
 from annotations.studies.groups import groups_of
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 from concordance.errors import InputError
 from concordance.labels import LabelSet, rater_label_set
 from concordance.learning.experiment import Dataset
@@ -32,7 +32,7 @@ class StudyData:
     """`images` follow the rows of `dataset`."""
 
     study: Study
-    images: list[StudyImage]
+    images: list[Case]
     dataset: Dataset
 
 
@@ -41,7 +41,7 @@ def read_study(study_id: int, plan: Plan) -> StudyData:
         inputs = read_inputs(study_id)
         study = inputs.snapshot.study
         plan.check(study)
-        everything = list(StudyImage.objects.analysed().filter(study=study).select_related("file"))
+        everything = list(Case.objects.analysed().filter(study=study).select_related("file"))
         group_of = groups_of(study)
     pictured = {image.file.sha256: image for image in everything if image.file}
     images = [pictured[digest] for digest in sorted(pictured)]

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from annotations.images.models import ImageFile
 from annotations.jobs.models import Job
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 from concordance.protocol import Protocol
 
 SIDES = ("a", "b")
@@ -34,7 +34,7 @@ class ExperimentImage(models.Model):
     """An image that both models trained on, or were tested on."""
 
     experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="images", db_index=False)
-    image = models.ForeignKey(StudyImage, models.PROTECT, related_name="+")
+    image = models.ForeignKey(Case, models.PROTECT, related_name="+")
     is_test = models.BooleanField()
     scores = models.JSONField(default=dict, help_text="By question: each model's probability, and the test truth.")
     distance = models.PositiveSmallIntegerField(default=0, help_text="On how many questions the models differ.")

@@ -7,7 +7,7 @@ from annotations.consensus import final, selectors
 from annotations.consensus.models import Decision, Result
 from annotations.studies import codewords
 from annotations.studies.counted import VOTES
-from annotations.studies.models import Reading, StudyImage
+from annotations.studies.models import Case, Reading
 from annotations.studies.selectors import Access
 from concordance.labels import UNANSWERED
 from concordance.protocol import Question
@@ -29,7 +29,7 @@ class Queue:
 class Dispute:
     """`votes` are by answer code. `inferred` is negative for a tie, or before the first result. `certainty` is its."""
 
-    image: StudyImage
+    image: Case
     question: Question
     votes: Counter[int]
     inferred: int
@@ -45,7 +45,7 @@ def queue_for(access: Access, result: Result | None) -> Queue:
         return Queue([], 0, {}, set())
     review = result.review
     stored = [(image_id, key) for image_id, key in review["queue"]]
-    images = set(StudyImage.objects.analysed().filter(pk__in={pk for pk, _ in stored}).values_list("pk", flat=True))
+    images = set(Case.objects.analysed().filter(pk__in={pk for pk, _ in stored}).values_list("pk", flat=True))
     standing = final.standing_decisions(access.study)
     decided = set(standing.filter(image__in=images).values_list("image", "question"))
     gone = [position for position, entry in enumerate(stored) if entry in decided or entry[0] not in images]
@@ -61,7 +61,7 @@ def queue_for(access: Access, result: Result | None) -> Queue:
     )
 
 
-def dispute_for(access: Access, result: Result | None, image: StudyImage, key: str) -> Dispute:
+def dispute_for(access: Access, result: Result | None, image: Case, key: str) -> Dispute:
     access.require("adjudicates")
     protocol = access.study.protocol
     column = protocol.index(key)

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
-from django.db.models import BooleanField, Case, ExpressionWrapper, When
+from django.db import models
+from django.db.models import BooleanField, ExpressionWrapper, When
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
@@ -18,7 +19,7 @@ from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies import codewords
 from annotations.studies.counted import ANALYSED, IN_STATISTICS
-from annotations.studies.models import Reading, Study, StudyImage
+from annotations.studies.models import Case, Reading, Study
 from concordance.labels import codeword
 from concordance.protocol import Protocol
 from concordance.tables.exported import HISTORY_COLUMNS
@@ -37,10 +38,10 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
     protocol = study.protocol
     counted = ExpressionWrapper(IN_STATISTICS, output_field=BooleanField())
     readings = Reading.objects.filter(assignment__member__study=study).annotate(counted=counted)
-    timing: str | Case = "seconds"
+    timing: str | models.Case = "seconds"
     if scope == "history":
         readings = readings.exclude(assignment__image__in=study.holds.exclude(image=None).values("image"))
-        timing = Case(When(revision=1, then="seconds"), default="correction_seconds")
+        timing = models.Case(When(revision=1, then="seconds"), default="correction_seconds")
         extra = ["is_current", "counted", "assignment__image__is_training"]
         extra += ["assignment__image__excluded_reason", "assignment__member__excluded_reason"]
     else:
@@ -92,7 +93,7 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
         for index, data in stored:
             part = decode_part(data)
             truth = final.overrule(protocol, part.image_ids, part.truths[chosen], decisions[index])
-            images = StudyImage.objects.present().filter(study=study, number__range=part.numbers[[0, -1]].tolist())
+            images = Case.objects.present().filter(study=study, number__range=part.numbers[[0, -1]].tolist())
             known = {pk: rest for pk, *rest in images.values_list("pk", "name", "lesion", "patient")}
             answered = consensus_records(protocol, truth, part.readings_per_image())
             for pk, (codes, cells) in zip(part.image_ids.tolist(), answered, strict=True):

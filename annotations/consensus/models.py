@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from annotations.studies.models import Import, Study, StudyImage
+from annotations.studies.models import Case, Import, Study
 
 RESULT_FORMAT = 3  # raise it when what a worker stores changes, and every study is computed afresh
 
@@ -45,7 +45,7 @@ class Decision(models.Model):
     """
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="decisions")
-    image = models.ForeignKey(StudyImage, models.PROTECT, related_name="decisions")
+    image = models.ForeignKey(Case, models.PROTECT, related_name="decisions")
     question = models.CharField(max_length=255)
     answer = models.TextField(blank=True, help_text="A level of the question.")
     reason = models.CharField(max_length=500)

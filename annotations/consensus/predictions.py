@@ -19,7 +19,7 @@ from annotations.studies.erasure.names import withdrawn_names, without_withdrawn
 from annotations.studies.imports import Options
 from annotations.studies.imports.plans import Names, Plan
 from annotations.studies.imports.purposes import Purpose
-from annotations.studies.models import Import, Study, StudyImage
+from annotations.studies.models import Case, Import, Study
 from annotations.studies.selectors import Access, known_images
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
@@ -72,7 +72,7 @@ class Predictions(Purpose):
         self.images = table[0].label_set.images
 
     def compare(self, study: Study) -> Plan:
-        number_of = dict(StudyImage.objects.present().filter(study=study).values_list("name", "number"))
+        number_of = dict(Case.objects.present().filter(study=study).values_list("name", "number"))
         self._sets = [_unsaved(study, name, table, number_of) for name, table in self._tables.items()]
         if len(self._sets) > 1:
             self._sets[0].description += " " + _("Those of model B are a second set, of the same name with B for A.")

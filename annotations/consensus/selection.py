@@ -12,7 +12,7 @@ from annotations.consensus.parts import Part, part_index
 from annotations.consensus.scan_cache import scanned
 from annotations.consensus.selectors import parts_of
 from annotations.consensus.sources import FINAL, Sources
-from annotations.studies.models import StudyImage
+from annotations.studies.models import Case
 from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, Codes
 from concordance.truth.inference import STATUSES, TIE
@@ -79,7 +79,7 @@ def find_images(sources: Sources, selection: Selection, *, wait: bool = True) ->
     def search(limit: int | None = None) -> Found:
         named = None
         if selection.name:
-            images = StudyImage.objects.filter(study=sources.study, name__icontains=selection.name)
+            images = Case.objects.filter(study=sources.study, name__icontains=selection.name)
             named = np.array(images.values_list("number", flat=True))
         numbers, disputed = [np.empty(0, dtype=np.int32)], 0
         for part in islice(parts_of(sources.result), limit):

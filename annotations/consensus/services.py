@@ -19,7 +19,7 @@ from annotations.database import take_lock
 from annotations.errors import Conflict
 from annotations.jobs.models import OPEN_STATES, Job, State
 from annotations.studies.erasure.holds import withdrawn_or_held
-from annotations.studies.models import EVERYONE, Mode, Stage, Study, StudyImage
+from annotations.studies.models import EVERYONE, Case, Mode, Stage, Study
 from annotations.studies.services import assignments
 from annotations.studies.services.revisions import RECOMPUTE_JOB, STUDY_LOCK, changing, request_recompute
 from annotations.studies.size import is_large
@@ -108,7 +108,7 @@ def request_missing_results() -> None:
             request_recompute(study)
 
 
-def decide(*, image: StudyImage, question: str, answer: Any, reason: str, actor: User) -> Decision:
+def decide(*, image: Case, question: str, answer: Any, reason: str, actor: User) -> Decision:
     """An answer of None takes the standing decision back."""
     if not reason.strip():
         raise InputError(_("Give a reason for the decision."))

@@ -8,7 +8,7 @@ from annotations.classifiers.suggestions import score_images
 from annotations.jobs import services as jobs
 from annotations.jobs.run import Run
 from annotations.referrals.models import Photo, PhotoKind, Priority, Referral
-from annotations.referrals.selectors import Case
+from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.services import worklist
 from annotations.studies.models import Member
 
@@ -36,7 +36,7 @@ def score_referral(run: Run, referral: Referral) -> None:
             worklist.move_up(referral=referral, priority=Priority.SOON)
 
 
-def suggestions_for(case: Case) -> list[tuple[Photo, Suggestion]]:
+def suggestions_for(case: ReferralCase) -> list[tuple[Photo, Suggestion]]:
     """Each photo's latest, the likeliest BCC first, and only for a reviewer who has signed their own opinion."""
     if not case.own_opinion:
         return []
@@ -49,7 +49,7 @@ def suggestions_for(case: Case) -> list[tuple[Photo, Suggestion]]:
     return sorted(pairs, key=lambda pair: -pair[1].bcc["probability"])
 
 
-def _rates_blind(case: Case, photos: list[Photo]) -> bool:
+def _rates_blind(case: ReferralCase, photos: list[Photo]) -> bool:
     """Whether one of the pictures is in a study that is still open and blind, and in which this user rates."""
     return Member.objects.filter(
         user=case.user,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from annotations.images.models import picture_path
 from annotations.studies.groups import groups_of
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 from annotations.studies.near_duplicates import near_duplicate_groups
 from concordance.body_regions import coarse_site
 from concordance.learning.splits import distinct_lesions
@@ -34,7 +34,7 @@ class Entry:
 
 def read_catalogue(study: Study, *, typed_sites: bool = False) -> dict[int, Entry]:
     """By image id, with excluded and training images."""
-    images = StudyImage.objects.present().filter(study=study).order_by("number")
+    images = Case.objects.present().filter(study=study).order_by("number")
     fields = ("pk", "number", "lesion", "patient", "age", "sex", "site", "file__sha256", "file__extension")
     rows = list(images.values_list(*fields, named=True))
     group_of = groups_of(study)

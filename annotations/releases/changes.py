@@ -18,7 +18,7 @@ from annotations.releases.models import Release
 from annotations.releases.pseudonyms import anonymous_places, pseudonym
 from annotations.releases.selectors import Holding, contents_of, require_built
 from annotations.studies.deferring import Task, outcome_or_job
-from annotations.studies.models import StudyImage
+from annotations.studies.models import Case
 from annotations.studies.size import Size
 from concordance.learning.splits import SPLITS
 from concordance.protocol import Protocol, Question
@@ -108,8 +108,8 @@ def _is_large(release: Release) -> bool:
 
 def changes_between(before: Release, after: Release) -> Changes:
     (old_protocol, old), (protocol, new) = contents_of(before), contents_of(after)
-    held = Holding.objects.filter(release__in=[before, after]).values("studyimage")
-    present = StudyImage.objects.present().filter(pk__in=held).values_list("pk", "number", "name")
+    held = Holding.objects.filter(release__in=[before, after]).values("case")
+    present = Case.objects.present().filter(pk__in=held).values_list("pk", "number", "name")
     images = {pk: {"number": number, "image": name} for pk, number, name in present}
     pair = _Pair(old_protocol, protocol, old, new, images)
     answers, sources, probabilities = pair.differences()

@@ -13,7 +13,7 @@ from annotations.consensus.final import standing_decisions
 from annotations.releases.typed_text import exclusion_reasons, mark_of
 from annotations.studies.counted import UNFLAGGED
 from annotations.studies.erasure.holds import HELD_REASON
-from annotations.studies.models import Assignment, Member, Mode, Reading, Stage, Study, StudyImage
+from annotations.studies.models import Assignment, Case, Member, Mode, Reading, Stage, Study
 from annotations.studies.services.studies import SETTINGS
 from concordance.labels import is_anonymous
 
@@ -148,7 +148,7 @@ def read_conduct(study: Study) -> Conduct:
         for setting, values in sorted(detail.items())
         if others["began"] and at > others["began"]
     ]
-    images = StudyImage.objects.filter(study=study)
+    images = Case.objects.filter(study=study)
     training = images.present().filter(is_training=True, excluded_reason="")
     authors = set(standing_decisions(study).filter(image__excluded_reason="").values_list("author", flat=True))
     rated = [pk for pk, rater in raters.items() if rater.here or rater.imported]
@@ -194,7 +194,7 @@ def _raters(study: Study, used: QuerySet[Reading], events: QuerySet[AuditEvent])
         )
     }
     done = Assignment.objects.filter(stage=Stage.DONE)
-    practice = StudyImage.objects.filter(study=study, is_training=True, excluded_reason="")
+    practice = Case.objects.filter(study=study, is_training=True, excluded_reason="")
     training = dict(done.filter(image__in=practice, occasion=0).values_list("member").annotate(Count("pk")))
     once_privileged = {
         detail.get("member")

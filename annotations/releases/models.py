@@ -4,7 +4,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotations.jobs.models import Job
-from annotations.studies.models import Member, Study, StudyImage
+from annotations.studies.models import Case, Member, Study
 
 
 class Release(models.Model):
@@ -31,7 +31,7 @@ class Release(models.Model):
     size = models.PositiveBigIntegerField(null=True)
     sha256 = models.CharField(max_length=64, blank=True)
     summary = models.JSONField(default=dict, help_text="Counts, settings and each question's kappa.")
-    images = models.ManyToManyField(StudyImage, related_name="releases")
+    images = models.ManyToManyField(Case, related_name="releases")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="release_per_number")]

@@ -24,7 +24,7 @@ def _being_built(study: Study) -> QuerySet[Release]:
 def released_images(study: Study, image_ids: Collection[int]) -> dict[int, str]:
     if _being_built(study).exists():
         return dict.fromkeys(image_ids, _("A release is being built, and may hold it. Wait, or cancel the release."))
-    held = Holding.objects.filter(studyimage__in=image_ids).values_list("studyimage", "release__number")
+    held = Holding.objects.filter(case__in=image_ids).values_list("case", "release__number")
     return {pk: _("It is in release %d, which must stay as it is. Exclude it instead.") % number for pk, number in held}
 
 

@@ -15,7 +15,7 @@ from annotations.releases.arrays import Arrays
 from annotations.releases.models import Contents, Pseudonym, Release
 from annotations.releases.pseudonyms import numbered_name, pseudonym
 from annotations.studies.erasure.holds import withdrawn_or_held
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 from annotations.studies.selectors import Access
 from concordance.labels import LabelSet, is_anonymous
 from concordance.learning.splits import SPLITS
@@ -32,7 +32,7 @@ def releases_for(access: Access) -> QuerySet[Release]:
 
 def _barred(study: Study) -> set[int]:
     """Those with a withdrawn or held image. In two steps, or PostgreSQL may walk through each release's images."""
-    held = (Holding.objects.filter(studyimage__in=some) for some in batches(withdrawn_or_held(study), 10_000))
+    held = (Holding.objects.filter(case__in=some) for some in batches(withdrawn_or_held(study), 10_000))
     return {pk for rows in held for pk in rows.values_list("release", flat=True).distinct()}
 
 
@@ -58,9 +58,9 @@ def state_of(release: Release) -> str:
     return states_of(release.study, [release])[release]
 
 
-def releases_holding(study_images: Iterable[StudyImage] | Iterable[int]) -> QuerySet[Release]:
+def releases_holding(cases: Iterable[Case] | Iterable[int]) -> QuerySet[Release]:
     """The built releases, of any study, that hold one of these images."""
-    held = Holding.objects.filter(studyimage__in=study_images).values("release")
+    held = Holding.objects.filter(case__in=cases).values("release")
     return Release.objects.filter(pk__in=held).select_related("study").order_by("study__slug", "number")
 
 

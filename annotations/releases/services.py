@@ -31,7 +31,7 @@ from annotations.releases.splitting import splits_of
 from annotations.releases.typed_text import TypedText
 from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.groups import groups_of
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 from annotations.studies.near_duplicates import complete_fingerprints
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
@@ -82,7 +82,7 @@ def request_release(
             typed = TypedText.of(fresh)
             seen = typed.marks_published_by(release)
             check_seen(seen, typed)
-        if not StudyImage.objects.analysed().filter(study=study).exists():
+        if not Case.objects.analysed().filter(study=study).exists():
             raise Conflict(_("The study has no images, so there is nothing to release."))
         if study.releases.filter(job__state__in=OPEN_STATES).count() >= MOST_WAITING:
             raise Conflict(_("%d releases of this study are waiting to be built. Wait, or cancel one.") % MOST_WAITING)
@@ -103,7 +103,7 @@ def _check_splits(release: Release) -> None:
     """The build checks again, but this refusal comes at once and uses up no number."""
     with consistent_read():
         group_of = groups_of(release.study)
-        ids = list(StudyImage.objects.analysed().filter(study=release.study).values_list("pk", flat=True))
+        ids = list(Case.objects.analysed().filter(study=release.study).values_list("pk", flat=True))
     splits_of(release, ids, [group_of[pk] for pk in ids])
 
 
@@ -163,7 +163,7 @@ def _write_and_store(run: Run, release: Release, edition: Edition) -> None:
                 release=release, protocol_json=study.protocol_json, data=contents, inventory=inventory
             )
             held = ([pk] for pk in edition.image_ids.tolist())
-            insert_rows(Release.images.through, ["studyimage_id"], held, {"release": release})
+            insert_rows(Release.images.through, ["case_id"], held, {"release": release})
             audit(release.author, "release.built", study.subject, number=release.number, sha256=sha256)
             run.confirm()
     except (_ConsentWithdrawn, LeaseLost):

@@ -8,7 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from annotations.releases.models import Release
 from annotations.studies.erasure.holds import HELD_REASON
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 
 
 def mark_of(texts: Iterable[str]) -> str:
@@ -26,7 +26,7 @@ class TypedText:
 
     @classmethod
     def of(cls, study: Study) -> "TypedText":
-        images = StudyImage.objects.analysed().filter(study=study)
+        images = Case.objects.analysed().filter(study=study)
         names = images.order_by("number").values_list("name", flat=True)
         sites = images.exclude(site="").order_by("site").values_list("site", flat=True).distinct()
         return cls(study, list(names), list(sites))
@@ -42,7 +42,7 @@ class TypedText:
 
 def exclusion_reasons(study: Study) -> list[str]:
     """Every typed reason that the report could quote."""
-    images = StudyImage.objects.present().filter(study=study, is_training=False).exclude(excluded_reason="")
+    images = Case.objects.present().filter(study=study, is_training=False).exclude(excluded_reason="")
     reasons = {
         *images.values_list("excluded_reason", flat=True),
         *study.members.values_list("excluded_reason", flat=True),

@@ -1,6 +1,6 @@
 """Which images of a study must stay on one side of any split."""
 
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 from annotations.studies.near_duplicates import near_duplicate_groups
 from concordance.learning.splits import linked_groups
 
@@ -10,7 +10,7 @@ def groups_of(study: Study) -> dict[int, str]:
 
     A group's name is made of the hospital's own identifiers, and must never be published.
     """
-    rows = list(StudyImage.objects.present().filter(study=study).values_list("pk", "name", "lesion", "patient"))
+    rows = list(Case.objects.present().filter(study=study).values_list("pk", "name", "lesion", "patient"))
     name_of = {pk: name for pk, name, _, _ in rows}
     lesions, patients = [row[2] for row in rows], [row[3] for row in rows]
     twins = [[name_of[pk] for pk in copies if pk in name_of] for copies in near_duplicate_groups(study)]

@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Sum
 from annotations.images.models import ImageFile
 from annotations.images.services import fill_fingerprints
 from annotations.studies.erasure import pictures, withdrawal
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 
 FINGERPRINTS_JOB = "images.fingerprints"
 FILLED_AT_ONCE = 200
@@ -18,7 +18,7 @@ Groups = tuple[tuple[int, ...], ...]
 
 def near_duplicate_groups(study: Study) -> Groups:
     """Image ids, in groups of two or more, each in number order. Training and excluded images are among them."""
-    images = StudyImage.objects.filter(study=study, file__fingerprint__isnull=False)
+    images = Case.objects.filter(study=study, file__fingerprint__isnull=False)
     state = images.aggregate(Count("pk"), Sum("pk"), Sum("file"), Max("file__created_at"))
     return _groups(study.pk, tuple(state.values()))
 
@@ -28,7 +28,7 @@ def _groups(study_id: int, state: tuple[object, ...]) -> Groups:
     """`state` changes with the study's pictures, but not with its readings as its revision does."""
     from concordance.pictures.fingerprints import groups_of_copies  # the decoders are slow to import
 
-    images = StudyImage.objects.filter(study=study_id, file__fingerprint__isnull=False).order_by("number")
+    images = Case.objects.filter(study=study_id, file__fingerprint__isnull=False).order_by("number")
     rows = [(pk, bytes(taken)) for pk, taken in images.values_list("pk", "file__fingerprint") if taken]
     groups = groups_of_copies([fingerprint for _, fingerprint in rows])
     return tuple(tuple(rows[position][0] for position in group) for group in groups)

@@ -19,6 +19,7 @@ from annotations.jobs.models import Job
 from annotations.studies.erasure.names import Recogniser
 from annotations.studies.models import (
     Assignment,
+    Case,
     ImageAlias,
     Import,
     Invitation,
@@ -28,9 +29,8 @@ from annotations.studies.models import (
     Reference,
     Stage,
     Study,
-    StudyImage,
 )
-from annotations.studies.models.images import StudyImageQuerySet
+from annotations.studies.models.cases import CaseQuerySet
 from annotations.studies.models.readings import LATE
 
 Right = Literal["member", "rates", "manages", "adjudicates", "sees_results", "sees_images"]
@@ -106,15 +106,15 @@ def accesses_of(user: User) -> list[Access]:
     return [Access(user, study, members.get(study.pk)) for study in studies_for(user).order_by("-created_at")]
 
 
-def images_for(access: Access) -> StudyImageQuerySet:
+def images_for(access: Access) -> CaseQuerySet:
     """Images by their name and number. A blind rater reaches pictures only through `assignments_for`."""
-    images = StudyImage.objects.present().filter(study=access.study)
+    images = Case.objects.present().filter(study=access.study)
     return images if access.sees_images else images.none()
 
 
-def images_without_picture(study: Study) -> StudyImageQuerySet:
+def images_without_picture(study: Study) -> CaseQuerySet:
     """Those that a table of labels named, and whose picture has not come."""
-    return StudyImage.objects.present().filter(study=study, file=None, hold=None)
+    return Case.objects.present().filter(study=study, file=None, hold=None)
 
 
 def waiting_rows(study: Study) -> QuerySet[PendingDetails]:
@@ -153,7 +153,7 @@ def known_images(study: Study, *, strict: bool = False) -> Mapping[str, str]:
     which `b/1` would match.
     """
     aliases = list(ImageAlias.objects.filter(study=study).values_list("name", "image__name"))
-    names = StudyImage.objects.present().filter(study=study).values_list("name", flat=True)
+    names = Case.objects.present().filter(study=study).values_list("name", flat=True)
     known = dict(aliases) | {name: name for name in names}
     if strict:
         for path, image in aliases:
@@ -228,7 +228,7 @@ def readings_for(access: Access) -> QuerySet[Reading]:
     return readings if access.sees_results else readings.none()
 
 
-def reference_of(image: StudyImage) -> dict[str, str]:
+def reference_of(image: Case) -> dict[str, str]:
     return Reference.objects.filter(image=image, is_current=True).values_list("answers", flat=True).first() or {}
 
 

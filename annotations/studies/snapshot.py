@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from annotations.database import NumberList, consistent_read
 from annotations.studies import codewords, selectors
 from annotations.studies.counted import UNFLAGGED, uncorrected_readings
-from annotations.studies.models import Mode, Reading, Reference, Study, StudyImage
+from annotations.studies.models import Case, Mode, Reading, Reference, Study
 from concordance.agreement.retest import Uncorrected
 from concordance.labels import Labels, LabelSet
 from concordance.tables import natural_key
@@ -37,7 +37,7 @@ def take_snapshot(study_id: int) -> Snapshot:
         raters = sorted(
             selectors.raters_of(study).filter(excluded_reason=""), key=lambda member: natural_key(member.name)
         )
-        images = StudyImage.objects.analysed().filter(study=study).order_by("number")
+        images = Case.objects.analysed().filter(study=study).order_by("number")
         columns = (
             list(zip(*images.values_list("name", "pk", "number", "wanted", "everyone_draw"), strict=True)) or [()] * 5
         )

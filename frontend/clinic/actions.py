@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from annotations.accounts.models import User
 from annotations.referrals import selectors
 from annotations.referrals.models import Referral, State
-from annotations.referrals.selectors import Case
+from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.services import opinions, referring, replies, research, worklist
 from frontend.clinic import facts
 from frontend.clinic import forms as case_forms
@@ -22,7 +22,7 @@ class Action:
     service: Callable[..., Any]
     done: Any  # what the next page says
     form: type[forms.Form] = forms.Form
-    rests_on: Callable[[Case], Facts] | None = None  # none if it only adds, or the case's state alone decides
+    rests_on: Callable[[ReferralCase], Facts] | None = None  # none if it only adds, or the case's state alone decides
 
 
 def _set_photo_kind(*, referral: Referral, actor: User, photo: int, kind: str) -> None:
@@ -51,7 +51,7 @@ ACTIONS = {
 }
 
 
-def offered(case: Case) -> list[str]:
+def offered(case: ReferralCase) -> list[str]:
     referral, user = case.referral, case.user
     reviews, signed, asked = selectors.is_reviewer(user), bool(case.own_opinion), bool(case.consultation)
     holds = referral.state == State.IN_REVIEW and referral.reviewer_id == user.pk
@@ -80,7 +80,7 @@ def offered(case: Case) -> list[str]:
     return [name for name, shown in when.items() if shown]
 
 
-def form_for(name: str, case: Case, data: Any = None) -> forms.Form:
+def form_for(name: str, case: ReferralCase, data: Any = None) -> forms.Form:
     form = ACTIONS[name].form(data, auto_id=f"{name}-%s")
     if colleagues := form.fields.get("colleagues"):
         assert isinstance(colleagues, case_forms.ColleaguesField)

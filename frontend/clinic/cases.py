@@ -15,7 +15,7 @@ from django.views.decorators.cache import never_cache
 from annotations.referrals import selectors
 from annotations.referrals.agreement import agreement_of, diagnoses_differ, disputed, outcomes_differ
 from annotations.referrals.models import State, Step
-from annotations.referrals.selectors import Case
+from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.services import cases, viewing
 from annotations.referrals.services.referring import Receipt
 from annotations.referrals.wording import is_about_bcc
@@ -81,22 +81,22 @@ def case_page(request: HttpRequest, number: int) -> HttpResponse:
     return render(request, "clinic/case.html", _findings(case) | context)
 
 
-def _facts(name: str, case: Case) -> Facts:
+def _facts(name: str, case: ReferralCase) -> Facts:
     rests_on = ACTIONS[name].rests_on
     return rests_on(case) if rests_on else {}
 
 
 @contextmanager
-def _unchanged(case: Case, name: str, seen: Seen) -> Iterator[None]:
+def _unchanged(case: ReferralCase, name: str, seen: Seen) -> Iterator[None]:
     if ACTIONS[name].rests_on is None:
         yield  # no lock is held while photos are stored
         return
     with cases.locked(case.referral):
-        seen.check(_facts(name, Case(case.user, case.referral)))
+        seen.check(_facts(name, ReferralCase(case.user, case.referral)))
         yield
 
 
-def _act(request: HttpRequest, case: Case, name: str, form: forms.Form) -> None:
+def _act(request: HttpRequest, case: ReferralCase, name: str, form: forms.Form) -> None:
     given = dict(form.cleaned_data)
     if name == "sign":
         given["answers"] = posted_answers(BCC_PROTOCOL, request.POST)
@@ -112,7 +112,7 @@ def _act(request: HttpRequest, case: Case, name: str, form: forms.Form) -> None:
         photos.warn_of_rejections(request, result)
 
 
-def _findings(case: Case) -> dict[str, Any]:
+def _findings(case: ReferralCase) -> dict[str, Any]:
     concerns_bcc = selectors.oversees_clinic(case.user) or any(map(is_about_bcc, case.opinions))
     rows = agreement_of(case.opinions) if concerns_bcc else []  # the referrer would take them for findings
     differ = {_("Diagnosis"): diagnoses_differ(case.opinions), _("Outcome"): outcomes_differ(case.opinions)}
@@ -130,13 +130,13 @@ def _findings(case: Case) -> dict[str, Any]:
     }
 
 
-def _earlier(case: Case) -> list[Case]:
-    earlier = [Case(case.user, referral) for referral in case.earlier]
+def _earlier(case: ReferralCase) -> list[ReferralCase]:
+    earlier = [ReferralCase(case.user, referral) for referral in case.earlier]
     viewing.record_summaries(case.user, earlier)
     return earlier
 
 
-def _note_to_colleague(case: Case) -> str:
+def _note_to_colleague(case: ReferralCase) -> str:
     if case.consultation is None:
         return ""
     asked = (e for e in case.timeline if e.step == Step.CONSULTED and e.at >= case.consultation.asked_at)

@@ -4,13 +4,13 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from annotations.referrals.models import Outcome, Step
-from annotations.referrals.selectors import Case
+from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.wording import present_diagnosis, present_outcome
 from frontend.writes.editing import LONGEST_QUOTE
 from frontend.writes.seen import Facts
 
 
-def information(case: Case) -> Facts:
+def information(case: ReferralCase) -> Facts:
     facts = {}
     for event in case.timeline:
         if event.step == Step.INFORMED:
@@ -20,7 +20,7 @@ def information(case: Case) -> Facts:
     return facts
 
 
-def opinions(case: Case) -> Facts:
+def opinions(case: ReferralCase) -> Facts:
     facts = {}
     for opinion in case.opinions:
         words = {
@@ -35,7 +35,7 @@ def opinions(case: Case) -> Facts:
     return facts
 
 
-def biopsy(case: Case) -> Facts:
+def biopsy(case: ReferralCase) -> Facts:
     said = _("%(name)s recorded the biopsy result: %(result)s.")
     return {
         f"biopsy {current.pk}": said % {"name": current.author.display_name, "result": current.get_result_display()}
@@ -43,16 +43,16 @@ def biopsy(case: Case) -> Facts:
     }
 
 
-def whole_case(case: Case) -> Facts:
+def whole_case(case: ReferralCase) -> Facts:
     return {**information(case), **opinions(case), **biopsy(case)}
 
 
-def priority(case: Case) -> Facts:
+def priority(case: ReferralCase) -> Facts:
     now = _("The priority is now “%s”.") % case.referral.get_priority_display()
     return {f"priority {case.referral.priority}": now, **information(case)}
 
 
-def photo_kinds(case: Case) -> Facts:
+def photo_kinds(case: ReferralCase) -> Facts:
     said = _("Photo %(place)d is now marked “%(kind)s”.")
     return {
         f"photo {photo.pk} {photo.kind}": said % {"place": place, "kind": photo.get_kind_display()}

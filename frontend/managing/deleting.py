@@ -7,7 +7,7 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from annotations.studies import selectors
-from annotations.studies.models import Assignment, Reference, Study, StudyImage
+from annotations.studies.models import Assignment, Case, Reference, Study
 from annotations.studies.removal import deleting
 from annotations.studies.selectors import Access
 from annotations.studies.services.revisions import locked
@@ -19,7 +19,7 @@ def _open_with(raters: list[str]) -> Facts:
     return {f"open {name}": _("%s has started reading.") % name for name in raters}
 
 
-def _image_facts(image: StudyImage) -> Facts:
+def _image_facts(image: Case) -> Facts:
     raters = deleting.raters_with_it_open(image.assignments.all())
     reference = selectors.reference_of(image)
     return {f"reference {sorted(reference.items())}": _("Its reference results have changed."), **_open_with(raters)}

@@ -21,7 +21,7 @@ from annotations.releases.selectors import releases_holding
 from annotations.studies import selectors
 from annotations.studies.erasure.mentions import FILE_LISTS
 from annotations.studies.imports.drafts import drafts_for
-from annotations.studies.models import Reading, StudyImage
+from annotations.studies.models import Case, Reading
 from annotations.studies.near_duplicates import near_duplicate_groups
 from annotations.studies.selectors import Access
 from annotations.studies.services import details, images, uploads
@@ -117,7 +117,7 @@ def _listed(request: HttpRequest, access: Access, context: dict[str, Any]) -> Ht
 class ReferenceForm(EditForm):
     """Fields are named by position, since a key may hold any character."""
 
-    def __init__(self, data: Any, image: StudyImage, protocol: Protocol) -> None:
+    def __init__(self, data: Any, image: Case, protocol: Protocol) -> None:
         self.keys = {f"q{position}": key for position, key in enumerate(protocol.keys)}
         super().__init__(data, initial=self.stored(image))
         for name, question in zip(self.keys, protocol.questions, strict=True):
@@ -129,18 +129,18 @@ class ReferenceForm(EditForm):
             choices = [("", _("Not known")), *levels]
             self.fields[name] = forms.ChoiceField(label=question.title, choices=choices, required=False)
 
-    def stored(self, image: StudyImage) -> dict[str, str | None]:
+    def stored(self, image: Case) -> dict[str, str | None]:
         known = selectors.reference_of(image)
         return {name: known.get(key) for name, key in self.keys.items()}
 
 
-def _place(image: StudyImage) -> Facts:
+def _place(image: Case) -> Facts:
     excluded = _("It is excluded: %s") % image.excluded_reason if image.excluded_reason else _("It is not excluded.")
     role = _("It is in the training set.") if image.is_training else _("It is not in the training set.")
     return {f"excluded {image.excluded_reason}": str(excluded), f"training {image.is_training}": str(role)}
 
 
-def _give_picture(access: Access, image: StudyImage, file: UploadedFile | None) -> None:
+def _give_picture(access: Access, image: Case, file: UploadedFile | None) -> None:
     """Whatever the file is called: a person has said that it is this image's."""
     if file is None:
         raise InputError(str(_("Choose a file.")))
@@ -155,7 +155,7 @@ def _give_picture(access: Access, image: StudyImage, file: UploadedFile | None) 
         raise InputError(str(_("Another image of this study has that picture, and is in use. The two stay apart.")))
 
 
-def warn_of_releases(request: HttpRequest, image: StudyImage) -> None:
+def warn_of_releases(request: HttpRequest, image: Case) -> None:
     if numbers := sorted(release.number for release in releases_holding([image])):
         deleted = _("These releases held it, and their files are deleted: %s. Tell those who have them.")
         messages.warning(request, deleted % ", ".join(map(str, numbers)))
@@ -204,7 +204,7 @@ def image_detail(request: HttpRequest, access: Access, number: int) -> HttpRespo
     return TemplateResponse(request, "managing/image.html", context | _related(access, image))
 
 
-def _related(access: Access, image: StudyImage) -> dict[str, Any]:
+def _related(access: Access, image: Case) -> dict[str, Any]:
     readings = selectors.readings_for(access).filter(assignment__image=image, is_current=True)
     others = selectors.images_for(access).exclude(pk=image.pk).order_by("number")
     group = next((group for group in near_duplicate_groups(access.study) if image.pk in group), ())

@@ -11,7 +11,7 @@ from annotations.consensus import final, selectors
 from annotations.consensus.models import Result
 from annotations.database import consistent_read
 from annotations.studies.codewords import answer_value
-from annotations.studies.models import StudyImage
+from annotations.studies.models import Case
 from annotations.studies.selectors import Access, images_for
 from annotations.studies.size import is_large
 from concordance.labels import Codes
@@ -123,7 +123,7 @@ def _tallies(protocol: Protocol, comparison: Comparison) -> list[Tally]:
     return [Tally(*row) for row in zip(protocol.questions, *counts, strict=True)]
 
 
-def _cases(access: Access, comparison: Comparison, rows: list[int]) -> list[tuple[StudyImage, list[Difference]]]:
+def _cases(access: Access, comparison: Comparison, rows: list[int]) -> list[tuple[Case, list[Difference]]]:
     numbers = comparison.numbers[rows].tolist()
     images = {image.number: image for image in images_for(access).filter(number__in=numbers)}
     questions, differs = access.study.protocol.questions, comparison.differs

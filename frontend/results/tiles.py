@@ -11,7 +11,7 @@ from annotations.consensus.models import ResultPart
 from annotations.consensus.parts import decode_part, part_index
 from annotations.consensus.selection import Selection
 from annotations.consensus.sources import FINAL, Sources
-from annotations.studies.models import StudyImage
+from annotations.studies.models import Case
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, codeword
 from concordance.protocol import Protocol, Question
 from concordance.truth.inference import ADJUDICATED, OVERRULED, SPLIT, STATUSES, TIE
@@ -33,7 +33,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Tile:
-    image: StudyImage
+    image: Case
     lines: list[Line]
     more: int
     badges: list[tuple[str, str, list[str]]]  # a status, its name, and the questions that have it
@@ -58,7 +58,7 @@ def beside_codeword(protocol: Protocol, selection: Selection) -> Question | None
     return next((question for question in protocol.questions if not question.criterion), None)
 
 
-def tiles(sources: Sources, selection: Selection, images: list[StudyImage]) -> list[Tile]:
+def tiles(sources: Sources, selection: Selection, images: list[Case]) -> list[Tile]:
     protocol, names = sources.study.protocol, sources.result.raters
     stored = ResultPart.objects.filter(result=sources.result, index__in={part_index(i.number) for i in images})
     writer = _Writer(protocol, selection)

@@ -5,14 +5,14 @@ from typing import Any
 from django import template
 
 from annotations.referrals.api.triage import describe
-from annotations.referrals.selectors import Case
+from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.triage import suggestions_for
 
 register = template.Library()
 
 
 @register.inclusion_tag("classifiers/suggestion.html")
-def triage_suggestion(case: Case) -> dict[str, Any]:
+def triage_suggestion(case: ReferralCase) -> dict[str, Any]:
     photos = [describe(*pair) for pair in suggestions_for(case)]
     for photo in photos:
         for finding in (photo["bcc"], *photo["criteria"]):

@@ -10,7 +10,7 @@ import pytest
 from annotations.consensus import services
 from annotations.consensus.computation import compute, read_inputs
 from annotations.consensus.models import Result
-from annotations.studies.models import Assignment, StudyImage
+from annotations.studies.models import Assignment, Case
 from annotations.studies.services import readings
 from concordance import METHODS, read_labels
 from tests.commands import printed_by
@@ -128,7 +128,7 @@ def test_only_a_changed_vote_contradicts_a_decision(repeated):
         run_jobs()
         return len(Result.objects.get().review["contradicted"])
 
-    image = StudyImage.objects.get(number=2)
+    image = Case.objects.get(number=2)
     services.decide(image=image, question="UL", answer=0, reason="Crust only", actor=make_user("manager"))
     readings.submit_reading(assignment=of_image(2, 0), answers={**ALL_ABSENT, "UL": 1}, comment="Small")
     submit(of_image(2, 0), UL=1, PN=1)

@@ -13,7 +13,7 @@ from annotations.images.services import store_image
 from annotations.jobs import services as jobs
 from annotations.jobs.run import LeaseLost
 from annotations.studies import imports
-from annotations.studies.models import StudyImage
+from annotations.studies.models import Case
 from annotations.studies.services import attaching, images, uploads
 from concordance.errors import InputError
 from tests import factories
@@ -113,7 +113,7 @@ def test_an_upload_that_has_passed_the_check_is_held_by_the_withdrawal(study, mo
 
     monkeypatch.setattr(attaching.Attaching, "finish", save_late)
     factories.at_once(lambda: offer(later, drawing()), withdraw)
-    assert not StudyImage.objects.exclude(file=None).exists()
+    assert not Case.objects.exclude(file=None).exists()
     assert later.holds.count() == 1
 
 

@@ -86,7 +86,7 @@ def test_restoring_that_versions_backup_finishes_it_and_asks_for_fingerprints():
     (withdrawn,) = [image for image in images if image["withdrawn_at"]]
     with Stopped() as site:
         site.manage("restore", str(backup))
-        ((name,),) = query(site, f"SELECT name FROM studies_studyimage WHERE id = {withdrawn['id']}")
+        ((name,),) = query(site, f"SELECT name FROM studies_case WHERE id = {withdrawn['id']}")
         assert withdrawn["name"] not in name
         assert query(site, "SELECT path = '' FROM releases_release ORDER BY number") == [(1,), (0,)]
         assert len(list(site.home.glob("files/releases/*/*"))) == 1

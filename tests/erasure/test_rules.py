@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from annotations.images.models import ImageFile
 from annotations.studies.erasure import registry
 from annotations.studies.erasure.mentions import ERASED, Mentions
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 
 
 def without_a_rule(candidates):
@@ -30,7 +30,7 @@ def test_every_model_that_leads_to_an_image_has_an_erasure_rule():
 @isolate_apps("annotations.studies")
 def test_a_new_model_is_noticed():
     class Mark(models.Model):
-        image = models.ForeignKey(StudyImage, models.DO_NOTHING, related_name="+")
+        image = models.ForeignKey(Case, models.DO_NOTHING, related_name="+")
 
         class Meta:
             app_label = "studies"

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from annotations.studies.models import Assignment, Reading, Study, StudyImage
+from annotations.studies.models import Assignment, Case, Reading, Study
 from annotations.studies.services import images, studies
 from tests.browsing import assert_accessible, sign_in
 from tests.factories import ALL_ABSENT, PASSWORD, add_member, client_for, make_study, make_user, next_assignment, submit
@@ -169,7 +169,7 @@ def test_two_tabs_share_the_work_and_the_unsent_readings(page_for):
 
 def test_a_refused_reading_is_shown_and_blocks_nothing(page_for):
     room = open_room(page_for)
-    withdrawn = StudyImage.objects.get(assignments=room.assignment)
+    withdrawn = Case.objects.get(assignments=room.assignment)
     images.withdraw_images(study=withdrawn.study, images=[withdrawn], actor=None)
     room.read(PN=1, BCC=1)
     room.read(BCC=0)

@@ -7,7 +7,7 @@ from annotations.errors import Conflict
 from annotations.referrals import crossing, selectors
 from annotations.referrals.services import referring, replies, research
 from annotations.releases.services import request_release
-from annotations.studies.models import Reading, StudyImage
+from annotations.studies.models import Case, Reading
 from annotations.studies.selectors import reference_of
 from annotations.studies.services import images
 from concordance.body_regions import coarse_site
@@ -63,7 +63,7 @@ def test_only_coarse_metadata_crosses_and_pseudonyms_hold_within_one_study():
     assert a.patient == b.patient != c.patient
     assert a.lesion != b.lesion
     assert not other_study.images.filter(patient=a.patient) | other_study.images.filter(name=a.name)
-    assert "telltale" not in str(list(StudyImage.objects.values())).lower()
+    assert "telltale" not in str(list(Case.objects.values())).lower()
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_withdrawing_consent_empties_studies_and_lists_past_releases():
     run_jobs()
     client, url = client_for(referrer()), f"/api/v1/referrals/{referral.pk}/"
     assert client.delete(url + "consent/").json() == {"releases": [{"study": "bcc", "number": 1}]}
-    assert set(StudyImage.objects.present()) == set(images_of(kept))
+    assert set(Case.objects.present()) == set(images_of(kept))
     assert Reading.objects.count() == 1
     later = request_release(study=studies[0], actor=make_user("manager"))
     run_jobs()

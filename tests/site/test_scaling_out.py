@@ -66,9 +66,9 @@ def test_an_upload_passes_through_the_bucket_and_a_withdrawn_picture_leaves_it(d
     assert drill.ended(drill.start_import([picture()]))["result"]["added"] == 1
     assert sorted(name[:6] for name in bucket.names() - before if "uploads" not in name) == ["images", "thumbn"]
     drill.site.python(
-        "from annotations.studies.models import StudyImage\n"
+        "from annotations.studies.models import Case\n"
         "from annotations.studies.services.images import withdraw_images\n"
-        "image = StudyImage.objects.latest('pk')\n"
+        "image = Case.objects.latest('pk')\n"
         "withdraw_images(study=image.study, images=[image], actor=None)"
     )
     wait_until(lambda: bucket.names() == before, every=0.5)

@@ -14,7 +14,7 @@ from annotations.jobs.models import Job
 from annotations.referrals.models import Photo
 from annotations.referrals.services.research import draw_sample
 from annotations.releases.services import request_release
-from annotations.studies.models import Hold, Member, Study, StudyImage, Upload
+from annotations.studies.models import Case, Hold, Member, Study, Upload
 from annotations.studies.removal import registry
 from annotations.studies.removal.deleting import delete_image, delete_study
 from annotations.studies.removal.removing import obstacles
@@ -53,9 +53,9 @@ def test_every_model_that_would_block_a_deletion_has_a_rule():
         model
         for model in apps.get_models()
         for field in model._meta.concrete_fields
-        if field.related_model in (Study, StudyImage, Member) and field.remote_field.on_delete is models.PROTECT
+        if field.related_model in (Study, Case, Member) and field.remote_field.on_delete is models.PROTECT
     }
-    own = {"Assignment", "Hold", "Member", "Reference", "StudyImage"}  # removal/ itself deletes these
+    own = {"Assignment", "Hold", "Member", "Reference", "Case"}  # removal/ itself deletes these
     assert {model.__name__ for model in blocking - registry.declared} == own
 
 

@@ -12,7 +12,7 @@ from annotations.api import SignedInView
 from annotations.referrals import selectors, wording
 from annotations.referrals.agreement import agreement_of
 from annotations.referrals.models import Addendum, Biopsy, Event, Opinion, Photo, Referral
-from annotations.referrals.selectors import Case
+from annotations.referrals.selectors import ReferralCase
 
 
 class Word(serializers.ChoiceField):
@@ -117,14 +117,14 @@ class CaseSerializer(serializers.Serializer):
     timeline = EventSerializer(many=True)
     releases = HoldingRelease(many=True, help_text="Those that hold the case, once it has left its studies.")
 
-    def get_agreement(self, case: Case) -> list[dict[str, Any]]:
+    def get_agreement(self, case: ReferralCase) -> list[dict[str, Any]]:
         return [asdict(row) for row in agreement_of(case.opinions)]
 
-    def get_awaited(self, case: Case) -> list[str]:
+    def get_awaited(self, case: ReferralCase) -> list[str]:
         return [consultation.colleague.username for consultation in case.awaited]
 
     @extend_schema_field(BiopsySerializer(allow_null=True))
-    def get_biopsy(self, case: Case) -> dict[str, Any] | None:
+    def get_biopsy(self, case: ReferralCase) -> dict[str, Any] | None:
         return BiopsySerializer(case.biopsies[0]).data if case.biopsies else None
 
 
@@ -136,7 +136,7 @@ class CaseShape(ReferralSummary, CaseSerializer):
 
 
 class CaseView(SignedInView):
-    def case(self) -> Case:
+    def case(self) -> ReferralCase:
         return selectors.case_for(self.user, self.kwargs["number"])
 
     def to_review(self) -> Referral:

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from annotations.referrals.models.referrals import Photo
-from annotations.studies.models import Study, StudyImage
+from annotations.studies.models import Case, Study
 
 
 class Sample(models.Model):
@@ -32,7 +32,7 @@ class SampledPhoto(models.Model):
 
     sample = models.ForeignKey(Sample, models.PROTECT, related_name="+")
     photo = models.ForeignKey(Photo, models.PROTECT, related_name="uses")
-    image = models.OneToOneField(StudyImage, models.PROTECT, related_name="+")
+    image = models.OneToOneField(Case, models.PROTECT, related_name="+")
 
     def __str__(self) -> str:
         return f"sampled photo {self.pk}"

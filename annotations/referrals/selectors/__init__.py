@@ -1,6 +1,6 @@
 """Who sees which referrals, and how much of each."""
 
-from annotations.referrals.selectors.cases import VIEWED, Case, case_for, has_seen_findings
+from annotations.referrals.selectors.cases import VIEWED, ReferralCase, case_for, has_seen_findings
 from annotations.referrals.selectors.lists import (
     Show,
     ids_of,
@@ -27,7 +27,7 @@ from annotations.referrals.selectors.research import eligible_for, photos_for, s
 
 __all__ = [
     "VIEWED",
-    "Case",
+    "ReferralCase",
     "Show",
     "case_for",
     "colleagues_to_ask",

@@ -28,7 +28,7 @@ MAX_EARLIER_CASES = 20
 
 
 @dataclass(frozen=True)
-class Case:
+class ReferralCase:
     """A referral as one user may see it."""
 
     user: User
@@ -114,9 +114,9 @@ class Case:
         return list(same_patient.select_related("referrer", "reviewer").order_by("-pk")[:MAX_EARLIER_CASES])
 
 
-def case_for(user: User, number: int) -> Case:
+def case_for(user: User, number: int) -> ReferralCase:
     """To anyone else the case does not exist."""
-    return Case(user, get_object_or_404(referrals_for(user), pk=number))
+    return ReferralCase(user, get_object_or_404(referrals_for(user), pk=number))
 
 
 def has_seen_findings(user: User, referral: Referral) -> bool:

@@ -13,14 +13,14 @@ from annotations.referrals.models import (
     State,
 )
 from annotations.referrals.selectors.lists import referred_between
-from annotations.studies.models import Study, StudyImage, WithdrawnPicture
-from annotations.studies.models.images import StudyImageQuerySet
+from annotations.studies.models import Case, Study, WithdrawnPicture
+from annotations.studies.models.cases import CaseQuerySet
 
 
 def photos_for(study: Study) -> QuerySet[Photo]:
     """Dermoscopic photos that the study lacks, that were withdrawn nowhere, and that do not show who the patient is."""
     return Photo.objects.filter(
-        ~Exists(StudyImage.objects.filter(study=study, file=OuterRef("file"))),
+        ~Exists(Case.objects.filter(study=study, file=OuterRef("file"))),
         ~Exists(SampledPhoto.objects.filter(sample__study=study, photo=OuterRef("pk"))),
         ~Exists(WithdrawnPicture.objects.filter(sha256=OuterRef("file__sha256"))),
         kind=PhotoKind.DERMOSCOPIC,
@@ -38,12 +38,12 @@ def eligible_for(
     return found.filter(Exists(photos_for(study).filter(referral=OuterRef("pk"))), consent=True)
 
 
-def study_images_of(referral: Referral) -> StudyImageQuerySet:
-    return StudyImage.objects.filter(pk__in=SampledPhoto.objects.filter(photo__referral=referral).values("image"))
+def study_images_of(referral: Referral) -> CaseQuerySet:
+    return Case.objects.filter(pk__in=SampledPhoto.objects.filter(photo__referral=referral).values("image"))
 
 
-def study_images_showing(referral: Referral) -> StudyImageQuerySet:
+def study_images_showing(referral: Referral) -> CaseQuerySet:
     """Also those that came by another case or an upload: consent is about the picture, however it got there."""
     photos = Photo.objects.filter(referral=referral)
     files, hashes = zip(*photos.values_list("file", "file__sha256"), strict=True) if photos else ((), ())
-    return StudyImage.objects.filter(Q(file__in=files) | Q(withdrawn_sha256__in=hashes))
+    return Case.objects.filter(Q(file__in=files) | Q(withdrawn_sha256__in=hashes))

@@ -24,8 +24,8 @@ from annotations.studies.erasure.erasing import erase
 from annotations.studies.erasure.holds import hold_from_closed_cases
 from annotations.studies.erasure.pictures import lock_consent
 from annotations.studies.erasure.withdrawal import withdraw_everywhere
-from annotations.studies.models import Study, StudyImage, WithdrawnPicture
-from annotations.studies.models.images import StudyImageQuerySet
+from annotations.studies.models import Case, Study, WithdrawnPicture
+from annotations.studies.models.cases import CaseQuerySet
 from annotations.studies.models.study import new_seed
 from annotations.studies.selectors import Access
 from annotations.studies.services.details import set_references
@@ -68,7 +68,7 @@ def give_consent(*, referral: Referral, actor: User) -> None:
 
 
 def withdraw_consent(*, referral: Referral, actor: User) -> None:
-    """Erase the case from every study. The clinical record stays. `Case.releases` lists what was published."""
+    """Erase the case from every study. The clinical record stays. `ReferralCase.releases` lists what was published."""
     with cases.changing(referral):
         if not referral.consent:
             return
@@ -101,13 +101,13 @@ def finish_earlier_withdrawals() -> int:
 def hold_earlier_closed_cases() -> None:
     """Version 0.1.0 left them in their studies. Whoever closed one did not choose to erase it, so a manager decides."""
     closed = SampledPhoto.objects.filter(photo__referral__state=State.CLOSED, photo__referral__answered_at=None)
-    drawn = StudyImage.objects.filter(pk__in=closed.values("image"))
+    drawn = Case.objects.filter(pk__in=closed.values("image"))
     for study in _by_study(drawn):
         with locked(study.pk) as fresh:
             hold_from_closed_cases(fresh, list(drawn.filter(study=fresh)))
 
 
-def _by_study(images: StudyImageQuerySet) -> dict[Study, list[StudyImage]]:
+def _by_study(images: CaseQuerySet) -> dict[Study, list[Case]]:
     """In one order for everyone, since each study will be locked. The study is never told who acted on the case."""
     found = defaultdict(list)
     for image in images.present().select_related("study").order_by("study"):
@@ -172,7 +172,7 @@ def _cross_over(sample: Sample, photos: Iterable[Photo]) -> None:
         files=[(name, photo.file) for name, photo in named.items()],
         metadata={name: crossing.metadata(sample.key, photo.referral) for name, photo in named.items()},
     )
-    added = dict(StudyImage.objects.present().filter(study=study, name__in=named).values_list("name", "pk"))
+    added = dict(Case.objects.present().filter(study=study, name__in=named).values_list("name", "pk"))
     SampledPhoto.objects.bulk_create(
         SampledPhoto(sample=sample, photo=named[name], image_id=image) for name, image in added.items()
     )

@@ -11,12 +11,12 @@ from annotations.accounts.services import audit
 from annotations.images.selectors import image_response
 from annotations.referrals import selectors
 from annotations.referrals.models import Referral
-from annotations.referrals.selectors import Case
+from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.services.notifications import mark_read
 
 
 @transaction.atomic
-def record_view(case: Case) -> None:
+def record_view(case: ReferralCase) -> None:
     """`findings` also tells, later, whether a second opinion was blind."""
     audit(case.user, selectors.VIEWED, case.referral.subject, findings=case.sees_findings)
     mark_read(case.user, case.referral)
@@ -27,7 +27,7 @@ def record_listing(user: User, referrals: Iterable[Referral]) -> None:
         audit(user, "referrals.listed", "clinic", cases=numbers)
 
 
-def record_summaries(user: User, shown: list[Case]) -> None:
+def record_summaries(user: User, shown: list[ReferralCase]) -> None:
     """A summary that gives a case's reply unblinds as much as the case itself."""
     record_listing(user, [case.referral for case in shown])
     for case in shown:
@@ -35,7 +35,7 @@ def record_summaries(user: User, shown: list[Case]) -> None:
             audit(user, selectors.VIEWED, case.referral.subject, findings=True)
 
 
-def view_photo(case: Case, photo_id: int, *, thumbnail: bool = False) -> FileResponse:
+def view_photo(case: ReferralCase, photo_id: int, *, thumbnail: bool = False) -> FileResponse:
     photo = get_object_or_404(case.referral.photos.select_related("file"), pk=photo_id)
     audit(case.user, "referral.photo_viewed", case.referral.subject, photo=photo.pk, thumbnail=thumbnail)
     response = image_response(photo.file, thumbnail=thumbnail)

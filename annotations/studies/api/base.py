@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from annotations.api import SignedInView
 from annotations.studies import selectors
-from annotations.studies.models import StudyImage
+from annotations.studies.models import Case
 from annotations.studies.selectors import Access, Right
 from annotations.studies.services.members import record_look
 
@@ -47,5 +47,5 @@ class StudyView(SignedInView):
             self.headers["X-Blinding-Warning"] = "You rate in this study. This look is audited."
         return access
 
-    def image(self, access: Access) -> StudyImage:
+    def image(self, access: Access) -> Case:
         return get_object_or_404(selectors.images_for(access).select_related("file"), number=self.kwargs["number"])

@@ -14,8 +14,8 @@ from annotations.jobs.api import JobSerializer
 from annotations.pagination import AfterQuery, Pagination
 from annotations.studies import intake, selectors
 from annotations.studies.api.base import Deletion, StudyView
-from annotations.studies.models import StudyImage
-from annotations.studies.models.images import METADATA_FIELDS
+from annotations.studies.models import Case
+from annotations.studies.models.cases import METADATA_FIELDS
 from annotations.studies.removal.deleting import delete_image
 from annotations.studies.services import images
 
@@ -25,13 +25,13 @@ class ImageSerializer(serializers.ModelSerializer):
     private_fields = serializers.SerializerMethodField(help_text="The other columns of imported metadata.")
 
     class Meta:
-        model = StudyImage
+        model = Case
         fields = ["number", "name", "has_file", *METADATA_FIELDS, "private_fields", "is_training", "excluded_reason"]
 
-    def get_has_file(self, image: StudyImage) -> bool:
+    def get_has_file(self, image: Case) -> bool:
         return image.file_id is not None
 
-    def get_private_fields(self, image: StudyImage) -> dict[str, str]:
+    def get_private_fields(self, image: Case) -> dict[str, str]:
         return dict(image.private_fields.in_order) if hasattr(image, "private_fields") else {}
 
 
@@ -73,7 +73,7 @@ class UnmatchedNames(serializers.Serializer):
 
 class ImageChange(serializers.ModelSerializer):
     class Meta:
-        model = StudyImage
+        model = Case
         fields = ["is_training", "excluded_reason"]
 
 

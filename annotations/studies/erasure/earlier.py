@@ -5,15 +5,15 @@ from django.db import transaction
 from annotations.accounts.models import AuditEvent
 from annotations.images.models import ImageFile
 from annotations.studies.erasure import erasing, pictures, withdrawal
-from annotations.studies.models import Study, StudyImage
-from annotations.studies.models.images import ERASED_NAME
+from annotations.studies.models import Case, Study
+from annotations.studies.models.cases import ERASED_NAME
 from annotations.studies.services.revisions import locked
 
 
 @transaction.atomic
 def finish_withdrawals() -> int:
     """Returns how many images that took. Those that are finished no longer have their names."""
-    unfinished = list(StudyImage.objects.exclude(withdrawn_at=None).exclude(name__startswith=ERASED_NAME))
+    unfinished = list(Case.objects.exclude(withdrawn_at=None).exclude(name__startswith=ERASED_NAME))
     if not unfinished:
         return 0
     pictures.lock_consent()
@@ -29,7 +29,7 @@ def finish_withdrawals() -> int:
     return len(unfinished)
 
 
-def _number_audit_entries(study: Study, images: list[StudyImage]) -> None:
+def _number_audit_entries(study: Study, images: list[Case]) -> None:
     """An entry was written just after its images were marked, under the same lock."""
     waiting = {image.number: image.withdrawn_at for image in images if image.withdrawn_at}
     events = AuditEvent.objects.filter(subject=study.subject, action="images.withdrawn", detail__has_key="count")

@@ -11,8 +11,8 @@ from annotations.jobs import services as jobs
 from annotations.jobs.models import Job
 from annotations.studies.erasure import names, registry
 from annotations.studies.erasure.mentions import Mentions
-from annotations.studies.models import Hold, ImageAlias, PendingDetails, Study, StudyImage
-from annotations.studies.models.images import ERASED_NAME
+from annotations.studies.models import Case, Hold, ImageAlias, PendingDetails, Study
+from annotations.studies.models.cases import ERASED_NAME
 from annotations.studies.services import counts
 from annotations.studies.services.revisions import raise_revision, request_recompute
 from concordance.tables import image_key
@@ -23,7 +23,7 @@ COMPACT_JOB = "erasure.compact"
 
 def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True) -> None:
     """Call under the study's lock. Each image is left as an empty row, for releases and models to point to."""
-    images = list(StudyImage.objects.filter(study=study, pk__in=image_ids))
+    images = list(Case.objects.filter(study=study, pk__in=image_ids))
     holds = Hold.objects.filter(image__in=images)
     file_ids = {image.pk: image.file_id for image in images} | dict(holds.values_list("image", "file"))
     files = ImageFile.objects.in_bulk([pk for pk in file_ids.values() if pk])
@@ -52,7 +52,7 @@ def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True
     for image in images:
         file = files.get(file_ids[image.pk] or 0)
         # A new row, so that a field which is added later is emptied too.
-        StudyImage(
+        Case(
             pk=image.pk,
             study=study,
             number=image.number,
@@ -95,7 +95,7 @@ def _other_names(study: Study, image_names: set[str]) -> set[str]:
     return others.difference(study.images.filter(name__in=others).values_list("name", flat=True))
 
 
-def _told_apart_by_folder(study: Study, images: list[StudyImage], known_as: set[str]) -> set[str]:
+def _told_apart_by_folder(study: Study, images: list[Case], known_as: set[str]) -> set[str]:
     """The bare name of an `a/1` in a study that also has a `b/1`. Barring it would bar every other folder's `1`."""
     bare = known_as.intersection(name.rpartition("/")[2] for name in known_as if "/" in name)
     if not bare:
@@ -104,11 +104,11 @@ def _told_apart_by_folder(study: Study, images: list[StudyImage], known_as: set[
     return bare.intersection(name.rpartition("/")[2] for name in others.values_list("name", flat=True))
 
 
-def _identifiers(study: Study, images: list[StudyImage], known_as: set[str]) -> tuple[set[str], set[str]]:
+def _identifiers(study: Study, images: list[Case], known_as: set[str]) -> tuple[set[str], set[str]]:
     """The lesions and the patients that go with these images: those that no other image of the study has."""
     waiting = PendingDetails.objects.filter(study=study, name__in=known_as).values_list("metadata", flat=True)
     rows = [*map(vars, images), *waiting]
-    others = StudyImage.objects.present().filter(study=study).exclude(pk__in=[image.pk for image in images])
+    others = Case.objects.present().filter(study=study).exclude(pk__in=[image.pk for image in images])
 
     def only_theirs(field: str) -> set[str]:
         values = {row[field] for row in rows if row.get(field)}

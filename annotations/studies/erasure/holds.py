@@ -17,7 +17,7 @@ from annotations.images.models import ImageFile
 from annotations.images.services import purge_unused
 from annotations.jobs import services as jobs
 from annotations.studies.erasure import erasing, registry
-from annotations.studies.models import Example, Hold, Study, StudyImage
+from annotations.studies.models import Case, Example, Hold, Study
 from annotations.studies.services import counts
 from annotations.studies.services.revisions import locked, raise_revision
 
@@ -29,7 +29,7 @@ CLOSED_CASE_REASON = "Held: its referral was closed without a reply, and may be 
 
 def withdrawn_or_held(study: Study) -> list[int]:
     """The ids of the images that nothing may be made from. Work that began before checks them again at its end."""
-    without_file = StudyImage.objects.filter(study=study, file=None)  # so that an index passes over the rest
+    without_file = Case.objects.filter(study=study, file=None)  # so that an index passes over the rest
     withdrawn = without_file.exclude(withdrawn_at=None).values_list("pk", flat=True)
     return [*withdrawn, *Hold.objects.filter(study=study).exclude(image=None).values_list("image", flat=True)]
 
@@ -60,7 +60,7 @@ def hold_copies(study: Study, copies: Collection[ImageFile], originals: Collecti
             jobs.start(MAIL_JOB, params={"study_id": study.pk, "user_id": user_id}, title=_("Mail about a hold"))
 
 
-def hold_from_closed_cases(study: Study, images: Collection[StudyImage]) -> None:
+def hold_from_closed_cases(study: Study, images: Collection[Case]) -> None:
     """Call under the study's lock. Those that the manager has kept before stay."""
     kept = AuditEvent.objects.filter(subject=study.subject, action="image.kept")
     numbers = set(kept.values_list("detail__number", flat=True))
@@ -71,7 +71,7 @@ def hold_from_closed_cases(study: Study, images: Collection[StudyImage]) -> None
         registry.discard_summaries(study)
 
 
-def _hold_image(study: Study, image: StudyImage, reason: str, *, is_identical: bool) -> None:
+def _hold_image(study: Study, image: Case, reason: str, *, is_identical: bool) -> None:
     Hold.objects.create(
         study=study,
         file=cast(ImageFile, image.file),
@@ -79,7 +79,7 @@ def _hold_image(study: Study, image: StudyImage, reason: str, *, is_identical: b
         image=image,
         excluded_reason=image.excluded_reason,
     )
-    StudyImage.objects.filter(pk=image.pk).update(file=None, excluded_reason=reason)
+    Case.objects.filter(pk=image.pk).update(file=None, excluded_reason=reason)
     audit(None, "image.held", study.subject, number=image.number)
 
 
@@ -101,7 +101,7 @@ def keep_held(*, hold: Hold, actor: User | None) -> None:
     with locked(hold.study_id) as study:
         _require_standing(hold)
         if hold.image:
-            StudyImage.objects.filter(pk=hold.image.pk).update(file=hold.file, excluded_reason=hold.excluded_reason)
+            Case.objects.filter(pk=hold.image.pk).update(file=hold.file, excluded_reason=hold.excluded_reason)
             audit(actor, "image.kept", study.subject, number=hold.image.number)
         elif hold.question in study.protocol.keys:
             Example.objects.create(study=study, file=hold.file, question=hold.question, caption=hold.caption)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from annotations.database import batches
 from annotations.studies.erasure.mentions import Mentions
-from annotations.studies.models import LeftNames, NameKey, Study, StudyImage, WithdrawnName
+from annotations.studies.models import Case, LeftNames, NameKey, Study, WithdrawnName
 from concordance.tables.image_names import endings, folded_path, uploaded_as
 
 IMAGE, PATIENT = "image", "patient"
@@ -80,7 +80,7 @@ class Recogniser:
 def _withdrawn(study: Study, test: Callable[[Recogniser, str], bool], column: str, names: Iterable[str]) -> set[str]:
     recogniser = Recogniser(study)
     found = {name for name in names if test(recogniser, name)} if recogniser else set()
-    images = StudyImage.objects.present().filter(study=study)
+    images = Case.objects.present().filter(study=study)
     for batch in batches(list(found), 2000):  # the study may hold another that differs only in case
         found.difference_update(images.filter(**{f"{column}__in": batch}).values_list(column, flat=True))
     return found

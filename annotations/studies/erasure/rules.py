@@ -12,6 +12,7 @@ from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.erasure.registry import Erasure, deletes_files, discards, erases, holds_nothing
 from annotations.studies.models import (
     Assignment,
+    Case,
     Example,
     Hold,
     ImageAlias,
@@ -23,7 +24,6 @@ from annotations.studies.models import (
     Reading,
     Reference,
     Study,
-    StudyImage,
     Upload,
     WithdrawnName,
 )
@@ -68,7 +68,7 @@ def end_holds(erasure: Erasure) -> None:
     erasure.mentions_among_raters.blank(erasure.study.holds.all(), "caption")
 
 
-@erases(Study, StudyImage, Member, Example)
+@erases(Study, Case, Member, Example)
 def blank_mentions(erasure: Erasure) -> None:
     """The images' own rows are emptied after every rule has run."""
     study, mentions = erasure.study, erasure.mentions

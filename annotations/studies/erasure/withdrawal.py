@@ -10,7 +10,7 @@ from annotations.accounts.services import audit
 from annotations.images.models import ImageFile
 from annotations.images.services import purge_unused
 from annotations.studies.erasure import erasing, holds, pictures, registry
-from annotations.studies.models import Example, Hold, Study, StudyImage
+from annotations.studies.models import Case, Example, Hold, Study
 from annotations.studies.services.revisions import locked
 
 
@@ -18,7 +18,7 @@ from annotations.studies.services.revisions import locked
 def withdraw_from_study(study: Study, image_ids: Collection[int], actor: User | None) -> None:
     """Erase these images here, and hold their pictures everywhere else."""
     pictures.lock_consent()
-    images = StudyImage.objects.present().filter(study=study, pk__in=image_ids)
+    images = Case.objects.present().filter(study=study, pk__in=image_ids)
     with_pictures = list(ImageFile.objects.filter(pk__in=images.values("file")))
     copies = pictures.remember(with_pictures)
     studies = _lock_studies(copies, also=[study.pk])
@@ -53,7 +53,7 @@ def hold_everywhere(copies: Collection[ImageFile], originals: Collection[ImageFi
 
 def _lock_studies(copies: Collection[ImageFile], also: Collection[int] = ()) -> list[Study]:
     """All at the start and in one order, as whatever else locks several studies does. They last until the commit."""
-    users = (model.objects.filter(file__in=copies) for model in (StudyImage, Example, Hold))
+    users = (model.objects.filter(file__in=copies) for model in (Case, Example, Hold))
     studies = []
     for pk in sorted({*also, *(pk for rows in users for pk in rows.values_list("study", flat=True))}):
         with locked(pk) as study:
@@ -61,7 +61,7 @@ def _lock_studies(copies: Collection[ImageFile], also: Collection[int] = ()) -> 
     return studies
 
 
-def _erase(study: Study, images: list[StudyImage], actor: User | None) -> None:
+def _erase(study: Study, images: list[Case], actor: User | None) -> None:
     if images:
         erasing.erase(study, [image.pk for image in images])
     for image in images:

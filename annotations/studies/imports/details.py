@@ -10,7 +10,7 @@ from annotations.accounts.services import audit
 from annotations.studies.imports.plans import MOST_EXAMPLES, Change, DetailsPlan, Names, Plan
 from annotations.studies.imports.purposes import Options, Purpose
 from annotations.studies.models import Import, Study
-from annotations.studies.models.images import MAX_NAME_LENGTH, METADATA_FIELDS
+from annotations.studies.models.cases import MAX_NAME_LENGTH, METADATA_FIELDS
 from annotations.studies.selectors import known_images
 from annotations.studies.services import details
 from annotations.studies.services.details import PRIVATE, Details, Kind, Place

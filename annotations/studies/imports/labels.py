@@ -16,7 +16,7 @@ from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.imports.details import DetailRows, level_text
 from annotations.studies.imports.plans import MOST_EXAMPLES, Change, Names, Plan, ReadingsPlan
 from annotations.studies.imports.purposes import Options, Purpose
-from annotations.studies.models import Assignment, Import, Member, Reading, Stage, Study, StudyImage
+from annotations.studies.models import Assignment, Case, Import, Member, Reading, Stage, Study
 from annotations.studies.selectors import known_images
 from annotations.studies.services import counts, details, images, repeats
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, is_anonymous
@@ -211,7 +211,7 @@ class Labels(Purpose):
         _revise({each.assignment: each.after for each in self._corrections.values()}, record)
         _add([member_ids[name] for name in self._raters], added, record)
         if len(added) >= BULK_ROWS:
-            refresh_planner(Member, StudyImage, Assignment, Reading)
+            refresh_planner(Member, Case, Assignment, Reading)
         self._details.find(study)  # some of their images are new
         self._details.store(study, record)
         self._results.find(study, barred=self._results.withdrawn())
@@ -233,7 +233,7 @@ def refusals(study: Study) -> list[str]:
 
 def recount(study: Study) -> None:
     """After readings have come or gone in bulk."""
-    counts.count_places(StudyImage.objects.filter(study=study))
+    counts.count_places(Case.objects.filter(study=study))
     counts.count_readings(study)
     if study.repeat_percent:
         repeats.plan_all(study)

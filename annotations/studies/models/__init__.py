@@ -1,14 +1,14 @@
-from annotations.studies.models.erasure import Hold, LeftNames, NameKey, WithdrawnName, WithdrawnPicture
-from annotations.studies.models.images import (
+from annotations.studies.models.cases import (
     EVERYONE,
+    Case,
     Example,
     ImageAlias,
     PendingDetails,
     PrivateFields,
     Reference,
-    StudyImage,
     Upload,
 )
+from annotations.studies.models.erasure import Hold, LeftNames, NameKey, WithdrawnName, WithdrawnPicture
 from annotations.studies.models.imports import DetailChange, Draft, Import
 from annotations.studies.models.outcomes import KeptOutcome
 from annotations.studies.models.readings import Assignment, Reading, Stage
@@ -17,6 +17,7 @@ from annotations.studies.models.study import Invitation, Member, Mode, Role, Stu
 __all__ = [
     "EVERYONE",
     "Assignment",
+    "Case",
     "DetailChange",
     "Draft",
     "Example",
@@ -36,7 +37,6 @@ __all__ = [
     "Role",
     "Stage",
     "Study",
-    "StudyImage",
     "Upload",
     "WithdrawnName",
     "WithdrawnPicture",

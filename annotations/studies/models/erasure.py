@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from annotations.images.models import ImageFile
-from annotations.studies.models.images import MAX_NAME_LENGTH, StudyImage
+from annotations.studies.models.cases import MAX_NAME_LENGTH, Case
 from annotations.studies.models.study import Study
 
 
@@ -69,7 +69,7 @@ class Hold(models.Model):
     is_identical = models.BooleanField(help_text="Otherwise it is a resized, recompressed or converted copy.")
     created_at = models.DateTimeField(default=timezone.now)
 
-    image = models.OneToOneField(StudyImage, models.PROTECT, null=True, related_name="hold")
+    image = models.OneToOneField(Case, models.PROTECT, null=True, related_name="hold")
     excluded_reason = models.CharField(max_length=500, blank=True, help_text="The image's own, from before.")
     question = models.CharField(max_length=MAX_NAME_LENGTH, blank=True, help_text="The example's.")
     caption = models.CharField(max_length=200, blank=True)

@@ -8,7 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from annotations.jobs.models import Job
-from annotations.studies.models.images import PendingDetails, StudyImage
+from annotations.studies.models.cases import Case, PendingDetails
 from annotations.studies.models.study import Study
 
 DRAFT_FOLDER = "uploads/drafts"  # backups leave out `uploads`
@@ -56,7 +56,7 @@ class DetailChange(models.Model):
 
     source = models.ForeignKey(Import, models.CASCADE, related_name="detail_changes")
     kind = models.CharField(max_length=10, help_text="metadata or reference")
-    image = models.ForeignKey(StudyImage, models.CASCADE, null=True, related_name="+")
+    image = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+")
     waiting = models.ForeignKey(PendingDetails, models.CASCADE, null=True, related_name="changes")
     before = models.JSONField()
     after = models.JSONField()

@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from annotations.studies.models.images import StudyImage
+from annotations.studies.models.cases import Case
 from annotations.studies.models.sources import source_field
 from annotations.studies.models.study import Member
 
@@ -21,7 +21,7 @@ class Stage(models.TextChoices):
 
 class Assignment(models.Model):
     member = models.ForeignKey(Member, models.PROTECT, related_name="assignments", db_index=False)
-    image = models.ForeignKey(StudyImage, models.PROTECT, related_name="assignments")
+    image = models.ForeignKey(Case, models.PROTECT, related_name="assignments")
     occasion = models.PositiveSmallIntegerField(default=0, help_text="0, or 1 and up for a repeat.")
     stage = models.CharField(max_length=8, choices=Stage, default=Stage.RESERVED)
     stage_at = models.DateTimeField(

@@ -21,7 +21,7 @@ from annotations.studies.erasure.mentions import ERASED
 from annotations.studies.erasure.pictures import lock_consent
 from annotations.studies.erasure.rules import TYPED_IN_AUDIT
 from annotations.studies.imports.erasure import forget_names
-from annotations.studies.models import Assignment, Member, Reading, Reference, Stage, Study, StudyImage, Upload
+from annotations.studies.models import Assignment, Case, Member, Reading, Reference, Stage, Study, Upload
 from annotations.studies.removal import registry, removing
 from annotations.studies.services import counts
 from annotations.studies.services.revisions import changing, locked
@@ -44,7 +44,7 @@ def _require_none_open(assignments: QuerySet[Assignment]) -> None:
         )
 
 
-def why_image_stays(image: StudyImage) -> str | None:
+def why_image_stays(image: Case) -> str | None:
     readings = Reading.objects.filter(assignment__image=image)
     if readings.filter(imported=False).exists():
         return _("A rater has read this image, so it cannot be deleted. Exclude it instead.")
@@ -53,7 +53,7 @@ def why_image_stays(image: StudyImage) -> str | None:
     return removing.obstacles(image.study, [image.pk]).get(image.pk)
 
 
-def delete_image(*, image: StudyImage, actor: User | None, even_if_reserved: bool = False) -> None:
+def delete_image(*, image: Case, actor: User | None, even_if_reserved: bool = False) -> None:
     """Its details and reference results go with it. Its picture and its name can be used again, but not its number."""
     with changing(image.study, actor, "image.deleted", number=image.number) as study:
         if not study.images.present().filter(pk=image.pk).exists():

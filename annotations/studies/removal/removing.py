@@ -10,7 +10,7 @@ from annotations.images.services import purge_unused
 from annotations.jobs.models import Job
 from annotations.studies.erasure.mentions import blank_file_names
 from annotations.studies.erasure.registry import discard_summaries
-from annotations.studies.models import Assignment, Hold, ImageAlias, Member, Reference, Study, StudyImage
+from annotations.studies.models import Assignment, Case, Hold, ImageAlias, Member, Reference, Study
 from annotations.studies.removal import registry
 
 BATCH = 2000
@@ -30,7 +30,7 @@ def obstacles(study: Study, image_ids: Collection[int]) -> dict[int, str]:
 def remove_images(study: Study, image_ids: Collection[int]) -> None:
     """They must have no readings and no `obstacles`. The caller then recounts, and raises the revision."""
     for batch in batches(image_ids, BATCH):
-        images = StudyImage.objects.filter(study=study, pk__in=batch)
+        images = Case.objects.filter(study=study, pk__in=batch)
         files = list(ImageFile.objects.filter(pk__in=images.values("file")))
         for rule in registry.image_rules:
             rule(study, batch)
@@ -42,7 +42,7 @@ def remove_images(study: Study, image_ids: Collection[int]) -> None:
         discard_summaries(study)
 
 
-def forget_file_names(image: StudyImage) -> None:
+def forget_file_names(image: Case) -> None:
     """From the reports of uploads. Once the image is gone, no withdrawal could find them there."""
     names = {image.name, *ImageAlias.objects.filter(image=image).values_list("name", flat=True)}
     for job in Job.objects.filter(subject=image.study.subject, result__has_key="duplicate_files"):

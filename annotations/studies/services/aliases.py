@@ -1,10 +1,10 @@
 """The other names of an image: the path that its picture came under, and the names of its exact copies."""
 
-from annotations.studies.models import ImageAlias, Reading, StudyImage
-from annotations.studies.models.images import MAX_NAME_LENGTH
+from annotations.studies.models import Case, ImageAlias, Reading
+from annotations.studies.models.cases import MAX_NAME_LENGTH
 
 
-def add_alias(image: StudyImage, name: str, *, is_copy: bool) -> ImageAlias | None:
+def add_alias(image: Case, name: str, *, is_copy: bool) -> ImageAlias | None:
     """Call under the study's lock, with a name that is free. One that no table could use is not kept."""
     if len(name) > MAX_NAME_LENGTH or "\0" in name:
         return None

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotations.compiled import Compiled
 from annotations.database import batches, increment
-from annotations.studies.models import EVERYONE, Assignment, Member, Mode, Stage, Study, StudyImage
+from annotations.studies.models import EVERYONE, Assignment, Case, Member, Mode, Stage, Study
 from annotations.studies.models.readings import READABLE
 from annotations.studies.services import counts, picking, repeats, rows
 from annotations.studies.services.revisions import locked, locked_for_rater, take_turn_to_reserve
@@ -27,7 +27,7 @@ def _held_by(member: int) -> QuerySet[Assignment]:
 
 _held = Compiled(lambda member: _held_by(member).order_by("stage_at", "pk"))
 _held_images = Compiled(
-    lambda member: StudyImage.objects.filter(pk__in=_held_by(member).values("image")).only("is_training", "repeat_draw")
+    lambda member: Case.objects.filter(pk__in=_held_by(member).values("image")).only("is_training", "repeat_draw")
 )
 _first_of = Compiled(lambda member, image: Assignment.objects.filter(member=member, image=image, occasion=0))
 
@@ -96,8 +96,8 @@ def _reserve_one(
     return None
 
 
-def _reserve(member: Member, image: StudyImage) -> Assignment:
-    increment(StudyImage, image.pk, "taken")
+def _reserve(member: Member, image: Case) -> Assignment:
+    increment(Case, image.pk, "taken")
     assignment = _first_of.first(member.pk, image.pk) or Assignment(member=member)  # theirs may have lapsed
     assignment.image = image
     assignment.stage, assignment.stage_at = Stage.RESERVED, timezone.now()
@@ -140,7 +140,7 @@ def release(reserved: QuerySet[Assignment]) -> None:
     """Return reservations to the pool. Call under the study's lock."""
     for batch in batches(list(reserved.values_list("pk", "image")), 500):
         Assignment.objects.filter(pk__in=[pk for pk, _ in batch]).update(stage=Stage.LAPSED, stage_at=timezone.now())
-        counts.count_places(StudyImage.objects.filter(pk__in=[image for _, image in batch]))
+        counts.count_places(Case.objects.filter(pk__in=[image for _, image in batch]))
 
 
 def release_abandoned() -> None:
@@ -163,7 +163,7 @@ def set_readings_wanted(*, study: Study, wanted: Mapping[int, int]) -> None:
     with locked(study.pk) as fresh:
         if fresh.mode != Mode.ADAPTIVE:
             return
-        steered = StudyImage.objects.filter(study=fresh, wanted__lt=EVERYONE)
+        steered = Case.objects.filter(study=fresh, wanted__lt=EVERYONE)
         for count, image_ids in by_count.items():
             for batch in batches(image_ids, 5000):
                 steered.filter(pk__in=batch).update(wanted=count)

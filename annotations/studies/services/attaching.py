@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from annotations.images.models import ImageFile
 from annotations.studies.erasure.names import withdrawn_names
-from annotations.studies.models import ImageAlias, Member, Stage, Study, StudyImage
+from annotations.studies.models import Case, ImageAlias, Member, Stage, Study
 from annotations.studies.removal import removing
 from annotations.studies.services import aliases, details, waiting
 from annotations.studies.services.placing import FileName, Placing
@@ -86,7 +86,7 @@ class Attaching:
     def _awaiting_name(self, name: FileName) -> str:
         return (self.placing and self.placing.image_awaiting(name)) or name.path
 
-    def _placeholder(self, name: FileName) -> StudyImage | None:
+    def _placeholder(self, name: FileName) -> Case | None:
         image = self.by_name.get(self._awaiting_name(name))
         return image if image and image.file_id is None and image.pk not in self.held else None
 
@@ -112,7 +112,7 @@ class Attaching:
         self.report.renamed.append({"name": name.shown, "image": name.path})
         return name.path
 
-    def _alias(self, image: StudyImage, keys: Iterable[str], *, is_copy: bool) -> None:
+    def _alias(self, image: Case, keys: Iterable[str], *, is_copy: bool) -> None:
         for key in keys:
             if self.placing and self._is_free(key) and (alias := aliases.add_alias(image, key, is_copy=is_copy)):
                 self.aliases[key] = alias
@@ -121,7 +121,7 @@ class Attaching:
     def add(self, name: FileName, file: ImageFile, training: bool, metadata: Mapping[str, Any]) -> None:
         image = self._placeholder(name)
         if image is None:
-            image = StudyImage(study=self.study, is_training=training, **new_row(self.study, self._new_name(name)))
+            image = Case(study=self.study, is_training=training, **new_row(self.study, self._new_name(name)))
             if self.placing and self.placing.is_expected and not training:
                 unmatched = {"name": name.shown, "candidates": self.placing.candidates(name), "image": image.name}
                 self.report.unmatched.append(unmatched)
@@ -131,7 +131,7 @@ class Attaching:
         self._alias(image, [name.path], is_copy=False)
         self.report.added += 1
 
-    def _give_picture(self, image: StudyImage, file_id: int) -> None:
+    def _give_picture(self, image: Case, file_id: int) -> None:
         had_no_file = image.pk is not None
         image.file_id = file_id
         image.save()
@@ -147,7 +147,7 @@ class Attaching:
                 first_count=F("first_count") + 1, other_count=F("other_count") - 1
             )
 
-    def add_copy(self, name: FileName, original: StudyImage) -> None:
+    def add_copy(self, name: FileName, original: Case) -> None:
         """Two images that both have readings stay two: making them one would have to drop or invent a reading."""
         entry = {"name": name.shown, "same_as": original.name}
         placeholder = self._placeholder(name)
@@ -164,14 +164,14 @@ class Attaching:
         self.report.duplicates += 1
         self.report.duplicate_files.append(entry)
 
-    def _can_give_way(self, original: StudyImage, placeholder: StudyImage) -> bool:
+    def _can_give_way(self, original: Case, placeholder: Case) -> bool:
         if any(image.is_training or image.excluded_reason for image in (original, placeholder)):
             return False
         return not original.assignments.exists() and not removing.obstacles(self.study, [original.pk])
 
-    def _give_way(self, original: StudyImage, placeholder: StudyImage) -> None:
+    def _give_way(self, original: Case, placeholder: Case) -> None:
         """The image that has the readings takes the unread one's picture, names and details, and that one goes."""
-        StudyImage.objects.filter(pk=original.pk).update(file=None)
+        Case.objects.filter(pk=original.pk).update(file=None)
         self._give_picture(placeholder, cast(int, original.file_id))
         original.aliases.update(image=placeholder)
         details.return_to_waiting(self.study, [original.pk])

@@ -3,8 +3,8 @@
 from django.db.models import Count, Exists, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 
-from annotations.studies.models import Assignment, Member, Reading, Stage, Study, StudyImage
-from annotations.studies.models.images import StudyImageQuerySet
+from annotations.studies.models import Assignment, Case, Member, Reading, Stage, Study
+from annotations.studies.models.cases import CaseQuerySet
 
 FLAGGED = Reading.objects.filter(is_current=True).exclude(flag="")
 IS_FLAGGED = Exists(FLAGGED.filter(assignment=OuterRef("pk")))
@@ -12,7 +12,7 @@ HOLDS_A_PLACE = Q(~IS_FLAGGED, occasion=0, stage__in=[Stage.RESERVED, Stage.DONE
 
 
 def count_images(study: Study) -> None:
-    images = StudyImage.objects.filter(study=study)
+    images = Case.objects.filter(study=study)
     study.readable_count = images.readable().count()
     study.training_count = images.readable(training=True).count()
     study.save(update_fields=["readable_count", "training_count"])
@@ -35,6 +35,6 @@ def count_readings(study: Study) -> None:
     Member.objects.bulk_update(members, ["first_count", "other_count", "flagged_count", "repeat_count"], batch_size=200)
 
 
-def count_places(images: StudyImageQuerySet) -> None:
+def count_places(images: CaseQuerySet) -> None:
     holders = Assignment.objects.filter(HOLDS_A_PLACE, image=OuterRef("pk")).values("image").annotate(n=Count("pk"))
     images.update(taken=Coalesce(Subquery(holders.values("n")), 0))

@@ -12,15 +12,15 @@ from annotations.accounts.models import User
 from annotations.database import batches, insert_rows
 from annotations.studies.erasure.names import withdrawn_names, withdrawn_patients
 from annotations.studies.models import (
+    Case,
     DetailChange,
     Import,
     PendingDetails,
     PrivateFields,
     Reference,
     Study,
-    StudyImage,
 )
-from annotations.studies.models.images import MAX_NAME_LENGTH, METADATA_FIELDS
+from annotations.studies.models.cases import MAX_NAME_LENGTH, METADATA_FIELDS
 from annotations.studies.services.revisions import changing
 from concordance.errors import InputError
 
@@ -60,7 +60,7 @@ def places(study: Study, kind: Kind, names: Iterable[str]) -> list[Place]:
     """In the order of `names`."""
     found = []
     for batch in batches(names, BATCH):
-        known = _on_images(kind, StudyImage.objects.present().filter(study=study, name__in=batch))
+        known = _on_images(kind, Case.objects.present().filter(study=study, name__in=batch))
         if missing := [name for name in batch if name not in known]:
             rows = PendingDetails.objects.filter(study=study, name__in=missing).values_list("pk", "name", kind)
             known |= {name: Place(name, merged({}, values), waiting=pk) for pk, name, values in rows}
@@ -68,7 +68,7 @@ def places(study: Study, kind: Kind, names: Iterable[str]) -> list[Place]:
     return found
 
 
-def _on_images(kind: Kind, images: QuerySet[StudyImage]) -> dict[str, Place]:
+def _on_images(kind: Kind, images: QuerySet[Case]) -> dict[str, Place]:
     rows = list(images.values_list("pk", "name", *METADATA_FIELDS))
     ids = [row[0] for row in rows]
     if kind == "reference":
@@ -127,7 +127,7 @@ def store(study: Study, kind: Kind, found: Sequence[Place], rows: Details, actor
 
 
 def _write_metadata(rows: Mapping[int, Values]) -> None:
-    images, private = list(StudyImage.objects.filter(pk__in=rows)), []
+    images, private = list(Case.objects.filter(pk__in=rows)), []
     for image in images:
         values = rows[image.pk]
         for field in METADATA_FIELDS:
@@ -135,7 +135,7 @@ def _write_metadata(rows: Mapping[int, Values]) -> None:
         if fields := {key.removeprefix(PRIVATE): text for key, text in values.items() if key.startswith(PRIVATE)}:
             private.append(PrivateFields(image=image, values=fields))
     # An upsert is one short statement, where bulk_update builds a CASE per cell.
-    StudyImage.objects.bulk_create(images, update_conflicts=True, unique_fields=["id"], update_fields=METADATA_FIELDS)
+    Case.objects.bulk_create(images, update_conflicts=True, unique_fields=["id"], update_fields=METADATA_FIELDS)
     PrivateFields.objects.filter(image__in=rows).delete()
     PrivateFields.objects.bulk_create(private)
 
@@ -197,7 +197,7 @@ def return_to_waiting(study: Study, image_ids: Collection[int]) -> None:
     """For images that are about to be deleted: what is known of them waits for them again. Call under the lock."""
     for batch in batches(image_ids, BATCH):
         for kind in KINDS:
-            every = list(_on_images(kind, StudyImage.objects.filter(pk__in=batch)).values())
+            every = list(_on_images(kind, Case.objects.filter(pk__in=batch)).values())
             origins = [p for p, changes in zip(every, changes_at(kind, every), strict=True) if p.values or changes]
             targets = [Place(place.name, {}) for place in origins]
             _move(study, kind, origins, targets, {place.name: place.name for place in origins})

@@ -16,7 +16,7 @@ from annotations.images.services import purge_unused, store_clean
 from annotations.studies.erasure import erasing, withdrawal
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.erasure.pictures import WithdrawnPictures, lock_consent, remember_copies
-from annotations.studies.models import Example, Hold, Import, Stage, Study, StudyImage
+from annotations.studies.models import Case, Example, Hold, Import, Stage, Study
 from annotations.studies.services import counts, details, waiting
 from annotations.studies.services.attaching import NAME_WAS_WITHDRAWN, WAS_WITHDRAWN, Attaching, ImagesReport, new_row
 from annotations.studies.services.placing import FileName, Placing
@@ -183,23 +183,23 @@ def _refusals(files: list[ImageFile]) -> dict[int, object]:
 def add_placeholders(study: Study, names: Collection[str], source: Import) -> None:
     """Images that a label table names but that have no file yet. Call under the study's lock."""
     if rows := [new_row(study, name) for name in names]:
-        insert_rows(StudyImage, list(rows[0]), (list(row.values()) for row in rows), {"study": study, "source": source})
+        insert_rows(Case, list(rows[0]), (list(row.values()) for row in rows), {"study": study, "source": source})
         study.save(update_fields=["last_number"])
         waiting.apply_pending(study, names)
 
 
-def exclude_image(*, image: StudyImage, reason: str, actor: User) -> None:
+def exclude_image(*, image: Case, reason: str, actor: User) -> None:
     """Stop handing it out, and leave its readings out of every result."""
     if not reason.strip():
         raise InputError(_("Give a reason for the exclusion."))
     _set_exclusion(image, reason.strip(), actor, "image.excluded")
 
 
-def restore_image(*, image: StudyImage, actor: User) -> None:
+def restore_image(*, image: Case, actor: User) -> None:
     _set_exclusion(image, "", actor, "image.restored")
 
 
-def _set_exclusion(image: StudyImage, reason: str, actor: User, action: str) -> None:
+def _set_exclusion(image: Case, reason: str, actor: User, action: str) -> None:
     with changing(image.study, actor, action, number=image.number, reason=reason) as study:
         _require_in_use(image)
         image.excluded_reason = reason
@@ -208,7 +208,7 @@ def _set_exclusion(image: StudyImage, reason: str, actor: User, action: str) -> 
         counts.count_readings(study)
 
 
-def set_training(*, image: StudyImage, training: bool, actor: User) -> None:
+def set_training(*, image: Case, training: bool, actor: User) -> None:
     with changing(image.study, actor, "image.training", number=image.number, training=training) as study:
         _require_in_use(image)
         if image.assignments.filter(stage=Stage.DONE).exists():
@@ -220,14 +220,14 @@ def set_training(*, image: StudyImage, training: bool, actor: User) -> None:
         counts.count_images(study)
 
 
-def _require_in_use(image: StudyImage) -> None:
-    if not StudyImage.objects.present().filter(pk=image.pk).exists():
+def _require_in_use(image: Case) -> None:
+    if not Case.objects.present().filter(pk=image.pk).exists():
         raise Conflict(str(WAS_WITHDRAWN))
     if Hold.objects.filter(image=image).exists():
         raise Conflict(_("This image is held, because its consent was withdrawn elsewhere. Erase or keep it first."))
 
 
-def withdraw_images(*, study: Study, images: Iterable[StudyImage], actor: User | None) -> None:
+def withdraw_images(*, study: Study, images: Iterable[Case], actor: User | None) -> None:
     """Consent was withdrawn: erase these images and everything said about them. This is final.
 
     Any other copy of their pictures is held, in whatever study, until its manager erases or keeps it.
@@ -244,7 +244,7 @@ def add_example(*, study: Study, question: str, data: bytes, caption: str = "", 
     with transaction.atomic():
         lock_consent(shared=True)
         refusal = _refusals([file]).get(file.pk)
-        if StudyImage.objects.filter(study=study, file=file, is_training=False).exists():
+        if Case.objects.filter(study=study, file=file, is_training=False).exists():
             refusal = _("That picture is one of the study's images. As an example it would give away an answer.")
         if not refusal:
             audit(actor, "example.added", study.subject, question=question)

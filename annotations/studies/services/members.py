@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.accounts.services import audit, check_years, digest
 from annotations.errors import Conflict
-from annotations.studies.models import Invitation, Member, Role, Study, StudyImage
+from annotations.studies.models import Case, Invitation, Member, Role, Study
 from annotations.studies.selectors import open_invitations
 from annotations.studies.services import assignments, counts
 from annotations.studies.services.revisions import changing, locked
@@ -71,7 +71,7 @@ def _set_exclusion(member: Member, reason: str, actor: User, action: str) -> Non
         assignments.release(assignments.reservations(study).filter(member=member))
         member.excluded_reason = reason
         member.save(update_fields=["excluded_reason"])
-        counts.count_places(StudyImage.objects.filter(pk__in=member.assignments.values("image")))
+        counts.count_places(Case.objects.filter(pk__in=member.assignments.values("image")))
 
 
 def invite(*, study: Study, role: str, actor: User, member: Member | None = None, note: str = "") -> str:

@@ -10,7 +10,7 @@ from annotations.database import batches
 from annotations.errors import Conflict
 from annotations.studies import codewords
 from annotations.studies.erasure.registry import discard_summaries
-from annotations.studies.models import Assignment, Member, Reading, Stage, Study, StudyImage
+from annotations.studies.models import Assignment, Case, Member, Reading, Stage, Study
 from annotations.studies.removal.removing import remove_member
 from annotations.studies.services import counts, repeats
 from annotations.studies.services.revisions import changing
@@ -39,7 +39,7 @@ class Merge:
 
     def differing_images(self) -> list[str]:
         ids = batches({image for image, _ in self.differing}, BATCH)
-        names = (StudyImage.objects.filter(pk__in=batch).values_list("name", flat=True) for batch in ids)
+        names = (Case.objects.filter(pk__in=batch).values_list("name", flat=True) for batch in ids)
         return sorted((name for batch in names for name in batch), key=natural_key)
 
 
@@ -122,7 +122,7 @@ def merge_raters(*, duplicate: Member, into: Member, actor: User | None, as_repe
         _move_readings(duplicate, into, merge)
         _hand_over(study, duplicate, into)
         remove_member(duplicate, into)
-        counts.count_places(StudyImage.objects.filter(pk__in=into.assignments.values("image")))
+        counts.count_places(Case.objects.filter(pk__in=into.assignments.values("image")))
         counts.count_readings(study)
         if study.repeat_percent:
             repeats.plan_all(study)

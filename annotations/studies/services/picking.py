@@ -10,8 +10,8 @@ from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotations.compiled import Compiled
-from annotations.studies.models import Assignment, Member, Mode, Stage, Study, StudyImage
-from annotations.studies.models.images import StudyImageQuerySet
+from annotations.studies.models import Assignment, Case, Member, Mode, Stage, Study
+from annotations.studies.models.cases import CaseQuerySet
 from annotations.studies.services.counts import FLAGGED
 
 PROBES = 8
@@ -47,18 +47,18 @@ def _count(assignments: QuerySet[Assignment], of: str) -> Coalesce:
     return Coalesce(Subquery(assignments.values(of).annotate(n=Count("pk")).values("n")), 0)
 
 
-def _not_yet_given(images: StudyImageQuerySet, member: int) -> StudyImageQuerySet:
+def _not_yet_given(images: CaseQuerySet, member: int) -> CaseQuerySet:
     given = Assignment.objects.filter(member=member, image=OuterRef("pk"), occasion=0).exclude(stage=Stage.LAPSED)
     return images.filter(~Exists(given))
 
 
-def unread_training(study: Study, member: Member) -> StudyImageQuerySet:
-    return _not_yet_given(StudyImage.objects.filter(study=study).readable(training=True), member.pk)
+def unread_training(study: Study, member: Member) -> CaseQuerySet:
+    return _not_yet_given(Case.objects.filter(study=study).readable(training=True), member.pk)
 
 
-def _eligible(study: int, member: int) -> StudyImageQuerySet:
+def _eligible(study: int, member: int) -> CaseQuerySet:
     """Images that still want a reading, and that this rater has not had."""
-    wanting = StudyImage.objects.filter(study=study, taken__lt=F("wanted")).readable()
+    wanting = Case.objects.filter(study=study, taken__lt=F("wanted")).readable()
     return _not_yet_given(wanting, member).only("number", "taken", "is_training", "repeat_draw")
 
 
@@ -83,7 +83,7 @@ def is_wanted(study: Study, member: Member) -> bool:
     return _least_read.first(study.pk, member.pk) is not None
 
 
-def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.Random) -> StudyImage | None:
+def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.Random) -> Case | None:
     """Try a few random numbers, which is exactly uniform. When few are left, take one after a random point."""
     if shares is not None and member.pk not in shares.behind:
         return _pick_past_share(study, member, shares, rng)
@@ -110,7 +110,7 @@ def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.
     return rng.choice(window) if window else None
 
 
-def _pick_past_share(study: Study, member: Member, shares: Shares, rng: random.Random) -> StudyImage | None:
+def _pick_past_share(study: Study, member: Member, shares: Shares, rng: random.Random) -> Case | None:
     """A rater past their share still gets the images that those behind cannot complete between them."""
     images = _eligible(study.pk, member.pk)
     if len(shares.behind - shares.have_flagged) >= study.readings_per_image:
@@ -121,7 +121,7 @@ def _pick_past_share(study: Study, member: Member, shares: Shares, rng: random.R
     return rng.choice(needed) if needed else None
 
 
-def beyond(images: StudyImageQuerySet, raters: Collection[int], wanted: F | int) -> StudyImageQuerySet:
+def beyond(images: CaseQuerySet, raters: Collection[int], wanted: F | int) -> CaseQuerySet:
     """The images that would still have fewer readings than `wanted` if each of these raters read all that they can."""
     given = Assignment.objects.filter(image=OuterRef("pk"), member__in=raters, occasion=0).exclude(stage=Stage.LAPSED)
     return images.alias(most=F("taken") + len(raters) - _count(given, "image")).filter(most__lt=wanted)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotations.database import increment, save_columns
 from annotations.studies import codewords
-from annotations.studies.models import Assignment, Member, Reading, Stage, Study, StudyImage
+from annotations.studies.models import Assignment, Case, Member, Reading, Stage, Study
 from annotations.studies.services import repeats, rows
 from annotations.studies.services.revisions import locked_for_rater, raise_revision
 
@@ -107,7 +107,7 @@ def _content(reading: Reading) -> tuple[tuple[int, int, int, str], str, str]:
 def _mark_done(assignment: Assignment) -> None:
     image = assignment.image
     if assignment.stage == Stage.LAPSED and not assignment.member.excluded_reason:
-        increment(StudyImage, image.pk, "taken")
+        increment(Case, image.pk, "taken")
     assignment.stage, assignment.stage_at = Stage.DONE, timezone.now()
     save_columns(assignment, "stage", "stage_at")
     if not image.excluded_reason:
@@ -123,7 +123,7 @@ def _count_flag(assignment: Assignment, change: int) -> None:
     if assignment.occasion > 0:
         return
     if not assignment.member.excluded_reason:
-        StudyImage.objects.filter(pk=image.pk).update(taken=F("taken") - change)
+        Case.objects.filter(pk=image.pk).update(taken=F("taken") - change)
     if not image.excluded_reason and not image.is_training:
         Member.objects.filter(pk=assignment.member_id).update(flagged_count=F("flagged_count") + change)
 

@@ -17,8 +17,8 @@ from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict
 from annotations.studies.erasure import names
-from annotations.studies.models import EVERYONE, Assignment, Member, Mode, Stage, Study, StudyImage
-from annotations.studies.models.images import MAX_NAME_LENGTH
+from annotations.studies.models import EVERYONE, Assignment, Case, Member, Mode, Stage, Study
+from annotations.studies.models.cases import MAX_NAME_LENGTH
 from annotations.studies.services import assignments, readings, repeats
 from annotations.studies.services.renaming import Renaming, matching_keys
 from annotations.studies.services.revisions import changing, locked, raise_revision
@@ -151,7 +151,7 @@ def readings_wanted(study: Study, everyone_draw: float) -> int:
 
 
 def _reallocate(study: Study) -> None:
-    images = StudyImage.objects.filter(study=study)
+    images = Case.objects.filter(study=study)
     images.filter(everyone_draw__lt=study.everyone_percent).update(wanted=readings_wanted(study, 0))
     images.filter(everyone_draw__gte=study.everyone_percent).update(wanted=readings_wanted(study, 100))
     assignments.release(assignments.reservations(study).filter(image__taken__gt=F("image__wanted")))

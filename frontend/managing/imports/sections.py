@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotations.studies.imports import Preview
 from annotations.studies.models import Study
-from annotations.studies.models.images import METADATA_FIELDS
+from annotations.studies.models.cases import METADATA_FIELDS
 from concordance.tables import image_key
 from concordance.tables.decoding import encoding_title
 from concordance.tables.mapping import (

@@ -16,19 +16,19 @@ ERASED_NAME = " erased "  # and the image's number. Real names are trimmed, so n
 METADATA_FIELDS = ("lesion", "patient", "age", "sex", "site")
 
 
-class StudyImageQuerySet(models.QuerySet["StudyImage"]):
-    def present(self) -> "StudyImageQuerySet":
+class CaseQuerySet(models.QuerySet["Case"]):
+    def present(self) -> "CaseQuerySet":
         return self.filter(withdrawn_at=None)
 
-    def analysed(self) -> "StudyImageQuerySet":
+    def analysed(self) -> "CaseQuerySet":
         """Those that statistics, the consensus and exports cover."""
         return self.present().filter(excluded_reason="", is_training=False)
 
-    def readable(self, *, training: bool = False) -> "StudyImageQuerySet":
+    def readable(self, *, training: bool = False) -> "CaseQuerySet":
         return self.filter(file__isnull=False, excluded_reason="", is_training=training)
 
 
-class StudyImage(models.Model):
+class Case(models.Model):
     """One that came from a label table may have no file yet. A withdrawn one is an empty row that releases point to."""
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="images", db_index=False)
@@ -54,7 +54,7 @@ class StudyImage(models.Model):
     everyone_draw = models.FloatField(help_text="Uniform on 0-100. Below the study's share, everyone reads it.")
     repeat_draw = models.FloatField(help_text="Uniform on 0-100. Below the study's share, it is read twice.")
 
-    objects = StudyImageQuerySet.as_manager()
+    objects = CaseQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -77,7 +77,7 @@ class ImageAlias(models.Model):
     """Another name by which a table may call an image. No image of the study has it as its own."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_index=False)
-    image = models.ForeignKey(StudyImage, models.CASCADE, related_name="aliases")
+    image = models.ForeignKey(Case, models.CASCADE, related_name="aliases")
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     is_copy = models.BooleanField(help_text="The name of a duplicate file. Otherwise, of the picture's own file.")
     created_at = models.DateTimeField(default=timezone.now)
@@ -92,7 +92,7 @@ class ImageAlias(models.Model):
 class PrivateFields(models.Model):
     """An image's other metadata, as text by name. It may hold a diagnosis or a date of birth, so it is for managers."""
 
-    image = models.OneToOneField(StudyImage, models.CASCADE, primary_key=True, related_name="private_fields")
+    image = models.OneToOneField(Case, models.CASCADE, primary_key=True, related_name="private_fields")
     values = models.JSONField()
 
     def __str__(self) -> str:
@@ -109,7 +109,7 @@ class Reference(models.Model):
     `answers` maps question keys to levels. A change adds a row.
     """
 
-    image = models.ForeignKey(StudyImage, models.PROTECT, related_name="references")
+    image = models.ForeignKey(Case, models.PROTECT, related_name="references")
     answers = models.JSONField()
     is_current = models.BooleanField(default=True)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
