@@ -34,3 +34,24 @@ def user_named(username: str) -> User:
 
 def admin_exists() -> bool:
     return User.objects.filter(is_superuser=True).exists()
+
+
+def user_spelt(username: str) -> User | None:
+    """Active or not. No two usernames differ by case alone."""
+    return User.objects.filter(username__iexact=username).first()
+
+
+def people_matching(text: str) -> QuerySet[User]:
+    """Those who have every word somewhere in their names or address."""
+    found, fields = User.objects.order_by("username"), ("username", "first_name", "last_name", "email")
+    for word in text.split():
+        found = found.filter(Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR))
+    return found
+
+
+def people_without_second_factor() -> QuerySet[User]:
+    return User.objects.filter(is_active=True, second_factor_since=None)
+
+
+def tokens_revocable_by(user: User) -> QuerySet[Token]:
+    return Token.objects.all() if user.is_admin else user.tokens.all()

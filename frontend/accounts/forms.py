@@ -9,6 +9,7 @@ from django.core.validators import MaxLengthValidator
 from django.utils.translation import gettext_lazy as _
 
 from annotations.accounts.models import MAX_YEARS, ClinicRole, SecondFactorRule, User
+from annotations.accounts.selectors import user_spelt
 from annotations.accounts.services import TOKEN_DAYS
 from frontend.writes.editing import EditForm
 
@@ -35,10 +36,11 @@ def _password_field(label: Any, help_text: Any = "") -> forms.CharField:
 
 class SignInForm(AuthenticationForm):
     def clean_username(self) -> str:
-        """Phones capitalise the first letter, and no two usernames differ by case alone."""
+        """Phones capitalise the first letter."""
         typed = self.cleaned_data["username"]
         MaxLengthValidator(self.fields["username"].widget.attrs["maxlength"])(typed)  # Django tells only the browser
-        return User.objects.filter(username__iexact=typed).values_list("username", flat=True).first() or typed
+        user = user_spelt(typed)
+        return user.username if user else typed
 
     def get_invalid_login_error(self) -> forms.ValidationError:
         if getattr(self.request, "axes_locked_out", False):

@@ -1,9 +1,10 @@
 """The admin's pages about people."""
 
+from copy import copy
+
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -25,18 +26,15 @@ def people(request: HttpRequest) -> HttpResponse:
         with refusals_on(form):
             link = links.password_link(services.create_user(actor=user_of(request), **form.cleaned_data), request)
             form = NewPersonForm()
-    found, text = User.objects.order_by("username"), request.GET.get("q", "")[:150]
-    for word in text.split():
-        fields = ("username", "first_name", "last_name", "email")
-        found = found.filter(Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR))
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    text = request.GET.get("q", "")[:150]
+    page = Paginator(selectors.people_matching(text), PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "accounts/people.html", {"form": form, "link": link, "page": page, "text": text})
 
 
 @admin_page
 def person(request: HttpRequest, pk: int) -> HttpResponse:
     shown, admin, link = get_object_or_404(User, pk=pk), user_of(request), None
-    form = PersonForm(posted(request, "save"), instance=User.objects.get(pk=pk))
+    form = PersonForm(posted(request, "save"), instance=copy(shown))
     seen = Seen(None if form.is_bound else request.POST, _signing_in_facts(shown))
     for action, service, done in (
         ("unlock", lockout.unlock, _("They may try again now.")),
@@ -90,7 +88,7 @@ def rules(request: HttpRequest) -> HttpResponse:
     tokens = selectors.listed_tokens().select_related("user").order_by("-pk")
     context = {
         "form": form,
-        "without": User.objects.filter(is_active=True, second_factor_since=None).count(),
+        "without": selectors.people_without_second_factor().count(),
         "page": Paginator(tokens, PAGE_SIZE).get_page(request.GET.get("page")),
         "idle_minutes": settings.SESSION_COOKIE_AGE // 60,
         "failures": settings.AXES_FAILURE_LIMIT,

@@ -15,7 +15,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
 from annotations.accounts import links, lockout, logins, mail
-from annotations.accounts.models import User
+from annotations.accounts.selectors import user_spelt
 from annotations.accounts.services import audit
 from annotations.jobs import services as jobs
 from frontend.accounts.forms import ChangePasswordForm, ChoosePasswordForm, ForgottenForm, SignInForm
@@ -50,7 +50,7 @@ class SignIn(auth.LoginView):
     def form_invalid(self, form: Any) -> HttpResponse:
         if form.non_field_errors():
             # A name that is nobody's is not recorded: it is often a password, typed in the wrong field.
-            user = User.objects.filter(username=form.cleaned_data["username"]).first()
+            user = user_spelt(form.cleaned_data["username"])
             subject, address = user.subject if user else "user:?", self.request.META["REMOTE_ADDR"]
             audit(None, "signin.failed", subject, address=address)
             if getattr(self.request, "axes_failures_since_start", None) == settings.AXES_FAILURE_LIMIT:

@@ -1,5 +1,7 @@
 """One's own account, and the first admin's."""
 
+from copy import copy
+
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
@@ -9,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotations.accounts import links, logins, selectors, services
-from annotations.accounts.models import Token, User
+from annotations.accounts.models import User
 from frontend.accounts.forms import NewAccountForm, ProfileForm, TokenForm
 from frontend.accounts.signing_in import next_url
 from frontend.accounts.single_sign_on import connect_url
@@ -36,7 +38,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 
 def account(request: HttpRequest) -> HttpResponse:
     user, secret = user_of(request), None
-    profile = ProfileForm(posted(request, "profile"), instance=User.objects.get(pk=user.pk))
+    profile = ProfileForm(posted(request, "profile"), instance=copy(user))
     token = TokenForm(posted(request, "token"))
     if profile.is_valid():
         with refusals_on(profile), services.locked_user(user.pk) as fresh:
@@ -59,7 +61,7 @@ def account(request: HttpRequest) -> HttpResponse:
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
     user = user_of(request)
-    token = get_object_or_404(Token.objects.all() if user.is_admin else user.tokens.all(), pk=pk)
+    token = get_object_or_404(selectors.tokens_revocable_by(user), pk=pk)
     services.revoke_token(token=token, actor=user)
     messages.success(request, _("The token no longer works."))
     return redirect(next_url(request))

@@ -6,7 +6,6 @@ from uuid import uuid4
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotations.accounts.models import User
 from annotations.referrals.models import Confidence, Histology, Outcome, PhotoKind, Priority, Sex
 from annotations.referrals.models.opinions import MAX_TEXT
 from annotations.referrals.models.referrals import MAX_AGE
@@ -41,7 +40,7 @@ def _chips(label: Any, choices: Any, **options: Any) -> forms.ChoiceField:
 
 class ColleaguesField(forms.ModelMultipleChoiceField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(User.objects.none(), widget=forms.CheckboxSelectMultiple({"class": "chips"}), **options)
+        super().__init__(None, widget=forms.CheckboxSelectMultiple({"class": "chips"}), **options)
 
     def label_from_instance(self, user: Any) -> str:
         return str(user.display_name)

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.referrals import selectors
 from annotations.referrals.figures import service_figures
-from annotations.referrals.models import Outcome, Priority, Sample
+from annotations.referrals.models import Outcome, Priority
 from annotations.referrals.models.referrals import MAX_TARGET_HOURS
 from annotations.referrals.services import research, worklist
 from annotations.studies.selectors import accesses_of
@@ -81,7 +81,7 @@ def samples(request: HttpRequest) -> HttpResponse:
             said = _("Cases drawn: %(cases)d of %(eligible)d eligible. Images added to the study: %(images)d.")
             messages.success(request, said % vars(sample))
             return redirect("clinic-samples")
-    drawn = Sample.objects.filter(study__slug__in=managed).select_related("study", "drawn_by").order_by("-pk")
+    drawn = selectors.samples_drawn_for(managed)
     return render(request, "clinic/samples.html", {"form": form, "managed": managed, "samples": drawn[:100]})
 
 

@@ -7,7 +7,7 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from annotations.studies import selectors
-from annotations.studies.models import Assignment, Case, Reference, Study
+from annotations.studies.models import Case, Study
 from annotations.studies.removal import deleting
 from annotations.studies.selectors import Access
 from annotations.studies.services.revisions import locked
@@ -47,23 +47,10 @@ def delete_image(request: HttpRequest, access: Access, number: int) -> HttpRespo
     return TemplateResponse(request, "managing/delete_image.html", context)
 
 
-def _contents(study: Study) -> dict[str, int]:
-    references = Reference.objects.filter(image__study=study, is_current=True).exclude(answers={})
-    return {
-        "images": study.images.present().count(),
-        "references": references.count(),
-        "members": study.members.count(),
-    }
-
-
-def _reading_now(study: Study) -> list[str]:
-    return deleting.raters_with_it_open(Assignment.objects.filter(member__study=study))
-
-
 def _study_facts(study: Study) -> Facts:
-    contents = _contents(study)
+    contents = deleting.contents_of(study)
     holds = _("Images: %(images)d. With reference results: %(references)d. Members: %(members)d.") % contents
-    return {f"contents {contents}": holds, **_open_with(_reading_now(study))}
+    return {f"contents {contents}": holds, **_open_with(deleting.raters_now_reading(study))}
 
 
 @study_page("manages")
@@ -76,5 +63,5 @@ def delete_study(request: HttpRequest, access: Access) -> HttpResponse:
             deleting.delete_study(study=study, actor=access.user, even_if_reserved="even_if_reserved" in request.POST)
             messages.success(request, _("The study “%s” is deleted.") % study.title)
             return redirect("studies")
-    context = {"seen": seen, "stays": deleting.why_study_stays(study), "open_with": _reading_now(study)}
-    return TemplateResponse(request, "managing/delete_study.html", context | {"contents": _contents(study)})
+    context = {"seen": seen, "stays": deleting.why_study_stays(study), "open_with": deleting.raters_now_reading(study)}
+    return TemplateResponse(request, "managing/delete_study.html", context | {"contents": deleting.contents_of(study)})

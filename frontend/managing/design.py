@@ -1,5 +1,6 @@
 """A study's settings, protocol and example pictures."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -73,7 +74,7 @@ class ExampleForm(forms.Form):
 @study_page("manages")
 def settings(request: HttpRequest, access: Access) -> HttpResponse:
     study = access.study
-    form = SettingsForm(request.POST or None, instance=Study.objects.get(pk=study.pk))
+    form = SettingsForm(request.POST or None, instance=copy(study))
     if form.is_valid():
         with refusals_on(form), locked(study.pk) as fresh:
             studies.update_study(study=fresh, actor=access.user, **form.changes(fresh))

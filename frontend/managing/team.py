@@ -1,5 +1,6 @@
 """Members, invitations and joining."""
 
+from copy import copy
 from typing import Any
 
 from django import forms
@@ -96,7 +97,7 @@ def _warn_of_two_hats(request: HttpRequest, member: Member) -> None:
 @study_page("manages")
 def member(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     shown, link = get_object_or_404(access.study.members, pk=pk), None
-    form = MemberForm(posted(request, "save"), instance=Member.objects.get(pk=pk))
+    form = MemberForm(posted(request, "save"), instance=copy(shown))
     exclusion = ReasonForm(posted(request, "exclude"))
     if form.is_valid():
         with refusals_on(form), locked(access.study.pk):

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from annotations.accounts import trail
 from annotations.accounts.services import audit
 from annotations.jobs import presence
-from annotations.jobs.models import OPEN_STATES, Job
+from annotations.jobs.selectors import failed_jobs, jobs_under_way
 from concordance.errors import InputError
 from concordance.tables import csv_chunks
 from frontend.operations import vitals
@@ -81,7 +81,7 @@ def status(request: HttpRequest) -> HttpResponse:
         "workers": [(*WORKERS[role], alive, seen.get(role)) for role, alive in found.workers.items()],
         "free_bytes": disk.free,
         "low_disk": disk.free < LOW_DISK_BYTES,
-        "open": Job.objects.filter(state__in=OPEN_STATES, failing_since=None).order_by("pk")[:MOST_JOBS],
-        "failed": vitals.failed_jobs().order_by("-finished_at")[:MOST_JOBS],
+        "open": jobs_under_way()[:MOST_JOBS],
+        "failed": failed_jobs().order_by("-finished_at")[:MOST_JOBS],
     }
     return render(request, "operations/status.html", context)

@@ -6,24 +6,18 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Generic, TypeVar
 
 import redis
 from django.conf import settings
 from django.db import connection
-from django.db.models import Min, QuerySet
-from django.utils import timezone
 
 from annotations.jobs import presence
-from annotations.jobs.models import OPEN_STATES, Job, State
-from annotations.jobs.registry import QUEUES, kinds
-from annotations.jobs.selectors import failing_jobs
+from annotations.jobs.selectors import failed_jobs, failing_jobs, lag_seconds
 
 BROKER_PATIENCE_SECONDS = 0.3
 MOST_LIVE_LAG_SECONDS = 15
 LEAST_FREE_BYTES = 1_000_000
-RECENT = timedelta(hours=24)
 
 T = TypeVar("T")
 
@@ -72,15 +66,10 @@ def take() -> Vitals:
         database=_takes_writes(),
         broker=broker_answers(),
         workers={role: role in alive for role in presence.ROLES},
-        lag_seconds=_lag_seconds(),
+        lag_seconds=lag_seconds(),
         failed_jobs=failed_jobs().count(),
         failing_results=failing_jobs().count(),
     )
-
-
-def failed_jobs() -> QuerySet[Job]:
-    """Those of the last day, and any that still leaves a result stale."""
-    return Job.objects.filter(state=State.FAILED, finished_at__gt=timezone.now() - RECENT) | failing_jobs()
 
 
 def broker_answers() -> bool:
@@ -107,13 +96,3 @@ def _takes_writes() -> bool:
     with connection.cursor() as cursor:
         cursor.execute("SHOW transaction_read_only")
         return cursor.fetchone()[0] == "off"
-
-
-def _lag_seconds() -> dict[str, float]:
-    """For each queue, how long the oldest job that is due has waited for a worker."""
-    now, lag = timezone.now(), dict.fromkeys(map(str, QUEUES), 0.0)
-    waiting = Job.objects.filter(state__in=OPEN_STATES, due_at__lt=now, kind__in=kinds)
-    for kind, since in waiting.values_list("kind").annotate(Min("due_at")):
-        queue = kinds[kind].queue
-        lag[queue] = max(lag[queue], round((now - since).total_seconds(), 1))
-    return lag

@@ -23,7 +23,13 @@ from annotations.referrals.selectors.people import (
     require_reviewer,
     reviewers,
 )
-from annotations.referrals.selectors.research import eligible_for, photos_for, study_images_of, study_images_showing
+from annotations.referrals.selectors.research import (
+    eligible_for,
+    photos_for,
+    samples_drawn_for,
+    study_images_of,
+    study_images_showing,
+)
 
 __all__ = [
     "VIEWED",
@@ -47,6 +53,7 @@ __all__ = [
     "require_referrer",
     "require_reviewer",
     "reviewers",
+    "samples_drawn_for",
     "study_images_of",
     "study_images_showing",
     "target_hours",

@@ -1,5 +1,6 @@
 """Which cases a study may draw, and which studies hold one."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -9,6 +10,7 @@ from annotations.referrals.models import (
     Photo,
     PhotoKind,
     Referral,
+    Sample,
     SampledPhoto,
     State,
 )
@@ -36,6 +38,10 @@ def eligible_for(
     if biopsied_only:
         found = found.filter(Exists(Biopsy.objects.filter(referral=OuterRef("pk"))))
     return found.filter(Exists(photos_for(study).filter(referral=OuterRef("pk"))), consent=True)
+
+
+def samples_drawn_for(slugs: Iterable[str]) -> QuerySet[Sample]:
+    return Sample.objects.filter(study__slug__in=slugs).select_related("study", "drawn_by").order_by("-pk")
 
 
 def study_images_of(referral: Referral) -> CaseQuerySet:

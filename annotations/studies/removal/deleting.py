@@ -141,3 +141,17 @@ def _blank_typed(events: QuerySet[AuditEvent]) -> None:
     for event in events.filter(detail__has_any_keys=TYPED_IN_AUDIT):
         event.detail |= {key: event.detail[key] and ERASED for key in TYPED_IN_AUDIT if key in event.detail}
         event.save(update_fields=["detail"])
+
+
+def raters_now_reading(study: Study) -> list[str]:
+    return raters_with_it_open(Assignment.objects.filter(member__study=study))
+
+
+def contents_of(study: Study) -> dict[str, int]:
+    """How much would go with it."""
+    references = Reference.objects.filter(image__study=study, is_current=True).exclude(answers={})
+    return {
+        "images": study.images.present().count(),
+        "references": references.count(),
+        "members": study.members.count(),
+    }

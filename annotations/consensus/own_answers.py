@@ -1,0 +1,22 @@
+"""A rater's stored answers, beside the final ground truth."""
+
+import numpy as np
+
+from annotations.consensus import final, selectors
+from annotations.consensus.models import Result
+from annotations.studies.selectors import Access
+from concordance.truth.differences import OwnAnswers, count_support
+
+
+def own_answers(access: Access, result: Result) -> OwnAnswers | None:
+    if access.member is None or access.member.name not in result.raters:
+        return None
+    study, rater = access.study, result.raters.index(access.member.name)
+    decisions = final.decided(final.standing_decisions(study))
+    pieces = []
+    for part in selectors.parts_of(result):
+        truth = final.overrule(study.protocol, part.image_ids, part.truths[result.method], decisions)
+        first = part.occasion == 0
+        agreeing, voters = count_support(part.image[first], part.answers[first], truth.answers)
+        pieces.append((part.numbers, part.answers_of(rater), truth.answers, truth.status, agreeing, voters))
+    return OwnAnswers(*map(np.concatenate, zip(*pieces, strict=True))) if pieces else None
