@@ -72,12 +72,21 @@ def analyze(
     pool_repeats: bool = False,
     uncorrected: Sequence[Uncorrected] = (),
 ) -> Analysis:
-    """Analyse readings, inferring the ground truth by every method. Raters are compared with that of `method`.
+    """Measure agreement, and infer the ground truth by every method.
 
-    `reference` is matched by question key, level name and image name, and with `anchor` it also guides the ground
-    truth. `seniority` gives years of experience by rater. `agreement_images`, a mask over `labels.images`, restricts
-    the raters' agreement with each other and with the consensus. Repeats feed intra-rater kappa alone, unless
-    `pool_repeats` hands them to the models too. For that kappa, `uncorrected` answers replace the labels'.
+    Args:
+        labels: The readings.
+        reference: True answers, matched by question key, level name and image name.
+        seniority: Years of experience by rater, for the majority's casting vote.
+        method: The ground truth that raters are compared with: `auto`, `majority` or `dawid-skene`.
+        anchor: Whether the reference also guides the ground truth.
+        agreement_images: A mask over `labels.images`. It restricts the raters' agreement with each other and with the
+            consensus.
+        pool_repeats: Hands repeats to the models. Otherwise they feed intra-rater kappa alone.
+        uncorrected: Answers as first given, which replace the labels' for intra-rater kappa.
+
+    Returns:
+        Every figure, by question, and each consensus. Its attributes follow the JSON in docs/api.md.
     """
     check_method(method)
     first = compared = labels.occasion == 0

@@ -34,7 +34,16 @@ class Estimate:
 
 
 def wilson(successes: float, n: int, reason: str = "There are no images to count.") -> Estimate:
-    """A proportion with the score interval of Wilson (1927). `reason` is given when n is 0."""
+    """A proportion with the score interval of Wilson (1927).
+
+    Args:
+        successes: From 0 to `n`.
+        n: The number of trials.
+        reason: Why the estimate is undefined, if `n` is 0.
+
+    Returns:
+        The proportion, its standard error and its 95% interval.
+    """
     successes, n = float(successes), int(n)
     if not 0 <= successes <= n:
         raise InputError(f"{successes:g} out of {n} is not a proportion.")

@@ -64,7 +64,15 @@ class LabelSet:
 
 
 def codeword(protocol: Protocol, answers: Sequence[int] | Codes) -> str:
-    """One row's criteria in protocol order, as `0110001`, with `?` for "cannot assess" and `-` for unanswered."""
+    """One row's criteria as text.
+
+    Args:
+        protocol: Says which questions are criteria, and their order.
+        answers: A code for each question of the protocol.
+
+    Returns:
+        Such as `0110001`, with `?` for "cannot assess" and `-` for unanswered.
+    """
     symbols = {0: "0", 1: "1", CANNOT_ASSESS: "?", UNANSWERED: "-"}
     return "".join(
         symbols[code] for question, code in zip(protocol.questions, answers, strict=True) if question.criterion
@@ -72,7 +80,15 @@ def codeword(protocol: Protocol, answers: Sequence[int] | Codes) -> str:
 
 
 def rater_label_set(labels: Labels, rater: str) -> LabelSet:
-    """One rater's first readings, with UNANSWERED for the images that they have not read."""
+    """One rater's first readings.
+
+    Args:
+        labels: The readings.
+        rater: One of `labels.raters`.
+
+    Returns:
+        A row for each image, with UNANSWERED where they have not read it.
+    """
     if rater not in labels.raters or is_anonymous(rater):
         raise InputError(f"There is no rater {rater}.")
     own = (labels.rater == labels.raters.index(rater)) & (labels.occasion == 0)

@@ -73,9 +73,20 @@ def compare_raters(
     scale: Scale = "probability",
     threshold: float = DEFAULT_THRESHOLD,
 ) -> Comparison:
-    """Compare the implied chances of a right answer or, as the paper does, the raw θ.
+    """Compare two raters on one class.
 
     The data do not fix the offset of a row of θ, so a comparison of θ carries prior noise that more cases never remove.
+
+    Args:
+        ability: From `fit`.
+        a: A rater.
+        b: Another.
+        true_class: One of `ability.classes`.
+        scale: `probability` compares the implied chances of a right answer, and `theta` the raw θ, as the paper does.
+        threshold: The posterior probability from which one rater is called better.
+
+    Returns:
+        Their difference with its interval, and how probable it is that `a` is better.
     """
     check_threshold(threshold)
     draws = difference_draws(ability, a, b, true_class, scale)
@@ -85,7 +96,16 @@ def compare_raters(
 def compare_all(
     ability: Ability, *, scale: Scale = "probability", threshold: float = DEFAULT_THRESHOLD
 ) -> list[Comparison]:
-    """Every pair of raters, on every class that both met."""
+    """Compare every pair of raters, on every class that both met.
+
+    Args:
+        ability: From `fit`.
+        scale: As in `compare_raters`.
+        threshold: The posterior probability from which one rater is called better.
+
+    Returns:
+        A comparison for each class and pair.
+    """
     check_threshold(threshold)
     pairs = []
     for truth in ability.true_classes:

@@ -13,6 +13,11 @@ HOW_TO_INSTALL = (
 
 
 def is_installed() -> bool:
+    """Look for the `ability` extra, without loading it.
+
+    Returns:
+        Whether `fit` can run.
+    """
     return all(find_spec(name) for name in ("jax", "numpyro", "arviz"))
 
 

@@ -82,7 +82,17 @@ def fit(
     settings: Settings | None = None,
     progress: Progress | None = None,
 ) -> Fit:
-    """Fit one model. `progress(share, message)` is called often, and stops the fit if it raises."""
+    """Fit one model of ability. This needs the `ability` extra.
+
+    Args:
+        responses: From `against_reference` or `against_consensus`.
+        model: Its form and prior.
+        settings: The seed, the number of draws and any folds of cross-validation.
+        progress: Called often with the share done and a message. The fit stops if it raises.
+
+    Returns:
+        The summary, as `ability`, and the draws, as `posterior`.
+    """
     require_extra()
     from concordance.ability.sampler import Sampler
 

@@ -42,6 +42,14 @@ class Ranking:
 
 
 def rank_models(scores: Iterable[Score]) -> Ranking:
+    """Rank fits by wAIC, LOO and cross-validation. One that did not converge gets no rank.
+
+    Args:
+        scores: Each fit's `ability.score`, all for the same responses.
+
+    Returns:
+        A row for each, and the best by K-fold if several have folds.
+    """
     ordered = sorted(scores, key=lambda score: (not score.converged, score.waic))
     by_waic = [score for score in ordered if score.converged]
     by_loo = sorted(by_waic, key=lambda score: score.loo)

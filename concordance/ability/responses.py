@@ -69,7 +69,16 @@ class Responses:
 
 
 def against_reference(labels: Labels, question: str, reference: LabelSet) -> Responses:
-    """Score the answers against reference results. Images that have none are left out."""
+    """Score answers against reference results.
+
+    Args:
+        labels: The readings.
+        question: The key of the question to score.
+        reference: Images that have no result in it are left out.
+
+    Returns:
+        Each answer beside its truth, for `fit`.
+    """
     labels = _one_question(labels, question)
     matched = matched_answers(reference, labels.protocol, labels.images).get(question)
     if matched is None or not (matched.answers[labels.image] >= 0).any():
@@ -87,11 +96,22 @@ def against_consensus(
     anchor: LabelSet | None = None,
     decided: Mapping[str, str] | None = None,
 ) -> Responses:
-    """Score the answers against the consensus of the other raters or, without `leave_out`, of them all.
+    """Score answers against a consensus.
 
     Even votes are left out, since seniority or a model would settle them for the same rater each time, who would then
-    seem the best. So are images that only one rater answered. `seniority` and `anchor` are as in `infer`.
-    `decided` maps images to an adjudicator's answer, which overrules the consensus.
+    seem the best. So are images that only one rater answered.
+
+    Args:
+        labels: The readings.
+        question: The key of the question to score.
+        method: `auto`, `majority` or `dawid-skene`.
+        leave_out: Scores each rater by the others' consensus, and not by everyone's.
+        seniority: As in `infer`.
+        anchor: As in `infer`.
+        decided: By image, an adjudicator's answer, which overrules the consensus.
+
+    Returns:
+        Each answer beside its truth, for `fit`.
     """
     labels = _one_question(labels, question)
     shared = np.bincount(labels.image, minlength=len(labels.images))[labels.image] > 1

@@ -85,7 +85,16 @@ class Comparison:
 def compare(a: LabelSet, b: LabelSet, groups: Groups | None = None) -> Comparison:
     """Compare the images and questions that two sets share, matched by name.
 
-    `groups` gives the lesion or patient of each of `a`'s images, for the tests and the percent agreement.
+    Args:
+        a: A rater's answers, a consensus, a reference or predictions.
+        b: Another such set.
+        groups: The lesion or patient of each of `a`'s images, for the tests and the percent agreement.
+
+    Returns:
+        Agreement and McNemar's test by question, Hamming distances, and what only one set holds.
+
+    Raises:
+        InputError: They share no question, or no image.
     """
     matched = matched_answers(b, a.protocol, a.images)
     if not matched:

@@ -62,9 +62,17 @@ def is_answer(question: Question, text: str) -> bool:
 
 
 def parse_answer(question: Question, value: object) -> int:
-    """The code of one answer, from JSON or a table. None and `?` are CANNOT_ASSESS, and blank text is UNANSWERED.
+    """Read one answer, from JSON or a table.
 
-    A number is an answer as the protocol spells it, never the position of one.
+    Args:
+        question: What was asked.
+        value: A number is an answer as the protocol spells it, never the position of one.
+
+    Returns:
+        Its code. None and `?` are CANNOT_ASSESS, and blank text is UNANSWERED.
+
+    Raises:
+        InputError: It is no answer to this question.
     """
     if value is None:
         return CANNOT_ASSESS
@@ -81,7 +89,15 @@ def parse_answer(question: Question, value: object) -> int:
 
 
 def answer_text(question: Question, code: int) -> str:
-    """An answer as a table shows it: its level, `?` for "cannot assess", or blank for unanswered."""
+    """An answer as a table shows it.
+
+    Args:
+        question: What was asked.
+        code: A cell of an array of answers.
+
+    Returns:
+        The answer, `?` for "cannot assess", or blank for unanswered.
+    """
     if code < 0:
         return "?" if code == CANNOT_ASSESS else ""
     return question.levels[code]

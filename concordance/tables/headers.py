@@ -163,6 +163,13 @@ def names_images(row: Sequence[str], names: Sequence[str] = IMAGE + IMAGE_STAND_
 
 
 def is_reserved(key: str) -> bool:
-    """Whether a question with this key would be confused with another column of a table or an export."""
+    """Check a key for a new question.
+
+    Args:
+        key: In any case.
+
+    Returns:
+        Whether it would be confused with another column of a table or an export.
+    """
     name = header_key(key)
     return name in RESERVED_COLUMNS or name.endswith(COMPANION_ENDINGS)

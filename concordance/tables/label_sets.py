@@ -65,12 +65,22 @@ def propose_label_set(
 ) -> Proposal[LabelSetTable]:
     """How a table without raters would be read: `image,question,answer`, or a column per question or class.
 
-    A binary question may hold probabilities; 0.5 or more is present. With a `protocol`, the result has all of its
-    questions, and what the table holds besides is passed over. Without one, `binary` names questions that are known to
-    be so. `question` picks one question, or names the only one. With `new_answers`, a nominal question gains the
-    answers that only this table has, as a protocol that was inferred from other labels needs. A model's own answers,
-    in `Q_answer` beside `Q`, are taken before its probabilities. `side` picks one of an experiment's two models.
-    `mapping` and `known_images` are as in `propose_labels`.
+    A binary question may hold probabilities; 0.5 or more is present. A model's own answers, in `Q_answer` beside `Q`,
+    are taken before its probabilities.
+
+    Args:
+        source: A path, or the bytes of a CSV or XLSX file.
+        protocol: The result has all of its questions, and what the table holds besides is passed over.
+        mapping: A `TableMapping` or its JSON. It overrules what would be proposed.
+        known_images: Maps every name of an existing image to its own, for the names in the table to match.
+        question: Picks one question, or names the only one.
+        keep: Columns to return as text, and not read as answers.
+        new_answers: Lets a nominal question gain the answers that only this table has, as an inferred protocol needs.
+        binary: Without a protocol, the questions that are known to be binary.
+        side: Picks one of an experiment's two models.
+
+    Returns:
+        The mapping, what is in doubt and, if nothing is, the table. `require()` gives the table or raises.
     """
     given = TableMapping.from_json(mapping)
     inquiry = Inquiry(replace(given, question=question or given.question), protocol, known_images or {})
@@ -79,7 +89,19 @@ def propose_label_set(
 
 
 def read_label_set(source: Source, **options: Any) -> LabelSetTable:
-    """Read a table without raters, with the options of `propose_label_set`. A doubtful one raises `Doubtful`."""
+    """Read a table without raters: a reference, predictions or a consensus.
+
+    Args:
+        source: A path, or the bytes of a CSV or XLSX file.
+        options: Those of `propose_label_set`.
+
+    Returns:
+        The `label_set`, and a `description` of how it was read.
+
+    Raises:
+        InputError: The table cannot be read. The message names the row and column.
+        Doubtful: It raises questions, which a `mapping` settles.
+    """
     return propose_label_set(source, **options).require()
 
 

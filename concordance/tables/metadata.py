@@ -33,13 +33,34 @@ class MetadataTable:
 def propose_metadata(
     source: Source, *, mapping: Any = None, known_images: Mapping[str, str] | None = None
 ) -> Proposal[MetadataTable]:
-    """How a table of details would be read. `mapping` and `known_images` are as in `propose_labels`."""
+    """How a table of details would be read.
+
+    Args:
+        source: A path, or the bytes of a CSV or XLSX file.
+        mapping: A `TableMapping` or its JSON. It overrules what would be proposed.
+        known_images: Maps every name of an existing image to its own, for the names in the table to match.
+
+    Returns:
+        The mapping, what is in doubt and, if nothing is, the table. `require()` gives the table or raises.
+    """
     inquiry = Inquiry(TableMapping.from_json(mapping), known_images=known_images or {})
     return propose(source, inquiry, partial(_read, inquiry=inquiry))
 
 
 def read_metadata(source: Source, **options: Any) -> MetadataTable:
-    """Read a table with an image column and any others, as HAM10000's, ISIC's and PAD-UFES-20's are."""
+    """Read a table of details, such as HAM10000's, ISIC's or PAD-UFES-20's.
+
+    Args:
+        source: A path, or the bytes of a CSV or XLSX file.
+        options: Those of `propose_metadata`.
+
+    Returns:
+        Each image's details, and a `description` of how the table was read.
+
+    Raises:
+        InputError: The table cannot be read. The message names the row and column.
+        Doubtful: It raises questions, which a `mapping` settles.
+    """
     return propose_metadata(source, **options).require()
 
 

@@ -15,9 +15,13 @@ _DIGITS = re.compile(r"([0-9]{1,100})")
 
 
 def image_key(name: str) -> str:
-    """The name by which an image is matched: trimmed, in Unicode NFC, without its file extension.
+    """The name by which an image is matched.
 
-    A key is its own key, so `a.jpg.png` is `a`. Case is kept.
+    Args:
+        name: A file's name, or a cell of a table.
+
+    Returns:
+        The name, trimmed, in Unicode NFC and without extensions, so `a.jpg.png` is `a`. Case is kept.
     """
     key = unicodedata.normalize("NFC", name).strip()
     while True:
@@ -28,7 +32,14 @@ def image_key(name: str) -> str:
 
 
 def natural_key(name: str) -> tuple[tuple[str | int, ...], str]:
-    """A sort key that ignores case and puts `D2` before `D10`."""
+    """How names are sorted.
+
+    Args:
+        name: Any text.
+
+    Returns:
+        A sort key that ignores case and puts `D2` before `D10`.
+    """
     parts: list = _DIGITS.split(name.casefold())
     parts[1::2] = map(int, parts[1::2])
     return tuple(parts), name

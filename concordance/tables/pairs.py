@@ -29,7 +29,19 @@ def read_label_set_pair(
 ) -> tuple[LabelSetTable, LabelSetTable]:
     """Read two tables without raters. Their layouts, spellings, questions and answers may all differ.
 
-    An experiment's table gives its model A as `a`, and its model B as `b`. `mappings` has one for each table.
+    Args:
+        a: A path, or the bytes of a CSV or XLSX file. An experiment's table gives its model A.
+        b: The other. An experiment's table gives its model B.
+        protocol: By default it is inferred from both.
+        diagnosis: The question to keep out of the codeword.
+        mappings: A mapping, or None, for each table.
+
+    Returns:
+        Both tables, with what they share spelt alike.
+
+    Raises:
+        InputError: The table cannot be read. The message names the row and column.
+        Doubtful: It raises questions, which a `mapping` settles.
     """
     tables = []
     for source, proposal in zip((a, b), propose_pair(a, b, protocol=protocol, mappings=mappings), strict=True):

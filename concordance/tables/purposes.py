@@ -21,7 +21,15 @@ _DETAILS = frozenset(headers.ABOUT_THE_IMAGE).union(*STANDARD.values())
 
 
 def likely_purposes(source: Source, protocol: Protocol) -> tuple[str, ...]:
-    """Some of labels, reference, predictions and metadata, the likeliest first. None if the header does not show."""
+    """What a table is for, by its header.
+
+    Args:
+        source: A path, or the bytes of a CSV or XLSX file.
+        protocol: The study's.
+
+    Returns:
+        Some of labels, reference, predictions and metadata, the likeliest first. Empty if the header does not show.
+    """
     inquiry = Inquiry(TableMapping(), protocol, has_raters=True)
     return propose(source, inquiry, partial(_judge, inquiry=inquiry, protocol=protocol)).table or ()
 

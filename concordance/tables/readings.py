@@ -68,13 +68,22 @@ def propose_labels(
     repeats: bool = False,
     truth_column: str | None = None,
 ) -> Proposal[LabelTable]:
-    """How a table of readings, given as a path or as its bytes, would be read, and what is in doubt.
+    """How a table of readings would be read.
 
-    `mapping` is a `TableMapping` or its JSON. Names are matched to `known_raters`, and to `known_images`, which maps
-    every name of an image to its own. Without a `protocol`, one is inferred: binary questions are criteria, except the
-    `diagnosis`, and others are nominal unless `ordinal` lists their answers, lowest first. `question` names the one
-    question of a table that does not. `repeats` lets a rater read an image more than once, in file order; an
-    `occasion` column does so by itself. `truth_column` names a column of true answers.
+    Args:
+        source: A path, or the bytes of a CSV or XLSX file.
+        protocol: By default it is inferred: binary questions are criteria, except the diagnosis, and others nominal.
+        mapping: A `TableMapping` or its JSON. It overrules what would be proposed.
+        known_images: Maps every name of an existing image to its own, for the names in the table to match.
+        known_raters: Existing raters, for the names in the table to match.
+        diagnosis: The question to keep out of the codeword.
+        ordinal: By question, its answers, lowest first.
+        question: The one question of a table that names none.
+        repeats: Lets a rater read an image again, in file order. An `occasion` column does so by itself.
+        truth_column: A column of true answers.
+
+    Returns:
+        The mapping, what is in doubt and, if nothing is, the table. `require()` gives the table or raises.
     """
     given = TableMapping.from_json(mapping)
     given = replace(given, question=(question or given.question).strip(), repeats=repeats or given.repeats)
@@ -87,9 +96,18 @@ def propose_labels(
 
 
 def read_labels(source: Source, **options: Any) -> LabelTable:
-    """Read a table of readings, with the options of `propose_labels`.
+    """Read a table of readings.
 
-    Bad input raises `InputError`, naming the row and column. A table that raises questions raises `Doubtful`.
+    Args:
+        source: A path, or the bytes of a CSV or XLSX file.
+        options: Those of `propose_labels`.
+
+    Returns:
+        The `labels`, any true answers beside them as `truth`, and a `description` of how it was read.
+
+    Raises:
+        InputError: The table cannot be read. The message names the row and column.
+        Doubtful: It raises questions, which a `mapping` settles.
     """
     return propose_labels(source, **options).require()
 

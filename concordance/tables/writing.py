@@ -31,7 +31,14 @@ def unescaped(text: str) -> str:
 
 
 def csv_chunks(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
-    """Rows as UTF-8 CSV, in chunks. None is blank, and an apostrophe goes before text that looks like a formula."""
+    """Write rows as UTF-8 CSV.
+
+    Args:
+        rows: None is blank, and an apostrophe goes before text that looks like a formula.
+
+    Returns:
+        The file, a piece at a time.
+    """
     remaining = iter(rows)
     while batch := list(islice(remaining, _CHUNK_ROWS)):
         buffer, escapes = io.StringIO(), _Escapes()
@@ -42,7 +49,16 @@ def csv_chunks(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
 
 
 def write_xlsx(rows: Iterable[Sequence[object]], file: BinaryIO, sheet: str) -> None:
-    """Rows as a workbook of one sheet. Text is stored as text, so `0110001` keeps its zero and `=x` is never run."""
+    """Write rows as a workbook of one sheet.
+
+    Args:
+        rows: Text is stored as text, so `0110001` keeps its zero and `=x` is never run.
+        file: Open for writing bytes.
+        sheet: The sheet's name, less what Excel forbids.
+
+    Raises:
+        InputError: There are more rows than a sheet holds.
+    """
     from openpyxl import Workbook  # slow to import, and most tables are text
     from openpyxl.cell import WriteOnlyCell
 

@@ -81,11 +81,17 @@ def infer(
     anchor: LabelSet | None = None,
     pool_repeats: bool = False,
 ) -> Consensus:
-    """The consensus by one method.
+    """Infer the ground truth by one method.
 
-    `seniority` gives raters' years of experience, for the majority's casting vote. Answers in `anchor` are taken
-    as true: they stand in the consensus, and the models learn from them how each rater errs. Repeats give no vote,
-    unless `pool_repeats` hands them to the models.
+    Args:
+        labels: The readings.
+        method: `auto`, `majority` or `dawid-skene`.
+        seniority: Years of experience by rater, for the majority's casting vote.
+        anchor: Answers taken as true. They stand in the consensus, and the models learn from them how each rater errs.
+        pool_repeats: Hands repeats to the models. Otherwise they give no vote.
+
+    Returns:
+        An answer, its probability and its status for each image and question.
     """
     check_method(method)
     years, first = years_of(labels, seniority), labels.occasion == 0
