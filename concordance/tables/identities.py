@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -95,6 +96,19 @@ def identify_images(grid: Grid, inquiry: Inquiry, images: Texts, raters: Texts) 
     inquiry.decide(images={**changed, **{key: names[key] for key in chosen if key in names}})
     _note_changes(grid, "image", changed)
     return _numbered(grid, {text: names[key] for key, texts in spellings.items() for text in texts})
+
+
+def without_unread(inquiry: Inquiry, images: Names, texts: Texts, is_read: NDArray[np.bool_]) -> Names:
+    """Less the images that only unread entries name, such as those of a rater who is left out."""
+    if is_read.all():
+        return images
+    places = images.place[texts]
+    kept = ~np.isin(np.arange(len(images.names)), np.setdiff1d(places, places[is_read]))
+    names = tuple(compress(images.names, kept))
+    gone = set(images.names).difference(names)
+    inquiry.proposal.images = {key: name for key, name in inquiry.proposal.images.items() if name not in gone}
+    moved = np.append(np.where(kept, np.cumsum(kept) - 1, NO_NAME), NO_NAME).astype(np.int32)
+    return Names(names, moved[images.place])
 
 
 def _ask_about_matches(inquiry: Inquiry, matches: Mapping[str, tuple[str, ...]]) -> None:

@@ -1,5 +1,6 @@
 """Recognising the values of a question whose answers are known. Whatever is not recognised is put in doubt."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from concordance.protocol import Question
@@ -14,6 +15,8 @@ from concordance.vocabulary import read_term
 
 def recognise(values: Values, question: Question, *, is_result: bool = False, may_grow: bool = False) -> Question:
     """`is_result` is for a diagnosis from a test, which may be pending. With `may_grow`, the question gains answers."""
+    if may_grow:
+        doubt_shifted_scale(values, question.levels)
     added = [text for text in values.meanings.values() if not is_answer(question, text)]
     for text in values.open:
         if is_answer(question, text):
@@ -36,6 +39,23 @@ def recognise(values: Values, question: Question, *, is_result: bool = False, ma
     new = sorted(set(usual_spellings(dict.fromkeys(added, 1)).values()), key=natural_key)
     values.cells.grid.notes.append(f"Answers to {question.key} that the labels lack: {listed(new)}.")
     return replace(question, levels=(*question.levels, *new))
+
+
+def doubt_shifted_scale(values: Values, levels: Collection[str]) -> None:
+    """True answers of 0 and 1, beside raters' of 1 and 2, are rather another coding than a third answer."""
+    scale = [value for level in levels if (value := number(level)) is not None]
+    own = {text: value for text in values.uses if (value := number(text)) is not None and not is_missing_code(text)}
+    if len(scale) < max(2, len(levels)) or len(set(own.values())) < 2:
+        return
+    low, high = min(own.values()), max(own.values())
+    if (low - min(scale)) * (high - max(scale)) > 0:
+        for text in filter(own.__contains__, values.open):
+            # Beside the raters' own answers, a text has one meaning for both.
+            if not values.inquiry.has_raters or own[text] not in scale:
+                values.doubted[text] = (
+                    f"The true answers to {values.key} run from {low} to {high}, and the raters' from {min(scale)} to "
+                    f"{max(scale)}, so {quoted(text)} may be coded otherwise."
+                )
 
 
 def _why(question: Question, text: str) -> str:

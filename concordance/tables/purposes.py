@@ -50,6 +50,13 @@ def _judge(grid: Grid, inquiry: Inquiry, protocol: Protocol) -> tuple[str, ...]:
         return ("labels", *details)
     if any(grid.keys[at].endswith(ANSWER_ENDING) or (at in answers and holds_scores(grid.uses(at))) for at in others):
         return ("predictions", *details)
+    if _count_votes(grid, [column for column in answers if clues.is_disease(names[column])]):
+        return ("labels", *details)
     if answers and grid.sheet_column is not None:
         return ("labels", "reference", *details)
     return (*details, "reference") if answers else details
+
+
+def _count_votes(grid: Grid, diseases: list[int]) -> bool:
+    values = {text for column in diseases for text in grid.uses(column)}
+    return len(diseases) > 1 and all(map(str.isdigit, values)) and bool(values - {"0", "1"})

@@ -12,17 +12,17 @@ from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.protocol import Protocol, Question
 from concordance.tables import limits, questions, unlisted
 from concordance.tables.answer_cells import Answers, find_answers
-from concordance.tables.answers import BINARY_WORDS
+from concordance.tables.answers import BINARY_WORDS, number
 from concordance.tables.assembling import Owners, assemble, pairs_of, with_empty_readings
 from concordance.tables.details import ImageMetadata, read_details
 from concordance.tables.entries import Entries, find_entries, row_images
 from concordance.tables.exported import keep_voting_readings
 from concordance.tables.files import Source
 from concordance.tables.grid import Grid, Positions
-from concordance.tables.identities import identify_images, identify_raters
+from concordance.tables.identities import identify_images, identify_raters, without_unread
 from concordance.tables.inferred_values import infer_question, is_known_binary, named_diagnosis, protocol_of
 from concordance.tables.inquiry import Inquiry
-from concordance.tables.known_values import recognise
+from concordance.tables.known_values import doubt_shifted_scale, recognise
 from concordance.tables.mapping import LAYOUTS, Column, TableMapping
 from concordance.tables.names import counted, folded
 from concordance.tables.preview import Proposal
@@ -31,6 +31,7 @@ from concordance.tables.question_keys import by_key
 from concordance.tables.roles.casting import Casting
 from concordance.tables.roles.labels import cast_labels
 from concordance.tables.rounds import UNREAD, order_rounds
+from concordance.tables.slips import is_missing_code
 from concordance.tables.truth_column import truth_cells, truth_of
 from concordance.tables.values import Values
 
@@ -168,6 +169,7 @@ def _owned_entries(grid: Grid, inquiry: Inquiry) -> tuple[Entries, Owners, int |
     else:
         images = identify_images(grid, inquiry, entries.image, entries.rater)
     raters, rounds = identify_raters(grid, inquiry, entries), order_rounds(grid, inquiry, entries)
+    images = without_unread(inquiry, images, entries.image, raters.place[entries.rater] >= 0)
     is_named = (images.place[entries.image] >= 0) & (raters.place[entries.rater] >= 0)
     entries = entries.only(is_named & (rounds.rank[entries.round] != UNREAD))
     places = images.place[entries.image], raters.place[entries.rater], rounds.rank[entries.round]
@@ -190,11 +192,17 @@ def _protocol(
         if key in known or is_known_binary(key, own, values.keys()):
             asked[key] = recognise(own, known.get(key) or Question(key))
         else:
+            if key in truth:
+                doubt_shifted_scale(truth[key], [text for text in own.open if _is_grade(text)])
             asked[key] = infer_question(own, true_answers=truth[key].open if key in truth else ())
             open_ended.add(key)
     for key, own in truth.items():
         asked[key] = recognise(own, asked[key], is_result=True, may_grow=key in open_ended)
     return given or protocol_of(asked.values(), diagnosis), open_ended
+
+
+def _is_grade(text: str) -> bool:
+    return number(text) is not None and not is_missing_code(text)
 
 
 def _with_absences(

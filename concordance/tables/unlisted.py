@@ -17,14 +17,17 @@ from concordance.tables.names import listed
 from concordance.tables.values import Values
 
 _TICKS = frozenset("x✓✔☑√")
+_SIGNS = {"+": "1", "-": "0", "−": "0", "–": "0"}
 _FEWEST_TICKS = 3  # fewer may well be a few answers that happen to be yes
 _FEWEST_WITHOUT_GAPS = 6
 
 
 def recognise_ticks(values: Values) -> None:
-    """Where nothing else is ever written, a cross or a tick marks what is present."""
+    """Where nothing else is ever written, a cross or a tick marks what is present, and so does + beside -."""
     marks = [text for text in values.open if answer_key(text) not in NO_ANSWER]
-    if marks and not values.given and all(answer_key(text) in _TICKS for text in marks):
+    if set(map(_SIGNS.get, marks)) == {"0", "1"} and not values.given:
+        values.meanings |= {text: _SIGNS[text] for text in marks}
+    elif marks and not values.given and all(answer_key(text) in _TICKS for text in marks):
         is_mixed = len({answer_key(text) == "x" for text in marks}) > 1  # then a cross may mean no
         if not is_mixed:
             values.meanings |= dict.fromkeys(marks, "1")

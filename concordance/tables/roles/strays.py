@@ -20,7 +20,7 @@ def with_values_of_their_own(grid: Grid, columns: list[int], least_cells: int = 
         own = [text for answer, text in given.items() if givers[answer] == 1 and answer not in BINARY_WORDS]
         is_filled = sum(grid.uses(column).values()) >= least_cells
         is_alone = (len(columns) > 2 or have_scales) and len(own) == len(given) and is_filled
-        is_shifted = given.keys() == {"1", "2"} and is_filled  # for yes and no, beside 1 and 0
+        is_shifted = given.keys() == {"1", "2"} and "0" in givers and is_filled  # for yes and no, beside 1 and 0
         is_wider = (len(own) >= 2 or is_shifted) and len(says_yes_or_no) == len(columns) - 1 >= 2
         is_unshared = len(own) >= max(5, len(givers) - len(own) + 1)
         if own and (is_alone or is_wider or is_unshared) and not lists.holds_lists(own):

@@ -3,7 +3,14 @@
 import pytest
 
 from concordance.protocol.bcc import BCC_PROTOCOL
-from concordance.tables import propose_label_set, propose_labels, read_label_set, read_labels, read_metadata
+from concordance.tables import (
+    likely_purposes,
+    propose_label_set,
+    propose_labels,
+    read_label_set,
+    read_labels,
+    read_metadata,
+)
 from tests.tables import answers, readings, table
 
 
@@ -172,3 +179,31 @@ def test_a_surveys_question_about_the_respondent_is_no_image():
 def test_a_forms_respondents_go_by_their_names_and_not_their_times():
     content = table("Timestamp,Your name,Image 1,Image 2,Image 3", "1/2/2026 10:00,Ana,Yes,No,No")
     assert read_labels(content).labels.raters == ("Ana",)
+
+
+def test_true_answers_on_a_shifted_scale_are_asked_about():
+    protocol = read_labels(table("image,Ana,Luis", "a,1,2", "b,2,2")).labels.protocol
+    options = {"protocol": protocol, "new_answers": True}
+    reference = table("image,truth", "a,0", "b,1")
+    assert sorted(asked(reference, propose_label_set, **options)) == [("values", "label", text) for text in "01"]
+    read = read_label_set(reference, mapping={"values": {"label": {"0": "1", "1": "2"}}}, **options)
+    assert answers(read.label_set) == {"a": ["1"], "b": ["2"]}
+    assert answers(read_label_set(table("image,truth", "a,1", "b,3"), **options).label_set) == {"a": ["1"], "b": ["3"]}
+    beside = table("image,Ana,Luis,truth", "a,1,2,0", "b,2,2,1")
+    assert asked(beside) == [("values", "label", "0")]
+    assert answers(settled(beside, "2").truth) == {"a": ["2"], "b": ["1"]}
+
+
+def test_plus_beside_minus_is_present_and_absent():
+    assert readings(read_labels(table("image,Ana,Luis", "a,+,-"))) == [("a", "Ana", 0, "1"), ("a", "Luis", 0, "0")]
+
+
+def test_the_images_of_a_rater_who_is_left_out_go_too():
+    content = table("image,rater,PN,truth", "a,Trial,0,0", "b,Ash,1,1", "b,Trial,0,1")
+    read = read_labels(content, mapping={"raters": {"Trial": ""}})
+    assert (read.labels.images, readings(read), answers(read.truth)) == (("b",), [("b", "Ash", 0, "1")], {"b": ["1"]})
+
+
+def test_counts_of_votes_are_proposed_as_labels_and_one_hot_truth_as_a_reference():
+    assert likely_purposes(table("image,nevus,bcc", "a,3,0", "b,1,2"), BCC_PROTOCOL) == ("labels",)
+    assert likely_purposes(table("image,nevus,bcc", "a,1,0", "b,0,1"), BCC_PROTOCOL) == ("reference",)
