@@ -155,7 +155,8 @@ def _ask_about_summaries(
     """Above or below numbered images, a row such as "% positive" or "Years in practice" has numbers of its own."""
     keys = list(map(header_key, header.titles))
     image = next((keys.index(key) for key in (*_IMAGE_KEYS, "") if key in keys), None)
-    if image is None:
+    # Times, ages and probabilities are each row's own anyway, so this tells only among columns of raters.
+    if image is None or not inquiry.has_raters or not set(keys).isdisjoint(headers.RATER):
         return
 
     def is_unnumbered(at: int) -> bool:

@@ -207,3 +207,9 @@ def test_the_images_of_a_rater_who_is_left_out_go_too():
 def test_counts_of_votes_are_proposed_as_labels_and_one_hot_truth_as_a_reference():
     assert likely_purposes(table("image,nevus,bcc", "a,3,0", "b,1,2"), BCC_PROTOCOL) == ("labels",)
     assert likely_purposes(table("image,nevus,bcc", "a,1,0", "b,0,1"), BCC_PROTOCOL) == ("reference",)
+
+
+def test_an_unnumbered_image_with_a_time_or_a_probability_of_its_own_is_no_summary():
+    content = table("image,rater,PN,seconds", "p1,A,1,3.5", "p2,A,0,4", "practice,A,1,9.2")
+    assert read_labels(content).labels.images == ("p1", "p2", "practice")
+    assert read_label_set(table("image,BCC", "p1,0.2", "p2,0.9", "scar,0.4")).label_set.images == ("p1", "p2", "scar")
