@@ -114,6 +114,8 @@ def read_labels(source: Source, **options: Any) -> LabelTable:
 
 
 def _read(grid: Grid, inquiry: Inquiry, diagnosis: str | None, ordinal: Scales) -> LabelTable:
+    if not len(grid.body):
+        raise InputError("The table has a header but no answers.")
     history = keep_voting_readings(grid)
     casting = Casting(grid, inquiry)
     casting.ignore(history)

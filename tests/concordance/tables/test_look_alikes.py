@@ -213,3 +213,8 @@ def test_an_unnumbered_image_with_a_time_or_a_probability_of_its_own_is_no_summa
     content = table("image,rater,PN,seconds", "p1,A,1,3.5", "p2,A,0,4", "practice,A,1,9.2")
     assert read_labels(content).labels.images == ("p1", "p2", "practice")
     assert read_label_set(table("image,BCC", "p1,0.2", "p2,0.9", "scar,0.4")).label_set.images == ("p1", "p2", "scar")
+
+
+def test_a_header_alone_is_refused_before_any_question():
+    proposal = propose_labels(table("hello"), protocol=BCC_PROTOCOL)
+    assert (proposal.doubts, str(proposal.error)) == ((), "The table has a header but no answers.")
