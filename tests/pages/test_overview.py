@@ -56,13 +56,13 @@ def test_readings_are_those_of_the_results_and_the_rest_are_named():
     flag(in_time)
     submit(blurred)
     assert client_for("manager").get(URL).context["tally"] == Tally(5, 3, 2, 1, 1, 7, submitted=19)
-    assert "Raters3 Readings5" in words()
+    assert "Raters 3 Readings 5" in words()
     assert "3 repeats, 2 in training, 1 flagged, 1 too late, 7 by excluded raters." in words()
 
 
 def test_a_plain_study_has_one_count_and_nothing_to_attend_to():
     read_all(add_member(make_study(pictures=2), "ana"))
-    assert "Readings2" in words()
+    assert "Readings 2" in words()
     assert "The rest" not in words()
     assert not said(client_for("manager").get(URL))
 
@@ -149,7 +149,7 @@ def test_no_count_sets_repeats_apart_for_someone_who_rates_blind():
     study = make_study(pictures=2, repeat_percent=100, repeat_gap_days=0)
     read_all(add_member(study, "manager"))
     add_member(study, "ana")
-    assert "Submitted4" in words()
+    assert "Submitted 4" in words()
     assert "2 repeats" not in words()
     assert "2 images" not in words("ana", "/studies/")
     assert "You have read 0 of about 4" in words("ana")

@@ -145,7 +145,9 @@ def test_withdrawing_consent_empties_studies_and_lists_past_releases():
     later = request_release(study=studies[0], actor=make_user("manager"))
     run_jobs()
     assert later.images.count() == 1
-    assert b"Study bcc, release 1</li></ul>" in client.get(f"/clinic/cases/{referral.pk}/").content
+    page = client.get(f"/clinic/cases/{referral.pk}/").text
+    assert "Study bcc, release 1" in page
+    assert "release 2" not in page
     assert client.post(url + "consent/").status_code == 409
     assert body(client.get(client.get(url).json()["photos"][0]["url"])).startswith(b"\x89PNG")
 

@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from concordance.errors import InputError
+from concordance.labels import UNANSWERED
+from concordance.protocol import Question
 from concordance.tables import headers
-from concordance.tables.answers import answer_key
+from concordance.tables.answers import answer_key, parse_answer
 from concordance.tables.chances import is_mark
-from concordance.tables.diagnoses import known_diagnosis
+from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
+from concordance.tables.grid import Grid
 from concordance.tables.headers import header_key
 from concordance.tables.mapping import ANSWER_ROLES, LAYOUTS, SHEET_MEANINGS, Column
 from concordance.tables.model_outputs import ANSWER_ENDING, SIDES, Side, experiment_columns, scored_by
@@ -198,7 +203,10 @@ def _target(casting: Casting) -> str | None:
 def _cast_stand_in(casting: Casting, probability: int | None) -> None:
     """A reference seldom knows the protocol's key: its column is called diagnosis, dx or truth."""
     grid, protocol, target = casting.grid, casting.inquiry.protocol, _target(casting)
-    if protocol is None or target is None or target in _answered(casting):
+    if protocol is None or target is None:
+        return
+    if target in _answered(casting):
+        _ask_if_contradicted(casting, protocol.question(target))
         return
     usual: tuple[str, ...] = _ANY_ANSWER
     if target == diagnosis_key(protocol) or not protocol.question(target).label:
@@ -224,6 +232,34 @@ def _cast_stand_in(casting: Casting, probability: int | None) -> None:
     elif found:
         casting.give(found[0], role)
         grid.notes.append(f"{quoted(casting.titles[found[0]])} was read as {target}.")
+
+
+def _ask_if_contradicted(casting: Casting, question: Question) -> None:
+    """A column called BCC may be a clinician's opinion, where the biopsy beside it says otherwise."""
+    named = [at for at in casting.having("answer") if casting.roles[at].question == question.key]
+    if not named or named[0] in casting.given:
+        return
+    choices: list[Column | str | tuple[Column, str]] = [
+        (Column("answer", question=question.key), f"Answers to {question.title}"),
+        "ignored",
+    ]
+    for rival in casting.free:
+        if _names_true_diagnoses(casting, rival) and _contradict(casting.grid, question, named[0], rival):
+            for column, other in (named[0], rival), (rival, named[0]):
+                cause = f"may hold the answers to {question.key}, but {casting.grid.names[other]} says otherwise."
+                casting.ask(column, cause, choices)
+
+
+def _contradict(grid: Grid, question: Question, *columns: int) -> bool:
+    def code(text: str) -> int:
+        try:
+            return parse_answer(question, text)
+        except InputError:
+            found = diagnosis_code(question, text)
+            return UNANSWERED if found is None else found
+
+    first, second = (grid.cells(column).parse(code, np.int16) for column in columns)
+    return bool(((first != second) & (first >= 0) & (second >= 0)).any())
 
 
 def _names_true_diagnoses(casting: Casting, column: int) -> bool:

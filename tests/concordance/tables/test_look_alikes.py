@@ -142,6 +142,15 @@ def test_of_two_diagnoses_that_differ_neither_is_the_default(titles):
     assert asked(content, propose_label_set, protocol=BCC_PROTOCOL) == [("columns", title) for title in titles]
 
 
+def test_a_biopsy_is_asked_about_only_if_it_contradicts_the_column_of_the_question():
+    agreeing = table("image,BCC,biopsy", "a,1,bcc", "b,0,nevus", "c,1,pending")
+    assert asked(agreeing, propose_label_set, protocol=BCC_PROTOCOL) == []
+    content = table("image,BCC,biopsy", "a,1,nevus", "b,0,nevus")
+    assert asked(content, propose_label_set, protocol=BCC_PROTOCOL) == [("columns", "BCC"), ("columns", "biopsy")]
+    mapping = {"columns": {"BCC": "ignored", "biopsy": {"role": "answer", "question": "BCC"}}}
+    assert read_label_set(content, protocol=BCC_PROTOCOL, mapping=mapping).label_set.answers[:, -1].tolist() == [0, 0]
+
+
 def label_studio(*cells):
     rows = ['{},{},p.jpg,"{}"'.format(at, at, cell.replace('"', '""')) for at, cell in enumerate(cells, 1)]
     return table("annotation_id,annotator,image,grade", *rows)
