@@ -41,6 +41,12 @@ def newest_tables() -> Tables:
     return _tables_in(MigrationLoader(connection).project_state())
 
 
+def applied_tables() -> Tables:
+    """As this database has them. A later migration may rename or drop some."""
+    loader = MigrationLoader(connection)
+    return _tables_in(loader.project_state([key for key in loader.applied_migrations if key in loader.graph.nodes]))
+
+
 def migrate_to(wanted: Collection[Migration]) -> Tables:
     """Apply exactly these to an empty database."""
     executor = MigrationExecutor(connection, _as_if_committed)

@@ -58,7 +58,7 @@ def _refuse_if_used() -> None:
     _refuse_foreign({f"the migrations of {app}" for app in foreign})
     upgrade.refuse_newer_database()
     present = connection.introspection.table_names()
-    ours = {*schema.newest_tables(), schema.record_table()}
+    ours = {*schema.applied_tables(), schema.record_table()}
     _refuse_foreign({f"the table {table}" for table in {*present} - ours})
     if any(model._meta.db_table in present and model._base_manager.exists() for model in (User, Study, ImageFile)):
         raise InputError(

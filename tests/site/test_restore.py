@@ -15,8 +15,6 @@ from django.contrib.auth.hashers import check_password
 from consensus_app.backup import container
 from tests.fixtures.make_backup import BACKUPS
 from tests.installation import PASSWORD, Stopped
-from tests.servers import Postgres
-from tests.shared_data import unavailable
 
 VERSIONS = sorted(BACKUPS.iterdir(), key=lambda folder: [int(part) for part in folder.name.split(".")])
 FIXTURE = VERSIONS[-1] / "backup.tar"
@@ -70,14 +68,6 @@ def query(site, statement):
         cursor = database.cursor()
         cursor.execute(statement)
         return cursor.fetchall()
-
-
-@pytest.fixture
-def postgres():
-    if not Postgres.available():
-        unavailable("PostgreSQL is not installed")
-    with Postgres(fast=True) as server:
-        yield {"DATABASE_URL": server.url}
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)
