@@ -7,7 +7,7 @@ def publish_no_more_typed_text(apps: Apps, schema_editor: object) -> None:
     releases = apps.get_model("releases", "Release").objects
     releases.exclude(built_at=None).update(typed_sites=True)
     releases.filter(built_at=None).update(rename_images=True)
-    apps.get_model("releases", "Prepared").objects.all().delete()
+    apps.get_model("releases", "Prepared").objects.exclude(content="").delete()  # the others wait for their jobs
 
 
 class Migration(migrations.Migration):
