@@ -78,11 +78,11 @@ def big_study(slug, images, raters=4, per_image=None, *, pictures=False, **setti
 
 def _give_pictures(study):
     from django.conf import settings
-    from django.db.models import F
 
     from annotations.database import insert_rows
     from annotations.images.models import ImageFile
     from annotations.images.services import store_image
+    from annotations.studies.models import Picture
     from annotations.studies.services import counts
     from annotations.studies.services.revisions import locked
 
@@ -94,7 +94,9 @@ def _give_pictures(study):
         insert_rows(
             ImageFile, ("id", "sha256"), rows, {"extension": "jpg", "width": 341, "height": 256, "size": first.size}
         )
-        fresh.images.update(file_id=F("number") + first.pk - 1)
+        files = ((pk, first.pk + number - 1) for pk, number in fresh.images.values_list("pk", "number"))
+        insert_rows(Picture, ("case_id", "file_id"), files, {"study": fresh})
+        fresh.images.update(picture_count=1)
         counts.count_images(fresh)
         counts.count_readings(fresh)
     _reset_sequence(ImageFile)

@@ -25,7 +25,7 @@ SLOW_FILES = (
     "limits/test_servers.py",
     "pages/test_query_counts.py",
     "site/*",
-    "studies/test_reading_migration.py",
+    "studies/test_migrations.py",
     "test_servers.py",
 )
 

@@ -12,10 +12,11 @@ from annotations.classifiers.plans import Plan
 from annotations.consensus import final
 from annotations.consensus.computation import Inputs, read_inputs
 from annotations.database import consistent_read
+from annotations.images.models import ImageFile
 from annotations.releases.models import Release
 from annotations.releases.selectors import released_truth
 from annotations.studies.groups import groups_of
-from annotations.studies.models import Case, Study
+from annotations.studies.models import Case, Picture, PictureKind, Study
 from concordance.errors import InputError
 from concordance.labels import LabelSet, rater_label_set
 from concordance.learning.experiment import Dataset
@@ -29,10 +30,11 @@ DISPUTED_SURENESS = 2 / 3
 
 @dataclass(frozen=True, eq=False)
 class StudyData:
-    """`images` follow the rows of `dataset`."""
+    """`images`, and the `files` that stand for them, follow the rows of `dataset`."""
 
     study: Study
     images: list[Case]
+    files: list[ImageFile]
     dataset: Dataset
 
 
@@ -41,10 +43,9 @@ def read_study(study_id: int, plan: Plan) -> StudyData:
         inputs = read_inputs(study_id)
         study = inputs.snapshot.study
         plan.check(study)
-        everything = list(Case.objects.analysed().filter(study=study).select_related("file"))
+        pictures = sorted(_learnable_pictures(study), key=lambda picture: picture.file.sha256)
         group_of = groups_of(study)
-    pictured = {image.file.sha256: image for image in everything if image.file}
-    images = [pictured[digest] for digest in sorted(pictured)]
+    images = [picture.case for picture in pictures]
     if not images:
         raise InputError(_("The study has no pictures to train on. Add them under Images."))
 
@@ -63,7 +64,7 @@ def read_study(study_id: int, plan: Plan) -> StudyData:
     from_reference &= plan.test_truth in (plans.REFERENCE, plans.REFERENCE_FIRST)
     rows = np.flatnonzero(is_training | is_test)
     dataset = Dataset(
-        digests=np.array(sorted(pictured))[rows].tolist(),
+        digests=[pictures[row].file.sha256 for row in rows],
         groups=np.array(groups)[rows].tolist(),
         is_test=is_test[rows],
         a=a[rows],
@@ -71,7 +72,16 @@ def read_study(study_id: int, plan: Plan) -> StudyData:
         truth=truth[rows],
         from_reference=from_reference[rows],
     )
-    return StudyData(study, [images[row] for row in rows], dataset)
+    return StudyData(study, [images[row] for row in rows], [pictures[row].file for row in rows], dataset)
+
+
+def _learnable_pictures(study: Study) -> list[Picture]:
+    """A model knows only dermoscopy, so a case stands as its first dermoscopic picture."""
+    dermoscopic = study.pictures.filter(
+        kind=PictureKind.DERMOSCOPIC, case__in=Case.objects.analysed().filter(study=study)
+    )
+    last_first = dermoscopic.select_related("case", "file").order_by("-position")
+    return list({picture.case_id: picture for picture in last_first}.values())
 
 
 @dataclass(frozen=True, eq=False)

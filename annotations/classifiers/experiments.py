@@ -32,7 +32,7 @@ def carry_out(run: Run, experiment: Experiment) -> None:
     data = read_study(experiment.study_id, plan)
     data.dataset.unlearnable()  # refuses now, not after the slow part
     with workspace() as folder:
-        fetch_features(run, [image.file for image in data.images if image.file], plan.settings.backbone, folder)
+        fetch_features(run, data.files, plan.settings.backbone, folder)
         _refuse_withdrawn(data)
         arguments = {"folder": str(folder), "dataset": data.dataset.to_dict(), "settings": asdict(plan.settings)}
         outcome = call_isolated(run, f"{ISOLATED}.train_both", **arguments)

@@ -18,7 +18,7 @@ from annotations.images.services import save_file
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.registry import LONGEST_JOB_SECONDS
 from annotations.jobs.run import Run
-from annotations.studies.models import Case
+from annotations.studies.models import Picture
 from concordance.learning.features import entry_folder, entry_name, read_entry
 
 ISOLATED = "concordance.learning.isolated"
@@ -46,7 +46,7 @@ def delete_abandoned_workspaces() -> None:
 
 def delete_workspaces_holding(digest: str) -> None:
     """A job that is still at work in one fails, and starts again without the picture."""
-    if not Case.objects.filter(file__sha256=digest).exists():
+    if not Picture.objects.filter(file__sha256=digest).exists():
         for folder in _root().glob("*"):
             if (folder / digest).exists() or (folder / entry_folder(digest)).exists():
                 shutil.rmtree(folder, ignore_errors=True)
@@ -98,7 +98,7 @@ def _store_features(digests: list[str], fingerprint: str, folder: Path) -> None:
 def purge_unused_features(digests: Iterable[str]) -> None:
     """Of those pictures that no study holds any more."""
     for digest in digests:
-        if Case.objects.filter(file__sha256=digest).exists():
+        if Picture.objects.filter(file__sha256=digest).exists():
             continue
         with suppress(FileNotFoundError):
             for name in default_storage.listdir(entry_folder(digest))[1]:

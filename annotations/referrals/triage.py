@@ -56,5 +56,5 @@ def _rates_blind(case: ReferralCase, photos: list[Photo]) -> bool:
         is_rater=True,
         study__closed_at=None,
         study__unblinded_at=None,
-        study__images__file__in=[photo.file_id for photo in photos],
+        study__pictures__file__in=[photo.file_id for photo in photos],
     ).exists()

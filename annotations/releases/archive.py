@@ -18,7 +18,7 @@ from annotations.releases.croissant import croissant
 from annotations.releases.edition import Edition
 from annotations.releases.methods.prose import software
 from annotations.releases.models import Release
-from annotations.releases.tables import picture_name, tables_of
+from annotations.releases.tables import picture_files, tables_of
 from concordance.errors import InputError
 from concordance.learning.splits import SPLITS
 from concordance.tables import csv_chunks
@@ -57,9 +57,10 @@ def write_archive(
     """Returns the release's summary."""
     tables = list(tables_of(edition, splits, with_pictures=release.include_images))
     pictures = [
-        (name, entry.stored_path, path)
+        (name, picture.path, path)
         for name, entry in zip(edition.images, edition.entries, strict=True)
-        if release.include_images and entry.stored_path and (path := picture_name(entry))
+        if release.include_images
+        for path, picture in picture_files(entry).items()
     ]
     steps, summary = len(tables) + len(pictures), _summary(release, edition, splits, len(pictures))
     with zipfile.ZipFile(file, "w") as zip_file:

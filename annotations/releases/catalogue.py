@@ -1,5 +1,6 @@
 """What is published about each image apart from its answers."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,12 @@ from concordance.body_regions import coarse_site
 from concordance.learning.splits import distinct_lesions
 
 OLDEST_AGE = 90  # so few are older that an exact age could name them
+
+
+@dataclass(frozen=True, slots=True)
+class StoredPicture:
+    path: str
+    kind: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,15 +36,15 @@ class Entry:
     age: int | None
     sex: str
     site: str
-    stored_path: str | None
+    pictures: Sequence[StoredPicture]
 
 
 def read_catalogue(study: Study, *, typed_sites: bool = False) -> dict[int, Entry]:
     """By image id, with excluded and training images."""
     images = Case.objects.present().filter(study=study).order_by("number")
-    fields = ("pk", "number", "lesion", "patient", "age", "sex", "site", "file__sha256", "file__extension")
+    fields = ("pk", "number", "lesion", "patient", "age", "sex", "site")
     rows = list(images.values_list(*fields, named=True))
-    group_of = groups_of(study)
+    group_of, pictures_of = groups_of(study), _pictures_by_case(study)
     original_of = {pk: copies[0] for copies in near_duplicate_groups(study) for pk in copies}
     lesions = distinct_lesions([row.lesion for row in rows], [row.patient for row in rows])
     shared = (
@@ -59,12 +66,21 @@ def read_catalogue(study: Study, *, typed_sites: bool = False) -> dict[int, Entr
             age=None if row.age is None else min(row.age, OLDEST_AGE),
             sex=row.sex,
             site=sites[row.site],
-            stored_path=picture_path(row.file__sha256, row.file__extension) if row.file__sha256 else None,
+            pictures=pictures_of.get(row.pk, ()),
         )
         for row, lesion, patient, twin, group in zip(
             rows, *(_first_numbers(numbers, column) for column in shared), strict=True
         )
     }
+
+
+def _pictures_by_case(study: Study) -> dict[int, list[StoredPicture]]:
+    found = defaultdict(list)
+    for case_id, kind, sha256, extension in study.pictures.values_list(
+        "case", "kind", "file__sha256", "file__extension"
+    ):
+        found[case_id].append(StoredPicture(picture_path(sha256, extension), kind))
+    return found
 
 
 def _first_numbers(numbers: Sequence[int], keys: Sequence[Hashable]) -> list[int | None]:

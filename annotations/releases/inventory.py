@@ -6,6 +6,7 @@ import io
 import json
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
@@ -78,10 +79,14 @@ def _image_facts(
     archive: zipfile.ZipFile, image_ids: Sequence[int], digests: dict[str, str]
 ) -> dict[str, dict[str, str]]:
     references = {row.pop("image"): row for row in _rows(archive, "reference.csv")}
+    files = defaultdict(list)
+    for row in _rows(archive, "image_files.csv"):  # only if an image has several
+        files[row["image"]].append(row["file"])
     images = {}
     for pk, about, owners in zip(image_ids, _rows(archive, "images.csv"), _rows(archive, "splits.csv"), strict=True):
         row = about | owners
-        facts = {name: row[name] for name in DETAILS} | {"picture": digests.get(row["file"], "")}
+        pictures = [digests.get(path, "") for path in files.get(row["image"], [row["file"]])]
+        facts = {name: row[name] for name in DETAILS} | {"picture": " ".join(pictures)}
         facts |= {REFERENCE + key: answer for key, answer in references.get(row["image"], {}).items()}
         images[str(pk)] = {name: value for name, value in facts.items() if value}
     return images

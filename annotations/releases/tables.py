@@ -10,7 +10,7 @@ import numpy as np
 
 from annotations.consensus.exports import consensus_records
 from annotations.database import batches
-from annotations.releases.catalogue import OLDEST_AGE, Entry
+from annotations.releases.catalogue import OLDEST_AGE, Entry, StoredPicture
 from annotations.releases.edition import Edition
 from annotations.releases.pseudonyms import numbered_name
 from concordance.labels import CANNOT_ASSESS, Codes, codeword
@@ -57,6 +57,8 @@ def tables_of(edition: Edition, splits: Sequence[str], *, with_pictures: bool) -
         zip(edition.images, splits, *_owners(edition.entries), strict=True),
     )
     yield _images(edition, with_pictures)
+    if with_pictures and any(len(entry.pictures) > 1 for entry in edition.entries):
+        yield _image_files(edition)
     if reference := edition.snapshot.reference:
         asked = np.flatnonzero((reference.answers >= 0).any(axis=0))
         protocol = Protocol(tuple(reference.protocol.questions[column] for column in asked))
@@ -71,9 +73,26 @@ def tables_of(edition: Edition, splits: Sequence[str], *, with_pictures: bool) -
         yield _adjudications(edition)
 
 
-def picture_name(entry: Entry) -> str | None:
-    """By number, since an image's own name may be one that a file system refuses."""
-    return entry.stored_path and f"images/{numbered_name(entry.number)}{PurePosixPath(entry.stored_path).suffix}"
+def picture_files(entry: Entry) -> dict[str, StoredPicture]:
+    """By their paths in the release. Those go by number, since a file system may refuse an image's own name."""
+    files = {}
+    for place, picture in enumerate(entry.pictures, start=1):
+        stem = numbered_name(entry.number) if place == 1 else f"{numbered_name(entry.number)}-{place}"
+        files[f"images/{stem}{PurePosixPath(picture.path).suffix}"] = picture
+    return files
+
+
+def _image_files(edition: Edition) -> Table:
+    return Table(
+        "image_files",
+        "Every picture of each image, in order. images.csv names the first.",
+        [IMAGE, Column("file", "Text", "The picture."), Column("kind", "Text", "dermoscopic, close-up or overview.")],
+        (
+            (name, path, picture.kind)
+            for name, entry in zip(edition.images, edition.entries, strict=True)
+            for path, picture in picture_files(entry).items()
+        ),
+    )
 
 
 def _texts(protocol: Protocol, codes: Sequence[int]) -> list[str]:
@@ -170,7 +189,7 @@ def _images(edition: Edition, with_pictures: bool) -> Table:
             Column("site", "Text", "Where on the body the lesion is."),
         ],
         (
-            (name, picture_name(entry) if with_pictures else None, entry.age, entry.sex, entry.site)
+            (name, next(iter(picture_files(entry)), None) if with_pictures else None, entry.age, entry.sex, entry.site)
             for name, entry in zip(edition.images, edition.entries, strict=True)
         ),
     )

@@ -12,7 +12,9 @@ ANALYSED = Q(
 UNFLAGGED = Q(is_counted=True, flag="")  # a rater who found the image unusable gives no vote on it
 
 _of_the_same_pair = Reading.objects.filter(
-    assignment__member=OuterRef("assignment__member"), assignment__image=OuterRef("assignment__image")
+    assignment__member=OuterRef("assignment__member"),
+    assignment__image=OuterRef("assignment__image"),
+    assignment__round=OuterRef("assignment__round"),
 )
 _HAS_A_FIRST = Exists(_of_the_same_pair.filter(UNFLAGGED, assignment__occasion=0))
 

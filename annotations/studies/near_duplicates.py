@@ -1,14 +1,15 @@
 """Which images of a study show the same picture, resized, recompressed or in another format."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
 
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, Max, QuerySet, Sum
 
 from annotations.images.models import ImageFile
 from annotations.images.services import fill_fingerprints
 from annotations.studies.erasure import pictures, withdrawal
-from annotations.studies.models import Case, Study
+from annotations.studies.models import Picture, Study
 
 FINGERPRINTS_JOB = "images.fingerprints"
 FILLED_AT_ONCE = 200
@@ -18,9 +19,12 @@ Groups = tuple[tuple[int, ...], ...]
 
 def near_duplicate_groups(study: Study) -> Groups:
     """Image ids, in groups of two or more, each in number order. Training and excluded images are among them."""
-    images = Case.objects.filter(study=study, file__fingerprint__isnull=False)
-    state = images.aggregate(Count("pk"), Sum("pk"), Sum("file"), Max("file__created_at"))
+    state = _fingerprinted(study.pk).aggregate(Count("pk"), Sum("case"), Sum("file"), Max("file__created_at"))
     return _groups(study.pk, tuple(state.values()))
+
+
+def _fingerprinted(study_id: int) -> QuerySet[Picture]:
+    return Picture.objects.filter(study=study_id, file__fingerprint__isnull=False)
 
 
 @lru_cache(maxsize=32)
@@ -28,10 +32,25 @@ def _groups(study_id: int, state: tuple[object, ...]) -> Groups:
     """`state` changes with the study's pictures, but not with its readings as its revision does."""
     from concordance.pictures.fingerprints import groups_of_copies  # the decoders are slow to import
 
-    images = Case.objects.filter(study=study_id, file__fingerprint__isnull=False).order_by("number")
-    rows = [(pk, bytes(taken)) for pk, taken in images.values_list("pk", "file__fingerprint") if taken]
-    groups = groups_of_copies([fingerprint for _, fingerprint in rows])
-    return tuple(tuple(rows[position][0] for position in group) for group in groups)
+    taken = _fingerprinted(study_id).order_by("case__number", "position").values_list("case", "file__fingerprint")
+    rows = [(case_id, bytes(fingerprint)) for case_id, fingerprint in taken if fingerprint]
+    copies = groups_of_copies([fingerprint for _, fingerprint in rows])
+    return _linked([case_id for case_id, _ in rows], [[rows[at][0] for at in group] for group in copies])
+
+
+def _linked(case_ids: list[int], sharing: list[list[int]]) -> Groups:
+    """A case with several pictures joins the groups that each is in. Copies within one case make no group."""
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
+    linked = DisjointSet(case_id for group in sharing for case_id in group)
+    for first, *others in sharing:
+        for other in others:
+            linked.merge(first, other)
+    groups = defaultdict(list)
+    for case_id in dict.fromkeys(case_ids):
+        if case_id in linked:
+            groups[linked[case_id]].append(case_id)
+    return tuple(tuple(group) for group in groups.values() if len(group) > 1)
 
 
 def complete_fingerprints(progress: Callable[[int, int], object] = lambda done, total: None) -> None:

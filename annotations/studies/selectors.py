@@ -25,6 +25,7 @@ from annotations.studies.models import (
     Invitation,
     Member,
     PendingDetails,
+    Picture,
     Reading,
     Reference,
     Stage,
@@ -114,7 +115,13 @@ def images_for(access: Access) -> CaseQuerySet:
 
 def images_without_picture(study: Study) -> CaseQuerySet:
     """Those that a table of labels named, and whose picture has not come."""
-    return Case.objects.present().filter(study=study, file=None, hold=None)
+    return Case.objects.present().filter(study=study, picture_count=0, hold=None)
+
+
+def picture_status(study: Study) -> dict[str, bool]:
+    """Whether each image has a picture, by its name, in number order."""
+    counts = study.images.filter(withdrawn_at=None).order_by("number").values_list("name", "picture_count")
+    return {name: count > 0 for name, count in counts}
 
 
 def waiting_rows(study: Study) -> QuerySet[PendingDetails]:
@@ -171,7 +178,7 @@ def imports_for(access: Access) -> QuerySet[Import]:
 
 def assignments_for(user: User) -> QuerySet[Assignment]:
     """A user's own, whatever else they may see."""
-    own = Assignment.objects.filter(member__user=user, member__is_rater=True, image__file__isnull=False)
+    own = Assignment.objects.filter(member__user=user, member__is_rater=True, image__picture_count__gt=0)
     return own.exclude(stage=Stage.WAITING)
 
 
@@ -186,9 +193,14 @@ def assignments_in_sight(user: User) -> QuerySet[Assignment]:
 
 
 _assignment = Compiled(lambda user, pk: assignments_for(user).filter(pk=pk))
-_picture = Compiled(
-    lambda user, pk: ImageFile.objects.filter(pk__in=assignments_in_sight(user).filter(pk=pk).values("image__file"))
-)
+
+
+def _first_file_in_sight(user: User, assignment_id: int) -> QuerySet[ImageFile]:
+    case = assignments_in_sight(user).filter(pk=assignment_id).values("image")
+    return ImageFile.objects.filter(pk__in=Picture.objects.filter(case__in=case, position=0).values("file"))
+
+
+_picture = Compiled(_first_file_in_sight)
 
 
 def assignment_of(user: User, pk: int) -> Assignment:

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotations.errors import Conflict
-from annotations.studies.erasure import holds
+from annotations.studies.erasure import holds, withdrawal
 from annotations.studies.selectors import Access
 from frontend.managing.images import warn_of_releases
 from frontend.pages import outcome, study_page
@@ -32,7 +32,7 @@ def settle(request: HttpRequest, access: Access, pk: int, *, keep: bool) -> Http
         if keep:
             holds.keep_held(hold=hold, actor=access.user)
         else:
-            holds.erase_held(hold=hold, actor=access.user)
+            withdrawal.erase_held(hold=hold, actor=access.user)
             if hold.image:
                 warn_of_releases(request, hold.image)
     return redirect("held-pictures" if access.study.holds.exists() else "images", access.study.slug)

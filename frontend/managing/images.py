@@ -97,7 +97,7 @@ def _listed(request: HttpRequest, access: Access, context: dict[str, Any]) -> Ht
         "flagged": Q(pk__in=_flags(access).values("assignment__image")),
         "excluded": ~Q(excluded_reason=""),
         "training": Q(is_training=True),
-        "no-file": Q(file=None, hold=None),
+        "no-file": Q(picture_count=0, hold=None),
     }
     found = selectors.images_for(access).filter(
         conditions.get(chosen.get("show", ""), Q()), number__gt=chosen.get("after") or 0
@@ -144,14 +144,14 @@ def _give_picture(access: Access, image: Case, file: UploadedFile | None) -> Non
     """Whatever the file is called: a person has said that it is this image's."""
     if file is None:
         raise InputError(str(_("Choose a file.")))
-    if image.file_id:
+    if image.has_picture:
         raise InputError(str(_("This image already has a picture.")))
     source = (image.name, partial(uploads.read_picture, file))
     report = images.add_images(study=access.study, sources=[source], actor=access.user, keep_folders=True)
     if report.rejected:
         raise InputError(report.rejected[0]["reason"])
     image.refresh_from_db()
-    if image.file_id is None:
+    if not image.has_picture:
         raise InputError(str(_("Another image of this study has that picture, and is in use. The two stay apart.")))
 
 

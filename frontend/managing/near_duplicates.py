@@ -17,6 +17,6 @@ MOST_SHOWN = 12  # of one group
 def groups(request: HttpRequest, access: Access) -> HttpResponse:
     page = Paginator(near_duplicate_groups(access.study), GROUPS_PER_PAGE).get_page(request.GET.get("page"))
     ids = [pk for group in page for pk in group[:MOST_SHOWN]]
-    images = selectors.images_for(access).select_related("file").in_bulk(ids)
+    images = selectors.images_for(access).prefetch_related("pictures__file").in_bulk(ids)
     shown = [([images[pk] for pk in group if pk in images], len(group[MOST_SHOWN:])) for group in page]
     return TemplateResponse(request, "managing/near_duplicates.html", {"page": page, "groups": shown})

@@ -5,7 +5,8 @@ from tests.factories import picture
 
 
 def held(scene):
-    hold = Hold.objects.create(study=scene.study, file=store_image(picture()), is_identical=True, question="PN")
+    hold = Hold.objects.create(study=scene.study, is_identical=True, question="PN")
+    hold.pictures.create(file=store_image(picture()))
     return [scene.study.slug, hold.pk]
 
 

@@ -170,7 +170,7 @@ def test_withdrawn_consent_purges_features_and_retires_the_models(study, setting
     model = experiment.trained.get(side="b")
     services.enable_model(model=model, actor=admin)
     tested, learned = (experiment.images.filter(is_test=is_test).first().image for is_test in (True, False))
-    digests, before = {tested.file.sha256, learned.file.sha256}, cached(settings)
+    digests, before = {tested.first_file.sha256, learned.first_file.sha256}, cached(settings)
 
     withdraw_images(study=study, images=[tested], actor=None)
     assert selectors.enabled_model() == model
@@ -199,22 +199,25 @@ def test_the_page_counts_only_the_test_images_that_are_left(study):
 
 @pytest.mark.parametrize(("module", "name"), [(workspace, "_store_features"), (isolated, "run_experiment")])
 def test_consent_withdrawn_during_training_leaves_no_model_or_features(study, settings, monkeypatch, module, name):
-    image = study.images.select_related("file").get(name="case0")
+    image = study.images.prefetch_related("pictures__file").get(name="case0")
     during(monkeypatch, module, name, lambda: withdraw_images(study=study, images=[image], actor=None))
     assert "withdrawn during training" in experiment_on(study).job.error
     assert not TrainedModel.objects.exists()
     assert not list(settings.MEDIA_ROOT.glob("models/*"))
-    assert image.file.sha256 not in cached(settings)
+    assert image.first_file.sha256 not in cached(settings)
 
 
 def test_features_go_though_the_study_that_withdraws_never_trained_and_the_held_image_is_not_learned(study, settings):
-    other, image = add_drawings(make_study("other"), 1), study.images.select_related("file").get(name="case0")
+    other, image = (
+        add_drawings(make_study("other"), 1),
+        study.images.prefetch_related("pictures__file").get(name="case0"),
+    )
     assert experiment_on(study).images.filter(image=image).exists()
     withdraw_images(study=other, images=other.images.all(), actor=None)
     later = experiment_on(study)
     assert later.results
     assert not later.images.filter(image=image).exists()
-    assert image.file.sha256 not in cached(settings)
+    assert image.first_file.sha256 not in cached(settings)
 
 
 def test_an_excluded_image_still_links_its_lesion_to_its_patient(study):

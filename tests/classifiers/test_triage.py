@@ -136,7 +136,7 @@ def test_withdrawn_consent_purges_features_though_the_clinic_keeps_the_photo(db,
     sign(referral, answers={"BCC": 1})
     draw(study)
     picture = referral.photos.get().file
-    name = study.images.get(file=picture).name
+    name = study.images.get(pictures__file=picture).name
     import_labels(study, f"image,rater,BCC\n{name},R1,1\n{name},R2,1")
     experiment_on(study)
     assert list(settings.MEDIA_ROOT.glob(f"features/*/{picture.sha256}/*"))

@@ -73,7 +73,7 @@ def plant(study):
     send_zip(study, {f"a/{NAME}.jpg": drawing(), f"b/{ALIAS}.jpg": drawing()}, name=f"{NAME}.zip")
     factories.run_jobs()
     wait_until(study.images.filter(name=NAME).exists)  # a real worker may have taken the job
-    image, other = (study.images.select_related("file").get(name=name) for name in (NAME, "other2"))
+    image, other = (study.images.prefetch_related("pictures__file").get(name=name) for name in (NAME, "other2"))
     imports.import_metadata(study=study, data=METADATA.encode(), actor=manager)
     imports.import_reference(study=study, data=BIOPSIES.encode(), actor=manager)
     factories.import_labels(study, LABELS)

@@ -113,13 +113,13 @@ def test_an_upload_that_has_passed_the_check_is_held_by_the_withdrawal(study, mo
 
     monkeypatch.setattr(attaching.Attaching, "finish", save_late)
     factories.at_once(lambda: offer(later, drawing()), withdraw)
-    assert not Case.objects.exclude(file=None).exists()
+    assert not Case.objects.exclude(picture_count=0).exists()
     assert later.holds.count() == 1
 
 
 def test_an_upload_that_mends_a_lost_picture_is_reported_as_restored(study):
     offer(study, drawing())
-    default_storage.delete(path := study.images.get().file.path)
+    default_storage.delete(path := study.images.get().first_file.path)
     restored, again = offer(study, drawing()), offer(study, drawing())
     assert (restored.restored, restored.duplicates, again.restored, again.duplicates) == (1, 0, 0, 1)
     assert default_storage.exists(path)
@@ -140,7 +140,7 @@ def test_a_dicom_picture_of_a_recognisable_patient_serves_the_clinic_and_no_stud
     referral = clinic.refer(photos=[clinic.photo(content=dicom("YES")), clinic.photo()], consent=True)
     assert referral.photos.count() == 2
     assert clinic.draw(study).images == 1
-    assert not study.images.get().file.is_recognisable
+    assert not study.images.get().first_file.is_recognisable
     assert offer(study, dicom("NO")).rejected, "the same pixels, with the tag changed"
 
 

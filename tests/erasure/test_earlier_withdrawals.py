@@ -11,7 +11,8 @@ from annotations.consensus.models import Decision
 from annotations.referrals.models import Referral, State
 from annotations.studies import imports
 from annotations.studies.erasure import holds
-from annotations.studies.models import Assignment, PendingDetails, Reading, Reference
+from annotations.studies.models import Assignment, ErasedPicture, PendingDetails, Reading, Reference
+from annotations.studies.services import pictures
 from consensus_app import upgrade
 from consensus_app.backup import container
 from tests import factories
@@ -28,7 +29,9 @@ def withdraw_as_it_was(image):
     Reading.objects.filter(assignment__image=image).delete()
     for model in (Assignment, Reference, Decision):
         model.objects.filter(image=image).delete()
-    emptied = {"file": None, "lesion": "", "patient": "", "site": "", "withdrawn_sha256": image.file.sha256}
+    ErasedPicture.objects.create(case=image, sha256=image.first_file.sha256)
+    pictures.delete_all([image.pk])
+    emptied = {"lesion": "", "patient": "", "site": ""}
     image.study.images.filter(pk=image.pk).update(withdrawn_at=timezone.now(), **emptied)
     audit(None, "images.withdrawn", image.study.subject, count=1)
     metadata = {"lesion": support.LESION, "patient": support.PATIENT, "site": support.TYPED["site"]}

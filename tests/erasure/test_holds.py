@@ -12,7 +12,7 @@ from annotations.images.models import ImageFile
 from annotations.referrals.services import replies, research
 from annotations.releases.selectors import state_of
 from annotations.releases.services import request_release
-from annotations.studies.erasure import holds
+from annotations.studies.erasure import holds, withdrawal
 from annotations.studies.models import Hold
 from annotations.studies.near_duplicates import complete_fingerprints
 from annotations.studies.services import images, studies
@@ -62,12 +62,12 @@ def test_keeping_it_puts_everything_back_once(study, held):
     assert client.post(f"{API}holds/{hold.pk}/keep/").status_code == 204
     study.refresh_from_db()
     assert (study.readable_count, study.members.get(name="ana").first_count) == (3, 3)
-    assert study.images.analysed().get(pk=held.pk).file == held.file
+    assert study.images.analysed().get(pk=held.pk).first_file == held.first_file
     assert {state_of(release) for release in study.releases.all()} == {"ready"}
     assert offer(study, drawing()).duplicates == 1
     assert AuditEvent.objects.get(action="image.kept").actor.username == "manager"
     with pytest.raises(Conflict, match="already"):
-        holds.erase_held(hold=hold, actor=None)
+        withdrawal.erase_held(hold=hold, actor=None)
 
 
 def test_erasing_it_leaves_nothing_and_asks_nobody_again(study):
@@ -96,7 +96,7 @@ def test_an_example_that_is_a_copy_is_held(study, keep):
     withdraw_elsewhere()
     assert factories.client_for("manager").get(reverse("api:example-file", args=["bcc", example.pk])).status_code == 404
     assert not study.holds.get().is_identical
-    (holds.keep_held if keep else holds.erase_held)(hold=study.holds.get(), actor=None)
+    (holds.keep_held if keep else withdrawal.erase_held)(hold=study.holds.get(), actor=None)
     factories.run_jobs()
     assert list(study.examples.values_list("question", "caption")) == ([("UL", "A crust")] if keep else [])
     assert bool(traces(copy)) == keep
@@ -158,7 +158,7 @@ def test_a_case_closed_as_the_wrong_patient_leaves_its_studies_and_may_be_referr
     factories.read_all(factories.add_member(study, "ana"))
     replies.close(referral=answered, actor=clinic.referrer())
     replies.close(referral=wrong, actor=clinic.referrer(), reason="Wrong patient")
-    assert study.images.present().get().file == answered.photos.get().file
+    assert study.images.present().get().first_file == answered.photos.get().file
     assert study.members.get(name="ana").assignments.count() == 1
     clinic.refer(patient="P-3", photos=[clinic.photo(content=drawing())], consent=True)
     assert clinic.draw(study).images == 1

@@ -46,10 +46,10 @@ def only_on_sqlite():
 
 def test_nothing_of_an_erased_image_is_left_anywhere(study, home):
     image = plant(study)
-    pictures = image_bytes(image.file), image_bytes(image.file, thumbnail=True)
+    pictures = image_bytes(image.first_file), image_bytes(image.first_file, thumbnail=True)
     jobs.cancel(send_zip(factories.make_study("other"), {f"{NAME}.jpg": drawing()}))
     for folder in ("cache", "files", "workspaces/abandoned"):
-        (cached := home / folder / entry_name(image.file.sha256, "backbone")).parent.mkdir(parents=True)
+        (cached := home / folder / entry_name(image.first_file.sha256, "backbone")).parent.mkdir(parents=True)
         cached.write_bytes(pictures[1])
     if connection.vendor == "sqlite":
         upgrade._copy_database(1)

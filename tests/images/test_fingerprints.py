@@ -61,7 +61,7 @@ def test_a_studys_groups_follow_its_pictures_also_those_stored_without_a_fingerp
     assert near_duplicate_groups(study) == ((ids["a"], ids["c"]),)
 
     ImageFile.objects.update(fingerprint=None)
-    default_storage.delete(study.images.get(name="image1").file.thumbnail_path)
+    default_storage.delete(study.images.get(name="image1").first_file.thumbnail_path)
     complete_fingerprints()
     assert near_duplicate_groups(study) == ((ids["a"], ids["c"]),)
     images.withdraw_images(study=study, images=study.images.filter(name="c"), actor=None)

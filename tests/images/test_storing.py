@@ -23,7 +23,7 @@ def test_a_missing_picture_is_refused_plainly_until_it_is_uploaded_again(lost, q
     send()
     assignment = next_assignment(add_member(study, "ana"))
     rater, url = client_for("ana"), f"/api/v1/assignments/{assignment.pk}/image/{query}"
-    stored = Path(default_storage.path(getattr(assignment.image.file, lost)))
+    stored = Path(default_storage.path(getattr(assignment.image.first_file, lost)))
     before = stored.read_bytes()
     stored.unlink()
     refusal = rater.get(url)

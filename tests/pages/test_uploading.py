@@ -90,7 +90,9 @@ def test_an_unmatched_picture_is_given_to_its_readings_by_hand(page, study, tmp_
     page.get_by_label("Its picture").set_input_files(folder / "seven.jpg")
     page.get_by_role("button", name="Add the picture").click()
     expect(page.get_by_role("main")).to_contain_text("Also known as")
-    assert list(study.images.exclude(file=None).values_list("name", flat=True)) == names(study) == ["D:/old/case 7"]
+    assert (
+        list(study.images.exclude(picture_count=0).values_list("name", flat=True)) == names(study) == ["D:/old/case 7"]
+    )
 
 
 def test_a_likely_duplicate_is_merged_after_a_look_at_what_moves(page, study):

@@ -33,7 +33,7 @@ def test_only_dermoscopic_photos_of_consented_cases_in_the_dates_are_drawn():
     day = timezone.localdate(wanted.created_at)
     sample = draw(study, first_day=day, last_day=day)
     assert (sample.eligible, sample.cases, sample.images) == (1, 1, 2)
-    assert {i.file for i in study.images.all()} == {p.file for p in wanted.photos.filter(kind="dermoscopic")}
+    assert {i.first_file for i in study.images.all()} == {p.file for p in wanted.photos.filter(kind="dermoscopic")}
     with pytest.raises(InputError, match="No case"):
         draw(study, first_day=day)
     with pytest.raises(InputError, match="first day"):
@@ -46,7 +46,7 @@ def test_the_seed_decides_the_sample_and_a_second_draw_adds_other_cases():
     studies = [make_study(slug) for slug in "abc"]
     for study, seed in zip(studies, (1, 1, 2), strict=True):
         draw(study, 6, seed=seed)
-    a, b, c = (set(study.images.values_list("file", flat=True)) for study in studies)
+    a, b, c = (set(study.pictures.values_list("file", flat=True)) for study in studies)
     assert a == b != c
     assert (draw(studies[0], 8, seed=1).cases, studies[0].images.count()) == (6, 12)
 

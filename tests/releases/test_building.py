@@ -110,7 +110,7 @@ def test_a_withdrawal_bars_the_releases_that_hold_the_image_and_deletes_their_fi
 @pytest.mark.parametrize("before", [True, False])
 def test_a_withdrawal_during_the_build_starts_it_again(study, monkeypatch, before):
     def withdraw_and_purge():
-        default_storage.delete(study.images.get(name="image2").file.path)
+        default_storage.delete(study.images.get(name="image2").first_file.path)
         withdraw(study, "image2")
 
     during_the_build(monkeypatch, withdraw_and_purge, before=before)
@@ -139,7 +139,7 @@ def test_a_cancelled_build_stores_nothing_and_can_be_run_again(study, monkeypatc
 
 
 def test_a_failed_build_says_why(study):
-    default_storage.delete(study.images.get(name="image2").file.path)
+    default_storage.delete(study.images.get(name="image2").first_file.path)
     release = services.request_release(study=study, actor=None, include_images=True)
     run_jobs()
     response = fetch(release)

@@ -39,7 +39,7 @@ def files_in(backup):
 
 
 def paths_of(image):
-    return {image.file.path, image.file.thumbnail_path}
+    return {image.first_file.path, image.first_file.thumbnail_path}
 
 
 def test_every_model_change_has_its_migration(db):
@@ -47,7 +47,7 @@ def test_every_model_change_has_its_migration(db):
 
 
 def test_uploads_and_withdrawn_pictures_stay_out_and_unknown_files_go_in(study, target):
-    kept, withdrawn = study.images.select_related("file").order_by("number")
+    kept, withdrawn = study.images.prefetch_related("pictures__file").order_by("number")
     factories.read_all(factories.add_member(study, "ana"))
     request_release(study=study, actor=None, include_images=True)
     request_release(study=study, actor=None)
@@ -59,17 +59,17 @@ def test_uploads_and_withdrawn_pictures_stay_out_and_unknown_files_go_in(study, 
     withdraw_images(study=study, images=[withdrawn], actor=None)
     for name in ("uploads/raw", "features/ab/cached", "future/kind/of.file", "future/.draft-1"):
         default_storage.save(name, ContentFile(b"bytes"))
-    assert default_storage.exists(withdrawn.file.path), "it has not been purged yet"
+    assert default_storage.exists(withdrawn.first_file.path), "it has not been purged yet"
     saving.save(target)
     assert files_in(target) == {*paths_of(kept), without_it.path, "future/kind/of.file"}
 
 
 def test_a_picture_purged_during_the_backup_brings_a_new_snapshot(study, target, monkeypatch):
-    kept, withdrawn = study.images.select_related("file").order_by("number")
+    kept, withdrawn = study.images.prefetch_related("pictures__file").order_by("number")
     add = container.Writer.add
 
     def withdraw_meanwhile(writer, name, *content):
-        if name.endswith(kept.file.path) and default_storage.exists(withdrawn.file.path):
+        if name.endswith(kept.first_file.path) and default_storage.exists(withdrawn.first_file.path):
             withdraw_images(study=study, images=[withdrawn], actor=None)
             factories.run_jobs()
         add(writer, name, *content)
@@ -83,7 +83,7 @@ def test_a_picture_purged_during_the_backup_brings_a_new_snapshot(study, target,
 @pytest.mark.parametrize("damaged", [False, True])
 def test_a_backup_that_lacks_a_file_says_so_and_replaces_nothing(study, target, damaged):
     target.write_bytes(WHOLE)
-    default_storage.delete(lost := study.images.first().file.path)
+    default_storage.delete(lost := study.images.first().first_file.path)
     if damaged:
         default_storage.save(lost, ContentFile(b"Not what its name says."))
     with pytest.raises(InputError, match=lost):

@@ -63,7 +63,7 @@ def test_a_deleted_image_bars_nothing(study):
     offer(study, picture(1), "set/wrong.png")
     details.set_references(study=study, references={"wrong": {"BCC": "1"}}, actor=None)
     add_predictions(study=study, name="model", data=b"image,PN\nwrong,1\nimage1,0\n", actor=None)
-    path = study.images.get(name="wrong").file.path
+    path = study.images.get(name="wrong").first_file.path
     assert delete("images/3/").status_code == 204
     run_jobs()
     study.refresh_from_db()

@@ -104,7 +104,7 @@ def test_a_table_of_paths_meets_the_pictures_that_came_before_it(study):
     paths = {line.split(",")[0] for line in table.splitlines()[1:]}
     send_zipped({"paths.csv": table} | {path: picture() for path in paths})
     confirm(study.drafts.get())
-    assert set(study.images.filter(assignments__isnull=False).exclude(file=None)) == set(study.images.all())
+    assert set(study.images.filter(assignments__isnull=False).exclude(picture_count=0)) == set(study.images.all())
     assert study.images.count() == len(paths)
 
 
@@ -199,7 +199,7 @@ def test_the_command_names_every_file_that_needs_a_look(study, tmp_path, capsys)
     ):
         assert line in out
     assert err.startswith("bad.jpg: ")
-    assert dict(study.images.exclude(file=None).values_list("name", "patient")) == {"A/1": "", "b/1": "P2"}
+    assert dict(study.images.exclude(picture_count=0).values_list("name", "patient")) == {"A/1": "", "b/1": "P2"}
 
 
 def test_the_command_refuses_doubtful_metadata_first_and_takes_a_mapping(study, tmp_path, capsys):

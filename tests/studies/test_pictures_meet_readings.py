@@ -34,7 +34,7 @@ def label(study, *names, rater="ana"):
 
 
 def pictured(study):
-    return {image.name: image.file_id is not None for image in study.images.present()}
+    return {image.name: image.has_picture for image in study.images.present()}
 
 
 def meant_by(study, name):
@@ -198,7 +198,7 @@ def test_an_unread_original_gives_way_to_its_copy_that_has_readings(study):
     assert "had no readings" in add(study, {"b.jpg": 1}).duplicate_files[0]["note"]
     run_jobs()
     image = study.images.get()
-    assert (image.name, reference_of(image), default_storage.exists(image.file.path)) == ("b", {"BCC": "1"}, True)
+    assert (image.name, reference_of(image), default_storage.exists(image.first_file.path)) == ("b", {"BCC": "1"}, True)
     assert [meant_by(study, name) for name in ("a", "twin")] == [("b",), ("b",)]
     assert (study.readable_count, study.members.get(name="ana").first_count) == (1, 1)
 

@@ -142,7 +142,7 @@ def test_withdrawal_erases_readings_and_purges_only_unshared_pictures(study):
     send({"own.png": picture(1), "shared.png": picture(2)})
     images.add_images(study=make_study("other"), sources=[("shared.png", lambda: picture(2))], actor=None)
     read_all(add_member(study, "ana"))
-    own, kept = (image.file.path for image in study.images.order_by("number"))
+    own, kept = (image.first_file.path for image in study.images.order_by("number"))
     images.withdraw_images(study=study, images=study.images.all(), actor=None)
     run_jobs()
     assert not Reading.objects.exists()

@@ -103,7 +103,7 @@ class ReferralCase:
         if referral.consent_withdrawn_at:
             return list(releases_holding(study_images_showing(referral)))
         if referral.closed_at and not referral.answered_at:
-            return list(releases_holding(study_images_of(referral).filter(file=None)))
+            return list(releases_holding(study_images_of(referral).filter(picture_count=0)))
         return []
 
     @cached_property

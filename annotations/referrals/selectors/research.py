@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
+from annotations.images.models import ImageFile
 from annotations.referrals.models import (
     Biopsy,
     Photo,
@@ -15,14 +16,14 @@ from annotations.referrals.models import (
     State,
 )
 from annotations.referrals.selectors.lists import referred_between
-from annotations.studies.models import Case, Study, WithdrawnPicture
+from annotations.studies.models import Case, ErasedPicture, Picture, Study, WithdrawnPicture
 from annotations.studies.models.cases import CaseQuerySet
 
 
 def photos_for(study: Study) -> QuerySet[Photo]:
     """Dermoscopic photos that the study lacks, that were withdrawn nowhere, and that do not show who the patient is."""
     return Photo.objects.filter(
-        ~Exists(Case.objects.filter(study=study, file=OuterRef("file"))),
+        ~Exists(Picture.objects.filter(study=study, file=OuterRef("file"))),
         ~Exists(SampledPhoto.objects.filter(sample__study=study, photo=OuterRef("pk"))),
         ~Exists(WithdrawnPicture.objects.filter(sha256=OuterRef("file__sha256"))),
         kind=PhotoKind.DERMOSCOPIC,
@@ -50,6 +51,7 @@ def study_images_of(referral: Referral) -> CaseQuerySet:
 
 def study_images_showing(referral: Referral) -> CaseQuerySet:
     """Also those that came by another case or an upload: consent is about the picture, however it got there."""
-    photos = Photo.objects.filter(referral=referral)
-    files, hashes = zip(*photos.values_list("file", "file__sha256"), strict=True) if photos else ((), ())
-    return Case.objects.filter(Q(file__in=files) | Q(withdrawn_sha256__in=hashes))
+    files = ImageFile.objects.filter(pk__in=Photo.objects.filter(referral=referral).values("file"))
+    erased = ErasedPicture.objects.filter(sha256__in=files.values("sha256"))
+    showing = Picture.objects.filter(file__in=files)
+    return Case.objects.filter(pk__in=[*showing.values_list("case", flat=True), *erased.values_list("case", flat=True)])

@@ -38,7 +38,7 @@ def reading(edition: Edition) -> Section:
         dates = f"on {first}" if first == last else f"between {first} and {last}"
         section.say(f"{were(conduct.here, 'reading')} made on the dermconsensus platform {dates}.")
         section.say(_allocation(conduct.design, len(conduct.people)))
-        if without := sum(not entry.stored_path for entry in edition.entries):
+        if without := sum(not entry.pictures for entry in edition.entries):
             section.say(f"{counted(without, 'image')} had no picture, and could not be offered.")
         if conduct.design["mode"] == Mode.EVERYONE:
             section.say("The platform gave each rater the images in a separate random order.")

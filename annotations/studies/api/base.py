@@ -48,4 +48,4 @@ class StudyView(SignedInView):
         return access
 
     def image(self, access: Access) -> Case:
-        return get_object_or_404(selectors.images_for(access).select_related("file"), number=self.kwargs["number"])
+        return get_object_or_404(selectors.images_for(access), number=self.kwargs["number"])

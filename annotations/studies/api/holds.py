@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations.studies.api.base import StudyView
-from annotations.studies.erasure import holds
+from annotations.studies.erasure import holds, withdrawal
 from annotations.studies.models import Hold
 
 
@@ -27,7 +27,7 @@ class Holds(StudyView):
 class HoldErasure(StudyView):
     @extend_schema(summary="Erase a held picture and its readings, for good", request=None, responses={204: None})
     def post(self, request: Request, slug: str, pk: int) -> Response:
-        holds.erase_held(hold=get_object_or_404(self.access("manages").study.holds, pk=pk), actor=self.user)
+        withdrawal.erase_held(hold=get_object_or_404(self.access("manages").study.holds, pk=pk), actor=self.user)
         return Response(status=204)
 
 

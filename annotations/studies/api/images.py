@@ -29,7 +29,7 @@ class ImageSerializer(serializers.ModelSerializer):
         fields = ["number", "name", "has_file", *METADATA_FIELDS, "private_fields", "is_training", "excluded_reason"]
 
     def get_has_file(self, image: Case) -> bool:
-        return image.file_id is not None
+        return image.has_picture
 
     def get_private_fields(self, image: Case) -> dict[str, str]:
         return dict(image.private_fields.in_order) if hasattr(image, "private_fields") else {}
@@ -137,12 +137,12 @@ class ImageWithdrawal(StudyView):
         return Response(status=204)
 
 
-class Picture(StudyView):
+class ImagePicture(StudyView):
     thumbnail = False
 
     @extend_schema(summary="An image's picture, by number", responses=FILE_RESPONSE)
     def get(self, request: Request, slug: str, number: int) -> FileResponse:
-        return image_response(self.image(self.access("member")).file, thumbnail=self.thumbnail)
+        return image_response(self.image(self.access("member")).first_file, thumbnail=self.thumbnail)
 
 
 class ExamplePicture(StudyView):

@@ -5,7 +5,7 @@ from django.db import transaction
 from annotations.accounts.models import AuditEvent
 from annotations.images.models import ImageFile
 from annotations.studies.erasure import erasing, pictures, withdrawal
-from annotations.studies.models import Case, Study
+from annotations.studies.models import Case, ErasedPicture, Study
 from annotations.studies.models.cases import ERASED_NAME
 from annotations.studies.services.revisions import locked
 
@@ -22,7 +22,7 @@ def finish_withdrawals() -> int:
         with locked(study_id) as study:
             erasing.erase(study, [image.pk for image in images])
             _number_audit_entries(study, images)
-    digests = {image.withdrawn_sha256 for image in unfinished} - {""}
+    digests = set(ErasedPicture.objects.filter(case__in=unfinished).values_list("sha256", flat=True))
     pictures.remember_copies(digests)
     still_stored = list(ImageFile.objects.filter(sha256__in=digests))
     withdrawal.hold_everywhere(pictures.remember(still_stored), still_stored)

@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.images.models import ImageFile
 from annotations.images.services import purge_unused
 from annotations.jobs import services as jobs
 from annotations.jobs.models import Job
 from annotations.studies.erasure import names, registry
 from annotations.studies.erasure.mentions import Mentions
-from annotations.studies.models import Case, Hold, ImageAlias, PendingDetails, Study
+from annotations.studies.erasure.pictures import files_of
+from annotations.studies.models import Case, ErasedPicture, HeldPicture, ImageAlias, PendingDetails, Picture, Study
 from annotations.studies.models.cases import ERASED_NAME
 from annotations.studies.services import counts
 from annotations.studies.services.revisions import raise_revision, request_recompute
@@ -23,10 +23,10 @@ COMPACT_JOB = "erasure.compact"
 
 def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True) -> None:
     """Call under the study's lock. Each image is left as an empty row, for releases and models to point to."""
-    images = list(Case.objects.filter(study=study, pk__in=image_ids))
-    holds = Hold.objects.filter(image__in=images)
-    file_ids = {image.pk: image.file_id for image in images} | dict(holds.values_list("image", "file"))
-    files = ImageFile.objects.in_bulk([pk for pk in file_ids.values() if pk])
+    cases = Case.objects.filter(study=study, pk__in=image_ids)
+    images, files = list(cases), files_of(cases)
+    if bar_pictures:
+        _note_digests(images)
     known_as = {image.name for image in images}
     known_as |= _other_names(study, known_as)
     known_as.update(ImageAlias.objects.filter(image__in=images).values_list("name", flat=True))
@@ -50,7 +50,6 @@ def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True
     registry.discard_summaries(study)
     study.examples.filter(file__in=files).delete()
     for image in images:
-        file = files.get(file_ids[image.pk] or 0)
         # A new row, so that a field which is added later is emptied too.
         Case(
             pk=image.pk,
@@ -60,7 +59,6 @@ def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True
             added_at=image.added_at,
             is_training=image.is_training,
             withdrawn_at=image.withdrawn_at or timezone.now(),
-            withdrawn_sha256=file.sha256 if file and bar_pictures else image.withdrawn_sha256,
             everyone_draw=100,
             repeat_draw=100,
         ).save(force_update=True)
@@ -70,8 +68,15 @@ def erase(study: Study, image_ids: Collection[int], *, bar_pictures: bool = True
         request_recompute(study)
     else:
         raise_revision(study)
-    purge_unused(files.values())
-    request_file_erasure([file.sha256 for file in files.values()] + [image.withdrawn_sha256 for image in images])
+    purge_unused(files)
+    noted = ErasedPicture.objects.filter(case__in=images).values_list("sha256", flat=True)
+    request_file_erasure([*(file.sha256 for file in files), *noted])
+
+
+def _note_digests(images: list[Case]) -> None:
+    shown = Picture.objects.filter(case__in=images).values_list("case", "file__sha256")
+    held = HeldPicture.objects.filter(hold__image__in=images).values_list("hold__image", "file__sha256")
+    ErasedPicture.objects.bulk_create(ErasedPicture(case_id=pk, sha256=digest) for pk, digest in (*shown, *held))
 
 
 def bar_names(study: Study, refused: Collection[str]) -> None:

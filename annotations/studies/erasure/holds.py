@@ -1,7 +1,6 @@
 """Set aside, in every study, the copies of a picture that was withdrawn in another."""
 
 from collections.abc import Collection
-from typing import cast
 
 from django.conf import settings
 from django.core.mail import send_mail
@@ -17,8 +16,9 @@ from annotations.images.models import ImageFile
 from annotations.images.services import purge_unused
 from annotations.jobs import services as jobs
 from annotations.studies.erasure import erasing, registry
+from annotations.studies.erasure.pictures import held_files
 from annotations.studies.models import Case, Example, Hold, Study
-from annotations.studies.services import counts
+from annotations.studies.services import counts, pictures
 from annotations.studies.services.revisions import locked, raise_revision
 
 MAIL_JOB = "erasure.hold-mail"
@@ -29,27 +29,27 @@ CLOSED_CASE_REASON = "Held: its referral was closed without a reply, and may be 
 
 def withdrawn_or_held(study: Study) -> list[int]:
     """The ids of the images that nothing may be made from. Work that began before checks them again at its end."""
-    without_file = Case.objects.filter(study=study, file=None)  # so that an index passes over the rest
-    withdrawn = without_file.exclude(withdrawn_at=None).values_list("pk", flat=True)
+    without_picture = Case.objects.filter(study=study, picture_count=0)  # so that an index passes over the rest
+    withdrawn = without_picture.exclude(withdrawn_at=None).values_list("pk", flat=True)
     return [*withdrawn, *Hold.objects.filter(study=study).exclude(image=None).values_list("image", flat=True)]
 
 
 def hold_copies(study: Study, copies: Collection[ImageFile], originals: Collection[ImageFile]) -> None:
     """Call under the study's lock."""
-    images = list(study.images.filter(file__in=copies).select_related("file"))
+    images = list(Case.objects.filter(study=study).showing(copies))
     examples = list(study.examples.filter(file__in=copies).select_related("file"))
     if not images and not examples:
         return
     for image in images:
-        _hold_image(study, image, HELD_REASON, is_identical=image.file in originals)
+        _hold_image(study, image, HELD_REASON, is_identical=image.pictures.filter(file__in=originals).exists())
     for example in examples:
-        Hold.objects.create(
+        hold = Hold.objects.create(
             study=study,
-            file=example.file,
             is_identical=example.file in originals,
             question=example.question,
             caption=example.caption,
         )
+        hold.pictures.create(file=example.file)
         example.delete()
         audit(None, "example.held", study.subject, question=example.question)
     _recount(study)
@@ -64,7 +64,7 @@ def hold_from_closed_cases(study: Study, images: Collection[Case]) -> None:
     """Call under the study's lock. Those that the manager has kept before stay."""
     kept = AuditEvent.objects.filter(subject=study.subject, action="image.kept")
     numbers = set(kept.values_list("detail__number", flat=True))
-    if doubted := [image for image in images if image.file_id and image.number not in numbers]:
+    if doubted := [image for image in images if image.has_picture and image.number not in numbers]:
         for image in doubted:
             _hold_image(study, image, CLOSED_CASE_REASON, is_identical=True)
         _recount(study)
@@ -72,14 +72,11 @@ def hold_from_closed_cases(study: Study, images: Collection[Case]) -> None:
 
 
 def _hold_image(study: Study, image: Case, reason: str, *, is_identical: bool) -> None:
-    Hold.objects.create(
-        study=study,
-        file=cast(ImageFile, image.file),
-        is_identical=is_identical,
-        image=image,
-        excluded_reason=image.excluded_reason,
+    hold = Hold.objects.create(
+        study=study, is_identical=is_identical, image=image, excluded_reason=image.excluded_reason
     )
-    Case.objects.filter(pk=image.pk).update(file=None, excluded_reason=reason)
+    pictures.take_out(image, hold)
+    Case.objects.filter(pk=image.pk).update(excluded_reason=reason)
     audit(None, "image.held", study.subject, number=image.number)
 
 
@@ -96,33 +93,41 @@ def _require_standing(hold: Hold) -> None:
         raise Conflict(str(ALREADY_SETTLED)) from None
 
 
+def files_under(hold: Hold) -> list[ImageFile]:
+    return list(held_files(Hold.objects.filter(pk=hold.pk)))
+
+
 def keep_held(*, hold: Hold, actor: User | None) -> None:
     """The study has consent of its own, or the picture is another patient's."""
     with locked(hold.study_id) as study:
         _require_standing(hold)
+        files = files_under(hold)
         if hold.image:
-            Case.objects.filter(pk=hold.image.pk).update(file=hold.file, excluded_reason=hold.excluded_reason)
+            if study.pictures.filter(file__in=files).exists():
+                raise Conflict(_("The study has since got this picture again, as another image. Erase the held one."))
+            pictures.put_back(hold.image, hold)
+            Case.objects.filter(pk=hold.image.pk).update(excluded_reason=hold.excluded_reason)
             audit(actor, "image.kept", study.subject, number=hold.image.number)
         elif hold.question in study.protocol.keys:
-            Example.objects.create(study=study, file=hold.file, question=hold.question, caption=hold.caption)
+            Example.objects.create(study=study, file=files[0], question=hold.question, caption=hold.caption)
             audit(actor, "example.kept", study.subject, question=hold.question)
         hold.delete()
-        purge_unused([hold.file])
+        purge_unused(files)
         _recount(study)
 
 
-def erase_held(*, hold: Hold, actor: User | None) -> None:
-    """It holds nothing anew in other studies: their managers have been asked already."""
-    with locked(hold.study_id) as study:
-        _require_standing(hold)
-        if hold.image:
-            erasing.erase(study, [hold.image.pk])
-            audit(actor, "images.withdrawn", study.subject, number=hold.image.number)
-        else:
-            hold.delete()
-            audit(actor, "example.removed", study.subject, question=hold.question)
-            purge_unused([hold.file])
-            erasing.request_file_erasure([hold.file.sha256])
+def erase_hold(study: Study, hold: Hold, actor: User | None) -> None:
+    """Call under the study's lock."""
+    _require_standing(hold)
+    if hold.image:
+        erasing.erase(study, [hold.image.pk])
+        audit(actor, "images.withdrawn", study.subject, number=hold.image.number)
+    else:
+        files = files_under(hold)
+        hold.delete()
+        audit(actor, "example.removed", study.subject, question=hold.question)
+        purge_unused(files)
+        erasing.request_file_erasure(file.sha256 for file in files)
 
 
 def mail_manager(study: Study, manager: User) -> None:

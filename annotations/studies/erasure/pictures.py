@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
+from django.db.models import QuerySet
+
 from annotations.database import batches, take_lock
 from annotations.images.models import ImageFile
 from annotations.images.services import fill_fingerprints
-from annotations.studies.models import WithdrawnPicture
+from annotations.studies.models import HeldPicture, Hold, WithdrawnPicture
+from annotations.studies.models.cases import CaseQuerySet
 
 CONSENT_LOCK = 10
 
@@ -16,6 +19,15 @@ def lock_consent(*, shared: bool = False) -> None:
     Take it after a referral's row and before any study's lock.
     """
     take_lock(CONSENT_LOCK, 0, shared=shared)
+
+
+def held_files(holds: QuerySet[Hold]) -> QuerySet[ImageFile]:
+    return ImageFile.objects.filter(pk__in=HeldPicture.objects.filter(hold__in=holds).values("file"))
+
+
+def files_of(cases: CaseQuerySet) -> list[ImageFile]:
+    """Of every picture that they have, held or not."""
+    return list({*cases.files(), *held_files(Hold.objects.filter(image__in=cases))})
 
 
 class WithdrawnPictures:

@@ -13,7 +13,9 @@ from annotations.studies.erasure.registry import Erasure, deletes_files, discard
 from annotations.studies.models import (
     Assignment,
     Case,
+    ErasedPicture,
     Example,
+    HeldPicture,
     Hold,
     ImageAlias,
     Invitation,
@@ -21,18 +23,21 @@ from annotations.studies.models import (
     Member,
     NameKey,
     PendingDetails,
+    Picture,
     Reading,
     Reference,
+    Round,
     Study,
     Upload,
     WithdrawnName,
 )
-from annotations.studies.services import uploads
+from annotations.studies.services import pictures, uploads
 
 TYPED_IN_AUDIT = ("reason", "name", "instructions")
 
 holds_nothing(Invitation)  # about a colleague
-holds_nothing(NameKey, WithdrawnName)  # digests only
+holds_nothing(Round)  # about the study
+holds_nothing(NameKey, WithdrawnName, ErasedPicture)  # digests only
 holds_nothing(ImageFile, Upload)  # they go with their files
 discards(KeptOutcome)(forget_outcomes)
 
@@ -44,6 +49,11 @@ def delete_what_was_said(erasure: Erasure) -> None:
     Reference.objects.filter(image__in=erasure.image_ids).delete()
     others = Reading.objects.filter(assignment__member__study=erasure.study).exclude(flag="", comment="")
     erasure.mentions_among_raters.blank(others, "flag", "comment")
+
+
+@erases(Picture)
+def remove_pictures(erasure: Erasure) -> None:
+    pictures.delete_all(erasure.image_ids)
 
 
 @erases(ImageAlias)
@@ -61,7 +71,7 @@ def delete_waiting_rows(erasure: Erasure) -> None:
         waiting.filter(pk__in=[pk for pk, metadata in rows if metadata.get("patient") in erasure.patients]).delete()
 
 
-@erases(Hold)
+@erases(Hold, HeldPicture)
 def end_holds(erasure: Erasure) -> None:
     Hold.objects.filter(image__in=erasure.image_ids).delete()
     erasure.mentions.blank(erasure.study.holds.all(), "excluded_reason")

@@ -18,6 +18,7 @@ from annotations.studies.imports.plans import MOST_EXAMPLES, Match, Matches, Nam
 from annotations.studies.imports.purposes import Options, Purpose, purpose_of
 from annotations.studies.models import Import, Study
 from annotations.studies.models.imports import MAX_FILE_NAME_LENGTH
+from annotations.studies.selectors import picture_status
 from annotations.studies.services.revisions import locked, raise_revision
 from concordance.errors import InputError
 from concordance.plain import plain
@@ -157,8 +158,7 @@ def _describe(record: Import, table: Purpose, attempt: Attempt, file_name: str) 
 
 
 def _note_pictures(plan: Plan, table: Purpose, study: Study) -> None:
-    rows = study.images.filter(withdrawn_at=None).order_by("number").values_list("name", "file")
-    has_picture = {name: file is not None for name, file in rows}
+    has_picture = picture_status(study)
     missing = [name for name in table.images if not has_picture.get(name)]
     withdrawn, named = withdrawn_names(study, missing), set(table.images)
     plan.without_picture = Names.of([name for name in missing if name not in withdrawn])

@@ -104,7 +104,9 @@ class Labels(Purpose):
         """Takes the rows that already have a reading out of those to add, and notes those that differ."""
         self._corrections: dict[Slot, Correction] = {}
         self._rests_on: set[int] = set()
-        current = Reading.objects.filter(assignment__member__study=study, is_current=True)
+        current = Reading.objects.filter(
+            assignment__member__study=study, assignment__round=study.current_round_id, is_current=True
+        )
         slot_fields = ("assignment__member", "assignment__image", "assignment__occasion")
         stored = current.values_list(*slot_fields, "assignment", "imported", "source", "comment", *Packed._fields)
         combine = cache(self._combined)
@@ -209,7 +211,7 @@ class Labels(Purpose):
             for (rater, image, occasion), row in self._added.items()
         }
         _revise({each.assignment: each.after for each in self._corrections.values()}, record)
-        _add([member_ids[name] for name in self._raters], added, record)
+        _add(study.current_round_id, [member_ids[name] for name in self._raters], added, record)
         if len(added) >= BULK_ROWS:
             refresh_planner(Member, Case, Assignment, Reading)
         self._details.find(study)  # some of their images are new
@@ -269,16 +271,20 @@ def _revise(revised: dict[int, Row], record: Import) -> None:
         insert_rows(Reading, columns, rows, {"imported": True, "source": record})
 
 
-def _add(member_ids: list[int], added: dict[Slot, Row], record: Import) -> None:
+def _add(round_id: int, member_ids: list[int], added: dict[Slot, Row], record: Import) -> None:
     def assignment_ids() -> dict[Slot, int]:
-        rows = Assignment.objects.filter(member__in=member_ids).values_list("member", "image", "occasion", "pk")
+        rows = Assignment.objects.filter(member__in=member_ids, round=round_id).values_list(
+            "member", "image", "occasion", "pk"
+        )
         return {(member, image, occasion): pk for member, image, occasion, pk in rows}
 
     before = assignment_ids()
     for batch in batches((before[slot] for slot in added if slot in before), 2000):
         Assignment.objects.filter(pk__in=batch).update(stage=Stage.DONE)
     new_slots = sorted(slot for slot in added if slot not in before)
-    insert_rows(Assignment, ("member_id", "image_id", "occasion"), new_slots, {"stage": Stage.DONE})
+    insert_rows(
+        Assignment, ("member_id", "image_id", "occasion"), new_slots, {"round_id": round_id, "stage": Stage.DONE}
+    )
     ids = assignment_ids()
     readings = sorted((ids[slot], *packed, comment) for slot, (packed, comment) in added.items())
     insert_rows(Reading, ("assignment_id", *Packed._fields, "comment"), readings, {"imported": True, "source": record})

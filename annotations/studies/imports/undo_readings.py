@@ -9,6 +9,7 @@ from django.db.models import Exists, F, OuterRef
 from annotations.database import batches, delete_rows
 from annotations.studies import codewords
 from annotations.studies.models import Assignment, Import, Reading, Stage
+from annotations.studies.services.repeats import other_occasion
 from concordance.labels import UNANSWERED
 
 BATCH = 2000
@@ -63,7 +64,7 @@ class ReadingsUndo:
             delete_rows(assignments.filter(stage=Stage.DONE))
         if self.emptied:
             study = Assignment.objects.filter(member__study=self._record.study_id)
-            first = study.filter(member=OuterRef("member"), image=OuterRef("image"), occasion=0, stage=Stage.DONE)
+            first = other_occasion(0).filter(stage=Stage.DONE)
             delete_rows(study.filter(~Exists(first), stage=Stage.WAITING))
 
     def _revert(self, assignments: list[int]) -> None:

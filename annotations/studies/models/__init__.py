@@ -4,15 +4,25 @@ from annotations.studies.models.cases import (
     Example,
     ImageAlias,
     PendingDetails,
+    Picture,
+    PictureKind,
     PrivateFields,
     Reference,
     Upload,
 )
-from annotations.studies.models.erasure import Hold, LeftNames, NameKey, WithdrawnName, WithdrawnPicture
+from annotations.studies.models.erasure import (
+    ErasedPicture,
+    HeldPicture,
+    Hold,
+    LeftNames,
+    NameKey,
+    WithdrawnName,
+    WithdrawnPicture,
+)
 from annotations.studies.models.imports import DetailChange, Draft, Import
 from annotations.studies.models.outcomes import KeptOutcome
 from annotations.studies.models.readings import Assignment, Reading, Stage
-from annotations.studies.models.study import Invitation, Member, Mode, Role, Study
+from annotations.studies.models.study import Invitation, Member, Mode, Role, Round, Study
 
 __all__ = [
     "EVERYONE",
@@ -20,7 +30,9 @@ __all__ = [
     "Case",
     "DetailChange",
     "Draft",
+    "ErasedPicture",
     "Example",
+    "HeldPicture",
     "Hold",
     "ImageAlias",
     "Import",
@@ -31,10 +43,13 @@ __all__ = [
     "Mode",
     "NameKey",
     "PendingDetails",
+    "Picture",
+    "PictureKind",
     "PrivateFields",
     "Reading",
     "Reference",
     "Role",
+    "Round",
     "Stage",
     "Study",
     "Upload",

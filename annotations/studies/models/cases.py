@@ -1,9 +1,12 @@
-"""A study's images, and what is known about them apart from readings."""
+"""A study's cases, their pictures, and what is known about them apart from readings."""
+
+from collections.abc import Iterable
 
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from annotations.images.models import ImageFile
 from annotations.jobs.models import Job
@@ -25,16 +28,27 @@ class CaseQuerySet(models.QuerySet["Case"]):
         return self.present().filter(excluded_reason="", is_training=False)
 
     def readable(self, *, training: bool = False) -> "CaseQuerySet":
-        return self.filter(file__isnull=False, excluded_reason="", is_training=training)
+        return self.filter(picture_count__gt=0, excluded_reason="", is_training=training)
+
+    def showing(self, files: Iterable[ImageFile]) -> "CaseQuerySet":
+        """Those with one of these among their pictures."""
+        return self.filter(pk__in=Picture.objects.filter(file__in=files).values("case"))
+
+    def files(self) -> models.QuerySet[ImageFile]:
+        """Of all their pictures, but not those that are held."""
+        return ImageFile.objects.filter(pk__in=Picture.objects.filter(case__in=self).values("file"))
 
 
 class Case(models.Model):
-    """One that came from a label table may have no file yet. A withdrawn one is an empty row that releases point to."""
+    """What a rater reads. Tables, exports, routes and pages call it an image, and so do the fields that refer to it.
+
+    One that came from a label table may have no picture yet. A withdrawn one is an empty row that releases point to.
+    """
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="images", db_index=False)
     number = models.PositiveIntegerField(help_text="1, 2, 3... within the study.")
     name = models.CharField(max_length=MAX_NAME_LENGTH, help_text="The file's name, without its extension.")
-    file = models.ForeignKey(ImageFile, models.PROTECT, null=True, related_name="+")
+    picture_count = models.PositiveSmallIntegerField(default=0, help_text="Kept by `services.pictures`.")
     added_at = models.DateTimeField(default=timezone.now)
     source = source_field()
 
@@ -47,7 +61,6 @@ class Case(models.Model):
     is_training = models.BooleanField(default=False)
     excluded_reason = models.CharField(max_length=500, blank=True)
     withdrawn_at = models.DateTimeField(null=True)
-    withdrawn_sha256 = models.CharField(max_length=64, blank=True, db_index=True)  # to list the releases that held it
 
     wanted = models.PositiveIntegerField(default=EVERYONE, help_text="How many raters should read it.")
     taken = models.PositiveIntegerField(default=0, help_text="How many have read or reserved it.")
@@ -60,17 +73,61 @@ class Case(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["study", "number"], name="image_per_number"),
             models.UniqueConstraint(fields=["study", "name"], name="image_per_name"),
-            models.UniqueConstraint(fields=["study", "file"], name="image_per_picture"),
-            models.CheckConstraint(condition=Q(withdrawn_at=None) | Q(file=None), name="withdrawn_image_has_no_file"),
+            models.CheckConstraint(
+                condition=Q(withdrawn_at=None) | Q(picture_count=0), name="withdrawn_case_has_no_picture"
+            ),
         ]
         indexes = [
             models.Index(fields=["study", "taken", "number"], condition=Q(taken__lt=F("wanted")), name="image_by_need"),
             models.Index(fields=["study", "number"], condition=Q(is_training=True), name="training_images"),
             models.Index(fields=["study", "number"], condition=~Q(excluded_reason=""), name="excluded_images"),
+            models.Index(fields=["study", "number"], condition=Q(picture_count=0), name="cases_without_picture"),
         ]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_picture(self) -> bool:
+        return self.picture_count > 0
+
+    @property
+    def first_file(self) -> ImageFile | None:
+        """What stands for the case wherever one picture is shown."""
+        first = next(iter(self.pictures.all()), None)
+        return first.file if first else None
+
+
+class PictureKind(models.TextChoices):
+    DERMOSCOPIC = "dermoscopic", _("Dermoscopic")
+    CLOSE_UP = "close-up", _("Close-up")
+    OVERVIEW = "overview", _("Overview")
+
+
+class PlacedFile(models.Model):
+    """A file, and its place among the pictures of a case."""
+
+    file = models.ForeignKey(ImageFile, models.PROTECT, related_name="+")
+    position = models.PositiveSmallIntegerField(default=0, help_text="0, 1, 2... within the case.")
+    kind = models.CharField(max_length=12, choices=PictureKind, default=PictureKind.DERMOSCOPIC)
+
+    class Meta:
+        abstract = True
+        ordering = ["position"]
+
+
+class Picture(PlacedFile):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="pictures", db_index=False)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="pictures", db_index=False)
+
+    class Meta(PlacedFile.Meta):
+        constraints = [
+            models.UniqueConstraint(fields=["case", "position"], name="picture_per_position"),
+            models.UniqueConstraint(fields=["study", "file"], name="picture_per_file"),
+        ]
+
+    def __str__(self) -> str:
+        return f"picture {self.position} of case {self.case_id}"
 
 
 class ImageAlias(models.Model):

@@ -5,8 +5,7 @@ import secrets
 from django.db import models
 from django.utils import timezone
 
-from annotations.images.models import ImageFile
-from annotations.studies.models.cases import MAX_NAME_LENGTH, Case
+from annotations.studies.models.cases import MAX_NAME_LENGTH, Case, PlacedFile
 from annotations.studies.models.study import Study
 
 
@@ -19,6 +18,16 @@ class WithdrawnPicture(models.Model):
 
     sha256 = models.CharField(max_length=64, unique=True)
     fingerprint = models.BinaryField(null=True, help_text="None for a mere copy, so that likeness never spreads.")
+
+    def __str__(self) -> str:
+        return self.sha256
+
+
+class ErasedPicture(models.Model):
+    """What a withdrawn case showed, so that the clinic can list the releases that held a referral's photo."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="+")
+    sha256 = models.CharField(max_length=64, db_index=True)
 
     def __str__(self) -> str:
         return self.sha256
@@ -59,13 +68,12 @@ class LeftNames(models.Model):
 
 
 class Hold(models.Model):
-    """A picture taken out of an image or an example, until the manager erases or keeps it: it was withdrawn elsewhere.
+    """A case or an example that is set aside until the manager erases or keeps it: a picture was withdrawn elsewhere.
 
-    Meanwhile the image has no file and is excluded, and the example does not exist, so no reader of either can err.
+    Meanwhile the case has no pictures and is excluded, and the example does not exist, so no reader of either can err.
     """
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="holds")
-    file = models.ForeignKey(ImageFile, models.PROTECT, related_name="+")
     is_identical = models.BooleanField(help_text="Otherwise it is a resized, recompressed or converted copy.")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -76,3 +84,12 @@ class Hold(models.Model):
 
     def __str__(self) -> str:
         return f"hold {self.pk}"
+
+
+class HeldPicture(PlacedFile):
+    """An example's picture, or each of a case's."""
+
+    hold = models.ForeignKey(Hold, models.CASCADE, related_name="pictures")
+
+    def __str__(self) -> str:
+        return f"picture {self.position} of hold {self.hold_id}"

@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from annotations.studies.models.cases import Case
 from annotations.studies.models.sources import source_field
-from annotations.studies.models.study import Member
+from annotations.studies.models.study import Member, round_field
 
-READABLE = Q(image__file__isnull=False, image__excluded_reason="")  # of assignments
+READABLE = Q(image__picture_count__gt=0, image__excluded_reason="")  # of assignments
 LATE = Q(is_current=True, is_counted=False)  # of readings: it arrived after closing or unblinding
 
 
@@ -20,16 +20,21 @@ class Stage(models.TextChoices):
 
 
 class Assignment(models.Model):
+    """One rater's turn at one case, in one round. Its readings are the revisions of their answers."""
+
     member = models.ForeignKey(Member, models.PROTECT, related_name="assignments", db_index=False)
     image = models.ForeignKey(Case, models.PROTECT, related_name="assignments")
-    occasion = models.PositiveSmallIntegerField(default=0, help_text="0, or 1 and up for a repeat.")
+    round = round_field()
+    occasion = models.PositiveSmallIntegerField(default=0, help_text="0, or 1 and up for a repeat within the round.")
     stage = models.CharField(max_length=8, choices=Stage, default=Stage.RESERVED)
     stage_at = models.DateTimeField(
         default=timezone.now, help_text="When it was reserved, lapsed or first read. While waiting, when the gap began."
     )
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["member", "image", "occasion"], name="assignment_per_occasion")]
+        constraints = [
+            models.UniqueConstraint(fields=["member", "image", "occasion", "round"], name="assignment_per_slot")
+        ]
         indexes = [
             models.Index(fields=["member", "stage", "stage_at", "id"], name="assignment_by_stage"),
         ]

@@ -3,6 +3,7 @@
 import json
 import secrets
 from functools import lru_cache
+from typing import Any
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -36,6 +37,13 @@ def new_seed() -> int:
     return secrets.randbelow(2**31)
 
 
+def round_field(**options: Any) -> Any:
+    """A round goes only with its study. A constraint would have every rater lock its row, and slow a large import."""
+    return models.ForeignKey(
+        "studies.Round", models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+", **options
+    )
+
+
 def _between(low: float, high: float) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
 
@@ -54,6 +62,7 @@ class Study(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
     unblinded_at = models.DateTimeField(null=True)
+    current_round = round_field(help_text="In which images are handed out and tables imported.")
     revision = models.PositiveBigIntegerField(default=0, help_text="Raised by every change to an input of the results.")
 
     method = models.CharField(_("ground truth"), max_length=20, choices=Method, default=Method.AUTO)
@@ -93,6 +102,19 @@ class Study(models.Model):
     def subject(self) -> str:
         """Its name in the audit trail and on jobs."""
         return f"study:{self.slug}"
+
+
+class Round(models.Model):
+    """One pass over a study's cases. Blind repeats lie within it."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rounds", db_index=False)
+    number = models.PositiveSmallIntegerField(help_text="1, 2, 3... within the study.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="round_per_number")]
+
+    def __str__(self) -> str:
+        return f"round {self.number}"
 
 
 class Member(models.Model):

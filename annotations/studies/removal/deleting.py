@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -18,10 +19,10 @@ from annotations.jobs import services as jobs
 from annotations.jobs.models import OPEN_STATES, Job
 from annotations.studies.erasure import erasing, names
 from annotations.studies.erasure.mentions import ERASED
-from annotations.studies.erasure.pictures import lock_consent
+from annotations.studies.erasure.pictures import held_files, lock_consent
 from annotations.studies.erasure.rules import TYPED_IN_AUDIT
 from annotations.studies.imports.erasure import forget_names
-from annotations.studies.models import Assignment, Case, Member, Reading, Reference, Stage, Study, Upload
+from annotations.studies.models import Assignment, Case, HeldPicture, Member, Reading, Reference, Stage, Study, Upload
 from annotations.studies.removal import registry, removing
 from annotations.studies.services import counts
 from annotations.studies.services.revisions import changing, locked
@@ -103,7 +104,7 @@ def delete_study(*, study: Study, actor: User | None, even_if_reserved: bool = F
         for rule in registry.study_rules:
             rule(fresh)
         files = _files_of(fresh)
-        if held := list(fresh.holds.values_list("file__sha256", flat=True)):
+        if held := list(held_files(fresh.holds.all()).values_list("sha256", flat=True)):
             erasing.request_file_erasure(held)
         names.leave_to_successor(fresh)
         _set_audit_trail_aside(fresh, actor)
@@ -122,10 +123,9 @@ def delete_study(*, study: Study, actor: User | None, even_if_reserved: bool = F
 
 
 def _files_of(study: Study) -> list[ImageFile]:
-    users = (study.images.values("file"), study.examples.values("file"), study.holds.values("file"))
-    return list(
-        ImageFile.objects.filter(Q(pk__in=users[0]) | Q(pk__in=users[1]) | Q(pk__in=users[2])).defer("fingerprint")
-    )
+    held = HeldPicture.objects.filter(hold__study=study)
+    used = [Q(pk__in=rows.values("file")) for rows in (study.pictures, study.examples, held)]
+    return list(ImageFile.objects.filter(reduce(or_, used)).defer("fingerprint"))
 
 
 def _set_audit_trail_aside(study: Study, actor: User | None) -> None:

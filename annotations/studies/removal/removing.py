@@ -5,7 +5,6 @@ from collections.abc import Collection
 from django.utils.translation import gettext as _
 
 from annotations.database import batches
-from annotations.images.models import ImageFile
 from annotations.images.services import purge_unused
 from annotations.jobs.models import Job
 from annotations.studies.erasure.mentions import blank_file_names
@@ -31,7 +30,7 @@ def remove_images(study: Study, image_ids: Collection[int]) -> None:
     """They must have no readings and no `obstacles`. The caller then recounts, and raises the revision."""
     for batch in batches(image_ids, BATCH):
         images = Case.objects.filter(study=study, pk__in=batch)
-        files = list(ImageFile.objects.filter(pk__in=images.values("file")))
+        files = list(images.files())
         for rule in registry.image_rules:
             rule(study, batch)
         Assignment.objects.filter(image__in=batch).delete()

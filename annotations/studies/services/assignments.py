@@ -29,7 +29,9 @@ _held = Compiled(lambda member: _held_by(member).order_by("stage_at", "pk"))
 _held_images = Compiled(
     lambda member: Case.objects.filter(pk__in=_held_by(member).values("image")).only("is_training", "repeat_draw")
 )
-_first_of = Compiled(lambda member, image: Assignment.objects.filter(member=member, image=image, occasion=0))
+_first_of = Compiled(
+    lambda member, image, round_id: Assignment.objects.filter(member=member, image=image, occasion=0, round=round_id)
+)
 
 
 @dataclass(frozen=True)
@@ -83,22 +85,24 @@ def _reserve_one(
 ) -> Assignment | None:
     rng = random.Random(f"{study.seed}:{member.pk}:{member.done + len(held)}")
     if study.training_count and (training := picking.unread_training(study, member).order_by("number").first()):
-        return _reserve(member, training)
+        return _reserve(study, member, training)
     repeat = repeats.due(study, member)
     unread = study.readable_count - member.first_count - sum(map(_is_first_reading, held))
     prefers_new = unread > 0 and (repeat is None or rng.random() >= REPEAT_CHANCE)
     if prefers_new and (image := picking.pick_image(study, member, shares, rng)):
-        return _reserve(member, image)
+        return _reserve(study, member, image)
     if repeat is not None:
         # A new row, because an id from weeks ago would mark it as a repeat.
         repeat.delete()
-        return Assignment.objects.create(member=member, image=rows.image(repeat.image_id)[0], occasion=repeat.occasion)
+        image = rows.image(repeat.image_id)[0]
+        return Assignment.objects.create(member=member, image=image, round_id=repeat.round_id, occasion=repeat.occasion)
     return None
 
 
-def _reserve(member: Member, image: Case) -> Assignment:
+def _reserve(study: Study, member: Member, image: Case) -> Assignment:
     increment(Case, image.pk, "taken")
-    assignment = _first_of.first(member.pk, image.pk) or Assignment(member=member)  # theirs may have lapsed
+    lapsed = _first_of.first(member.pk, image.pk, study.current_round_id)
+    assignment = lapsed or Assignment(member=member, round_id=study.current_round_id)
     assignment.image = image
     assignment.stage, assignment.stage_at = Stage.RESERVED, timezone.now()
     assignment.save()

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 from django.db.models import F, Q
 from django.utils.translation import gettext as _
@@ -13,7 +13,7 @@ from annotations.images.models import ImageFile
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.models import Case, ImageAlias, Member, Stage, Study
 from annotations.studies.removal import removing
-from annotations.studies.services import aliases, details, waiting
+from annotations.studies.services import aliases, details, pictures, waiting
 from annotations.studies.services.placing import FileName, Placing
 from annotations.studies.services.revisions import raise_revision
 from annotations.studies.services.studies import readings_wanted
@@ -75,9 +75,10 @@ class Attaching:
     ) -> None:
         self.study, self.placing, self.report = study, placing, report
         keys = {key for name in names for key in (name.key, name.path, self._awaiting_name(name))}
-        found = list(study.images.filter(Q(name__in=keys) | Q(file__in=[file.pk for file in files])))
-        self.by_name = {image.name: image for image in found}
-        self.by_file = {image.file_id: image for image in found if image.file_id}
+        shown_by = dict(study.pictures.filter(file__in=files).values_list("file", "case"))
+        found = study.images.filter(Q(name__in=keys) | Q(pk__in=shown_by.values())).in_bulk()
+        self.by_name = {image.name: image for image in found.values()}
+        self.by_file = {file_id: found[case_id] for file_id, case_id in shown_by.items()}
         self.aliases = {alias.name: alias for alias in ImageAlias.objects.filter(study=study, name__in=keys)}
         self.barred = withdrawn_names(study, keys)
         self.held = set(study.holds.values_list("image", flat=True))
@@ -88,7 +89,7 @@ class Attaching:
 
     def _placeholder(self, name: FileName) -> Case | None:
         image = self.by_name.get(self._awaiting_name(name))
-        return image if image and image.file_id is None and image.pk not in self.held else None
+        return image if image and not image.has_picture and image.pk not in self.held else None
 
     def _is_free(self, key: str) -> bool:
         return key not in self.by_name and key not in self.aliases and key not in self.barred
@@ -127,21 +128,20 @@ class Attaching:
                 self.report.unmatched.append(unmatched)
         for key, value in metadata.items():
             setattr(image, key, value)
-        self._give_picture(image, file.pk)
+        was_placeholder = image.pk is not None
+        pictures.append(image, file)
+        self.by_name[image.name] = self.by_file[file.pk] = image
+        self._count_as_readable(image, was_placeholder=was_placeholder)
         self._alias(image, [name.path], is_copy=False)
         self.report.added += 1
 
-    def _give_picture(self, image: Case, file_id: int) -> None:
-        had_no_file = image.pk is not None
-        image.file_id = file_id
-        image.save()
-        self.by_name[image.name] = self.by_file[file_id] = image
+    def _count_as_readable(self, image: Case, *, was_placeholder: bool) -> None:
         self.changed.add(image.name)
         if image.excluded_reason:
             return
         self.study.training_count += image.is_training
         self.study.readable_count += not image.is_training
-        if had_no_file and not image.is_training:
+        if was_placeholder and not image.is_training:
             readers = image.assignments.filter(occasion=0, stage=Stage.DONE).values("member")
             Member.objects.filter(pk__in=readers).update(
                 first_count=F("first_count") + 1, other_count=F("other_count") - 1
@@ -170,9 +170,10 @@ class Attaching:
         return not original.assignments.exists() and not removing.obstacles(self.study, [original.pk])
 
     def _give_way(self, original: Case, placeholder: Case) -> None:
-        """The image that has the readings takes the unread one's picture, names and details, and that one goes."""
-        Case.objects.filter(pk=original.pk).update(file=None)
-        self._give_picture(placeholder, cast(int, original.file_id))
+        """The image that has the readings takes the unread one's pictures, names and details, and that one goes."""
+        pictures.hand_over(original, placeholder)
+        self.by_file |= {file_id: placeholder for file_id, image in self.by_file.items() if image == original}
+        self._count_as_readable(placeholder, was_placeholder=True)
         original.aliases.update(image=placeholder)
         details.return_to_waiting(self.study, [original.pk])
         removing.remove_images(self.study, [original.pk])

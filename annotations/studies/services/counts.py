@@ -19,7 +19,7 @@ def count_images(study: Study) -> None:
 
 
 def count_readings(study: Study) -> None:
-    first = Q(occasion=0, image__file__isnull=False, image__is_training=False)
+    first = Q(occasion=0, image__picture_count__gt=0, image__is_training=False)
     done = Assignment.objects.filter(member__study=study, stage=Stage.DONE, image__excluded_reason="")
     rows = done.values_list("member").annotate(
         all=Count("pk"),

@@ -112,7 +112,7 @@ def _store_for(study: Study, data: bytes, withdrawn: WithdrawnPictures) -> tuple
     clean = clean_image(data)
     if clean.is_recognisable:
         raise InputError(str(IS_RECOGNISABLE))
-    was_kept = study.images.filter(file__sha256=clean.sha256).exists
+    was_kept = study.pictures.filter(file__sha256=clean.sha256).exists
     if withdrawn.include(clean.sha256, clean.fingerprint) and not was_kept():
         raise InputError(str(WAS_WITHDRAWN))
     return store_clean(clean)
@@ -213,7 +213,7 @@ def set_training(*, image: Case, training: bool, actor: User) -> None:
         _require_in_use(image)
         if image.assignments.filter(stage=Stage.DONE).exists():
             raise Conflict(_("This image has been read, so it cannot move into or out of the training set."))
-        if not training and study.examples.filter(file=image.file).exists():
+        if not training and study.examples.filter(file__in=image.pictures.values("file")).exists():
             raise Conflict(str(IS_AN_EXAMPLE))
         image.is_training = training
         image.save(update_fields=["is_training"])
@@ -244,7 +244,7 @@ def add_example(*, study: Study, question: str, data: bytes, caption: str = "", 
     with transaction.atomic():
         lock_consent(shared=True)
         refusal = _refusals([file]).get(file.pk)
-        if Case.objects.filter(study=study, file=file, is_training=False).exists():
+        if study.pictures.filter(file=file, case__is_training=False).exists():
             refusal = _("That picture is one of the study's images. As an example it would give away an answer.")
         if not refusal:
             audit(actor, "example.added", study.subject, question=question)

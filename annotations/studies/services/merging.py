@@ -21,7 +21,7 @@ from concordance.tables.names import listed, natural_key
 
 BATCH = 500
 
-Slot = tuple[int, int]  # image id, occasion
+Slot = tuple[int, int, int]  # image id, round id, occasion
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Merge:
         return len(self.equal) + len(self.combined)
 
     def differing_images(self) -> list[str]:
-        ids = batches({image for image, _ in self.differing}, BATCH)
+        ids = batches({image for image, *_ in self.differing}, BATCH)
         names = (Case.objects.filter(pk__in=batch).values_list("name", flat=True) for batch in ids)
         return sorted((name for batch in names for name in batch), key=natural_key)
 
@@ -46,10 +46,17 @@ class Merge:
 def _standing(member: Member) -> dict[Slot, tuple[codewords.Packed, str, bool]]:
     """Answers, flag and whether imported: of the revision that counts, or else of the current one."""
     readings = Reading.objects.filter(assignment__member=member).exclude(is_current=False, is_counted=False)
-    fields = ("assignment__image", "assignment__occasion", "flag", "imported", *codewords.Packed._fields)
+    fields = (
+        "assignment__image",
+        "assignment__round",
+        "assignment__occasion",
+        "flag",
+        "imported",
+        *codewords.Packed._fields,
+    )
     return {
-        (image, occasion): (codewords.Packed(*packed), flag, imported)
-        for image, occasion, flag, imported, *packed in readings.order_by("is_counted").values_list(*fields)
+        (image, round_id, occasion): (codewords.Packed(*packed), flag, imported)
+        for image, round_id, occasion, flag, imported, *packed in readings.order_by("is_counted").values_list(*fields)
     }
 
 
@@ -142,26 +149,26 @@ def _remember(study: Study, duplicate: Member, into: Member) -> None:
 
 
 def _assignments(member: Member) -> dict[Slot, Assignment]:
-    return {(assignment.image_id, assignment.occasion): assignment for assignment in member.assignments.all()}
+    return {(each.image_id, each.round_id, each.occasion): each for each in member.assignments.all()}
 
 
 def _move_readings(duplicate: Member, into: Member, merge: Merge) -> None:
     theirs, own = _assignments(duplicate), _assignments(into)
-    last_read: dict[int, int] = defaultdict(int)
-    for assignment in (*theirs.values(), *own.values()):
+    last_read: dict[tuple[int, int], int] = defaultdict(int)
+    for (image, round_id, occasion), assignment in (*theirs.items(), *own.items()):
         if assignment.stage == Stage.DONE:
-            last_read[assignment.image_id] = max(last_read[assignment.image_id], assignment.occasion)
+            last_read[image, round_id] = max(last_read[image, round_id], occasion)
     goes_to = {slot: slot for slot in (*merge.moved, *merge.equal, *merge.combined)}
-    for image, occasion in merge.differing:
-        last_read[image] += 1
-        goes_to[image, occasion] = (image, last_read[image])
+    for image, round_id, occasion in merge.differing:
+        last_read[image, round_id] += 1
+        goes_to[image, round_id, occasion] = (image, round_id, last_read[image, round_id])
 
     handed_over, joining = [], {}
     for slot, target in goes_to.items():
         if target in own:  # which keeps its id, since a reading of it may be on its way
             joining[theirs[slot].pk] = own[target]
         else:
-            theirs[slot].member, theirs[slot].occasion = into, target[1]
+            theirs[slot].member, theirs[slot].occasion = into, target[-1]
             handed_over.append(theirs[slot])
     _save(Assignment, handed_over, "member", "occasion")
     combined = {theirs[slot].pk: packed for slot, packed in merge.combined.items()}

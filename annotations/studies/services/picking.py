@@ -47,40 +47,51 @@ def _count(assignments: QuerySet[Assignment], of: str) -> Coalesce:
     return Coalesce(Subquery(assignments.values(of).annotate(n=Count("pk")).values("n")), 0)
 
 
-def _not_yet_given(images: CaseQuerySet, member: int) -> CaseQuerySet:
-    given = Assignment.objects.filter(member=member, image=OuterRef("pk"), occasion=0).exclude(stage=Stage.LAPSED)
-    return images.filter(~Exists(given))
+def _not_yet_given(images: CaseQuerySet, round_id: int, member: int) -> CaseQuerySet:
+    theirs = Assignment.objects.filter(member=member, image=OuterRef("pk"), occasion=0, round=round_id)
+    return images.filter(~Exists(theirs.exclude(stage=Stage.LAPSED)))
 
 
 def unread_training(study: Study, member: Member) -> CaseQuerySet:
-    return _not_yet_given(Case.objects.filter(study=study).readable(training=True), member.pk)
+    return _not_yet_given(Case.objects.filter(study=study).readable(training=True), study.current_round_id, member.pk)
 
 
-def _eligible(study: int, member: int) -> CaseQuerySet:
-    """Images that still want a reading, and that this rater has not had."""
+def _eligible(study: int, round_id: int, member: int) -> CaseQuerySet:
+    """Images that still want a reading, and that this rater has not had in this round."""
     wanting = Case.objects.filter(study=study, taken__lt=F("wanted")).readable()
-    return _not_yet_given(wanting, member).only("number", "taken", "is_training", "repeat_draw")
+    return _not_yet_given(wanting, round_id, member).only("number", "taken", "is_training", "repeat_draw")
 
 
-_least_read = Compiled(lambda study, member: _eligible(study, member).order_by("taken", "number")[:1])
+def _reader(study: Study, member: Member) -> tuple[int, int, int]:
+    """The arguments of `_eligible`, with which each query below begins."""
+    return study.pk, study.current_round_id, member.pk
+
+
+_least_read = Compiled(
+    lambda study, round_id, member: _eligible(study, round_id, member).order_by("taken", "number")[:1]
+)
 _lapsed = Compiled(
     lambda member: Assignment.objects.filter(member=member, stage=Stage.LAPSED).order_by("-stage_at")[:PROBES]
 )
-_with_id = Compiled(lambda study, member, pk: _eligible(study, member).filter(pk=pk))
-_numbered = Compiled(lambda study, member, *numbers: _eligible(study, member).filter(number__in=numbers))
+_with_id = Compiled(lambda study, round_id, member, pk: _eligible(study, round_id, member).filter(pk=pk))
+_numbered = Compiled(
+    lambda study, round_id, member, *numbers: _eligible(study, round_id, member).filter(number__in=numbers)
+)
 _from_number = Compiled(
-    lambda study, member, start: _eligible(study, member).filter(number__gte=start).order_by("number")[:WINDOW]
+    lambda study, round_id, member, start: (
+        _eligible(study, round_id, member).filter(number__gte=start).order_by("number")[:WINDOW]
+    )
 )
 _equally_read_from_number = Compiled(
-    lambda study, member, taken, start: (
-        _eligible(study, member).filter(taken=taken, number__gte=start).order_by("number")[:WINDOW]
+    lambda study, round_id, member, taken, start: (
+        _eligible(study, round_id, member).filter(taken=taken, number__gte=start).order_by("number")[:WINDOW]
     )
 )
 
 
 def is_wanted(study: Study, member: Member) -> bool:
     """Whether any image that they have not had still wants a reading."""
-    return _least_read.first(study.pk, member.pk) is not None
+    return _least_read.first(*_reader(study, member)) is not None
 
 
 def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.Random) -> Case | None:
@@ -90,18 +101,18 @@ def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.
     # A repeat never lapses. Were no other image to outlast a break, the one that did would be known for a repeat.
     if study.repeat_percent and study.mode != Mode.EVERYONE:
         for lapsed in _lapsed(member.pk):
-            if again := _with_id.first(study.pk, member.pk, lapsed.image_id):
+            if again := _with_id.first(*_reader(study, member), lapsed.image_id):
                 return again
     probes = [rng.randint(1, study.last_number) for _ in range(PROBES)]
-    hits = {image.number: image for image in _numbered(study.pk, member.pk, *probes)}
-    starting_at = partial(_from_number, study.pk, member.pk)
+    hits = {image.number: image for image in _numbered(*_reader(study, member), *probes)}
+    starting_at = partial(_from_number, *_reader(study, member))
     if study.mode == Mode.FIXED:
         # Least-read first: otherwise quick raters finish some images and leave others that one slow rater cannot.
-        least = _least_read.first(study.pk, member.pk)
+        least = _least_read.first(*_reader(study, member))
         if least is None:
             return None
         hits = {number: image for number, image in hits.items() if image.taken == least.taken}
-        starting_at = partial(_equally_read_from_number, study.pk, member.pk, least.taken)
+        starting_at = partial(_equally_read_from_number, *_reader(study, member), least.taken)
     if hits:
         return next(hits[number] for number in probes if number in hits)
     window = starting_at(probes[0])
@@ -112,7 +123,7 @@ def pick_image(study: Study, member: Member, shares: Shares | None, rng: random.
 
 def _pick_past_share(study: Study, member: Member, shares: Shares, rng: random.Random) -> Case | None:
     """A rater past their share still gets the images that those behind cannot complete between them."""
-    images = _eligible(study.pk, member.pk)
+    images = _eligible(*_reader(study, member))
     if len(shares.behind - shares.have_flagged) >= study.readings_per_image:
         return None  # they can complete any image
     if len(shares.behind) >= study.readings_per_image:  # any but those that they flagged

@@ -26,17 +26,22 @@ def expected(study: Study, first_readings: int) -> int:
     return round(first_readings * study.repeat_percent / 100)
 
 
-def _repeat_of(first: Assignment) -> Assignment:
+def _beside(read: Assignment, occasion: int, **state: object) -> Assignment:
+    """Another occasion of the same rater, case and round."""
     return Assignment(
-        member_id=first.member_id, image_id=first.image_id, occasion=1, stage=Stage.WAITING, stage_at=first.stage_at
+        member_id=read.member_id, image_id=read.image_id, round_id=read.round_id, occasion=occasion, **state
     )
+
+
+def _repeat_of(first: Assignment) -> Assignment:
+    return _beside(first, 1, stage=Stage.WAITING, stage_at=first.stage_at)
 
 
 def plan_after(study: Study, read: Assignment, *, flagged: bool) -> None:
     """Call when an assignment is first read, and when its flag comes or goes. A flagged image does not come back."""
     if not study.repeat_percent:
         return
-    planned = Assignment.objects.filter(member=read.member_id, image=read.image_id, occasion=1)
+    planned = Assignment.objects.filter(member=read.member_id, image=read.image_id, round=read.round_id, occasion=1)
     comes_back = read.occasion == 0 and not read.image.is_training and read.image.repeat_draw < study.repeat_percent
     if comes_back and flagged:
         planned.filter(stage=Stage.WAITING).delete()
@@ -44,16 +49,24 @@ def plan_after(study: Study, read: Assignment, *, flagged: bool) -> None:
         _repeat_of(read).save()
     else:
         # Use up an id all the same. Otherwise a gap in the rater's ids would follow just the images that come back.
-        Assignment.objects.create(member_id=read.member_id, image_id=read.image_id, occasion=SPARE_OCCASION).delete()
+        spare = _beside(read, SPARE_OCCASION)
+        spare.save()
+        spare.delete()
+
+
+def other_occasion(occasion: int) -> QuerySet[Assignment]:
+    """For a subquery: the assignment of the outer one's rater, case and round."""
+    return Assignment.objects.filter(
+        member=OuterRef("member"), image=OuterRef("image"), round=OuterRef("round"), occasion=occasion
+    )
 
 
 def plan_all(study: Study) -> None:
     """Bring the repeats that nobody has seen yet into line with the study's share."""
     assignments = Assignment.objects.filter(member__study=study)
     assignments.filter(stage=Stage.WAITING, image__repeat_draw__gte=study.repeat_percent).delete()
-    repeated = Assignment.objects.filter(member=OuterRef("member"), image=OuterRef("image"), occasion=1)
     firsts = assignments.filter(
-        ~Exists(repeated),
+        ~Exists(other_occasion(1)),
         occasion=0,
         readings__is_current=True,
         readings__flag="",

@@ -57,7 +57,10 @@ def create_study(*, slug: str, title: str, protocol: Protocol, actor: User, **se
     _validate(study)
     try:
         with transaction.atomic():
+            study.current_round_id = 0  # the study and its round each need the id of the other
             study.save()
+            study.current_round = study.rounds.create(number=1)
+            study.save(update_fields=["current_round"])
             names.inherit(study)
             Member.objects.create(study=study, user=actor, name=actor.username, is_manager=True, years=actor.years)
             raise_revision(study)
@@ -78,7 +81,7 @@ def _validate(study: Study) -> None:
     if study.steering_question:
         study.protocol.question(study.steering_question)
     try:
-        study.clean_fields(exclude=["closed_at", "unblinded_at"])
+        study.clean_fields(exclude=["closed_at", "unblinded_at", "current_round"])
     except ValidationError as error:
         raise InputError(" ".join(f"{name}: {texts[0]}" for name, texts in error.message_dict.items())) from error
 

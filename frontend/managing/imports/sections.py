@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from annotations.studies.imports import Preview
 from annotations.studies.models import Study
 from annotations.studies.models.cases import METADATA_FIELDS
+from annotations.studies.selectors import picture_status
 from concordance.tables import image_key
 from concordance.tables.decoding import encoding_title
 from concordance.tables.mapping import (
@@ -231,8 +232,7 @@ class Sections:
 
     @cached_property
     def _has_picture(self) -> dict[str, bool]:
-        rows = self._study.images.filter(withdrawn_at=None).order_by("number").values_list("name", "file")
-        return {name: file is not None for name, file in rows}
+        return picture_status(self._study)
 
     @cached_property
     def images(self) -> Rows:

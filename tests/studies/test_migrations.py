@@ -1,10 +1,15 @@
-"""Readings stored by 0.1.0 get their blindness, their seconds and their counters."""
+"""What the migrations make of rows that were stored before them."""
 
 from datetime import timedelta
+from functools import partial
 
+import pytest
 from django.db import connection
+from django.db.migrations.exceptions import IrreversibleError
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
+
+from annotations.studies.models import Assignment, ErasedPicture, Study
 
 BEFORE, AFTER = ("studies", "0004_auto_by_default"), ("studies", "0006_fill_flags_blindness_and_seconds")
 
@@ -39,6 +44,48 @@ def store_old_readings(apps):
     create("Assignment", member=late, image=image, occasion=1, stage="reserved")
     read("flagger", {"flag": "Blurred"})
     read("table", {"imported": True})
+
+
+def store_old_images(apps):
+    def create(model, **values):
+        return apps.get_model("studies", model).objects.create(**values)
+
+    files = [
+        apps.get_model("images", "ImageFile").objects.create(sha256=n * 64, width=1, height=1, size=1) for n in "ab"
+    ]
+    for slug in ("first", "second"):
+        study = create("Study", slug=slug)
+        image = partial(create, "Case", study=study, everyone_draw=0, repeat_draw=0)
+        shown = image(number=1, name="shown", file=files[0])
+        create("Hold", study=study, image=image(number=2, name="held"), file=files[1], is_identical=True)
+        image(number=3, name="erased", withdrawn_at=timezone.now(), withdrawn_sha256="c" * 64)
+        image(number=4, name="awaited")
+        member = create("Member", study=study, name="ana")
+        create("Assignment", member=member, image=shown)
+    deleted = create("Assignment", member=member, image=shown, occasion=1)
+    highest_id = deleted.pk
+    deleted.delete()
+    return highest_id
+
+
+def test_each_image_becomes_a_case_of_one_picture_in_one_round(transactional_db):
+    try:
+        highest_id = store_old_images(migrate(("studies", "0013_rename_image_to_case")))
+    finally:
+        migrate()
+    for study in Study.objects.all():
+        assert list(study.images.order_by("number").values_list("picture_count", flat=True)) == [1, 0, 0, 0]
+        placed = study.pictures.values_list("case__name", "file__sha256", "position", "kind")
+        assert list(placed) == [("shown", "a" * 64, 0, "dermoscopic")]
+        assert study.holds.get().pictures.get().file.sha256 == "b" * 64
+        assert ErasedPicture.objects.get(case__study=study, case__name="erased").sha256 == "c" * 64
+        first = Assignment.objects.get(member__study=study)
+        assert first.round == study.current_round == study.rounds.get(number=1)
+    assert (
+        Assignment.objects.create(member=first.member, image=first.image, round=first.round, occasion=1).pk > highest_id
+    )
+    with pytest.raises(IrreversibleError):
+        migrate(("studies", "0013_rename_image_to_case"))
 
 
 def test_old_readings_are_brought_up_to_date(transactional_db):
