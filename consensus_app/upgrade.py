@@ -15,7 +15,7 @@ from annotations.jobs.models import OPEN_STATES, Job
 from annotations.jobs.runner import run_job
 from annotations.referrals.services import research
 from annotations.schema import applied_migrations, known_migrations, pending_migrations
-from annotations.studies.erasure import earlier, erasing
+from annotations.studies.erasure import erasing, unfinished_withdrawals
 from annotations.studies.near_duplicates import FINGERPRINTS_JOB
 from concordance.errors import InputError
 
@@ -38,7 +38,7 @@ def migrate() -> list[str]:
 
 def upgrade_data() -> None:
     """What a migration cannot do, since it takes today's rules and the file store. Safe to repeat."""
-    if research.finish_earlier_withdrawals() + earlier.finish_withdrawals():
+    if research.finish_earlier_withdrawals() + unfinished_withdrawals.finish_withdrawals():
         for kind in (erasing.FILES_JOB, erasing.COMPACT_JOB):  # now, and if that fails, by a worker
             for pk in list(Job.objects.filter(kind=kind, state__in=OPEN_STATES).values_list("pk", flat=True)):
                 run_job(pk)

@@ -15,8 +15,8 @@ from annotations.database import consistent_read
 from annotations.images.models import ImageFile
 from annotations.releases.models import Release
 from annotations.releases.selectors import released_truth
-from annotations.studies.groups import groups_of
 from annotations.studies.models import Case, Picture, PictureKind, Study
+from annotations.studies.split_groups import groups_of
 from concordance.errors import InputError
 from concordance.labels import LabelSet, rater_label_set
 from concordance.learning.experiment import Dataset

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from annotations.consensus import final, selectors
 from annotations.consensus.models import Decision, Result
 from annotations.studies import codewords
-from annotations.studies.counted import VOTES
+from annotations.studies.counted_readings import VOTES
 from annotations.studies.models import Case, Reading
 from annotations.studies.selectors import Access
 from concordance.labels import UNANSWERED

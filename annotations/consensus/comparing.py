@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from annotations.consensus.scan_cache import scanned
 from annotations.consensus.selectors import parts_of
 from annotations.consensus.sources import Sources
-from annotations.studies.groups import groups_of
+from annotations.studies.split_groups import groups_of
 from concordance.agreement.comparison import compare
 from concordance.errors import InputError
 from concordance.labels import LabelSet

@@ -18,7 +18,7 @@ from annotations.consensus.parts import decode_part, part_index
 from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies import codewords
-from annotations.studies.counted import ANALYSED, IN_STATISTICS
+from annotations.studies.counted_readings import ANALYSED, IN_STATISTICS
 from annotations.studies.models import Case, Reading, Study
 from concordance.labels import codeword
 from concordance.protocol import Protocol

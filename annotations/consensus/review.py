@@ -8,7 +8,7 @@ from django.db.models import F
 from annotations.consensus.final import Truth, standing_decisions
 from annotations.database import batches
 from annotations.studies import codewords
-from annotations.studies.counted import VOTES
+from annotations.studies.counted_readings import VOTES
 from annotations.studies.models import Reading, Study
 from annotations.studies.snapshot import Snapshot
 from concordance.intervals import Floats

@@ -1,11 +1,11 @@
 from annotations.consensus import predictions, services
 from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
-from annotations.studies.imports import direct
+from annotations.studies.imports import direct_import
 from annotations.studies.services.revisions import RECOMPUTE_JOB
 
 chore(every=10)(services.request_missing_results)
-direct.register(predictions.Predictions)
+direct_import.register(predictions.Predictions)
 
 
 @job_kind(RECOMPUTE_JOB, queue="live", seconds=600, attempts=6, backoff=0.5)

@@ -8,7 +8,7 @@ import numpy as np
 
 from annotations.referrals.diagnoses import meaning
 from annotations.referrals.models import Opinion
-from annotations.referrals.wording import is_rediagnosed, present_diagnosis, present_outcome
+from annotations.referrals.opinion_text import current_diagnosis, current_outcome, is_rediagnosed
 from annotations.studies.codewords import parse_answers
 from concordance.labels import Labels
 from concordance.protocol.bcc import BCC_PROTOCOL
@@ -38,11 +38,11 @@ class QuestionAgreement:
 def diagnoses_differ(opinions: Sequence[Opinion]) -> bool:
     """In words, or in the answer to whether it is BCC. A diagnosis by addendum replaces that answer too."""
     answers = {opinion.answers[BCC_PROTOCOL.diagnosis] for opinion in opinions if not is_rediagnosed(opinion)}
-    return len(answers) > 1 or len({meaning(present_diagnosis(opinion)) for opinion in opinions}) > 1
+    return len(answers) > 1 or len({meaning(current_diagnosis(opinion)) for opinion in opinions}) > 1
 
 
 def outcomes_differ(opinions: Sequence[Opinion]) -> bool:
-    return len({present_outcome(opinion) for opinion in opinions}) > 1
+    return len({current_outcome(opinion) for opinion in opinions}) > 1
 
 
 def disputed(opinions: Sequence[Opinion]) -> bool:

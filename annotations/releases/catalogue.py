@@ -5,9 +5,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from annotations.images.models import picture_path
-from annotations.studies.groups import groups_of
 from annotations.studies.models import Case, Study
 from annotations.studies.near_duplicates import near_duplicate_groups
+from annotations.studies.split_groups import groups_of
 from concordance.body_regions import coarse_site
 from concordance.learning.splits import distinct_lesions
 

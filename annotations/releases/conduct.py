@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Sub
 from annotations.accounts.models import AuditEvent
 from annotations.consensus.final import standing_decisions
 from annotations.releases.typed_text import exclusion_reasons, mark_of
-from annotations.studies.counted import UNFLAGGED
+from annotations.studies.counted_readings import UNFLAGGED
 from annotations.studies.erasure.holds import HELD_REASON
 from annotations.studies.models import Assignment, Case, Member, Mode, Reading, Stage, Study
 from annotations.studies.services.studies import SETTINGS

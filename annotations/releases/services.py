@@ -30,10 +30,10 @@ from annotations.releases.models import Contents, Release
 from annotations.releases.splitting import splits_of
 from annotations.releases.typed_text import TypedText
 from annotations.studies.erasure.holds import withdrawn_or_held
-from annotations.studies.groups import groups_of
 from annotations.studies.models import Case, Study
 from annotations.studies.near_duplicates import complete_fingerprints
 from annotations.studies.services.revisions import locked
+from annotations.studies.split_groups import groups_of
 from concordance.errors import InputError
 from concordance.learning.splits import SPLITS
 

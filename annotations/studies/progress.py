@@ -68,7 +68,7 @@ def shortage_of(study: Study) -> Shortage | None:
     flags = dict(study.members.filter(picking.CAN_READ).values_list("pk", "flagged_count"))
     if sum(not count for count in flags.values()) >= study.readings_per_image:
         return None  # those who have flagged nothing can complete any image
-    short = picking.beyond(study.images.all().readable(), list(flags), study.readings_per_image).count()
+    short = picking.left_short(study.images.all().readable(), list(flags), study.readings_per_image).count()
     return Shortage(short, len(flags)) if short else None
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from annotations.database import NumberList, consistent_read
 from annotations.studies import codewords, selectors
-from annotations.studies.counted import UNFLAGGED, uncorrected_readings
+from annotations.studies.counted_readings import UNFLAGGED, uncorrected_readings
 from annotations.studies.models import Case, Mode, Reading, Reference, Study
 from concordance.agreement.retest import Uncorrected
 from concordance.labels import Labels, LabelSet
@@ -17,7 +17,7 @@ from concordance.tables import natural_key
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The readings of `counted.IN_STATISTICS`. `labels.images` is in number order, as are the arrays here."""
+    """The readings of `counted_readings.IN_STATISTICS`. `labels.images` is in number order, as are the arrays here."""
 
     study: Study
     labels: Labels

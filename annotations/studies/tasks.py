@@ -3,9 +3,9 @@ from annotations.database import overwrite_deleted_rows
 from annotations.jobs import selectors as job_selectors
 from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
-from annotations.studies import intake, near_duplicates, selectors
+from annotations.studies import mixed_uploads, near_duplicates, selectors
 from annotations.studies.erasure import erasing, holds
-from annotations.studies.imports import direct, drafts
+from annotations.studies.imports import direct_import, drafts
 from annotations.studies.imports.details import Metadata, References
 from annotations.studies.imports.labels import Labels
 from annotations.studies.models import Study
@@ -18,12 +18,12 @@ chore(every=15)(uploads.delete_spent_uploads)
 chore(every=3600)(uploads.delete_orphaned_uploads)
 chore(every=300)(drafts.delete_spent_drafts)
 
-direct.register(Labels)
-direct.register(References)
-direct.register(Metadata)
+direct_import.register(Labels)
+direct_import.register(References)
+direct_import.register(Metadata)
 job_kind(drafts.PREVIEW_JOB, seconds=600)(drafts.run_preview)  # a quick kind, since someone is waiting for it
 job_kind(drafts.IMPORT_JOB)(drafts.run_import)
-job_kind(uploads.ARCHIVE_JOB, seconds=12 * 3600, attempts=5)(intake.import_archive)
+job_kind(uploads.ARCHIVE_JOB, seconds=12 * 3600, attempts=5)(mixed_uploads.import_archive)
 
 
 @job_kind(near_duplicates.FINGERPRINTS_JOB, seconds=12 * 3600, attempts=12)

@@ -15,10 +15,10 @@ from django.views.decorators.cache import never_cache
 from annotations.referrals import selectors
 from annotations.referrals.agreement import agreement_of, diagnoses_differ, disputed, outcomes_differ
 from annotations.referrals.models import State, Step
+from annotations.referrals.opinion_text import is_about_bcc
 from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.services import cases, viewing
 from annotations.referrals.services.referring import Receipt
-from annotations.referrals.wording import is_about_bcc
 from concordance.errors import InputError
 from concordance.protocol.bcc import BCC_PROTOCOL
 from frontend.answers import answer_fields, posted_answers

@@ -4,8 +4,8 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from annotations.referrals.models import Outcome, Step
+from annotations.referrals.opinion_text import current_diagnosis, current_outcome
 from annotations.referrals.selectors import ReferralCase
-from annotations.referrals.wording import present_diagnosis, present_outcome
 from frontend.writes.editing import LONGEST_QUOTE
 from frontend.writes.seen import Facts
 
@@ -25,8 +25,8 @@ def opinions(case: ReferralCase) -> Facts:
     for opinion in case.opinions:
         words = {
             "name": opinion.signature,
-            "diagnosis": present_diagnosis(opinion),
-            "outcome": Outcome(present_outcome(opinion)).label,
+            "diagnosis": current_diagnosis(opinion),
+            "outcome": Outcome(current_outcome(opinion)).label,
         }
         facts[f"opinion {opinion.pk}"] = _("%(name)s signed an opinion: %(diagnosis)s; %(outcome)s.") % words
         for addendum in opinion.addenda.all():

@@ -11,9 +11,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotations.referrals import selectors
-from annotations.referrals.figures import service_figures
 from annotations.referrals.models import Outcome, Priority
 from annotations.referrals.models.referrals import MAX_TARGET_HOURS
+from annotations.referrals.service_figures import service_figures
 from annotations.referrals.services import research, worklist
 from annotations.studies.selectors import accesses_of
 from frontend.forms import refusals_on

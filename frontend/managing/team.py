@@ -19,7 +19,7 @@ from annotations.accounts.links import absolute
 from annotations.accounts.selectors import user_named
 from annotations.accounts.services import create_user
 from annotations.studies import selectors
-from annotations.studies.likely_duplicates import likely_duplicates
+from annotations.studies.duplicate_raters import likely_duplicates
 from annotations.studies.models import Member, Role
 from annotations.studies.selectors import Access
 from annotations.studies.services import members

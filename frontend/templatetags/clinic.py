@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotations.accounts.models import User
-from annotations.referrals import selectors, wording
+from annotations.referrals import opinion_text, selectors
 from annotations.referrals.models import Opinion, Outcome
 from concordance.intervals import Estimate
 from concordance.protocol import Question
@@ -19,10 +19,10 @@ from frontend.pages import user_of
 from frontend.templatetags.navigation import Link, links_to
 
 register = template.Library()
-register.filter("diagnosis", wording.present_diagnosis)
-register.filter("signed_diagnosis", wording.signed_diagnosis)
-register.filter("about_bcc", wording.is_about_bcc)
-register.filter("explanation", wording.explanation)
+register.filter("diagnosis", opinion_text.current_diagnosis)
+register.filter("signed_diagnosis", opinion_text.signed_diagnosis)
+register.filter("about_bcc", opinion_text.is_about_bcc)
+register.filter("explanation", opinion_text.explanation)
 
 
 @register.simple_tag
@@ -46,7 +46,7 @@ def unread_notifications(user: User) -> int:
 
 @register.filter
 def outcome(opinion: Opinion) -> str:
-    return str(Outcome(wording.present_outcome(opinion)).label)
+    return str(Outcome(opinion_text.current_outcome(opinion)).label)
 
 
 @register.filter

@@ -17,7 +17,7 @@ from PIL import Image
 
 from annotations.consensus.services import decide
 from annotations.releases.services import request_release
-from annotations.studies import imports, intake
+from annotations.studies import imports, mixed_uploads
 from annotations.studies.services import images, readings
 from consensus_app.backup import saving
 from consensus_app.demo.drawing import draw_lesion
@@ -63,7 +63,7 @@ def offer(study, content, name="offered.jpg"):
 
 def send_zip(study, files, name="pictures.zip"):
     upload = factories.upload(name, files if isinstance(files, bytes) else zipped(files))
-    return intake.upload_files(study=study, files=[upload], actor=factories.make_user("manager"))[1][0]
+    return mixed_uploads.upload_files(study=study, files=[upload], actor=factories.make_user("manager"))[1][0]
 
 
 def plant(study):

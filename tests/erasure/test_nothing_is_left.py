@@ -21,7 +21,7 @@ from annotations.jobs import services as jobs
 from annotations.jobs.models import Job, State
 from annotations.releases.selectors import contents_of
 from annotations.studies import imports
-from annotations.studies.imports.direct import upload_table
+from annotations.studies.imports.direct_import import upload_table
 from annotations.studies.models import PendingDetails, Reading
 from annotations.studies.services import images, uploads
 from concordance.labels import UNANSWERED

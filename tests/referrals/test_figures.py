@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 from statsmodels.stats.proportion import proportion_confint
 
-from annotations.referrals.figures import service_figures
 from annotations.referrals.models import Referral
+from annotations.referrals.service_figures import service_figures
 from annotations.referrals.services import opinions, replies, research, worklist
 from tests.factories import client_for
 from tests.referrals.support import let_pass, refer, referrer, reviewer, sign

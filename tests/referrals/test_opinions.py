@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotations.errors import Conflict
-from annotations.referrals import wording
+from annotations.referrals import opinion_text
 from annotations.referrals.agreement import agreement_of
-from annotations.referrals.holding import holds_on
+from annotations.referrals.reply_holds import reasons_to_hold
 from annotations.referrals.services import opinions, referring, replies, research, worklist
 from concordance.errors import InputError
 from tests.factories import ALL_ABSENT, at_once, client_for
@@ -56,7 +56,11 @@ def test_a_signed_opinion_changes_only_by_addendum_even_after_closing():
     replies.close(referral=referral, actor=referrer())
     opinions.add_addendum(referral=referral, actor=reviewer(), text="I erred.", diagnosis="Melanoma", outcome="biopsy")
     reply = seen_by("referrer", referral).reply
-    assert (reply.outcome, referral.outcome, wording.present_diagnosis(reply)) == ("reassure", "biopsy", "Melanoma")
+    assert (reply.outcome, referral.outcome, opinion_text.current_diagnosis(reply)) == (
+        "reassure",
+        "biopsy",
+        "Melanoma",
+    )
     assert steps(referral) == ["submitted", "claimed", "signed", "answered", "closed", "addendum"]
     assert news("referrer") == ["answered", "addendum"]
     with pytest.raises(Conflict):
@@ -224,7 +228,7 @@ def test_agreement_and_consensus_per_criterion():
     ],
 )
 def test_the_reply_explains_the_diagnosis_by_the_criteria_seen(answers, said, unsaid):
-    text = wording.explanation(sign(refer(), answers=answers))
+    text = opinion_text.explanation(sign(refer(), answers=answers))
     assert said in text
     assert unsaid not in text
 
@@ -256,7 +260,7 @@ def test_whatever_happens_there_is_one_reply_at_most_and_no_urgent_opinion_lies_
             assert bool(seen_by("referrer", referral).opinions) == bool(referral.reply)
             assert referral.reply or not referral.opinions.filter(urgent=True)
             if referral.priority == "urgent" and (held := worklist.held_opinion(referral)):
-                assert holds_on(referral, held)
+                assert reasons_to_hold(referral, held)
             assert bool(referral.waiting_since) == (referral.state == "needs_information")
         transaction.set_rollback(True)
 

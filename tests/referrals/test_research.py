@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from annotations.errors import Conflict
-from annotations.referrals import crossing, selectors
+from annotations.referrals import deidentification, selectors
 from annotations.referrals.services import referring, replies, research
 from annotations.releases.services import request_release
 from annotations.studies.models import Case, Reading
@@ -102,7 +102,7 @@ def test_a_biopsy_is_the_reference_whether_it_comes_before_or_after_the_draw():
     ],
 )
 def test_a_biopsy_answers_another_protocol_only_where_it_is_named(question, reference):
-    assert crossing.reference(Protocol((question,), diagnosis=question.key), "bcc") == reference
+    assert deidentification.reference(Protocol((question,), diagnosis=question.key), "bcc") == reference
 
 
 def test_a_reviewer_draws_only_into_a_study_that_they_manage():

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from annotations.studies.counted import VOTES
+from annotations.studies.counted_readings import VOTES
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study
 from annotations.studies.progress import progress_of
 from annotations.studies.services import assignments, counts, details, images, members, readings, studies

@@ -7,7 +7,7 @@ import pytest
 from django.db import connection, transaction
 
 from annotations.studies.models import Member, Reading, Study
-from annotations.studies.services import assignments, counts, images, rows, studies
+from annotations.studies.services import assignments, counts, images, row_queries, studies
 from annotations.studies.services.revisions import locked, locked_for_rater
 from tests.factories import add_member, at_once, make_study, make_user, next_assignment, read_all, submit
 
@@ -105,9 +105,9 @@ def test_compiled_queries_outlive_a_rollback_and_a_lost_connection(behind_a_pool
     monkeypatch.setitem(connection.settings_dict, "DISABLE_SERVER_SIDE_CURSORS", behind_a_pooler)
     connection.close()
     with transaction.atomic():
-        assert rows.member(rater.pk) == [rater]
+        assert row_queries.member(rater.pk) == [rater]
         transaction.set_rollback(True)
-    assert rows.member(rater.pk) == [rater]
+    assert row_queries.member(rater.pk) == [rater]
     with connection.cursor() as cursor:
         cursor.execute("SELECT count(*) FROM pg_prepared_statements")
         assert cursor.fetchone() == (0 if behind_a_pooler else 1,)

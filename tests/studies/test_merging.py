@@ -7,7 +7,7 @@ from annotations.releases.pseudonyms import pseudonym_numbers
 from annotations.releases.selectors import pseudonym_key
 from annotations.releases.services import request_release
 from annotations.studies import codewords
-from annotations.studies.likely_duplicates import likely_duplicates
+from annotations.studies.duplicate_raters import likely_duplicates
 from annotations.studies.models import Assignment, Member, Reading, Stage
 from annotations.studies.selectors import access_to, invitation_for
 from annotations.studies.services import members, studies

@@ -6,9 +6,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotations.jobs.models import Job
-from annotations.studies import intake
+from annotations.studies import mixed_uploads
 from annotations.studies.imports import drafts
-from annotations.studies.imports.enclosed import is_note
+from annotations.studies.imports.enclosed_tables import is_note
 from annotations.studies.models import Reading
 from annotations.studies.selectors import reference_of
 from annotations.studies.services import images
@@ -133,7 +133,7 @@ def test_the_command_leaves_readings_to_the_import_page(study, tmp_path, capsys)
 
 
 def test_a_file_that_is_no_table_is_rejected_and_the_rest_go_in(study, monkeypatch):
-    monkeypatch.setattr(intake, "MOST_TABLES", 2)
+    monkeypatch.setattr(mixed_uploads, "MOST_TABLES", 2)
     files = {
         "a.jpg": picture(),
         "a.json": "{}",

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from annotations.api import FILE_RESPONSE, SignedInView
 from annotations.pagination import PageQuery, Pagination
 from annotations.referrals import selectors
-from annotations.referrals.api import shapes
-from annotations.referrals.api.shapes import CaseView, ReferralSummary, Word, summary
+from annotations.referrals.api import case_serializers
+from annotations.referrals.api.case_serializers import CaseView, ReferralSummary, Word, summary
 from annotations.referrals.models import Histology, PhotoKind, Priority, Sex
 from annotations.referrals.selectors import Show
 from annotations.referrals.services import referring, replies, research, viewing
@@ -72,7 +72,7 @@ class NewBiopsy(serializers.Serializer):
 
 
 class Withdrawal(serializers.Serializer):
-    releases = shapes.HoldingRelease(many=True)
+    releases = case_serializers.HoldingRelease(many=True)
 
 
 def _with_photos(body: dict[str, Any]) -> dict[str, Any]:
@@ -108,11 +108,11 @@ class Referrals(SignedInView):
 
 
 class Detail(CaseView):
-    @extend_schema(summary="One case, with its opinions", responses=shapes.CaseShape)
+    @extend_schema(summary="One case, with its opinions", responses=case_serializers.CaseShape)
     def get(self, request: Request, number: int) -> Response:
         case = self.case()
         viewing.record_view(case)
-        return summary(case.referral, **shapes.CaseSerializer(case).data)
+        return summary(case.referral, **case_serializers.CaseSerializer(case).data)
 
 
 class PhotoDetail(CaseView):
@@ -120,11 +120,11 @@ class PhotoDetail(CaseView):
     def get(self, request: Request, number: int, photo: int) -> FileResponse:
         return viewing.view_photo(self.case(), photo)
 
-    @extend_schema(summary="Correct a photo's kind", request=KindChange, responses=shapes.PhotoSerializer)
+    @extend_schema(summary="Correct a photo's kind", request=KindChange, responses=case_serializers.PhotoSerializer)
     def patch(self, request: Request, number: int, photo: int) -> Response:
         found = get_object_or_404(self.case().referral.photos, pk=photo)
         referring.set_photo_kind(photo=found, actor=self.user, **self.body(KindChange))
-        return Response(shapes.PhotoSerializer(found).data)
+        return Response(case_serializers.PhotoSerializer(found).data)
 
 
 class Thumbnail(CaseView):
@@ -151,10 +151,12 @@ class Close(CaseView):
 
 
 class BiopsyResult(CaseView):
-    @extend_schema(summary="Record or correct the biopsy", request=NewBiopsy, responses={201: shapes.BiopsySerializer})
+    @extend_schema(
+        summary="Record or correct the biopsy", request=NewBiopsy, responses={201: case_serializers.BiopsySerializer}
+    )
     def post(self, request: Request, number: int) -> Response:
         biopsy = research.record_biopsy(referral=self.case().referral, actor=self.user, **self.body(NewBiopsy))
-        return Response(shapes.BiopsySerializer(biopsy).data, status=201)
+        return Response(case_serializers.BiopsySerializer(biopsy).data, status=201)
 
 
 class Consent(CaseView):

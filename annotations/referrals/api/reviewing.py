@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from annotations.accounts.models import User
 from annotations.accounts.selectors import user_named
 from annotations.api import SignedInView
-from annotations.referrals.api.shapes import (
+from annotations.referrals.api.case_serializers import (
     AddendumSerializer,
     CaseView,
     OpinionSerializer,
@@ -20,7 +20,7 @@ from annotations.referrals.api.shapes import (
     summary,
 )
 from annotations.referrals.models import Confidence, Outcome, Priority
-from annotations.referrals.services import opinions, replies, unseen, worklist
+from annotations.referrals.services import opinions, replies, unseen_changes, worklist
 from annotations.studies.api.base import AnswerField
 
 MAX_COLLEAGUES = 50
@@ -122,7 +122,7 @@ class Opinions(CaseView):
     @extend_schema(summary="Sign an opinion", request=NewOpinion, responses={201: OpinionSerializer})
     def post(self, request: Request, number: int) -> Response:
         referral, given = self.to_review(), self.body(NewOpinion)
-        with nullcontext() if given["urgent"] else unseen.signing(referral, self.user):
+        with nullcontext() if given["urgent"] else unseen_changes.signing(referral, self.user):
             opinion = opinions.sign_opinion(referral=referral, actor=self.user, **given)
         return Response(OpinionSerializer(opinion).data, status=201)
 
@@ -156,6 +156,6 @@ class Reply(CaseView):
     )
     def post(self, request: Request, number: int) -> Response:
         referral = self.to_review()
-        with unseen.sending(referral, self.user):
+        with unseen_changes.sending(referral, self.user):
             replies.send_reply(referral=referral, actor=self.user)
         return summary(referral)

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from annotations.api import SignedInView
 from annotations.pagination import Pagination
 from annotations.referrals import selectors
-from annotations.referrals.figures import service_figures
 from annotations.referrals.models import Notification, Sample
+from annotations.referrals.service_figures import service_figures
 from annotations.referrals.services import notifications, research, worklist
 from annotations.studies.api.base import StudyView
 

@@ -14,7 +14,7 @@ from annotations.api import FILE_RESPONSE
 from annotations.classifiers.models import Suggestion
 from annotations.classifiers.suggestions import heat_map_jpeg
 from annotations.referrals import triage
-from annotations.referrals.api.shapes import CaseView
+from annotations.referrals.api.case_serializers import CaseView
 from annotations.referrals.models import Photo, PhotoKind
 from concordance.learning.settings import NOTICE
 

@@ -6,7 +6,6 @@ from functools import cached_property
 from django.shortcuts import get_object_or_404
 
 from annotations.accounts.models import AuditEvent, User
-from annotations.referrals.holding import Hold, holds_on
 from annotations.referrals.models import (
     Biopsy,
     Consultation,
@@ -17,6 +16,7 @@ from annotations.referrals.models import (
     Referral,
     Step,
 )
+from annotations.referrals.reply_holds import HoldReason, reasons_to_hold
 from annotations.referrals.selectors.lists import referrals_for
 from annotations.referrals.selectors.people import oversees_clinic
 from annotations.referrals.selectors.research import study_images_of, study_images_showing
@@ -65,9 +65,9 @@ class ReferralCase:
         return sorted(signed, key=lambda opinion: opinion.pk != self.referral.reply_id)
 
     @cached_property
-    def holds(self) -> list[Hold]:
+    def holds(self) -> list[HoldReason]:
         """Why this user's own opinion will not go by itself."""
-        return holds_on(self.referral, self.own_opinion) if self.own_opinion and self.referral.is_open else []
+        return reasons_to_hold(self.referral, self.own_opinion) if self.own_opinion and self.referral.is_open else []
 
     @property
     def reply(self) -> Opinion | None:

@@ -1,7 +1,7 @@
 """When an opinion goes to the referrer.
 
 A reply waits for the colleagues who were asked, but never if the case is urgent, and never for long after it is due.
-It never goes by itself under a `Hold`: its reviewer is told, and if they do not send it in time, so is every other.
+A `HoldReason` keeps it from going by itself. Its reviewer is told, and so are the others if it is not sent in time.
 """
 
 from datetime import timedelta
@@ -12,12 +12,12 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.holding import Hold, holds_on
 from annotations.referrals.models import News, Opinion, Priority, Referral, State, Step
 from annotations.referrals.models.referrals import RANKS
+from annotations.referrals.opinion_text import current_outcome
+from annotations.referrals.reply_holds import HoldReason, reasons_to_hold
 from annotations.referrals.services import cases, research, worklist
 from annotations.referrals.services.notifications import notify, stop_calling_for_a_reviewer
-from annotations.referrals.wording import present_outcome
 from concordance.errors import InputError
 
 WAIT_FOR_COLLEAGUES = timedelta(days=1)
@@ -26,7 +26,7 @@ WAIT_FOR_A_DECISION = timedelta(days=1)
 
 def send(referral: Referral, opinion: Opinion, actor: User | None) -> None:
     cases.move(referral, State.ANSWERED)
-    referral.reply, referral.outcome, referral.answered_at = opinion, present_outcome(opinion), timezone.now()
+    referral.reply, referral.outcome, referral.answered_at = opinion, current_outcome(opinion), timezone.now()
     cases.record(referral, Step.ANSWERED, actor)
     urgent = referral.priority == Priority.URGENT
     notify([referral.referrer], referral, News.ANSWERED_URGENT if urgent else News.ANSWERED)
@@ -37,7 +37,7 @@ def settle(referral: Referral, actor: User) -> None:
     opinion = worklist.held_opinion(referral)
     if opinion is None:
         return
-    if holds := holds_on(referral, opinion):
+    if holds := reasons_to_hold(referral, opinion):
         _hold_back(referral, opinion, holds, actor)
     elif referral.priority != Priority.URGENT and referral.consultations.filter(ended_at=None).exists():
         referral.claimed_until = max(referral.due_at, opinion.signed_at + WAIT_FOR_COLLEAGUES)
@@ -45,14 +45,16 @@ def settle(referral: Referral, actor: User) -> None:
         send(referral, opinion, actor if actor == opinion.author else None)
 
 
-def _hold_back(referral: Referral, opinion: Opinion, holds: list[Hold], actor: User) -> None:
+def _hold_back(referral: Referral, opinion: Opinion, holds: list[HoldReason], actor: User) -> None:
     now = timezone.now()
     patience = worklist.CLAIM if referral.priority == Priority.URGENT else WAIT_FOR_A_DECISION
     until = max(min(now + patience, referral.due_at), now + worklist.CLAIM)
     # What others add must not put off the time at which colleagues are called.
     referral.claimed_until = until if actor == opinion.author else min(until, referral.claimed_until or until)
-    told = [(opinion.author, News.DISAGREEMENT if hold == Hold.DISAGREEMENT else News.RECONSIDER) for hold in holds]
-    if Hold.DISAGREEMENT in holds:
+    told = [
+        (opinion.author, News.DISAGREEMENT if hold == HoldReason.DISAGREEMENT else News.RECONSIDER) for hold in holds
+    ]
+    if HoldReason.DISAGREEMENT in holds:
         told += [(other.author, News.DIFFERED) for other in referral.opinions.exclude(pk=opinion.pk)]
     for user, news in told:
         if not referral.notifications.filter(user=user, news=news, read_at=None).exists():
@@ -132,7 +134,7 @@ def end_lapsed_claims() -> None:
             if referral.state != State.IN_REVIEW or referral.holder_id:
                 continue
             opinion = worklist.held_opinion(referral)
-            if opinion and not holds_on(referral, opinion):
+            if opinion and not reasons_to_hold(referral, opinion):
                 send(referral, opinion, None)
             else:
                 notify([referral.reviewer], referral, News.LAPSED)

@@ -16,7 +16,7 @@ from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict
 from annotations.images.models import ImageFile
-from annotations.referrals import crossing, selectors
+from annotations.referrals import deidentification, selectors
 from annotations.referrals.models import Biopsy, News, Photo, Referral, Sample, SampledPhoto, State, Step
 from annotations.referrals.services import cases
 from annotations.referrals.services.notifications import notify
@@ -50,7 +50,7 @@ def record_biopsy(*, referral: Referral, actor: User, result: str, note: str = "
         biopsy.save()
         cases.record(referral, Step.BIOPSY, actor)
         for study, images in _by_study(selectors.study_images_of(referral)).items():
-            if reference := crossing.reference(study.protocol, result):
+            if reference := deidentification.reference(study.protocol, result):
                 set_references(study=study, references={image.name: reference for image in images}, actor=None)
         authors = [opinion.author for opinion in referral.opinions.select_related("author")]
         notify([referral.referrer, *authors], referral, News.BIOPSY, actor=actor)
@@ -158,19 +158,19 @@ def draw_sample(
                 eligible=len(numbers),
                 drawn_by=access.user,
             )
-            _cross_over(sample, photos.select_related("referral", "file").order_by("pk"))
+            _add_to_study(sample, photos.select_related("referral", "file").order_by("pk"))
             audit(access.user, "referrals.sampled", study.subject, seed=seed, cases=sample.cases, images=sample.images)
     return sample
 
 
-def _cross_over(sample: Sample, photos: Iterable[Photo]) -> None:
+def _add_to_study(sample: Sample, photos: Iterable[Photo]) -> None:
     study = sample.study
     # Sorted by their opaque names, so that the study's numbering says nothing of when each was referred.
-    named = dict(sorted((crossing.image_name(sample.key, photo), photo) for photo in photos))
+    named = dict(sorted((deidentification.image_name(sample.key, photo), photo) for photo in photos))
     attach_images(
         study=study,
         files=[(name, photo.file) for name, photo in named.items()],
-        metadata={name: crossing.metadata(sample.key, photo.referral) for name, photo in named.items()},
+        metadata={name: deidentification.metadata(sample.key, photo.referral) for name, photo in named.items()},
     )
     added = dict(Case.objects.present().filter(study=study, name__in=named).values_list("name", "pk"))
     SampledPhoto.objects.bulk_create(
@@ -179,7 +179,7 @@ def _cross_over(sample: Sample, photos: Iterable[Photo]) -> None:
     drawn = {named[name].referral_id for name in added}
     results = dict(Biopsy.objects.filter(referral__in=drawn, is_current=True).values_list("referral", "result"))
     references = {
-        name: crossing.reference(study.protocol, results[named[name].referral_id])
+        name: deidentification.reference(study.protocol, results[named[name].referral_id])
         for name in added
         if named[name].referral_id in results
     }

@@ -14,9 +14,9 @@ from annotations.accounts.services import audit
 from annotations.database import take_lock
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.holding import holds_on
 from annotations.referrals.models import Event, News, Opinion, Priority, Referral, State, Step, Target
 from annotations.referrals.models.referrals import RANKS
+from annotations.referrals.reply_holds import reasons_to_hold
 from annotations.referrals.services import cases
 from annotations.referrals.services.notifications import notify, stop_calling_for_a_reviewer
 from concordance.errors import InputError
@@ -134,7 +134,7 @@ def release(*, referral: Referral, actor: User) -> None:
         if referral.state != State.IN_REVIEW or referral.reviewer_id != actor.pk:
             raise Conflict(_("You do not hold this case."))
         opinion = held_opinion(referral)
-        if opinion and not holds_on(referral, opinion):
+        if opinion and not reasons_to_hold(referral, opinion):
             raise Conflict(_("You have signed an opinion. Send it as the reply instead."))
         put_back(referral, Step.HELD_BACK if opinion else Step.RELEASED, actor)
 

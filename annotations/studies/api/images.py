@@ -12,7 +12,7 @@ from annotations.api import FILE_RESPONSE
 from annotations.images.selectors import image_response
 from annotations.jobs.api import JobSerializer
 from annotations.pagination import AfterQuery, Pagination
-from annotations.studies import intake, selectors
+from annotations.studies import mixed_uploads, selectors
 from annotations.studies.api.base import Deletion, StudyView
 from annotations.studies.models import Case
 from annotations.studies.models.cases import METADATA_FIELDS
@@ -92,7 +92,7 @@ class Images(StudyView):
     )
     def post(self, request: Request, slug: str) -> Response:
         study = self.access("manages").study
-        report, jobs = intake.upload_files(study=study, actor=self.user, **self.body(ImageUpload))
+        report, jobs = mixed_uploads.upload_files(study=study, actor=self.user, **self.body(ImageUpload))
         shown = UploadReport({**asdict(report), "jobs": jobs}, context={"request": request})
         return Response(shown.data, status=202 if jobs else 200)
 

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from annotations.jobs.api import JobSerializer
 from annotations.jobs.models import Job
 from annotations.studies.api.base import StudyView
-from annotations.studies.imports import Options, direct
+from annotations.studies.imports import Options, direct_import
 
 PASSED_OVER = "Rows that were passed over, because consent for their image was withdrawn."
 LARGE = "Over 8 MB of CSV, or 1 MB of XLSX, becomes a job"
@@ -76,7 +76,7 @@ class TableView(StudyView):
         if body["dry_run"]:
             self.look("manages")  # a plan quotes stored answers
         options = Options(**{name: body.pop(name) for name in ("question", "repeats", "name") if name in body})
-        outcome = direct.upload_table(study=study, purpose=purpose, actor=self.user, options=options, **body)
+        outcome = direct_import.upload_table(study=study, purpose=purpose, actor=self.user, options=options, **body)
         if isinstance(outcome, Job):
             return Response(JobSerializer(outcome, context={"request": self.request}).data, status=202)
         return Response(outcome, status=200 if body["dry_run"] else stored)

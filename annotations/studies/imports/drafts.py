@@ -22,7 +22,7 @@ from annotations.jobs import services as jobs
 from annotations.jobs.models import Job, State
 from annotations.jobs.run import Run
 from annotations.studies.erasure.names import without_withdrawn_names
-from annotations.studies.imports import direct, importing, stored_previews
+from annotations.studies.imports import direct_import, importing, stored_previews
 from annotations.studies.imports.importing import PlanChanged, Preview
 from annotations.studies.imports.purposes import Options, purpose_of
 from annotations.studies.models import Draft, Import, Study
@@ -59,7 +59,7 @@ def start_draft(*, study: Study, file: File, actor: User, purpose: str = "", nam
         study=study,
         author=actor,
         file_name=file_name,
-        is_large=direct.is_large(file),
+        is_large=direct_import.is_large(file),
         purpose=purpose,
         name=importing.shown_name(name),
     )
@@ -209,7 +209,7 @@ def discard_draft(draft: Draft) -> None:
 
 def run_preview(run: Run, *, draft_id: str) -> None:
     if draft := Draft.objects.filter(pk=draft_id).first():
-        with direct.stored_refusals(run, draft.study):
+        with direct_import.stored_refusals(run, draft.study):
             _unchanged(draft).update(preview=stored_previews.encode(_work_out(draft)))
 
 
@@ -220,7 +220,7 @@ def run_import(run: Run, *, draft_id: str, digest: str) -> dict[str, int]:
         if draft is None:
             raise InputError(str(IS_GONE))
         try:
-            with direct.stored_refusals(run, draft.study):
+            with direct_import.stored_refusals(run, draft.study):
                 record = _import(draft, digest, run.confirm)
         except InputError:
             Draft.objects.filter(pk=draft.pk).update(preview="", preview_job=None, version=F("version") + 1)

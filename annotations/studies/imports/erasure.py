@@ -9,7 +9,7 @@ from annotations.jobs.models import Job
 from annotations.studies.erasure import names
 from annotations.studies.erasure.mentions import Mentions, is_distinctive
 from annotations.studies.erasure.registry import Erasure, deletes_files, erases
-from annotations.studies.imports import direct, drafts, mappings
+from annotations.studies.imports import direct_import, drafts, mappings
 from annotations.studies.imports.purposes import purposes
 from annotations.studies.models import DetailChange, Draft, Import, PendingDetails, PrivateFields, Study
 from concordance.tables import image_key
@@ -71,7 +71,7 @@ def clear_records(erasure: Erasure) -> None:
         record.save(update_fields=["mapping", "chosen"])
     erasure.mentions.blank(erasure.study.imports.all(), "file_name", "report", "undo_report")
 
-    kinds = Q(kind__in=map(direct.job_kind_of, purposes)) | Q(kind=drafts.IMPORT_JOB)
+    kinds = Q(kind__in=map(direct_import.job_kind_of, purposes)) | Q(kind=drafts.IMPORT_JOB)
     for job in Job.objects.filter(kinds, subject=erasure.study.subject):
         params = job.params | {
             key: erasure.mentions.blanked(job.params[key]) for key in ("file_name", "name") if key in job.params

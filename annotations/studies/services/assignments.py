@@ -13,7 +13,7 @@ from annotations.compiled import Compiled
 from annotations.database import batches, increment
 from annotations.studies.models import EVERYONE, Assignment, Case, Member, Mode, Stage, Study
 from annotations.studies.models.readings import READABLE
-from annotations.studies.services import counts, picking, repeats, rows
+from annotations.studies.services import counts, picking, repeats, row_queries
 from annotations.studies.services.revisions import locked, locked_for_rater, take_turn_to_reserve
 
 MOST_AT_ONCE = 10
@@ -94,7 +94,7 @@ def _reserve_one(
     if repeat is not None:
         # A new row, because an id from weeks ago would mark it as a repeat.
         repeat.delete()
-        image = rows.image(repeat.image_id)[0]
+        image = row_queries.image(repeat.image_id)[0]
         return Assignment.objects.create(member=member, image=image, round_id=repeat.round_id, occasion=repeat.occasion)
     return None
 

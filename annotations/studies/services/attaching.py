@@ -13,8 +13,8 @@ from annotations.images.models import ImageFile
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.models import Case, ImageAlias, Member, Stage, Study
 from annotations.studies.removal import removing
-from annotations.studies.services import aliases, details, pictures, waiting
-from annotations.studies.services.placing import FileName, Placing
+from annotations.studies.services import aliases, details, pending_details, pictures
+from annotations.studies.services.file_matching import FileMatching, FileName
 from annotations.studies.services.revisions import raise_revision
 from annotations.studies.services.studies import readings_wanted
 from concordance.errors import InputError
@@ -71,9 +71,14 @@ class Attaching:
     """The pictures that go in under one lock, and the study's names that bear on them."""
 
     def __init__(
-        self, study: Study, names: list[FileName], files: list[ImageFile], placing: Placing | None, report: ImagesReport
+        self,
+        study: Study,
+        names: list[FileName],
+        files: list[ImageFile],
+        matching: FileMatching | None,
+        report: ImagesReport,
     ) -> None:
-        self.study, self.placing, self.report = study, placing, report
+        self.study, self.matching, self.report = study, matching, report
         keys = {key for name in names for key in (name.key, name.path, self._awaiting_name(name))}
         shown_by = dict(study.pictures.filter(file__in=files).values_list("file", "case"))
         found = study.images.filter(Q(name__in=keys) | Q(pk__in=shown_by.values())).in_bulk()
@@ -85,7 +90,7 @@ class Attaching:
         self.changed: set[str] = set()  # the images that gain a picture or a name
 
     def _awaiting_name(self, name: FileName) -> str:
-        return (self.placing and self.placing.image_awaiting(name)) or name.path
+        return (self.matching and self.matching.image_awaiting(name)) or name.path
 
     def _placeholder(self, name: FileName) -> Case | None:
         image = self.by_name.get(self._awaiting_name(name))
@@ -115,7 +120,7 @@ class Attaching:
 
     def _alias(self, image: Case, keys: Iterable[str], *, is_copy: bool) -> None:
         for key in keys:
-            if self.placing and self._is_free(key) and (alias := aliases.add_alias(image, key, is_copy=is_copy)):
+            if self.matching and self._is_free(key) and (alias := aliases.add_alias(image, key, is_copy=is_copy)):
                 self.aliases[key] = alias
                 self.changed.add(image.name)
 
@@ -123,8 +128,8 @@ class Attaching:
         image = self._placeholder(name)
         if image is None:
             image = Case(study=self.study, is_training=training, **new_row(self.study, self._new_name(name)))
-            if self.placing and self.placing.is_expected and not training:
-                unmatched = {"name": name.shown, "candidates": self.placing.candidates(name), "image": image.name}
+            if self.matching and self.matching.is_expected and not training:
+                unmatched = {"name": name.shown, "candidates": self.matching.candidates(name), "image": image.name}
                 self.report.unmatched.append(unmatched)
         for key, value in metadata.items():
             setattr(image, key, value)
@@ -186,5 +191,5 @@ class Attaching:
     def finish(self) -> None:
         if self.changed:
             self.study.save(update_fields=["last_number", "readable_count", "training_count"])
-            waiting.apply_pending(self.study, self.changed)
+            pending_details.apply_pending(self.study, self.changed)
             raise_revision(self.study)

@@ -17,9 +17,9 @@ from annotations.studies.erasure import erasing, withdrawal
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.erasure.pictures import WithdrawnPictures, lock_consent, remember_copies
 from annotations.studies.models import Case, Example, Hold, Import, Stage, Study
-from annotations.studies.services import counts, details, waiting
+from annotations.studies.services import counts, details, pending_details
 from annotations.studies.services.attaching import NAME_WAS_WITHDRAWN, WAS_WITHDRAWN, Attaching, ImagesReport, new_row
-from annotations.studies.services.placing import FileName, Placing
+from annotations.studies.services.file_matching import FileMatching, FileName
 from annotations.studies.services.revisions import changing, locked
 from concordance.errors import InputError
 from concordance.tables import image_key
@@ -47,29 +47,29 @@ def add_images(
     `keep_folders` names each image by its path, as happens anyway to files that share a name.
     """
     report = ImagesReport()
-    placing = Placing(study, [path for path, _ in sources], keep_folders=keep_folders)
+    matching = FileMatching(study, [path for path, _ in sources], keep_folders=keep_folders)
     # Of two copies, the one that has readings should be the image, and the other its duplicate.
-    sources = sorted(sources, key=lambda source: placing.image_awaiting(placing.names[source[0]]) is None)
+    sources = sorted(sources, key=lambda source: matching.image_awaiting(matching.names[source[0]]) is None)
     for batch in batches(enumerate(sources), FILES_PER_TRANSACTION):
         withdrawn = WithdrawnPictures()
-        barred = _barred(study, [placing.names[path] for _, (path, _) in batch], placing)
+        barred = _barred(study, [matching.names[path] for _, (path, _) in batch], matching)
         stored, mended = [], set()
         try:
             for position, (path, read) in batch:
                 progress(position, len(sources))
                 try:
-                    _check_name(placing.names[path], barred)
+                    _check_name(matching.names[path], barred)
                     file, was_lost = _store_for(study, read(), withdrawn)
                 except Unavailable:
                     raise
                 except InputError as error:
-                    report.reject(placing.names[path].shown, error)
+                    report.reject(matching.names[path].shown, error)
                     continue
                 stored.append((path, file))
                 if was_lost:
                     mended.add(file.pk)
-            placing.refresh()
-            attach_images(study=study, files=stored, training=training, report=report, mended=mended, placing=placing)
+            matching.refresh()
+            attach_images(study=study, files=stored, training=training, report=report, mended=mended, matching=matching)
         except BaseException:  # as when the job is cancelled: no picture stays that no study accounts for
             purge_unused(file for _, file in stored)
             raise
@@ -89,10 +89,10 @@ def add_images(
     return report
 
 
-def _barred(study: Study, names: Collection[FileName], placing: Placing | None) -> set[FileName]:
+def _barred(study: Study, names: Collection[FileName], matching: FileMatching | None) -> set[FileName]:
     """A file that answers to the name of an image which is still there is that image's, not an erased one's."""
     paths = withdrawn_names(study, [name.path for name in names])
-    doubted = [name for name in names if name.path in paths and not (placing and placing.image_awaiting(name))]
+    doubted = [name for name in names if name.path in paths and not (matching and matching.image_awaiting(name))]
     keys = withdrawn_names(study, [name.key for name in doubted])
     return {name for name in doubted if name.key in keys}
 
@@ -127,22 +127,23 @@ def attach_images(
     metadata: Mapping[str, Mapping[str, Any]] | None = None,
     report: ImagesReport | None = None,
     mended: Collection[int] = (),
-    placing: Placing | None = None,
+    matching: FileMatching | None = None,
 ) -> ImagesReport:
     """Add pictures that are already stored, each under its name. `metadata` is by the same names.
 
-    `mended` are the ids of files that the store had lost until now. Without `placing`, a name is taken exactly as it
+    `mended` are the ids of files that the store had lost until now. Without `matching`, a name is taken exactly as it
     is, and a duplicate leaves no alias.
     """
     report = report or ImagesReport()
     names = {
-        path: placing.names[path] if placing else FileName(path, image_key(path), image_key(path)) for path, _ in files
+        path: matching.names[path] if matching else FileName(path, image_key(path), image_key(path))
+        for path, _ in files
     }
     lock_consent(shared=True)
     with locked(study.pk) as fresh:
-        batch = Attaching(fresh, list(names.values()), [file for _, file in files], placing, report)
+        batch = Attaching(fresh, list(names.values()), [file for _, file in files], matching, report)
         examples = set() if training else set(fresh.examples.values_list("file", flat=True))
-        barred = _barred(fresh, names.values(), placing)
+        barred = _barred(fresh, names.values(), matching)
         refusals = _refusals([file for _, file in files if file.pk not in batch.by_file])
         refused, unreported = [], set(mended).intersection(batch.by_file)
         for path, file in files:
@@ -185,7 +186,7 @@ def add_placeholders(study: Study, names: Collection[str], source: Import) -> No
     if rows := [new_row(study, name) for name in names]:
         insert_rows(Case, list(rows[0]), (list(row.values()) for row in rows), {"study": study, "source": source})
         study.save(update_fields=["last_number"])
-        waiting.apply_pending(study, names)
+        pending_details.apply_pending(study, names)
 
 
 def exclude_image(*, image: Case, reason: str, actor: User) -> None:

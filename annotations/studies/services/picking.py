@@ -128,11 +128,11 @@ def _pick_past_share(study: Study, member: Member, shares: Shares, rng: random.R
         return None  # they can complete any image
     if len(shares.behind) >= study.readings_per_image:  # any but those that they flagged
         images = images.filter(pk__in=FLAGGED.filter(assignment__member__in=shares.behind).values("assignment__image"))
-    needed = list(beyond(images, shares.behind, F("wanted")).order_by("taken", "number")[:WINDOW])
+    needed = list(left_short(images, shares.behind, F("wanted")).order_by("taken", "number")[:WINDOW])
     return rng.choice(needed) if needed else None
 
 
-def beyond(images: CaseQuerySet, raters: Collection[int], wanted: F | int) -> CaseQuerySet:
+def left_short(images: CaseQuerySet, raters: Collection[int], wanted: F | int) -> CaseQuerySet:
     """The images that would still have fewer readings than `wanted` if each of these raters read all that they can."""
     given = Assignment.objects.filter(image=OuterRef("pk"), member__in=raters, occasion=0).exclude(stage=Stage.LAPSED)
     return images.alias(most=F("taken") + len(raters) - _count(given, "image")).filter(most__lt=wanted)

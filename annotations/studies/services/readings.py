@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotations.database import increment, save_columns
 from annotations.studies import codewords
 from annotations.studies.models import Assignment, Case, Member, Reading, Stage, Study
-from annotations.studies.services import repeats, rows
+from annotations.studies.services import repeats, row_queries
 from annotations.studies.services.revisions import locked_for_rater, raise_revision
 
 
@@ -40,15 +40,15 @@ def submit_reading(
     `corrects` is the revision that the rater last saw, 0 for none. If a newer one stands, this one is kept but takes no
     effect. A flagged image needs no answers. Any that it has give no vote, and another rater takes its place.
     """
-    rater = rows.member.first(assignment.member_id)
+    rater = row_queries.member.first(assignment.member_id)
     if rater is None:
         raise Http404  # the study was deleted a moment ago
     with locked_for_rater(rater) as (study, member):
         packed = codewords.pack(study.protocol, codewords.parse_answers(study.protocol, answers, complete=not flag))
-        fresh = rows.assignment.first(assignment.pk)
+        fresh = row_queries.assignment.first(assignment.pk)
         if fresh is None:
             raise Http404  # the image was erased or deleted a moment ago
-        fresh.image, fresh.member = rows.image(fresh.image_id)[0], member
+        fresh.image, fresh.member = row_queries.image(fresh.image_id)[0], member
         earlier = list(fresh.readings.order_by("revision")) if fresh.stage == Stage.DONE else []
         current = next((reading for reading in earlier if reading.is_current), None)
         content = (packed, flag, comment)

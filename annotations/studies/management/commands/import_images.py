@@ -8,12 +8,12 @@ from tqdm import tqdm
 
 from annotations.commands import PlainCommand
 from annotations.database import require_schema
-from annotations.studies import imports, intake, selectors
-from annotations.studies.imports.enclosed import EnclosedTables
+from annotations.studies import imports, mixed_uploads, selectors
+from annotations.studies.imports.enclosed_tables import EnclosedTables
 from annotations.studies.models import Study
 from annotations.studies.services.attaching import ImagesReport
+from annotations.studies.services.file_matching import FileMatching
 from annotations.studies.services.images import Source
-from annotations.studies.services.placing import Placing
 from concordance.cli.table_flags import TableFlags
 from concordance.errors import InputError
 from concordance.pictures.archives import archive_entries, folder_entries
@@ -70,8 +70,10 @@ class Command(PlainCommand):
             if options["dry_run"]:
                 self._foresee(study, sources)
                 return
-            bar = stack.enter_context(tqdm(total=len(intake.pictures_among(sources)), unit="image", disable=None))
-            report = intake.take_in(
+            bar = stack.enter_context(
+                tqdm(total=len(mixed_uploads.pictures_among(sources)), unit="image", disable=None)
+            )
+            report = mixed_uploads.take_in(
                 sources,
                 EnclosedTables(study, actor=None),
                 training=options["training"],
@@ -94,15 +96,15 @@ class Command(PlainCommand):
 
     def _foresee(self, study: Study, sources: Sequence[Source]) -> None:
         """By names alone: no picture is opened, so duplicates and damaged files do not show."""
-        placing = Placing(study, [path for path, _ in intake.pictures_among(sources)])
-        for name in placing.names.values():
-            if image := placing.image_awaiting(name):
+        matching = FileMatching(study, [path for path, _ in mixed_uploads.pictures_among(sources)])
+        for name in matching.names.values():
+            if image := matching.image_awaiting(name):
                 self.stdout.write(f"{name.shown}: would join the readings of {image}.")
-            elif placing.is_expected:
-                self.stdout.write(_unmatched(name.shown, placing.candidates(name)))
-        for path, _ in intake.tables_among(sources):
+            elif matching.is_expected:
+                self.stdout.write(_unmatched(name.shown, matching.candidates(name)))
+        for path, _ in mixed_uploads.tables_among(sources):
             self.stdout.write(f"{path}: would be read as a table, after the pictures.")
-        self.stdout.write(f"Dry run: nothing was stored. Files that would be read as pictures: {len(placing.names)}.")
+        self.stdout.write(f"Dry run: nothing was stored. Files that would be read as pictures: {len(matching.names)}.")
 
     def _list_files(self, report: ImagesReport) -> None:
         for file in report.rejected:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.errors import Unavailable
-from annotations.studies.imports import direct, drafts, importing
+from annotations.studies.imports import direct_import, drafts, importing
 from annotations.studies.imports.purposes import Options
 from annotations.studies.models import Study
 from concordance.errors import InputError
@@ -62,7 +62,7 @@ class EnclosedTables:
     def take(self, path: str, data: bytes) -> list[TableOutcome]:
         """One outcome for each purpose that it serves. Raises InputError for a file that is no table."""
         file = ContentFile(data, name=PurePosixPath(path).name)
-        if direct.is_large(file) and self.in_request:
+        if direct_import.is_large(file) and self.in_request:
             return [self._left(file, "", _("It is too large to read along with the pictures."))]
         purposes = likely_purposes(data, self.study.protocol)
         if not purposes and path.lower().endswith(PERHAPS_TABLES):

@@ -33,7 +33,7 @@ def file_names(paths: Sequence[str], *, keep_folders: bool = False) -> dict[str,
     return names
 
 
-class Placing:
+class FileMatching:
     """The files of one upload, matched all together with the images that have no picture. A doubt matches nothing."""
 
     def __init__(self, study: Study, paths: Sequence[str], *, keep_folders: bool = False) -> None:

@@ -14,7 +14,7 @@ from annotations.jobs.models import Job
 from annotations.jobs.run import Run
 from annotations.studies.erasure.mentions import blank_file_names, listed_names
 from annotations.studies.erasure.names import withdrawn_mentions, withdrawn_names
-from annotations.studies.imports.enclosed import EnclosedTables, is_note, may_be_table
+from annotations.studies.imports.enclosed_tables import EnclosedTables, is_note, may_be_table
 from annotations.studies.imports.mappings import texts_in
 from annotations.studies.models import Study
 from annotations.studies.services import images, uploads

@@ -7,15 +7,15 @@ from annotations.referrals.agreement import disputed
 from annotations.referrals.models import Opinion, Referral, Step
 
 
-class Hold(models.TextChoices):
+class HoldReason(models.TextChoices):
     DISAGREEMENT = "disagreement", _("The opinions differ on the diagnosis or the outcome.")
     INFORMATION = "information", _("The referrer has added information since you signed.")
 
 
-def holds_on(referral: Referral, opinion: Opinion) -> list[Hold]:
+def reasons_to_hold(referral: Referral, opinion: Opinion) -> list[HoldReason]:
     signing = referral.events.filter(step=Step.SIGNED, actor=opinion.author_id).values("pk")[:1]
     applies = {
-        Hold.DISAGREEMENT: disputed(list(referral.opinions.prefetch_related("addenda"))),
-        Hold.INFORMATION: referral.events.filter(step=Step.INFORMED, pk__gt=signing).exists(),
+        HoldReason.DISAGREEMENT: disputed(list(referral.opinions.prefetch_related("addenda"))),
+        HoldReason.INFORMATION: referral.events.filter(step=Step.INFORMED, pk__gt=signing).exists(),
     }
     return [hold for hold, held in applies.items() if held]

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import AuditEvent, User
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.holding import Hold, holds_on
 from annotations.referrals.models import Referral, Step
+from annotations.referrals.reply_holds import HoldReason, reasons_to_hold
 from annotations.referrals.services import cases
 
 
@@ -35,7 +35,7 @@ def sending(referral: Referral, actor: User) -> Iterator[None]:
             _require_information_seen(referral, looked)
             said = [cases.audit_action(step) for step in (Step.SIGNED, Step.ADDENDUM)]
             since = AuditEvent.objects.filter(subject=referral.subject, action__in=said, pk__gt=looked)
-            if Hold.DISAGREEMENT in holds_on(referral, opinion) and since.exclude(actor=actor).exists():
+            if HoldReason.DISAGREEMENT in reasons_to_hold(referral, opinion) and since.exclude(actor=actor).exists():
                 raise Conflict(_("The opinions differ, and one is new to you. Open the case again, then repeat this."))
         yield
 

@@ -11,7 +11,7 @@ from concordance.protocol.bcc import BCC_PROTOCOL
 NETWORK = "PN"
 
 
-def present_outcome(opinion: Opinion) -> str:
+def current_outcome(opinion: Opinion) -> str:
     changes = [addendum.outcome for addendum in opinion.addenda.all() if addendum.outcome]
     return changes[-1] if changes else opinion.outcome
 
@@ -21,13 +21,13 @@ def signed_diagnosis(opinion: Opinion) -> str:
     return opinion.diagnosis or verdicts[opinion.answers[BCC_PROTOCOL.diagnosis]]
 
 
-def present_diagnosis(opinion: Opinion) -> str:
+def current_diagnosis(opinion: Opinion) -> str:
     changes = [addendum.diagnosis for addendum in opinion.addenda.all() if addendum.diagnosis]
     return changes[-1] if changes else signed_diagnosis(opinion)
 
 
 def is_rediagnosed(opinion: Opinion) -> bool:
-    return meaning(present_diagnosis(opinion)) != meaning(signed_diagnosis(opinion))
+    return meaning(current_diagnosis(opinion)) != meaning(signed_diagnosis(opinion))
 
 
 def is_about_bcc(opinion: Opinion) -> bool:

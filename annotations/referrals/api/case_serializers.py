@@ -9,7 +9,7 @@ from rest_framework import serializers
 from rest_framework.response import Response
 
 from annotations.api import SignedInView
-from annotations.referrals import selectors, wording
+from annotations.referrals import opinion_text, selectors
 from annotations.referrals.agreement import agreement_of
 from annotations.referrals.models import Addendum, Biopsy, Event, Opinion, Photo, Referral
 from annotations.referrals.selectors import ReferralCase
@@ -75,7 +75,7 @@ class OpinionSerializer(serializers.ModelSerializer):
         ]
 
     def get_explanation(self, opinion: Opinion) -> str:
-        return wording.explanation(opinion)
+        return opinion_text.explanation(opinion)
 
 
 class BiopsySerializer(serializers.ModelSerializer):
