@@ -1,4 +1,4 @@
-"""Answers as arrays. A cell holds the index of a level of its question, or one of two negative codes."""
+"""Answers as arrays. A cell holds a code, which `question.answers` reads: for categories, the index of a level."""
 
 import re
 from collections.abc import Sequence
@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.protocol import Protocol
+from concordance.protocol.codes import CANNOT_ASSESS, UNANSWERED
 
-UNANSWERED = -1
-CANNOT_ASSESS = -2
-
-Codes = NDArray[np.int16]
+Codes = NDArray[np.signedinteger]  # of `Protocol.code_type`, when there is a column for each question
 Indices = NDArray[np.int32]
 _ANONYMOUS = re.compile(r"\(vote [0-9]+\)")
 
@@ -92,6 +90,6 @@ def rater_label_set(labels: Labels, rater: str) -> LabelSet:
     if rater not in labels.raters or is_anonymous(rater):
         raise InputError(f"There is no rater {rater}.")
     own = (labels.rater == labels.raters.index(rater)) & (labels.occasion == 0)
-    answers = np.full((len(labels.images), len(labels.protocol.questions)), UNANSWERED, dtype=np.int16)
+    answers = np.full((len(labels.images), len(labels.protocol.questions)), UNANSWERED, dtype=labels.protocol.code_type)
     answers[labels.image[own]] = labels.answers[own]
     return LabelSet(labels.protocol, labels.images, answers)

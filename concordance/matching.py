@@ -7,7 +7,7 @@ import numpy as np
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.protocol import Protocol, Question
-from concordance.tables.names import listed
+from concordance.text import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ def matched_answers(source: LabelSet, protocol: Protocol, images: tuple[str, ...
         answers = np.concatenate([source.answers, np.full((1, len(source.protocol.keys)), UNANSWERED)])[rows]
     ours = dict(zip(protocol.keys, protocol.questions, strict=True))
     matched = {
-        theirs.key: _recode(ours[theirs.key], theirs, column)
+        theirs.key: _matched(ours[theirs.key], theirs, column)
         for theirs, column in zip(source.protocol.questions, answers.T, strict=True)
         if theirs.key in ours
     }
@@ -45,11 +45,16 @@ def reference_answers(reference: LabelSet | None, labels: Labels) -> dict[str, M
     return {key: found for key, found in matched.items() if (found.answers >= 0).any()}
 
 
-def _recode(question: Question, theirs: Question, answers: Codes) -> Matched:
+def _matched(question: Question, theirs: Question, answers: Codes) -> Matched:
+    return Matched(question, *question.answers.match(theirs.answers, answers))
+
+
+def by_level_name(question: Question, theirs: Question, answers: Codes) -> tuple[tuple[str, ...], Codes]:
+    """`Kind.match` for two questions of categories."""
     given = [theirs.levels[code] for code in np.flatnonzero(np.bincount(answers[answers >= 0]))]
     extra = tuple(level for level in given if level not in question.levels)
-    if question.kind == "binary" and extra and len(extra) == len(given):
+    if question.answers.are_yes_or_no and extra and len(extra) == len(given):
         raise InputError(f"Question {question.key} is answered 0 or 1 in one table, but {listed(extra)} in the other.")
     levels = question.levels + extra
     codes = [levels.index(level) if level in levels else UNANSWERED for level in theirs.levels]
-    return Matched(question, levels, np.array([*codes, UNANSWERED], dtype=np.int16)[np.maximum(answers, -1)])
+    return levels, np.array([*codes, UNANSWERED], dtype=np.int16)[np.maximum(answers, -1)]

@@ -3,17 +3,16 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import chain, repeat
 
 from django.http import QueryDict
-from django.utils.translation import gettext as _
 
-from annotations.studies.codewords import Answer
 from concordance.protocol import Protocol, Question
+from concordance.protocol.codes import CANNOT_ASSESS, CANNOT_ASSESS_TEXT
+from concordance.protocol.kinds.kind import Answer
 
 DIGITS = "123456789"
 LETTERS = "ASQWEGTPOHJK"  # the others belong to the viewer and the reading room
-CANNOT = "?"
 CANNOT_KEY = "X"
 
 Keys = tuple[str, ...]  # pressed one after another; empty once a very long protocol has used them all
@@ -41,30 +40,19 @@ def field_name(question: Question) -> str:
     return f"answer-{question.key}"
 
 
-def answer_label(question: Question, answer: Answer) -> str:
-    """An answer in words."""
-    if answer is None:
-        return _("Cannot assess")
-    if question.kind != "binary":
-        return str(answer)
-    words = (_("Absent"), _("Present")) if question.criterion else (_("No"), _("Yes"))
-    return words[int(answer)]
-
-
 def answer_fields(protocol: Protocol, answers: Mapping[str, Answer] | None = None) -> list[Field]:
     """The form, filled with `answers` as the API spells them."""
-    given = {key: CANNOT if answer is None else str(answer) for key, answer in (answers or {}).items()}
+    given = {key: CANNOT_ASSESS_TEXT if answer is None else str(answer) for key, answer in (answers or {}).items()}
     keys = _keys(protocol)
     fields = []
     for question in protocol.questions:
-        own, answer = keys[question.key], given.get(question.key)
+        kind, own, answer = question.answers, keys[question.key], given.get(question.key)
         choices = [
-            Choice(value, answer_label(question, value), pressed, value == answer)
-            for value, pressed in zip_longest(_values(question), own, fillvalue=())
-            if isinstance(value, str)
+            Choice(kind.text(code), kind.label(code), pressed, kind.text(code) == answer)
+            for code, pressed in zip(_offered(question), chain(own, repeat(())), strict=False)
         ]
         cannot_keys = ("U",) if question is _leading(protocol) else (CANNOT_KEY, *own[0]) if own else ()
-        cannot = Choice(CANNOT, answer_label(question, None), cannot_keys, answer == CANNOT)
+        cannot = Choice(CANNOT_ASSESS_TEXT, kind.label(CANNOT_ASSESS), cannot_keys, answer == CANNOT_ASSESS_TEXT)
         fields.append(Field(question, field_name(question), choices, cannot))
     return fields
 
@@ -74,18 +62,18 @@ def posted_answers(protocol: Protocol, post: QueryDict) -> dict[str, Answer]:
     answers: dict[str, Answer] = {}
     for question in protocol.questions:
         values = post.getlist(field_name(question))
-        if CANNOT in values:
+        if CANNOT_ASSESS_TEXT in values:
             answers[question.key] = None
         elif question.criterion:
             answers[question.key] = int("1" in values)
         elif values:
-            is_bit = question.kind == "binary" and values[0] in question.levels
-            answers[question.key] = int(values[0]) if is_bit else values[0]
+            code = question.answers.code_of(values[0])
+            answers[question.key] = values[0] if code is None else question.answers.value(code)
     return answers
 
 
-def _values(question: Question) -> tuple[str, ...]:
-    return ("1",) if question.criterion else ("1", "0") if question.kind == "binary" else question.levels
+def _offered(question: Question) -> tuple[int, ...]:
+    return (1,) if question.criterion else question.answers.choices
 
 
 def _leading(protocol: Protocol) -> Question | None:
@@ -102,7 +90,7 @@ def _keys(protocol: Protocol) -> dict[str, list[Keys]]:
     keys: dict[str, list[Keys]] = {question.key: [] for question in protocol.questions}
     for criterion, digit in zip(protocol.criteria, DIGITS, strict=False):
         keys[criterion.key] = [(digit,)]
-    if leading and leading.kind == "binary":
+    if leading and leading.answers.are_yes_or_no:
         keys[others.pop(0).key] = [("Y",), ("N",)]
     if others and not protocol.criteria and len(others[0].levels) <= len(DIGITS):
         first = others.pop(0)

@@ -4,8 +4,6 @@ import io
 
 import openpyxl
 
-from concordance.tables import answer_text
-
 
 def table(*lines):
     return "\n".join(lines).encode()
@@ -24,7 +22,7 @@ def workbook(**sheets):
 
 
 def _texts(protocol, codes):
-    return [answer_text(question, code) for question, code in zip(protocol.questions, codes, strict=True)]
+    return [question.answers.text(code) for question, code in zip(protocol.questions, codes, strict=True)]
 
 
 def readings(read):

@@ -118,7 +118,7 @@ class _Sources:
         if source.startswith(plans.RELEASE):
             return self._released_labels(source)
         if source == plans.REFERENCE:
-            nothing = np.empty((0, len(labels.protocol.keys)), dtype=np.int16)
+            nothing = np.empty((0, len(labels.protocol.keys)), dtype=labels.protocol.code_type)
             return snapshot.reference or LabelSet(labels.protocol, (), nothing)
         if source == plans.CONSENSUS:
             return self._final_consensus

@@ -34,15 +34,13 @@ def decided(decisions: QuerySet[Decision]) -> list[Decided]:
 
 
 def overrule(protocol: Protocol, image_ids: NDArray[np.int64], inferred: Truth, decisions: Iterable[Decided]) -> Truth:
-    """A decision has probability 1. Those on other images are passed over."""
+    """A decision between categories has probability 1. Those on other images are passed over."""
     answers, probability, status = inferred.answers.copy(), inferred.probability.copy(), inferred.status.copy()
     rows = {image_id: row for row, image_id in enumerate(image_ids.tolist())}
     for image_id, key, level in decisions:
         if image_id in rows:
             cell = rows[image_id], protocol.index(key)
-            answers[cell], probability[cell], status[cell] = (
-                protocol.question(key).levels.index(level),
-                1.0,
-                ADJUDICATED,
-            )
+            kind = protocol.question(key).answers
+            answers[cell], status[cell] = kind.stored_code(level), ADJUDICATED
+            probability[cell] = 1.0 if kind.are_categories else np.nan
     return Truth(answers, probability, status)

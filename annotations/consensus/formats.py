@@ -13,7 +13,8 @@ from django.utils.http import content_disposition_header
 from annotations.database import batches
 from annotations.studies.codewords import answer_mapping
 from concordance.protocol import Protocol
-from concordance.tables import answer_text, csv_chunks, write_xlsx
+from concordance.protocol.kinds.kind import Answer
+from concordance.tables import csv_chunks, write_xlsx
 
 FORMATS = ("csv", "xlsx", "json")
 Record = tuple[
@@ -32,9 +33,9 @@ class Export:
 
     def rows(self) -> Iterator[Sequence[Any]]:
         @lru_cache(maxsize=10_000)
-        def cells(codes: tuple[int, ...]) -> list[str | int]:
+        def cells(codes: tuple[int, ...]) -> list[Answer]:
             pairs = zip(self.protocol.questions, codes, strict=True)
-            return [code if q.kind == "binary" and code >= 0 else answer_text(q, code) for q, code in pairs]
+            return [question.answers.cell(code) for question, code in pairs]
 
         yield [*self.head, *self.protocol.keys, *self.tail]
         for head, codes, tail in self.records:

@@ -58,7 +58,9 @@ def encode_parts(
     snapshot: Snapshot, consensus: Mapping[Method, Consensus], certainty: Floats
 ) -> Iterator[tuple[int, bytes]]:
     labels = snapshot.labels
-    reference = np.full((len(labels.images), len(labels.protocol.questions)), UNANSWERED, dtype=np.int16)
+    reference = np.full(
+        (len(labels.images), len(labels.protocol.questions)), UNANSWERED, dtype=labels.protocol.code_type
+    )
     if snapshot.reference is not None:
         rows = {name: row for row, name in enumerate(labels.images)}
         reference[[rows[name] for name in snapshot.reference.images]] = snapshot.reference.answers

@@ -7,7 +7,7 @@ from annotations.consensus.final import standing_decisions
 from annotations.consensus.models import Decision
 from annotations.studies.models import Study
 from annotations.studies.removal.registry import goes_with_images, goes_with_study, keeps_images, keeps_readings
-from concordance.tables.names import listed
+from concordance.text import listed
 
 
 @keeps_images(Decision)

@@ -36,7 +36,7 @@ def contradicted_decisions(study: Study) -> list[int]:
     protocol, against = study.protocol, []
     for pk, key, level, at, assignment, *packed in later.values_list(*columns, "assignment", *codewords.Packed._fields):
         code = codewords.unpack(protocol, codewords.Packed(*packed))[protocol.index(key)]
-        if code >= 0 and protocol.question(key).levels[code] != level:
+        if code >= 0 and protocol.question(key).answers.text(code) != level:
             against.append((pk, protocol.index(key), code, at, assignment))
 
     revisions = _revisions_of({assignment for *_, assignment in against})

@@ -105,11 +105,11 @@ class _Matcher:
         s = self.selection
         if s.show and s.show not in SHOWS:
             raise InputError(_("There is no filter %s.") % s.show)
-        levels = self.protocol.question(s.question).levels if s.question else ()
+        kind = self.protocol.question(s.question).answers if s.question else None
         for level in filter(None, (s.answer, s.not_answer, s.b_answer, s.b_not_answer, s.given)):
-            if not s.question:
+            if kind is None:
                 raise InputError(_("Choose the question that the answer belongs to."))
-            if level not in levels:
+            if kind.code_of(level) is None:
                 raise InputError(_("%(level)s is not an answer to %(key)s.") % {"level": level, "key": s.question})
         about_b = s.b_answer or s.b_not_answer or s.least is not None or s.most is not None
         if not s.b and (about_b or s.show in ("agree", "differ")):
@@ -159,7 +159,7 @@ class _Matcher:
         return kept
 
     def _code(self, level: str) -> int:
-        return self.protocol.question(self.selection.question).levels.index(level)
+        return self.protocol.question(self.selection.question).answers.stored_code(level)
 
     def _answering(self, answers: Codes, level: str, other_than: str) -> Mask:
         kept = np.ones(len(answers), dtype=bool)

@@ -63,7 +63,7 @@ def statistics_for(access: Access) -> tuple[dict[str, Any], Freshness]:
 
 def _of_no_readings(study: Study) -> dict[str, Any]:
     none = np.empty(0, dtype=np.int32)
-    answers = np.empty((0, len(study.protocol.questions)), dtype=np.int16)
+    answers = np.empty((0, len(study.protocol.questions)), dtype=study.protocol.code_type)
     return analyze(
         Labels(study.protocol, (), (), none, none, none, answers), method=cast(Method, study.method)
     ).to_dict()

@@ -24,7 +24,6 @@ from annotations.studies.services import assignments
 from annotations.studies.services.revisions import RECOMPUTE_JOB, STUDY_LOCK, changing, request_recompute
 from annotations.studies.size import is_large
 from concordance.errors import InputError
-from concordance.tables import parse_answer
 from concordance.truth.adaptive import readings_wanted
 from concordance.truth.inference import ADJUDICATED
 
@@ -114,13 +113,13 @@ def decide(*, image: Case, question: str, answer: Any, reason: str, actor: User)
         raise InputError(_("Give a reason for the decision."))
     with changing(image.study, actor, "decision.made", number=image.number, question=question) as study:
         asked = study.protocol.question(question)
-        code = None if answer is None else parse_answer(asked, answer)
+        code = None if answer is None else asked.answers.parse(answer)
         if code is not None and code < 0:
             raise InputError(_("A decision on %s must be one of its answers.") % question)
         if not image.assignments.filter(stage=Stage.DONE).exists():
             raise Conflict(_("Nobody has read this image, so there is nothing to adjudicate."))
         image.decisions.filter(question=question, is_current=True).update(is_current=False)
-        level = "" if code is None else asked.levels[code]
+        level = "" if code is None else asked.answers.text(code)
         return Decision.objects.create(
             study=study, image=image, question=question, answer=level, reason=reason.strip(), author=actor
         )

@@ -50,7 +50,7 @@ def reference(protocol: Protocol, result: str) -> dict[str, str | None]:
     question = protocol.question(protocol.diagnosis)
     if result == Histology.INCONCLUSIVE:
         return {question.key: None}
-    if question.kind == "binary":
+    if question.answers.are_yes_or_no:
         asked = _code(question.key) or _code(question.label)
         return {question.key: str(int(asked == result))} if asked else {}
     return {question.key: next((level for level in question.levels if _code(level) == result), None)}

@@ -22,7 +22,6 @@ from annotations.studies.models import Case
 from annotations.studies.size import Size
 from concordance.learning.splits import SPLITS
 from concordance.protocol import Protocol, Question
-from concordance.tables import answer_text
 from concordance.truth.inference import STATUSES
 from concordance.votes import Mask
 
@@ -176,8 +175,8 @@ class _Pair:
     @cached_property
     def questions(self) -> list[Question]:
         """Those whose answers mean the same in both."""
-        offered = {question.key: question.levels for question in self.old_protocol.questions}
-        return [question for question in self.protocol.questions if offered.get(question.key) == question.levels]
+        old = {question.key: question.answers for question in self.old_protocol.questions}
+        return [q for q in self.protocol.questions if q.key in old and q.answers.mean_the_same_as(old[q.key])]
 
     @cached_property
     def _shared(self) -> list[NDArray[np.int64]]:
@@ -219,7 +218,7 @@ class _Pair:
         return Listing(int(chosen.sum()), listed)
 
     def answer(self, truth: Truth, row: int, column: int) -> Row:
-        text = answer_text(self.questions[column], truth.answers[row, column])
+        text = self.questions[column].answers.text(truth.answers[row, column])
         return {"answer": text, "status": STATUSES[truth.status[row, column]]}
 
     def probability(self, truth: Truth, row: int, column: int) -> float:
@@ -257,7 +256,7 @@ class _Pair:
             image, rater, occasion = slots[change][at].tolist()
             columns = np.flatnonzero(was[corrected[at]] != now[corrected[at]]) if change == "corrected" else ()
             sides = {
-                side: {self.questions[c].key: answer_text(self.questions[c], codes[corrected[at], c]) for c in columns}
+                side: {self.questions[c].key: self.questions[c].answers.text(codes[corrected[at], c]) for c in columns}
                 for side, codes in (("before", was), ("after", now))
             }
             return {
@@ -293,7 +292,7 @@ def _protocol_changes(old: Protocol, new: Protocol) -> Iterator[Row]:
     was, now = ({question.key: question for question in protocol.questions} for protocol in (old, new))
     for key in _keys_that_differ(was, now):
         if key in was and key in now:
-            change = "described" if was[key].levels == now[key].levels else "answers"
+            change = "described" if was[key].answers.mean_the_same_as(now[key].answers) else "answers"
         else:
             change = "added" if key in now else "removed"
         yield {"key": key, "label": (was | now)[key].title, "change": change}

@@ -83,7 +83,9 @@ def take_edition(
     published, read_rows = as_a_table_reads_back(whole, images, names)
     computation = compute(Inputs(published, inputs.decisions, inputs.contradicted))
     shape = (len(images), len(study.protocol.questions))
-    truth = final.Truth(np.full(shape, UNANSWERED, np.int16), np.full(shape, np.nan), np.full(shape, UNREAD, np.int8))
+    truth = final.Truth(
+        np.full(shape, UNANSWERED, study.protocol.code_type), np.full(shape, np.nan), np.full(shape, UNREAD, np.int8)
+    )
     for name, array in vars(truth).items():
         array[read_rows] = getattr(computation.truth, name)
     return Edition(

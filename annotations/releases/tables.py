@@ -15,7 +15,6 @@ from annotations.releases.edition import Edition
 from annotations.releases.pseudonyms import numbered_name
 from concordance.labels import CANNOT_ASSESS, Codes, codeword
 from concordance.protocol import Protocol, Question
-from concordance.tables import answer_text
 from concordance.truth.inference import ADJUDICATED, STATUSES
 
 
@@ -96,16 +95,13 @@ def _image_files(edition: Edition) -> Table:
 
 
 def _texts(protocol: Protocol, codes: Sequence[int]) -> list[str]:
-    return [answer_text(question, code) for question, code in zip(protocol.questions, codes, strict=True)]
+    return [question.answers.text(code) for question, code in zip(protocol.questions, codes, strict=True)]
 
 
 def _answer_columns(protocol: Protocol, answers: Codes) -> list[Column]:
     def column(question: Question, declined: bool) -> Column:
-        whole_numbers = all(level.isascii() and level.isdigit() for level in question.levels)
-        binary = "1 present, 0 absent" if question.criterion else "1 yes, 0 no"
-        choices = binary if question.kind == "binary" else ", ".join(question.levels)
-        meaning = f"{question.title}: {choices}{'; ? cannot assess' * declined}."
-        return Column(question.key, "Integer" if whole_numbers and not declined else "Text", meaning)
+        meaning = f"{question.title}: {question.answers.column_meaning}{'; ? cannot assess' * declined}."
+        return Column(question.key, "Text" if declined else question.answers.column_type, meaning)
 
     return list(map(column, protocol.questions, (answers == CANNOT_ASSESS).any(axis=0).tolist()))
 
@@ -212,8 +208,8 @@ def _adjudications(edition: Edition) -> Table:
             (
                 edition.images[row],
                 questions[column].key,
-                answer_text(questions[column], edition.truth.answers[row, column]),
-                answer_text(questions[column], inferred[read[row], column]) if row in read else "",
+                questions[column].answers.text(edition.truth.answers[row, column]),
+                questions[column].answers.text(inferred[read[row], column]) if row in read else "",
             )
             for row, column in np.argwhere(edition.truth.status == ADJUDICATED).tolist()
         ),

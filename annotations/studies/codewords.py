@@ -8,10 +8,8 @@ from django.utils.translation import gettext as _
 
 from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
-from concordance.protocol import Protocol, Question
-from concordance.tables import parse_answer
-
-Answer = int | str | None
+from concordance.protocol import Protocol
+from concordance.protocol.kinds.kind import Answer
 
 
 class Packed(NamedTuple):
@@ -27,24 +25,17 @@ def parse_answers(protocol: Protocol, answers: Mapping[str, Any], *, complete: b
     for key, value in answers.items():
         position = protocol.index(key)
         if value != "":
-            codes[position] = parse_answer(protocol.questions[position], value)
+            codes[position] = protocol.questions[position].answers.parse(value)
     missing = [q.key for q, code in zip(protocol.questions, codes, strict=True) if q.required and code == UNANSWERED]
     if complete and missing:
         raise InputError(_('No answer to %s. Give one, or null for "cannot assess".') % ", ".join(missing))
     return codes
 
 
-def answer_value(question: Question, code: int) -> Answer:
-    """A code as JSON shows it: 0 or 1, the level's name, or null."""
-    if code < 0:
-        return None
-    return int(code) if question.kind == "binary" else question.levels[code]
-
-
 def answer_mapping(protocol: Protocol, codes: Sequence[int]) -> dict[str, Answer]:
     """The inverse of `parse_answers`: unanswered questions are left out."""
     pairs = zip(protocol.questions, codes, strict=True)
-    return {question.key: answer_value(question, code) for question, code in pairs if code != UNANSWERED}
+    return {question.key: question.answers.value(code) for question, code in pairs if code != UNANSWERED}
 
 
 def pack(protocol: Protocol, codes: Sequence[int]) -> Packed:
@@ -58,7 +49,7 @@ def pack(protocol: Protocol, codes: Sequence[int]) -> Packed:
             declined |= bit * (code == CANNOT_ASSESS)
             bit <<= 1
         elif code != UNANSWERED:
-            others[question.key] = question.levels[code] if code >= 0 else None
+            others[question.key] = question.answers.text(code) if code >= 0 else None
     return Packed(present, assessed, declined, json.dumps(others, separators=(",", ":")))
 
 
@@ -74,8 +65,7 @@ def unpack(protocol: Protocol, packed: tuple[int, int, int, str]) -> list[int]:
             )
             bit <<= 1
         elif question.key in others:
-            level = others[question.key]
-            codes.append(CANNOT_ASSESS if level is None else question.levels.index(level))
+            codes.append(question.answers.stored_code(others[question.key]))
         else:
             codes.append(UNANSWERED)
     return codes
@@ -83,7 +73,5 @@ def unpack(protocol: Protocol, packed: tuple[int, int, int, str]) -> list[int]:
 
 def reference_codes(protocol: Protocol, answers: Mapping[str, str]) -> list[int]:
     """A stored reference as codes. It may predate an edit of the protocol, so what no longer fits is unanswered."""
-    return [
-        question.levels.index(answers[question.key]) if answers.get(question.key) in question.levels else UNANSWERED
-        for question in protocol.questions
-    ]
+    codes = (question.answers.code_of(answers.get(question.key, "")) for question in protocol.questions)
+    return [UNANSWERED if code is None else code for code in codes]

@@ -52,7 +52,7 @@ def take_snapshot(study_id: int) -> Snapshot:
     image, rater = _positions(rows[:, 0], image_ids), _positions(rows[:, 1], np.array(member_ids, dtype=np.int64))
     kept = np.flatnonzero((image >= 0) & (rater >= 0) & _follows_a_first(rows))
     kept = kept[np.lexsort((rows[kept, 2], rater[kept], image[kept]))]
-    patterns = np.array([codewords.unpack(protocol, pack) for pack in packs], dtype=np.int16).reshape(-1, width)
+    patterns = np.array([codewords.unpack(protocol, pack) for pack in packs], protocol.code_type).reshape(-1, width)
     labels = Labels(
         protocol,
         images=columns[0],
@@ -62,7 +62,7 @@ def take_snapshot(study_id: int) -> Snapshot:
         occasion=rows[kept, 2].astype(np.int32),
         answers=patterns[rows[kept, 3]],
     )
-    codes = np.array([codewords.reference_codes(protocol, answers) for _, answers in known], dtype=np.int16)
+    codes = np.array([codewords.reference_codes(protocol, answers) for _, answers in known], protocol.code_type)
     return Snapshot(
         study=study,
         labels=labels,

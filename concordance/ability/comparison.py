@@ -11,7 +11,8 @@ from concordance.ability.leads import FALSE_LEAD_RATE, comparison_count, leads, 
 from concordance.ability.results import Ability
 from concordance.errors import InputError
 from concordance.intervals import Floats
-from concordance.tables.names import counted, listed
+from concordance.tables.names import counted
+from concordance.text import listed
 
 Scale = Literal["probability", "theta"]
 SCALES: tuple[Scale, ...] = get_args(Scale)

@@ -144,7 +144,7 @@ class Ability:
 
     @property
     def class_names(self) -> tuple[str, ...]:
-        words = {"0": "absent", "1": "present"} if self.question.kind == "binary" else {}
+        words = {"0": "absent", "1": "present"} if self.question.answers.are_yes_or_no else {}
         return tuple(words.get(level, level) for level in self.classes)
 
     @property

@@ -8,7 +8,7 @@ from concordance.ability.leads import MIN_SEEN, OVERALL, Lead, comparable, draws
 from concordance.ability.models import Model
 from concordance.ability.results import Ability
 from concordance.intervals import Floats
-from concordance.tables.names import listed
+from concordance.text import listed
 
 MOST_LEADS = 5  # in a sentence
 

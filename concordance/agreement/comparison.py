@@ -19,7 +19,8 @@ from concordance.labels import Codes, LabelSet
 from concordance.matching import Matched, matched_answers
 from concordance.plain import plain_fields
 from concordance.protocol import BINARY_LEVELS, Protocol
-from concordance.tables.names import counted, listed
+from concordance.tables.names import counted
+from concordance.text import listed
 from concordance.votes import tally
 
 MIN_DIFFERENCES = 6  # fewer cannot reach 5% in an exact test, whatever χ² says

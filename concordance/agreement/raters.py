@@ -39,7 +39,7 @@ def calling(votes: Votes, question: Question, questions: int, is_person: Mask) -
     weight, others = votes.weight[pattern], votes.totals[pattern] - 1
     n = tally((rater,), (votes.raters,), weight)
     result: list[dict[str, Calling]] = [{} for _ in range(votes.raters)]
-    codes = [1] if question.kind == "binary" else np.flatnonzero(np.bincount(level)).tolist()
+    codes = [1] if question.answers.are_yes_or_no else np.flatnonzero(np.bincount(level)).tolist()
     for code in codes:
         own = level == code
         difference = own - (votes.counts[:, code][pattern] - own) / others

@@ -9,7 +9,7 @@ from concordance.agreement.coefficients import Weighting
 from concordance.agreement.cohen import PairTables
 from concordance.intervals import Estimate
 from concordance.labels import UNANSWERED, Codes, Indices, Labels
-from concordance.tables.answers import parse_answer
+from concordance.protocol.kinds.kind import Answer
 
 NO_REPEATS = Estimate.undefined("No image was answered twice by this rater.")
 
@@ -21,7 +21,7 @@ class Uncorrected:
     image: str
     rater: str
     repeat: bool
-    answers: Mapping[str, int | str | None]
+    answers: Mapping[str, Answer]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Retest:
             codes = (retest.second if reading.repeat else retest.first)[row]
             codes[:] = UNANSWERED
             for key, answer in reading.answers.items():
-                codes[labels.protocol.index(key)] = parse_answer(labels.protocol.question(key), answer)
+                codes[labels.protocol.index(key)] = labels.protocol.question(key).answers.parse(answer)
         return retest
 
     def kappas(self, column: int, weighting: Weighting | None = None) -> list[Estimate]:

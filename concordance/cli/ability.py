@@ -19,8 +19,8 @@ from concordance.labels import Labels, LabelSet
 from concordance.plain import plain
 from concordance.protocol import Protocol
 from concordance.tables import propose_labels
-from concordance.tables.names import listed
 from concordance.tables.questions import require_question
+from concordance.text import listed
 from concordance.truth.inference import DEFAULT_METHOD, METHODS
 
 MAX_COMPARED_RATERS = 50

@@ -16,8 +16,8 @@ from concordance.cli.summaries import analysis_summary
 from concordance.cli.table_options import add_shared_options, load_protocol
 from concordance.cli.table_reading import FIRST, REFERENCE, add_table_flags, reading_tables
 from concordance.errors import InputError
-from concordance.tables import answer_text, csv_chunks, propose_labels, write_xlsx
-from concordance.tables.names import folded, listed, quoted
+from concordance.tables import csv_chunks, propose_labels, write_xlsx
+from concordance.text import folded, listed, quoted
 from concordance.truth.inference import DEFAULT_METHOD, METHODS, STATUSES, Consensus
 
 
@@ -138,7 +138,7 @@ def _consensus_rows(consensus: Consensus) -> Iterator[Sequence[object]]:
         cells = (array[row].tolist() for array in (consensus.answers, consensus.probability, consensus.status))
         for question, code, probability, status in zip(consensus.protocol.questions, *cells, strict=True):
             shown = None if math.isnan(probability) else round(probability, 6)
-            yield image, question.key, answer_text(question, code), shown, STATUSES[status]
+            yield image, question.key, question.answers.text(code), shown, STATUSES[status]
 
 
 def _write_consensus(consensus: Consensus, path: Path) -> None:

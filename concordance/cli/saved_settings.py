@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from concordance.cli.table_flags import read_json
 from concordance.errors import InputError
 from concordance.tables.files import naming
-from concordance.tables.names import listed
+from concordance.text import listed
 from concordance.truth.inference import DEFAULT_METHOD, Method, check_method
 
 HIGHEST_RANK = 1_000_000

@@ -12,7 +12,8 @@ from concordance.agreement.hamming import Distances
 from concordance.findings import anonymous_votes_sentence
 from concordance.intervals import Estimate
 from concordance.results import Analysis, QuestionAnalysis
-from concordance.tables.names import counted, listed
+from concordance.tables.names import counted
+from concordance.text import listed
 from concordance.truth.accuracy import TIES_SHARE
 
 WIDTH = 118

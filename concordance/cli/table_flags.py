@@ -25,8 +25,8 @@ from concordance.tables.mapping import (
     Setting,
     TableMapping,
 )
-from concordance.tables.names import quoted
 from concordance.tables.preview import Proposal, Table
+from concordance.text import quoted
 
 MAX_JSON_BYTES = 10_000_000
 MISSING_WORD, LEFT_OUT_WORD = "missing", "skip"

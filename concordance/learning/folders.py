@@ -26,8 +26,9 @@ from concordance.protocol import Protocol
 from concordance.tables import LabelSetTable, image_key
 from concordance.tables.image_names import match_images, shared_images
 from concordance.tables.model_outputs import ANSWER_ENDING
-from concordance.tables.names import counted, listed
+from concordance.tables.names import counted
 from concordance.tables.questions import adjusted
+from concordance.text import listed
 
 NOT_IMAGES = (".csv", ".json", ".md", ".tsv", ".txt", ".xlsx")
 
@@ -122,7 +123,7 @@ def _to_learn(protocol: Protocol, diagnosis: str | None) -> Protocol:
     """A table's binary questions. A column of names, such as `dx`, counts only if it is asked for, or alone."""
     if diagnosis:
         return adjusted(protocol, diagnosis, {})
-    if any(question.kind == "binary" for question in protocol.questions):
+    if any(question.answers.are_yes_or_no for question in protocol.questions):
         return replace(protocol, diagnosis=None)
     return replace(protocol, diagnosis=protocol.diagnosis or protocol.keys[0])
 

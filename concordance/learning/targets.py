@@ -48,7 +48,7 @@ def outputs(protocol: Protocol) -> list[tuple[Question, str, int]]:
     """Each binary output, with the key and the level that it stands for. A diagnosis of many answers gives one each."""
     found = []
     for question in protocol.questions:
-        if question.kind == "binary":
+        if question.answers.are_yes_or_no:
             found.append((question, question.key, 1))
         elif question.key == protocol.diagnosis:
             found += [

@@ -1,6 +1,5 @@
 """The tables that the product reads and writes: readings, references, predictions and metadata, as CSV or XLSX."""
 
-from concordance.tables.answers import answer_text, parse_answer
 from concordance.tables.details import ImageMetadata
 from concordance.tables.doubts import Doubtful
 from concordance.tables.files import Source
@@ -25,13 +24,11 @@ __all__ = [
     "MetadataTable",
     "Source",
     "TableMapping",
-    "answer_text",
     "csv_chunks",
     "image_key",
     "is_reserved",
     "likely_purposes",
     "natural_key",
-    "parse_answer",
     "propose_label_set",
     "propose_labels",
     "propose_metadata",

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.protocol import MAX_QUESTIONS
+from concordance.protocol.spelling import NO_ANSWER, answer_key
 from concordance.tables import limits
-from concordance.tables.answers import NO_ANSWER, answer_key
 from concordance.tables.chances import is_mark, mark_of
 from concordance.tables.entries import Entries, Texts, blank_name
 from concordance.tables.grid import Cells, Grid, Positions
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.items import items_of, says_nothing_is_present
-from concordance.tables.names import checked_name, counted, folded, natural_key, quoted, usual_spellings
+from concordance.tables.names import checked_name, counted, natural_key, usual_spellings
+from concordance.text import folded, quoted
 
 
 class Piece(NamedTuple):

@@ -61,7 +61,7 @@ def assemble(
     limits.check_size(len(first) * len(protocol.questions), limits.MAX_CELLS, "readings × questions")
     entry_reading = np.full(len(live), -1)
     entry_reading[chosen] = reading
-    answers = np.full((len(first), len(protocol.questions)), UNANSWERED, dtype=np.int16)
+    answers = np.full((len(first), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
     for key, (own, codes) in answered.items():
         _put(grid, entries, key, own, entry_reading[own], codes, answers[:, protocol.index(key)])
     occasion = _count_earlier(pair[first]).astype(np.int32)
@@ -117,7 +117,9 @@ def with_empty_readings(labels: Labels, pairs: NDArray[np.int64], entry_reading:
     order = np.argsort(every, kind="stable")
     image, rater = np.divmod(every[order], len(labels.raters))
     occasion = np.concatenate([labels.occasion, np.zeros(len(new), dtype=np.int32)])[order]
-    answers = np.concatenate([labels.answers, np.full((len(new), labels.answers.shape[1]), UNANSWERED, np.int16)])
+    answers = np.concatenate(
+        [labels.answers, np.full((len(new), labels.answers.shape[1]), UNANSWERED, labels.answers.dtype)]
+    )
     grown = replace(
         labels, image=image.astype(np.int32), rater=rater.astype(np.int32), occasion=occasion, answers=answers[order]
     )

@@ -7,8 +7,8 @@ from itertools import takewhile
 import numpy as np
 from numpy.typing import NDArray
 
+from concordance.protocol.spelling import number
 from concordance.tables import headers
-from concordance.tables.answers import number
 from concordance.tables.diagnoses import known_diagnosis
 from concordance.tables.grid import Positions
 from concordance.tables.header_rows import Block, Header
@@ -16,8 +16,8 @@ from concordance.tables.headers import header_key
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.limits import MAX_NAME_LENGTH
 from concordance.tables.mapping import Row
-from concordance.tables.names import folded, listed, quoted
 from concordance.tables.scanning import Scanned
+from concordance.text import folded, listed, quoted
 
 _TOTALS = frozenset(
     ("total", "totals", "totales", "grand total", "sum", "suma", "mean", "average", "promedio", "median", "mediana")

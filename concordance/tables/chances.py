@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
-from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, number
+from concordance.protocol.spelling import BINARY_WORDS, NO_ANSWER, answer_key, number
 from concordance.tables.grid import Cells
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import SCALES
-from concordance.tables.names import quoted
+from concordance.text import quoted
 
 THRESHOLD = 0.5
 _SAYS_PERCENT = re.compile(r"%|(\b|_)(pct|percent|percentage)\b", re.IGNORECASE)

@@ -8,7 +8,7 @@ import chardet
 
 from concordance.errors import InputError
 from concordance.tables.book import SAVE_AS
-from concordance.tables.names import quoted
+from concordance.text import quoted
 
 # A table holds too few letters to tell more encodings apart. Any other has to be named.
 _DETECTED = ("utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252")

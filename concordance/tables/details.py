@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from concordance.errors import InputError
+from concordance.protocol.spelling import MISSING_WORDS, number
 from concordance.tables import headers
-from concordance.tables.answers import MISSING_WORDS, number
 from concordance.tables.entries import Texts
 from concordance.tables.grid import Cells, Grid
 from concordance.tables.identities import Names
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import MISSING, Column
-from concordance.tables.names import checked_name, folded, quoted
+from concordance.tables.names import checked_name
 from concordance.tables.per_image import one_per_image
 from concordance.tables.values import given_meanings
+from concordance.text import folded, quoted
 
 MAX_AGE = 130
 STANDARD = {

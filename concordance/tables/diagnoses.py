@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
 from concordance.protocol import Question
-from concordance.tables.answers import NO_ANSWER, answer_key
+from concordance.protocol.spelling import NO_ANSWER, answer_key
 from concordance.vocabulary import Diagnosis, Term, mentions_diagnosis, plain_words, read_term
 
 _TEST = "(histology|histopathology|pathology|biopsy|results?|report|histologia|biopsia|resultado)"
@@ -30,7 +30,7 @@ def known_diagnosis(text: str) -> Diagnosis | None:
 
 
 def takes_diagnoses(question: Question) -> bool:
-    return _asked_term(question) is not None if question.kind == "binary" else any(map(read_term, question.levels))
+    return _asked_term(question) is not None if question.answers.are_yes_or_no else any(map(read_term, question.levels))
 
 
 def means_other(text: str) -> bool:
@@ -39,7 +39,7 @@ def means_other(text: str) -> bool:
 
 def diagnosis_code(question: Question, text: str) -> int | None:
     """The code of a cell that names a diagnosis or says that there is no result. None if it could be misread."""
-    code = _binary_code(question, text) if question.kind == "binary" else _level_code(question, text)
+    code = _binary_code(question, text) if question.answers.are_yes_or_no else _level_code(question, text)
     return no_result_code(text) if code is None else code
 
 

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.labels import anonymous_rater
+from concordance.protocol.spelling import NO_ANSWER, answer_key, plain_number
 from concordance.tables import limits
-from concordance.tables.answers import NO_ANSWER, answer_key, plain_number
 from concordance.tables.grid import Grid, Positions
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import ANSWER_ROLES
-from concordance.tables.names import quoted
+from concordance.text import quoted
 
 Texts = NDArray[np.int32]  # places in a grid's `texts`
 MOST_VOTES = 5_000  # on one image

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
+from concordance.protocol.spelling import MISSING_WORDS, answer_key, plain_number
 from concordance.tables import limits
-from concordance.tables.answers import MISSING_WORDS, answer_key, plain_number
 from concordance.tables.grid import Grid
 from concordance.tables.names import counted
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from concordance.errors import InputError
 from concordance.tables import decoding, exported, label_studio, limits
 from concordance.tables.book import SAVE_AS, Book, Sheet
-from concordance.tables.names import quoted
 from concordance.tables.separated_text import SEPARATORS, found_separator, text_rows
 from concordance.tables.workbooks import open_workbook
+from concordance.text import quoted
 
 Source = bytes | str | Path
 

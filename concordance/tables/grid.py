@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from concordance.errors import InputError
 from concordance.tables.headers import header_key
 from concordance.tables.limits import MAX_NAME_LENGTH
-from concordance.tables.names import listed, quoted
 from concordance.tables.preview import ShownRow
+from concordance.text import listed, quoted
 
 Parsed = TypeVar("Parsed")
 Positions = NDArray[np.intp]

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
+from concordance.protocol.spelling import BINARY_WORDS, answer_key
 from concordance.tables import headers
-from concordance.tables.answers import BINARY_WORDS, answer_key
 from concordance.tables.headers import header_key, names_images
 
 SEARCH_ROWS = 100

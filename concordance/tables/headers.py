@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from concordance.tables.limits import MAX_COLUMNS
-from concordance.tables.names import folded, unaccented
+from concordance.tables.names import unaccented
+from concordance.text import folded
 
 IMAGE = (
     *("image", "image_id", "isic_id", "image_name", "image_file", "filename", "file_name", "file", "img", "imagen"),

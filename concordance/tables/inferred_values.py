@@ -6,16 +6,18 @@ from dataclasses import replace
 
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED
-from concordance.protocol import MAX_LEVELS, Protocol, Question
+from concordance.protocol import Protocol, Question
 from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.protocol.kinds.categories import MAX_LEVELS
+from concordance.protocol.spelling import BINARY_WORDS, NO_ANSWER, answer_key, number, plain_number
 from concordance.tables import headers
-from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, number, plain_number
 from concordance.tables.diagnoses import known_diagnosis, no_result_code
 from concordance.tables.headers import header_key
 from concordance.tables.mapping import DECLINED, MISSING
-from concordance.tables.names import listed, natural_key, quoted, usual_spellings
+from concordance.tables.names import natural_key, usual_spellings
 from concordance.tables.slips import is_missing_code, strays
 from concordance.tables.values import Values
+from concordance.text import listed, quoted
 from concordance.vocabulary import read_term
 
 _BCC_CRITERIA = {question.key for question in BCC_PROTOCOL.criteria}
@@ -36,7 +38,7 @@ def protocol_of(questions: Iterable[Question], diagnosis: str | None) -> Protoco
     asked = list(questions)
     diagnosis = diagnosis or named_diagnosis(question.key for question in asked)
     for at, question in enumerate(asked):
-        if question.kind == "binary":
+        if question.answers.are_yes_or_no:
             known = BCC_PROTOCOL.question(question.key) if question.key in BCC_PROTOCOL.keys else question
             asked[at] = replace(known, criterion=question.key != diagnosis and not _is_bcc_column(question.key))
     return Protocol(tuple(asked), diagnosis=diagnosis)

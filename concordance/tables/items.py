@@ -3,7 +3,7 @@
 import ast
 import re
 
-from concordance.tables.answers import NO_ANSWER, answer_key
+from concordance.protocol.spelling import NO_ANSWER, answer_key
 
 _NOTHING = frozenset(("none", "nothing", "nil", "none of these", "none of the above", "ninguno", "ninguna", "[]"))
 _MOST_LETTERS = 5_000

@@ -4,12 +4,19 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from concordance.protocol import Question
-from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, answer_text, is_answer, number, plain_number
+from concordance.protocol.spelling import (
+    BINARY_WORDS,
+    NO_ANSWER,
+    answer_key,
+    number,
+    plain_number,
+)
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis, means_other, takes_diagnoses
 from concordance.tables.mapping import DECLINED, MISSING
-from concordance.tables.names import listed, natural_key, quoted, usual_spellings
+from concordance.tables.names import natural_key, usual_spellings
 from concordance.tables.slips import is_missing_code
 from concordance.tables.values import Values
+from concordance.text import listed, quoted
 from concordance.vocabulary import read_term
 
 
@@ -17,13 +24,13 @@ def recognise(values: Values, question: Question, *, is_result: bool = False, ma
     """`is_result` is for a diagnosis from a test, which may be pending. With `may_grow`, the question gains answers."""
     if may_grow:
         doubt_shifted_scale(values, question.levels)
-    added = [text for text in values.meanings.values() if not is_answer(question, text)]
+    added = [text for text in values.meanings.values() if not question.answers.accepts(text)]
     for text in values.open:
-        if is_answer(question, text):
+        if question.answers.accepts(text):
             continue
         code = diagnosis_code(question, text)
         if code is not None and (code >= 0 or is_result):
-            values.meanings[text] = answer_text(question, code)
+            values.meanings[text] = question.answers.text(code)
         elif other := _level_for_others(question, text):
             values.meanings[text] = other
         elif may_grow and _is_another_answer(question, text, values):
@@ -32,9 +39,9 @@ def recognise(values: Values, question: Question, *, is_result: bool = False, ma
             values.meanings[text] = MISSING
         else:
             values.doubted[text] = _why(question, text)
-    if question.kind == "binary":
+    if question.answers.are_yes_or_no:
         _doubt_other_codings(values, question)
-    if not (added and may_grow) or question.kind != "nominal":
+    if not (added and may_grow) or not question.answers.may_grow:
         return question
     new = sorted(set(usual_spellings(dict.fromkeys(added, 1)).values()), key=natural_key)
     values.cells.grid.notes.append(f"Answers to {question.key} that the labels lack: {listed(new)}.")
@@ -59,7 +66,7 @@ def doubt_shifted_scale(values: Values, levels: Collection[str]) -> None:
 
 
 def _why(question: Question, text: str) -> str:
-    if question.kind != "binary":
+    if not question.answers.are_yes_or_no:
         return f"{quoted(text)} is not an answer to {question.key}, which takes {listed(question.levels)}."
     if takes_diagnoses(question) and any(map(str.isalpha, text)):
         return f"It is not clear whether {quoted(text)} is {question.key}."
@@ -81,11 +88,11 @@ def _level_for_others(question: Question, text: str) -> str:
 
 def _is_another_answer(question: Question, text: str, values: Values) -> bool:
     """A true answer that no rater gave. A number with no answer in common would rather be another coding."""
-    if question.kind != "nominal":
+    if not question.answers.may_grow:
         return False
     if number(text) is None:
         return _differs_from_every_level(question, text)
-    shares_one = any(is_answer(question, other) and answer_key(other) not in NO_ANSWER for other in values.uses)
+    shares_one = any(question.answers.accepts(other) and answer_key(other) not in NO_ANSWER for other in values.uses)
     return shares_one and not is_missing_code(text) and all(number(level) is not None for level in question.levels)
 
 
@@ -93,7 +100,7 @@ def _is_plainly_missing(question: Question, text: str, values: Values) -> bool:
     """Beside both 0 and 1, a negative number is neither."""
     value = number(text)
     return (
-        question.kind == "binary"
+        question.answers.are_yes_or_no
         and value is not None
         and value < 0
         and {"0", "1"} <= set(map(answer_key, values.uses))

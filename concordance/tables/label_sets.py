@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, LabelSet
 from concordance.protocol import Protocol, Question
+from concordance.protocol.spelling import NO_ANSWER, answer_key
 from concordance.tables import chances, limits, questions, unlisted
 from concordance.tables.answer_cells import Answers, find_answers
-from concordance.tables.answers import NO_ANSWER, answer_key
 from concordance.tables.details import ImageMetadata, read_details
 from concordance.tables.diagnoses import takes_diagnoses
 from concordance.tables.entries import find_entries, row_images
@@ -26,7 +26,7 @@ from concordance.tables.inquiry import Inquiry
 from concordance.tables.known_values import recognise
 from concordance.tables.mapping import DECLINED, LAYOUTS, MISSING, TableMapping
 from concordance.tables.model_outputs import ANSWER_ENDING, Side
-from concordance.tables.names import counted, listed
+from concordance.tables.names import counted
 from concordance.tables.per_image import one_per_image, text_per_image
 from concordance.tables.preview import Proposal
 from concordance.tables.proposing import propose
@@ -34,6 +34,7 @@ from concordance.tables.question_keys import by_key
 from concordance.tables.roles.casting import Casting
 from concordance.tables.roles.label_sets import cast_label_set
 from concordance.tables.values import Values
+from concordance.text import listed
 
 Chances = NDArray[np.float64]
 
@@ -122,7 +123,7 @@ def _read(
     inquiry.halt_if_in_doubt()
 
     limits.check_size(len(images.names) * len(protocol.questions), limits.MAX_CELLS, "images × questions")
-    answers = np.full((len(images.names), len(protocol.questions)), UNANSWERED, dtype=np.int16)
+    answers = np.full((len(images.names), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
     probability = np.full(answers.shape, np.nan) if sureness else None
     for key, (own, cells) in joined.items():
         given, at = codes[key] != UNANSWERED, protocol.index(key)
@@ -178,7 +179,7 @@ def _questions(
     """The protocol, and the keys of the binary questions that hold probabilities."""
     given, asked, scored = inquiry.protocol, {}, []
     for key, own in values.items():
-        is_binary = given.question(key).kind == "binary" if given else header_key(key) in map(header_key, binary)
+        is_binary = given.question(key).answers.are_yes_or_no if given else header_key(key) in map(header_key, binary)
         says_so = chances.says_percent(_title(found[key])) or "probability" in _title(found[key]).lower()
         is_scored = chances.holds_scores(own.open) if is_binary or (says_so and not given) else False
         if is_scored or (not given and chances.holds_fractions(own.open)):
@@ -219,13 +220,15 @@ def _codes(
         if key in scored:
             codes[key], sureness[key] = _from_scores(own, whole)
             continue
-        if scored and whole == 100 and question.kind == "binary" and "1" in own.open:
+        if scored and whole == 100 and question.answers.are_yes_or_no and "1" in own.open:
             own.doubted["1"] = f'Beside percentages, "1" may be 1% and not yes to {key}.'
-        may_grow = inquiry.protocol is None or (new_answers and question.kind == "nominal")
+        may_grow = inquiry.protocol is None or (new_answers and question.answers.may_grow)
         codes[key] = own.read(question, may_grow=may_grow)
         if key in companions:
             sureness[key] = chances.chances_in(companions[key], whole)
-            if question.kind == "binary" and grid.keys[first.column].endswith(ANSWER_ENDING):  # a model's, of "present"
+            if question.answers.are_yes_or_no and grid.keys[first.column].endswith(
+                ANSWER_ENDING
+            ):  # a model's, of "present"
                 sureness[key] = np.where(codes[key] == 0, 1 - sureness[key], sureness[key])
         elif first.shares is not None and len(found[key].pieces) == 1:
             sureness[key] = first.shares

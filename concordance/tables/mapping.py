@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from concordance.errors import InputError
-from concordance.tables.names import listed, quoted
+from concordance.text import listed, quoted
 
 # What a value means, where it is not an answer. No answer can be spelled so.
 MISSING = ""

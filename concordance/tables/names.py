@@ -1,11 +1,12 @@
-"""How names are matched, ordered and quoted in messages."""
+"""How names are matched and ordered."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from concordance.errors import InputError
 from concordance.tables.limits import MAX_NAME_LENGTH
+from concordance.text import folded, quoted
 
 _IMAGE_EXTENSIONS = frozenset(
     "avif bmp dcm dicom gif heic heif hif jfif jp2 jpe jpeg jpg mpo png tif tiff webp".split()  # noqa: SIM905
@@ -45,11 +46,6 @@ def natural_key(name: str) -> tuple[tuple[str | int, ...], str]:
     return tuple(parts), name
 
 
-def folded(text: str) -> str:
-    """Text as it is compared: without regard to case, Unicode form, runs of spaces or a closing full stop."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
-
-
 def unaccented(text: str) -> str:
     return "".join(
         letter for letter in unicodedata.normalize("NFKD", folded(text)) if not unicodedata.combining(letter)
@@ -72,16 +68,6 @@ def checked_name(text: str) -> str:
     if _CONTROLS.search(text):
         raise InputError(f"{quoted(text)} holds a control character. Type the name again.")
     return text
-
-
-def quoted(text: str) -> str:
-    shown = "".join(letter if letter.isprintable() else "\ufffd" for letter in " ".join(text[:200].split()))
-    return f'"{shown}"' if len(shown) <= 60 else f'"{shown[:57]}..."'
-
-
-def listed(names: Iterable[str], most: int = 12) -> str:
-    every = [name if len(name) <= 60 else f"{name[:57]}..." for name in names]
-    return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if len(every) > most else "")
 
 
 def counted(count: int, noun: str) -> str:

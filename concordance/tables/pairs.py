@@ -7,13 +7,13 @@ from typing import Any
 
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
+from concordance.protocol.spelling import BINARY_WORDS, answer_key
 from concordance.tables import questions
-from concordance.tables.answers import BINARY_WORDS, answer_key
 from concordance.tables.files import Source, naming
 from concordance.tables.label_sets import LabelSetTable, propose_label_set
 from concordance.tables.model_outputs import SIDES
-from concordance.tables.names import listed
 from concordance.tables.preview import Proposal
+from concordance.text import listed
 from concordance.vocabulary import read_term
 
 Proposals = list[Proposal[LabelSetTable]]
@@ -63,9 +63,9 @@ def propose_pair(a: Source, b: Source, *, protocol: Protocol | None, mappings: S
         found.append(read(at, protocol=protocol))
     for at in (0, 1) if protocol is None else ():
         own, other = (_protocol_of(found[each]) for each in (at, 1 - at))
-        binary = [question.key for question in other.questions if question.kind == "binary"] if other else []
+        binary = [question.key for question in other.questions if question.answers.are_yes_or_no] if other else []
         matches = filter(None, map(partial(questions.match_question, own), binary)) if own else ()
-        if binary and (own is None or any(match.kind != "binary" for match in matches)):
+        if binary and (own is None or any(not match.answers.are_yes_or_no for match in matches)):
             found[at] = read(at, binary=binary)  # its numbers may be percentages
     if protocol is None and not _share_a_question(found):
         # Predictions of BCC beside a column called dx share a question, though not by name.
@@ -124,7 +124,7 @@ def _spelled_as(table: LabelSetTable, other: Protocol, *, keep_own: bool) -> Lab
     for question in protocol.questions:
         match = _counterpart(other, question)
         renamed[question.key] = question
-        if match is not None and (match.kind == "binary" or not keep_own):
+        if match is not None and (match.answers.are_yes_or_no or not keep_own):
             taken = {*protocol.keys, *(earlier.key for earlier in renamed.values())}
             key = question.key if keep_own or match.key in taken else match.key
             renamed[question.key] = replace(question, key=key, levels=_levels_as(question, match))
@@ -133,9 +133,9 @@ def _spelled_as(table: LabelSetTable, other: Protocol, *, keep_own: bool) -> Lab
 
 
 def _levels_as(question: Question, other: Question) -> tuple[str, ...]:
-    if question.kind == "binary":
+    if question.answers.are_yes_or_no:
         return question.levels
-    if other.kind == "binary":
+    if other.answers.are_yes_or_no:
         theirs: dict[object, str] = {word: str(bit) for word, bit in BINARY_WORDS.items()}
     else:
         theirs = {read_term(level) or answer_key(level): level for level in other.levels}

@@ -11,7 +11,8 @@ from concordance.tables.grid import Grid, Positions
 from concordance.tables.identities import Names
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import LEFT_OUT
-from concordance.tables.names import image_key, quoted
+from concordance.tables.names import image_key
+from concordance.text import quoted
 
 
 def one_per_image(

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from concordance.protocol import Protocol
+from concordance.protocol.spelling import NO_ANSWER, answer_key
 from concordance.tables.answer_cells import Answers
-from concordance.tables.answers import NO_ANSWER, answer_key
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
 from concordance.tables.grid import Grid
 from concordance.tables.headers import header_key
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import LEFT_OUT
-from concordance.tables.names import checked_name, folded, listed, quoted
+from concordance.tables.names import checked_name
 from concordance.tables.questions import (
     DEFAULT_QUESTION,
     diagnosis_key,
@@ -20,6 +20,7 @@ from concordance.tables.questions import (
     require_question,
 )
 from concordance.tables.slips import misspellings
+from concordance.text import folded, listed, quoted
 
 
 def by_key(grid: Grid, inquiry: Inquiry, found: Mapping[str, Answers]) -> dict[str, Answers]:

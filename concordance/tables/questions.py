@@ -7,7 +7,8 @@ from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
 from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables.headers import header_key
-from concordance.tables.names import counted, listed, natural_key, quoted
+from concordance.tables.names import counted, natural_key
+from concordance.text import listed, quoted
 
 DEFAULT_QUESTION = "label"
 _BCC_CRITERIA = {question.key for question in BCC_PROTOCOL.criteria}
@@ -76,7 +77,7 @@ def describe_questions(questions: Iterable[Question], diagnosis: str | None) -> 
             criteria.append(question.key)
         else:
             role = "Diagnosis:" if question.key == diagnosis else "Question:"
-            levels = "" if question.kind == "binary" else f": {listed(question.levels)}"
+            levels = "" if question.answers.fixed_levels is not None else f": {listed(question.levels)}"
             sentences.append(f"{role} {question.key} ({question.kind}{levels}).")
     shown = sentences[:12] + [f"And {counted(len(sentences) - 12, 'more question')}."] * (len(sentences) > 12)
     return " ".join([f"Binary criteria: {listed(criteria)}."] * bool(criteria) + shown)

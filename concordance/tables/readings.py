@@ -10,9 +10,9 @@ import numpy as np
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.protocol import Protocol, Question
+from concordance.protocol.spelling import BINARY_WORDS, number
 from concordance.tables import limits, questions, unlisted
 from concordance.tables.answer_cells import Answers, find_answers
-from concordance.tables.answers import BINARY_WORDS, number
 from concordance.tables.assembling import Owners, assemble, pairs_of, with_empty_readings
 from concordance.tables.details import ImageMetadata, read_details
 from concordance.tables.entries import Entries, find_entries, row_images
@@ -24,7 +24,7 @@ from concordance.tables.inferred_values import infer_question, is_known_binary, 
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.known_values import doubt_shifted_scale, recognise
 from concordance.tables.mapping import LAYOUTS, Column, TableMapping
-from concordance.tables.names import counted, folded
+from concordance.tables.names import counted
 from concordance.tables.preview import Proposal
 from concordance.tables.proposing import propose
 from concordance.tables.question_keys import by_key
@@ -34,6 +34,7 @@ from concordance.tables.rounds import UNREAD, order_rounds
 from concordance.tables.slips import is_missing_code
 from concordance.tables.truth_column import truth_cells, truth_of
 from concordance.tables.values import Values
+from concordance.text import folded
 
 Scales = Mapping[str, Sequence[str]]
 
@@ -189,7 +190,7 @@ def _protocol(
         known[key] = questions.ordinal_question(key, levels)
     asked, open_ended = dict(known) if given else {}, set()
     for key, own in values.items():
-        if key not in known or known[key].kind == "binary":
+        if key not in known or known[key].answers.are_yes_or_no:
             unlisted.recognise_ticks(own)
         if key in known or is_known_binary(key, own, values.keys()):
             asked[key] = recognise(own, known.get(key) or Question(key))

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
-from concordance.tables.answers import plain_number
+from concordance.protocol.spelling import plain_number
 from concordance.tables.entries import Entries
 from concordance.tables.grid import Grid
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import LEFT_OUT
-from concordance.tables.names import folded, listed, natural_key, quoted
+from concordance.tables.names import natural_key
+from concordance.text import folded, listed, quoted
 
 UNREAD = -1
 _ORDERED = re.compile(r"\D*[0-9]+\D*|[0-9]{4}-[0-9]{2}-[0-9]{2}.*")

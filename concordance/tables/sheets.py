@@ -13,9 +13,9 @@ from concordance.tables.grid import Grid
 from concordance.tables.header_rows import SEARCH_ROWS, Block, Header, find_header
 from concordance.tables.headers import header_key, words_of
 from concordance.tables.inquiry import Inquiry
-from concordance.tables.names import listed, quoted
 from concordance.tables.preview import SHOWN_ROWS, ShownRow
 from concordance.tables.scanning import Scanner
+from concordance.text import listed, quoted
 
 SHEET_TITLE = "Sheet"
 _NO_READINGS = headers.DERIVED.union(headers.TRUTH, ["template", "example", "biopsy", "histology", "key", "all"])

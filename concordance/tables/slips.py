@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 from decimal import Decimal
 from itertools import pairwise
 
-from concordance.tables.answers import BINARY_WORDS, answer_key, number
+from concordance.protocol.spelling import BINARY_WORDS, answer_key, number
 from concordance.tables.diagnoses import known_diagnosis
-from concordance.tables.names import folded, unaccented
+from concordance.tables.names import unaccented
+from concordance.text import folded
 
 STRAY_SHARE = 0.02
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")

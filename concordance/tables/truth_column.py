@@ -16,9 +16,9 @@ from concordance.tables.headers import header_key
 from concordance.tables.identities import Names
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import Column
-from concordance.tables.names import listed, quoted
 from concordance.tables.per_image import one_per_image
 from concordance.tables.questions import match_question
+from concordance.text import listed, quoted
 
 
 def truth_cells(
@@ -65,7 +65,7 @@ def truth_of(
     grid: Grid, inquiry: Inquiry, protocol: Protocol, images: Names, read: Mapping[str, tuple[Cells, Codes]]
 ) -> LabelSet:
     limits.check_size(len(images.names) * len(protocol.questions), limits.MAX_CELLS, "images × questions")
-    answers = np.full((len(images.names), len(protocol.questions)), UNANSWERED, dtype=np.int16)
+    answers = np.full((len(images.names), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
     row_image = row_images(grid, inquiry)
     for key, (cells, codes) in read.items():
         given = codes != UNANSWERED

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from concordance.labels import UNANSWERED, Codes
 from concordance.protocol import Protocol
+from concordance.protocol.spelling import NO_ANSWER, answer_key
 from concordance.tables.answer_cells import Answers
-from concordance.tables.answers import NO_ANSWER, answer_key
 from concordance.tables.diagnoses import known_diagnosis
 from concordance.tables.grid import Grid
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import MISSING, UNLISTED
-from concordance.tables.names import listed
 from concordance.tables.values import Values
+from concordance.text import listed
 
 _TICKS = frozenset("x✓✔☑√")
 _SIGNS = {"+": "1", "-": "0", "−": "0", "–": "0"}
@@ -49,7 +49,7 @@ def present_only(protocol: Protocol, found: Mapping[str, Answers], codes: Mappin
     keys = [
         key
         for key in found
-        if protocol.question(key).kind == "binary" and (found[key].is_listed or not (codes[key] == 0).any())
+        if protocol.question(key).answers.are_yes_or_no and (found[key].is_listed or not (codes[key] == 0).any())
     ]
     if any(found[key].is_listed and protocol.question(key).criterion for key in keys):
         keys += [question.key for question in protocol.criteria if question.key not in found]
@@ -62,7 +62,7 @@ def absent_columns(
     protocol: Protocol,
     found: Mapping[str, Answers],
     keys: list[str],
-    answers: NDArray[np.int16],
+    answers: Codes,
     *,
     blank: int,
     is_incomplete: bool = False,
@@ -98,7 +98,7 @@ def _doubted(
     *,
     is_incomplete: bool,
 ) -> list[str]:
-    is_whole_table = all(key in keys for key in found if protocol.question(key).kind == "binary")
+    is_whole_table = all(key in keys for key in found if protocol.question(key).answers.are_yes_or_no)
     columns = {key: answers[:, protocol.index(key)] for key in keys}
     all_ticks = sum(int((column == 1).sum()) for column in columns.values())
     doubted = []

@@ -8,14 +8,15 @@ import numpy as np
 from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes
 from concordance.protocol import Question
-from concordance.tables.answers import answer_key, answer_text, is_answer, parse_answer
+from concordance.protocol.spelling import answer_key
 from concordance.tables.doubts import Choice
 from concordance.tables.grid import Cells
 from concordance.tables.headers import header_key
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import DECLINED, EVERY_QUESTION, MISSING
-from concordance.tables.names import listed, natural_key, quoted
+from concordance.tables.names import natural_key
 from concordance.tables.preview import ShownQuestion, ShownValue
+from concordance.text import listed, quoted
 
 NO_ANSWER_CHOICES = (Choice(MISSING, "Not answered"), Choice(DECLINED, "Cannot assess"))
 MOST_SHOWN = 300
@@ -54,19 +55,20 @@ class Values:
         codes = {text: self._code(question, text) for text in self.uses if text not in self.doubted}
         choices = answer_choices(question)
         for text, why in self.doubted.items():
-            own = [Choice(text, "It is an answer of its own")] * (may_grow and not is_answer(question, text))
+            own = [Choice(text, "It is an answer of its own")] * (may_grow and not question.answers.accepts(text))
             self.inquiry.ask(("values", self.key, text), f"{self.cells.place(text)}: {why}", [*choices, *own])
-        meanings = {text: answer_text(question, code) for text, code in codes.items()}
+        meanings = {text: question.answers.text(code) for text, code in codes.items()}
         self._show(question, meanings)
         self._note(question, meanings)
-        return np.array([codes.get(text, UNANSWERED) for text in self.cells.values], dtype=np.int16)[self.cells.index]
+        by_value = [codes.get(text, UNANSWERED) for text in self.cells.values]
+        return np.array(by_value, dtype=f"int{question.answers.code_bits}")[self.cells.index]
 
     def _code(self, question: Question, text: str) -> int:
         meaning = self.meanings.get(text, text)
         if meaning in (MISSING, DECLINED):
             return UNANSWERED if meaning == MISSING else CANNOT_ASSESS
         try:
-            return parse_answer(question, meaning)
+            return question.answers.parse(meaning)
         except InputError as error:
             raise InputError(f"The mapping reads {quoted(text)} as {quoted(meaning)}, but {error}") from None
 
@@ -86,7 +88,7 @@ class Values:
         by_meaning: dict[str, list[str]] = {}
         for text in sorted(meanings, key=natural_key):
             is_plain = (
-                is_answer(question, text) and answer_text(question, parse_answer(question, text)) == meanings[text]
+                question.answers.accepts(text) and question.answers.text(question.answers.parse(text)) == meanings[text]
             )
             if not is_plain or meanings[text] == MISSING:
                 by_meaning.setdefault(meanings[text], []).append(quoted(text))
@@ -97,6 +99,6 @@ class Values:
 
 
 def answer_choices(question: Question) -> tuple[Choice, ...]:
-    if question.kind == "binary":
+    if question.answers.are_yes_or_no:
         return Choice("1", f"Yes: {question.title}"), Choice("0", "No"), *NO_ANSWER_CHOICES
     return *(Choice(level, level) for level in question.levels), *NO_ANSWER_CHOICES

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from concordance.errors import InputError
 from concordance.intervals import Floats
 from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
-from concordance.matching import reference_answers
+from concordance.matching import Matched, reference_answers
 from concordance.protocol import Protocol
 from concordance.truth.auto import fit_auto
 from concordance.truth.dawid_skene import fit_dawid_skene, why_degenerate
@@ -47,6 +47,7 @@ class Consensus:
     """`answers`, `probability` and `status` are images × questions. `posteriors` has images × levels per question.
 
     An answer is UNANSWERED for a tie or no votes, and a probability is NaN with no votes. `status` indexes STATUSES.
+    Only categories have a probability and posteriors.
     """
 
     protocol: Protocol
@@ -73,6 +74,17 @@ class Verdict(NamedTuple):
     casting_votes: int
 
 
+class Poll(NamedTuple):
+    """What a consensus is made from: a column of the labels, the rows of first readings, and any anchor."""
+
+    labels: Labels
+    column: int
+    first: Mask
+    years: Floats
+    known: Codes | None
+    pool_repeats: bool
+
+
 def infer(
     labels: Labels,
     method: Method = DEFAULT_METHOD,
@@ -95,12 +107,19 @@ def infer(
     """
     check_method(method)
     years, first = years_of(labels, seniority), labels.occasion == 0
-    anchors = reference_answers(anchor, labels)
-    verdicts = []
-    for column, question in enumerate(labels.protocol.questions):
-        known = anchors[question.key].on_protocol_levels() if question.key in anchors else None
-        verdicts.append(Ballot.of(labels, column, first, years, known, pool_repeats).verdict(method))
+    anchors = anchors_among(reference_answers(anchor, labels))
+    verdicts = [
+        question.answers.merge(Poll(labels, column, first, years, anchors.get(question.key), pool_repeats))(method)
+        for column, question in enumerate(labels.protocol.questions)
+    ]
     return assemble(labels, method, verdicts, anchored=bool(anchors))
+
+
+def anchors_among(reference: Mapping[str, Matched]) -> dict[str, Codes]:
+    """By question, each image's known answer. Only a consensus of categories can be anchored."""
+    return {
+        key: found.on_protocol_levels() for key, found in reference.items() if found.question.answers.are_categories
+    }
 
 
 def certainty_of(chosen: Consensus, auto: Consensus) -> Floats:
@@ -109,8 +128,11 @@ def certainty_of(chosen: Consensus, auto: Consensus) -> Floats:
     A vote share, or Dawid-Skene's posterior, states 1 for answers that are often wrong. A tie has its best answer's.
     """
     rows = np.arange(len(chosen.images))
-    given = np.column_stack([chances[rows, chosen.answers[:, at]] for at, chances in enumerate(auto.posteriors)])
-    return np.where(chosen.answers >= 0, given, auto.probability)
+    given = [
+        chances[rows, chosen.answers[:, at]] if question.answers.are_categories else auto.probability[:, at]
+        for at, (question, chances) in enumerate(zip(auto.protocol.questions, auto.posteriors, strict=True))
+    ]
+    return np.where(chosen.answers >= 0, np.column_stack(given), auto.probability)
 
 
 def check_method(method: str) -> None:
@@ -140,9 +162,8 @@ class Ballot:
     is_person: Mask
 
     @classmethod
-    def of(
-        cls, labels: Labels, column: int, first: Mask, years: Floats, known: Codes | None, pool_repeats: bool
-    ) -> "Ballot":
+    def of(cls, poll: Poll) -> "Ballot":
+        labels, column, first, years, known, pool_repeats = poll
         votes = collect_votes(labels, column, first, known)
         return cls(
             votes, collect_votes(labels, column, None, known) if pool_repeats else votes, years, labels.is_person

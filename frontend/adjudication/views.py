@@ -12,14 +12,13 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from annotations.consensus import adjudication, final, selectors, services
-from annotations.studies.codewords import answer_value
 from annotations.studies.selectors import Access, images_for
 from annotations.studies.services.revisions import locked
 from concordance.labels import CANNOT_ASSESS
 from concordance.protocol import Question
 from concordance.truth.adaptive import WITHOUT_MAJORITY
 from concordance.truth.inference import STATUSES
-from frontend.answers import DIGITS, answer_label
+from frontend.answers import DIGITS
 from frontend.forms import posted, refusals_on
 from frontend.pages import study_page
 from frontend.results.names import status_names
@@ -49,12 +48,8 @@ class DecisionForm(forms.Form):
     reason = forms.CharField(max_length=500, error_messages={"required": _("Give a reason.")})
 
 
-def _label(question: Question, code: int) -> str:
-    return answer_label(question, answer_value(question, code))
-
-
 def _decided(question: Question, level: str) -> str:
-    return _label(question, question.levels.index(level)) if level else str(_("Taken back"))
+    return question.answers.label(question.answers.stored_code(level)) if level else str(_("Taken back"))
 
 
 @study_page("adjudicates", unblinds=True)
@@ -102,7 +97,7 @@ def adjudicate(request: HttpRequest, access: Access) -> HttpResponse:
 def _facts(dispute: adjudication.Dispute) -> Facts:
     """What a decision rests on: the votes, and the decision that it replaces."""
     votes = sorted(dispute.votes.items(), reverse=True)
-    tally = ", ".join(f"{_label(dispute.question, code)} {count}" for code, count in votes)
+    tally = ", ".join(f"{dispute.question.answers.label(code)} {count}" for code, count in votes)
     facts = {f"votes {votes}": _("The votes are now: %s.") % (tally or _("none"))}
     for last in dispute.decisions[:1]:
         said = _("%(who)s has decided “%(answer)s”.") if last.answer else _("%(who)s has taken the decision back.")
@@ -115,21 +110,20 @@ def _facts(dispute: adjudication.Dispute) -> Facts:
 
 def _shown(dispute: adjudication.Dispute) -> dict[str, Any]:
     question = dispute.question
-    codes = (1, 0) if question.kind == "binary" else range(len(question.levels))
     return {
         "dispute": dispute,
         "choices": [
             {
-                "value": question.levels[code],
-                "label": _label(question, code),
+                "value": question.answers.text(code),
+                "label": question.answers.label(code),
                 "votes": dispute.votes[code],
                 "key": DIGITS[i : i + 1],
             }
-            for i, code in enumerate(codes)
+            for i, code in enumerate(question.answers.choices)
         ],
         "mark": status_names()[dispute.status] if STATUSES.index(dispute.status) in WITHOUT_MAJORITY else None,
         "cannot_assess": dispute.votes[CANNOT_ASSESS],
-        "inferred": _label(question, dispute.inferred) if dispute.inferred >= 0 else None,
+        "inferred": question.answers.label(dispute.inferred) if dispute.inferred >= 0 else None,
         "percent": min(99, round(100 * dispute.certainty)) if dispute.inferred >= 0 else None,
         "history": [(decision, _decided(question, decision.answer)) for decision in dispute.decisions],
     }

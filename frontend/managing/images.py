@@ -121,12 +121,8 @@ class ReferenceForm(EditForm):
         self.keys = {f"q{position}": key for position, key in enumerate(protocol.keys)}
         super().__init__(data, initial=self.stored(image))
         for name, question in zip(self.keys, protocol.questions, strict=True):
-            binary = [
-                ("1", _("Present") if question.criterion else _("Yes")),
-                ("0", _("Absent") if question.criterion else _("No")),
-            ]
-            levels = binary if question.kind == "binary" else [(level, level) for level in question.levels]
-            choices = [("", _("Not known")), *levels]
+            kind = question.answers
+            choices = [("", _("Not known")), *((kind.text(code), kind.label(code)) for code in kind.choices)]
             self.fields[name] = forms.ChoiceField(label=question.title, choices=choices, required=False)
 
     def stored(self, image: Case) -> dict[str, str | None]:

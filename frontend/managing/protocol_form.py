@@ -8,21 +8,32 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from concordance.errors import InputError
-from concordance.protocol import BINARY_LEVELS, MAX_QUESTIONS, Protocol, Question
+from concordance.protocol import MAX_QUESTIONS, Protocol, Question
+from concordance.protocol.kinds import KINDS
+from concordance.protocol.kinds.binary import Binary
+from concordance.protocol.kinds.kind import Kind
 from frontend.writes.seen import Facts, Seen
 
-KINDS = [
-    ("criterion", _("Criterion: present or absent")),
-    ("binary", _("Yes or no")),
-    ("nominal", _("One of several answers")),
-    ("ordinal", _("A grade on an ordered scale")),
-]
+CRITERION = "criterion"  # offered as a kind, though it is a binary question that is part of the codeword
+OFFERED: dict[str, type[Kind]] = {CRITERION: Binary, **KINDS}
+TITLES = {CRITERION: _("Criterion: present or absent"), **{name: _(kind.title) for name, kind in KINDS.items()}}
+SETTINGS = {setting.name: setting for kind in KINDS.values() for setting in kind.settings}
+
+
+class KindSelect(forms.Select):
+    """Each option names the fields that it uses, so that the page shows only those."""
+
+    def create_option(self, name: str, value: Any, *args: Any, **options: Any) -> dict[str, Any]:
+        option, kind = super().create_option(name, value, *args, **options), OFFERED[value]
+        levels = ["levels"] if kind.fixed_levels is None else []
+        option["attrs"]["data-uses"] = " ".join([*levels, *(setting.name for setting in kind.settings)])
+        return option
 
 
 class QuestionForm(forms.Form):
     label = forms.CharField(label=_("Name"), max_length=200)
     key = forms.CharField(label=_("Column in tables"), max_length=255)
-    kind = forms.ChoiceField(label=_("Kind"), choices=KINDS, initial="criterion")
+    kind = forms.ChoiceField(label=_("Kind"), choices=list(TITLES.items()), initial=CRITERION, widget=KindSelect)
     definition = forms.CharField(label=_("Short definition, shown to raters"), max_length=1000, required=False)
     levels = forms.CharField(
         label=_("Answers, one per line (a scale: lowest first)"), required=False, widget=forms.Textarea({"rows": 3})
@@ -31,22 +42,31 @@ class QuestionForm(forms.Form):
     optional = forms.BooleanField(label=_("May be left unanswered"), required=False)
     was = forms.CharField(required=False, widget=forms.HiddenInput)  # its key when the page was opened
 
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for name, setting in SETTINGS.items():
+            self.fields[name] = forms.CharField(label=_(setting.label), max_length=200, required=False)
+
+    def setting_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in SETTINGS]
+
     def clean(self) -> None:
         if self.errors:
             return
         data = self.cleaned_data
-        listed = data["kind"] in ("nominal", "ordinal")
-        levels = (
-            tuple(line.strip() for line in data["levels"].splitlines() if line.strip()) if listed else BINARY_LEVELS
-        )
-        if len(levels) < 2:
-            raise forms.ValidationError({"levels": _("Give at least two answers, one per line.")})
+        kind = OFFERED[data["kind"]]
+        levels = kind.fixed_levels
+        if levels is None:
+            levels = tuple(line.strip() for line in data["levels"].splitlines() if line.strip())
+            if len(levels) < 2:
+                raise forms.ValidationError({"levels": _("Give at least two answers, one per line.")})
         try:
             data["question"] = Question(
                 key=data["key"],
-                kind=data["kind"] if listed else "binary",
+                kind=kind.name,
                 levels=levels,
-                criterion=data["kind"] == "criterion" and not data["is_diagnosis"],
+                settings={setting.name: data[setting.name] for setting in kind.settings},
+                criterion=data["kind"] == CRITERION and not data["is_diagnosis"],
                 label=data["label"],
                 definition=data["definition"],
                 required=not data["optional"],
@@ -67,16 +87,20 @@ QuestionFormSet = forms.formset_factory(
 
 
 def _kind(question: Question) -> str:
-    return "criterion" if question.criterion else question.kind
+    return CRITERION if question.criterion else question.kind
+
+
+def _listed_levels(question: Question) -> tuple[str, ...]:
+    return question.levels if question.answers.fixed_levels is None else ()
 
 
 def _row(question: Question, *, is_diagnosis: bool, was: str) -> dict[str, Any]:
     return {
-        **vars(question),
+        **question.to_dict(),
         "was": was,
         "label": question.title,
         "kind": _kind(question),
-        "levels": "" if question.kind == "binary" else "\n".join(question.levels),
+        "levels": "\n".join(_listed_levels(question)),
         "is_diagnosis": is_diagnosis,
         "optional": not question.required,
     }
@@ -134,8 +158,9 @@ def protocol_facts(protocol: Protocol) -> Facts:
         is_diagnosis = question.key == protocol.diagnosis
         parts = [
             _("column %s") % question.key,
-            dict(KINDS)[_kind(question)].lower(),
-            "" if question.kind == "binary" else ", ".join(question.levels),
+            TITLES[_kind(question)].lower(),
+            ", ".join(_listed_levels(question)),
+            *(f"{_(SETTINGS[name].label).lower()} {value}" for name, value in question.settings.items()),
             question.definition and f"“{question.definition}”",
             _("the diagnosis") if is_diagnosis else "",
             "" if question.required else _("may be left unanswered"),

@@ -9,14 +9,12 @@ from django.template.response import TemplateResponse
 from annotations.consensus import selectors
 from annotations.consensus.own_answers import own_answers
 from annotations.database import consistent_read
-from annotations.studies.codewords import answer_value
 from annotations.studies.models import Case
 from annotations.studies.selectors import Access, images_for
 from annotations.studies.size import is_large
 from concordance.protocol import Question
 from concordance.truth.differences import OwnAnswers
 from concordance.truth.inference import ADJUDICATED
-from frontend.answers import answer_label
 from frontend.pages import study_page
 from frontend.results.live import is_refresh
 
@@ -55,7 +53,7 @@ def differences(request: HttpRequest, access: Access) -> TemplateResponse:
             "compared": int(comparison.compared.any(axis=1).sum()),
             "differed": int(differs.any(axis=1).sum()),
             "tallies": comparison.tallies(protocol),
-            "has_scales": any(question.kind == "ordinal" for question in protocol.questions),
+            "has_scales": any(question.answers.are_grades for question in protocol.questions),
             "chosen": chosen,
             "page": page,
             "cases": _cases(access, comparison, list(page)),
@@ -80,8 +78,8 @@ def _cases(access: Access, comparison: OwnAnswers, rows: list[int]) -> list[tupl
 def _difference(question: Question, comparison: OwnAnswers, cell: tuple[int, int]) -> Difference:
     return Difference(
         question,
-        own=answer_label(question, answer_value(question, comparison.own[cell])),
-        consensus=answer_label(question, answer_value(question, comparison.consensus[cell])),
+        own=question.answers.label(comparison.own[cell]),
+        consensus=question.answers.label(comparison.consensus[cell]),
         adjudicated=bool(comparison.status[cell] == ADJUDICATED),
         agreeing=int(comparison.agreeing[cell]),
         voters=int(comparison.voters[cell]),

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from annotations.studies.api.reading import setup_of
 from annotations.studies.models import Mode, Study
 from annotations.studies.selectors import Access
-from frontend.answers import answer_fields, answer_label
+from frontend.answers import answer_fields
 from frontend.pages import study_page
 
 IMAGES_HELD = 10
@@ -64,7 +64,9 @@ def _settings(study: Study) -> dict[str, Any]:
                 "title": question.title,
                 "definition": question.definition,
                 "criterion": question.criterion,
-                "words": [answer_label(question, bit) for bit in (0, 1)] if question.kind == "binary" else None,
+                "words": {
+                    question.answers.text(code): question.answers.label(code) for code in question.answers.choices
+                },
             }
             for question in study.protocol.questions
         ],

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from concordance.agreement.bands import MIN_IMAGES, is_low, kappa_text, percent_text
-from concordance.tables.names import listed
+from concordance.text import listed
 from frontend.results.cells import Json
 from frontend.results.distances import mean_distance, pair_label
 from frontend.results.names import method_name

@@ -14,7 +14,6 @@ from annotations.referrals.models import Opinion, Outcome
 from concordance.intervals import Estimate
 from concordance.protocol import Question
 from concordance.protocol.bcc import BCC_PROTOCOL
-from frontend.answers import answer_label
 from frontend.pages import user_of
 from frontend.templatetags.navigation import Link, links_to
 
@@ -56,7 +55,8 @@ def criteria(opinion: Opinion) -> list[tuple[Question, int | None]]:
 
 @register.filter
 def answer_to(answer: int | None, key: str) -> str:
-    return answer_label(BCC_PROTOCOL.question(key), answer)
+    kind = BCC_PROTOCOL.question(key).answers
+    return kind.label(kind.parse(answer))
 
 
 @register.filter

@@ -59,7 +59,7 @@ interface Question {
   title: string;
   criterion: boolean;
   definition: string;
-  words: Record<Answer, string> | null; // for 0 and 1, if it is binary
+  words: Record<Answer, string>; // for each answer that is chosen from a list
 }
 
 interface RoomSettings {

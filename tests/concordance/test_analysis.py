@@ -8,7 +8,7 @@ import pytest
 
 import concordance
 from benchmarks.simulated_raters import graded_answers, labels_of, noisy_study, one_question
-from concordance import Protocol, Question, analysis, analyze, rater_label_set, results
+from concordance import Protocol, Question, analyze, rater_label_set, results
 from concordance.agreement import comparison
 from concordance.agreement.bands import band
 from tests.concordance.studies import label_set, result, scale, shared_analysis, study
@@ -63,7 +63,7 @@ def test_only_pairs_that_share_images_are_listed():
 def test_a_long_list_of_pairs_keeps_the_busiest_and_the_mean_keeps_all(monkeypatch):
     labels = study(A="0101--", B="011010", C="011011")
     everyone = result(labels).cohen_summary
-    monkeypatch.setattr(analysis, "MAX_LISTED_PAIRS", 1)
+    monkeypatch.setattr("concordance.analysis.whole_study.MAX_LISTED_PAIRS", 1)
     found = analyze(labels)
     assert [(pair.a, pair.b, pair.kappa.n) for pair in found.questions["Q"].cohen_kappa] == [("B", "C", 6)]
     assert [(pair.a, pair.b, pair.n) for pair in found.hamming] == [("B", "C", 6)]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from annotations.releases.edition import as_a_table_reads_back
 from annotations.studies.snapshot import Snapshot
 from concordance.labels import Labels
-from concordance.tables import answer_text, csv_chunks, read_labels
+from concordance.tables import csv_chunks, read_labels
 from tests.releases.scenes import PROTOCOL
 
 IMAGES, PSEUDONYMS = ("b10", "=a", "b9", "B2"), {7: "R10", 8: "R2", 9: "R1"}
@@ -23,7 +23,12 @@ def test_published_readings_are_exactly_what_their_table_reads_back_as(readings)
     published = as_a_table_reads_back(whole, IMAGES, PSEUDONYMS)[0].labels
     columns = (published.image, published.rater, published.occasion, published.answers)
     rows = [
-        (published.images[image], published.raters[rater], occasion, *map(answer_text, PROTOCOL.questions, codes))
+        (
+            published.images[image],
+            published.raters[rater],
+            occasion,
+            *(question.answers.text(code) for question, code in zip(PROTOCOL.questions, codes, strict=True)),
+        )
         for image, rater, occasion, codes in zip(*columns, strict=True)
     ]
     table = b"".join(csv_chunks([("image", "rater", "occasion", *PROTOCOL.keys), *rows]))

@@ -10,7 +10,8 @@ from concordance.agreement.coefficients import ADDED_AGREEING, ADDED_DISAGREEING
 from concordance.agreement.cohen import ENOUGH_SHARED
 from concordance.analysis import Analysis
 from concordance.findings import anonymous_votes_sentence
-from concordance.tables.names import counted, listed
+from concordance.tables.names import counted
+from concordance.text import listed
 from concordance.truth.inference import BINDING_VOTES
 
 METHODS = {

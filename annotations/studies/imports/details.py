@@ -19,8 +19,8 @@ from concordance.labels import UNANSWERED, LabelSet
 from concordance.protocol import Protocol, Question
 from concordance.tables import ImageMetadata, LabelSetTable, MetadataTable, propose_label_set, propose_metadata
 from concordance.tables.mapping import TableMapping
-from concordance.tables.names import quoted
 from concordance.tables.preview import Proposal
+from concordance.text import quoted
 
 MAX_PRIVATE_FIELDS = 200
 MAX_PRIVATE_LENGTH = 2000
@@ -34,9 +34,10 @@ FIELD_TITLES = {
 
 
 def level_text(question: Question, level: str) -> str:
-    if question.kind == "binary" and level in question.levels:
-        return (_("No"), _("Yes"))[question.levels.index(level)]
-    return level
+    code = question.answers.code_of(level)
+    if code is None:
+        return level
+    return (_("No"), _("Yes"))[code] if question.answers.are_yes_or_no else question.answers.label(code)
 
 
 class DetailRows:
@@ -72,7 +73,7 @@ class DetailRows:
             return cls("reference", {})
         rows = {
             name: {
-                question.key: question.levels[code] if code >= 0 else None
+                question.key: question.answers.text(code) if code >= 0 else None
                 for question, code in zip(results.protocol.questions, codes, strict=True)
                 if code != UNANSWERED
             }

@@ -23,8 +23,8 @@ from concordance.labels import CANNOT_ASSESS, UNANSWERED, is_anonymous
 from concordance.protocol import Question
 from concordance.tables import LabelTable, propose_labels
 from concordance.tables.mapping import TableMapping
-from concordance.tables.names import listed
 from concordance.tables.preview import Proposal
+from concordance.text import listed
 
 BULK_ROWS = 2000
 MOST_CONFLICTS = 10
@@ -249,7 +249,7 @@ def _places(names: tuple[str, ...], ids: dict[str, int]) -> dict[int, int]:
 def _answer_text(question: Question, code: int) -> str:
     if code < 0:
         return _("Cannot assess") if code == CANNOT_ASSESS else ""
-    return level_text(question, question.levels[code])
+    return level_text(question, question.answers.text(code))
 
 
 def _doubt_about(table: LabelTable) -> str:

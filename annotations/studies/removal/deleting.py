@@ -26,7 +26,7 @@ from annotations.studies.models import Assignment, Case, HeldPicture, Member, Re
 from annotations.studies.removal import registry, removing
 from annotations.studies.services import counts
 from annotations.studies.services.revisions import changing, locked
-from concordance.tables.names import listed
+from concordance.text import listed
 
 
 def raters_with_it_open(assignments: QuerySet[Assignment]) -> list[str]:

@@ -17,7 +17,8 @@ from annotations.studies.services.revisions import changing
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, is_anonymous
 from concordance.protocol import Protocol
-from concordance.tables.names import listed, natural_key
+from concordance.tables.names import natural_key
+from concordance.text import listed
 
 BATCH = 500
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
 from django.utils.translation import gettext as _
 
@@ -11,7 +10,7 @@ from annotations.accounts.models import User
 from annotations.database import batches
 from annotations.errors import Conflict
 from annotations.studies.models import DetailChange, Example, Hold, PendingDetails, Reference, Study
-from concordance.protocol import Protocol, Question
+from concordance.protocol import Protocol
 
 BATCH = 2000
 
@@ -24,11 +23,6 @@ class Renaming:
     new: Protocol
     keys: Mapping[str, str]
     moved: Counter[tuple[str, str]] = field(default_factory=Counter)
-
-    def __post_init__(self) -> None:
-        self._levels = {
-            was: _renamed_levels(self.old.question(was), self.new.question(key)) for was, key in self.keys.items()
-        }
 
     def apply(self, study: Study, actor: User) -> None:
         """Call under the study's lock. A reference gets a new revision, as for any other change."""
@@ -75,12 +69,18 @@ class Renaming:
 
     def _earlier_level(self, key: str, level: str | None) -> str | None:
         """What an undo would bring back holds up no edit. If its answer is gone, there is nothing to bring back."""
-        return self._levels[key].get(level) if level is not None and level in self.old.question(key).levels else level
+        return self._renamed(key, level) if level is not None and self._was_an_answer(key, level) else level
+
+    def _was_an_answer(self, key: str, level: str) -> bool:
+        return self.old.question(key).answers.code_of(level) is not None
+
+    def _renamed(self, key: str, level: str) -> str | None:
+        return self.new.question(self.keys[key]).answers.renamed_from(self.old.question(key).answers, level)
 
     def _level(self, key: str, level: str | None) -> str | None:
-        if level is None or level not in self.old.question(key).levels:
+        if level is None or not self._was_an_answer(key, level):
             return level
-        if level not in self._levels[key]:
+        if (renamed := self._renamed(key, level)) is None:
             raise Conflict(
                 _(
                     "Some reference results give “%(answer)s” for %(question)s, and that answer would be gone. To "
@@ -89,7 +89,7 @@ class Renaming:
                 )
                 % {"answer": level, "question": self.old.question(key).title}
             )
-        if (renamed := self._levels[key][level]) != level:
+        if renamed != level:
             self.moved[level, renamed] += 1
         return renamed
 
@@ -104,16 +104,3 @@ def matching_keys(old: Protocol, new: Protocol) -> dict[str, str]:
         if list(map(len, namesakes)) == [1, 1]:
             keys[question.key] = namesakes[1][0].key
     return keys
-
-
-def _renamed_levels(old: Question, new: Question) -> dict[str, str]:
-    """An answer is the same if it is spelt the same but for capitals, or if its line was edited where it stood."""
-    before, after = [level.casefold() for level in old.levels], [level.casefold() for level in new.levels]
-    places = {place: after.index(level) for place, level in enumerate(before) if level in after}
-    if "binary" not in (old.kind, new.kind):
-        for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, False).get_opcodes():
-            edited = dict(zip(range(start, end), range(new_start, new_end), strict=False))
-            moved = edited.keys() & places.keys() or set(edited.values()) & set(places.values())
-            if change == "replace" and end - start == new_end - new_start and not moved:
-                places |= edited
-    return {old.levels[place]: new.levels[new_place] for place, new_place in places.items()}

@@ -94,7 +94,7 @@ def _protocol_json(protocol: Protocol) -> str:
             raise InputError(_("Tables use a column named %s, so a question needs another key.") % question.key)
         if len(question.key) > MAX_NAME_LENGTH or not question.key.isprintable():
             raise InputError(_("A question's key is one line of at most %d characters.") % MAX_NAME_LENGTH)
-        if question.kind != "binary" and len(question.levels) < 2:
+        if question.answers.are_categories and len(question.levels) < 2:
             raise InputError(_("Question %s needs at least two answers.") % question.key)
         if len({level.casefold() for level in question.levels}) < len(question.levels):
             raise InputError(_("Question %s lists an answer twice.") % question.key)

@@ -7,14 +7,14 @@ from typing import NoReturn
 import numpy as np
 
 from concordance.errors import InputError
+from concordance.protocol.spelling import is_yes_or_no
 from concordance.tables import headers
-from concordance.tables.answers import is_yes_or_no
 from concordance.tables.grid import Grid
 from concordance.tables.headers import header_key
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import ANSWER_ROLES, LAYOUTS, ROLES, Column
-from concordance.tables.names import listed, quoted
 from concordance.tables.questions import match_question
+from concordance.text import listed, quoted
 
 IGNORED = Column("ignored")
 _NEEDED = ("image", "rater", "question", "round")

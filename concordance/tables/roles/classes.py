@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from concordance.protocol import Question
-from concordance.tables.answers import answer_key
+from concordance.protocol.spelling import answer_key
 from concordance.tables.chances import is_mark, mark_of
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
 from concordance.tables.headers import header_key
@@ -48,7 +48,7 @@ def cast_classes(casting: Casting) -> bool:
     answered = {casting.question_of(column) for column in casting.free}
     answered |= {casting.roles[column].question for column in casting.having("answer")}
     for question in protocol.questions if protocol else ():
-        if question.kind == "binary" or question.key in answered:
+        if question.answers.are_yes_or_no or question.key in answered:
             continue
         names = {at: class_name(casting.titles[at], question.key) for at in marks}
         own = [column for column in names if header_key(casting.titles[column]).startswith(header_key(question.key))]

@@ -5,14 +5,15 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Literal
 
 from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.protocol.spelling import BINARY_WORDS
 from concordance.tables import headers
-from concordance.tables.answers import BINARY_WORDS
 from concordance.tables.diagnoses import known_diagnosis
 from concordance.tables.headers import header_key, words_of
 from concordance.tables.image_names import match_images
 from concordance.tables.inquiry import Inquiry
-from concordance.tables.names import folded, image_key, unaccented
+from concordance.tables.names import image_key, unaccented
 from concordance.tables.questions import match_question
+from concordance.text import folded
 
 Axis = Literal["question", "rater", "round", ""]
 

@@ -3,10 +3,10 @@
 from concordance.errors import InputError
 from concordance.tables import headers
 from concordance.tables.mapping import Column
-from concordance.tables.names import listed, quoted
 from concordance.tables.roles import clues, name_parts
 from concordance.tables.roles.casting import Casting
 from concordance.tables.roles.strays import with_values_of_their_own
+from concordance.text import listed, quoted
 
 
 def cast_raters_down_the_side(casting: Casting) -> bool:

@@ -7,20 +7,20 @@ import numpy as np
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED
 from concordance.protocol import Question
+from concordance.protocol.spelling import answer_key
 from concordance.tables import headers
-from concordance.tables.answers import answer_key, parse_answer
 from concordance.tables.chances import is_mark
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
 from concordance.tables.grid import Grid
 from concordance.tables.headers import header_key
 from concordance.tables.mapping import ANSWER_ROLES, LAYOUTS, SHEET_MEANINGS, Column
 from concordance.tables.model_outputs import ANSWER_ENDING, SIDES, Side, experiment_columns, scored_by
-from concordance.tables.names import listed, quoted
 from concordance.tables.questions import diagnosis_key, match_question, require_question
 from concordance.tables.roles import classes, clues, lists
 from concordance.tables.roles.casting import IGNORED, Casting
 from concordance.tables.roles.metadata import name_standard_fields
 from concordance.tables.roles.tools import recognise_tool
+from concordance.text import listed, quoted
 
 _LAYOUTS = ("", "row-per-answer", "column-per-question", "column-per-class")
 _ISIC_DIAGNOSIS = "diagnosis_3"  # the levels above it are too wide to name a disease, and those below are subtypes
@@ -184,7 +184,7 @@ def _cast_scores(casting: Casting) -> None:
     for column in casting.free:
         question = match_question(protocol, classes.class_name(casting.titles[column]))
         is_votes = bool({"n", "vote", "votes", "count"}.intersection(headers.words_of(casting.titles[column])))
-        if question and question.kind == "binary" and question.key not in _answered(casting) and not is_votes:
+        if question and question.answers.are_yes_or_no and question.key not in _answered(casting) and not is_votes:
             casting.give(column, Column("answer", question=question.key))
         elif casting.grid.uses(column) and lists.lists_questions(casting.grid.uses(column), casting.inquiry):
             casting.give(column, Column("several", question=casting.titles[column]))
@@ -215,7 +215,7 @@ def _cast_stand_in(casting: Casting, probability: int | None) -> None:
     if found and target == diagnosis_key(protocol):  # a clinical diagnosis must not hide the biopsy beside it
         found += [at for at in casting.free if at not in found and _names_true_diagnoses(casting, at)]
     found = found or [at for at in casting.free if casting.keys[at] in usual][:1]
-    if not found and probability is not None and protocol.question(target).kind == "binary":
+    if not found and probability is not None and protocol.question(target).answers.are_yes_or_no:
         del casting.roles[probability]
         found = [probability]
     role = Column("answer", question=target)
@@ -253,7 +253,7 @@ def _ask_if_contradicted(casting: Casting, question: Question) -> None:
 def _contradict(grid: Grid, question: Question, *columns: int) -> bool:
     def code(text: str) -> int:
         try:
-            return parse_answer(question, text)
+            return question.answers.parse(text)
         except InputError:
             found = diagnosis_code(question, text)
             return UNANSWERED if found is None else found

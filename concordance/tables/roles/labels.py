@@ -3,11 +3,11 @@
 from concordance.errors import InputError
 from concordance.tables import headers
 from concordance.tables.mapping import LAYOUTS, SHEET_MEANINGS, Column
-from concordance.tables.names import listed, quoted
 from concordance.tables.roles import clues, images_across, lists, questions_across, raters_across, vote_counts
 from concordance.tables.roles.casting import Casting
 from concordance.tables.roles.metadata import name_standard_fields
 from concordance.tables.roles.tools import recognise_tool
+from concordance.text import listed, quoted
 
 _BY_ROW = ("row-per-answer", "row-per-reading")
 _WITHOUT_RATERS = ("column-per-question", "column-per-class", "details")

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from concordance.protocol.spelling import answer_key, number
 from concordance.tables import headers
-from concordance.tables.answers import answer_key, number
 from concordance.tables.headers import header_key
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.items import is_structured, items_of
-from concordance.tables.names import quoted
 from concordance.tables.questions import match_question
 from concordance.tables.roles.casting import Casting
+from concordance.text import quoted
 
 _MOST_VALUES = 20_000
 _CLEAR_SHARE = 0.1

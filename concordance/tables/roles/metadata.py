@@ -4,8 +4,8 @@ from concordance.errors import InputError
 from concordance.tables import headers
 from concordance.tables.details import STANDARD
 from concordance.tables.mapping import Column
-from concordance.tables.names import folded, listed
 from concordance.tables.roles.casting import Casting
+from concordance.text import folded, listed
 
 _IMAGE = tuple(key for key in headers.IMAGE + headers.IMAGE_STAND_INS if key not in headers.LESION)
 

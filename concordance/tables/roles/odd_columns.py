@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from concordance.tables.headers import words_of
-from concordance.tables.names import quoted
 from concordance.tables.roles import clues
 from concordance.tables.roles.casting import Casting
 from concordance.tables.roles.strays import with_values_of_their_own
+from concordance.text import quoted
 
 _FEWEST_CELLS = 4  # fewer show no pattern
 _AGAIN = frozenset(("again", "bis", "reread", "repeated"))

@@ -3,13 +3,13 @@
 import re
 
 from concordance.errors import InputError
+from concordance.protocol.spelling import NO_ANSWER, answer_key, is_yes_or_no, number
 from concordance.tables import headers
-from concordance.tables.answers import NO_ANSWER, answer_key, is_yes_or_no, number
 from concordance.tables.mapping import Column
-from concordance.tables.names import folded, listed, quoted
 from concordance.tables.questions import diagnosis_key
 from concordance.tables.roles import classes, clues, lists
 from concordance.tables.roles.casting import Casting
+from concordance.text import folded, listed, quoted
 
 _DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}([ T].*)?|[0-9]{1,2}:[0-9]{2}.*")
 _DIAGNOSES = headers.DIAGNOSIS + headers.DIAGNOSIS_STAND_INS

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from concordance.errors import InputError
 from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.protocol.spelling import answer_key
 from concordance.tables import headers
-from concordance.tables.answers import answer_key
 from concordance.tables.headers import usual_key
 from concordance.tables.mapping import Column
-from concordance.tables.names import folded, listed, quoted
 from concordance.tables.questions import match_question
 from concordance.tables.roles import clues, name_parts, odd_columns, summaries, vote_counts
 from concordance.tables.roles.casting import IGNORED, Casting
+from concordance.text import folded, listed, quoted
 
 _CROSSED = {
     "column-per-rater-and-question": ("rater", "question"),

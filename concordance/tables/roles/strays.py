@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, is_yes_or_no
+from concordance.protocol.spelling import BINARY_WORDS, NO_ANSWER, answer_key, is_yes_or_no
 from concordance.tables.grid import Grid
 from concordance.tables.roles import lists
 

@@ -1,8 +1,8 @@
 """Tables that count images, as a paper prints them, and whose rows must not be taken for one image each."""
 
-from concordance.tables.answers import answer_key
-from concordance.tables.names import listed
+from concordance.protocol.spelling import answer_key
 from concordance.tables.roles.casting import Casting
+from concordance.text import listed
 
 _FREQUENCIES = frozenset(("n", "count", "counts", "freq", "frequency", "frecuencia", "cases", "images"))
 _REMEDY = "A table of totals cannot be read: write a row for each image."

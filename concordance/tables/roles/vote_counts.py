@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from concordance.protocol.spelling import BINARY_WORDS, NO_ANSWER, answer_key, plain_number
 from concordance.tables import headers
-from concordance.tables.answers import BINARY_WORDS, NO_ANSWER, answer_key, plain_number
 from concordance.tables.mapping import Column
-from concordance.tables.names import folded, listed
 from concordance.tables.questions import diagnosis_key
 from concordance.tables.roles import classes, clues
 from concordance.tables.roles.casting import Casting
+from concordance.text import folded, listed
 
 
 def _candidates(casting: Casting) -> list[int]:
@@ -58,7 +58,7 @@ def counts_votes(casting: Casting) -> bool:
     are_levels = any(
         clues.most(names, lambda name: classes.is_level(question, name))  # noqa: B023
         for question in (inquiry.protocol.questions if inquiry.protocol else ())
-        if question.kind != "binary"
+        if not question.answers.are_yes_or_no
     )
     are_words = sum(map(len, names)) > 2 * len(names)
     are_classes = are_levels or clues.most(

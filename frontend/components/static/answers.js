@@ -50,11 +50,11 @@ class Answers {
   /** @returns {AnswersByKey} */
   get values() {
     const entries = this.questions.flatMap((question) => {
-      const { question: key, criterion, binary } = question.dataset;
+      const { question: key, criterion, numeric } = question.dataset;
       const value = inputsOf(question).find((input) => input.checked)?.value;
       if (value === CANNOT) return [[key, null]];
       if (criterion !== undefined) return [[key, Number(value === "1")]];
-      return value === undefined ? [] : [[key, binary === undefined ? value : Number(value)]];
+      return value === undefined ? [] : [[key, numeric === undefined ? value : Number(value)]];
     });
     return Object.fromEntries(entries);
   }

@@ -3,7 +3,7 @@ import pytest
 from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
 from concordance.protocol import Question
-from concordance.tables import answer_text, image_key, natural_key, parse_answer
+from concordance.tables import image_key, natural_key
 
 PN = Question("PN")
 GRADE = Question("grade", "ordinal", ("1", "2", "High"))
@@ -29,18 +29,18 @@ def test_natural_order_counts_and_ignores_case():
 
 
 def test_json_and_text_values_give_codes():
-    assert [parse_answer(PN, value) for value in (1, True, " Yes", 1.0, 0, False, "absent")] == [1, 1, 1, 1, 0, 0, 0]
-    assert [parse_answer(GRADE, value) for value in (1, "2.0", "high")] == [0, 1, 2]
-    assert [parse_answer(PN, value) for value in (None, "?", "")] == [CANNOT_ASSESS, CANNOT_ASSESS, UNANSWERED]
+    assert [PN.answers.parse(value) for value in (1, True, " Yes", 1.0, 0, False, "absent")] == [1, 1, 1, 1, 0, 0, 0]
+    assert [GRADE.answers.parse(value) for value in (1, "2.0", "high")] == [0, 1, 2]
+    assert [PN.answers.parse(value) for value in (None, "?", "")] == [CANNOT_ASSESS, CANNOT_ASSESS, UNANSWERED]
 
 
 @pytest.mark.parametrize(("question", "value"), [(PN, 2), (PN, 0.5), (PN, [1]), (PN, {}), (GRADE, 0), (GRADE, True)])
 def test_a_wrong_answer_names_the_question(question, value):
     with pytest.raises(InputError, match=f"not an answer to {question.key}"):
-        parse_answer(question, value)
+        question.answers.parse(value)
 
 
 @pytest.mark.parametrize("question", [PN, GRADE, Question("odd", "nominal", ("a", "A", "no", "NA"))])
 def test_answer_text_is_the_inverse(question):
     codes = [CANNOT_ASSESS, UNANSWERED, *range(len(question.levels))]
-    assert [parse_answer(question, answer_text(question, code)) for code in codes] == codes
+    assert [question.answers.parse(question.answers.text(code)) for code in codes] == codes

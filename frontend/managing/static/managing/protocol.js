@@ -8,12 +8,20 @@ const kept = () => [...list.children].filter((question) => !field(question, "DEL
 /** @param {Element} question */
 const position = (question) => Number(field(question, "ORDER").value) || Infinity;
 
+function showUsedFields() {
+  for (const part of list.querySelectorAll("[data-used-as]")) {
+    const { uses } = part.closest(".question").querySelector("option[data-uses]:checked").dataset;
+    part.hidden = !uses.split(" ").includes(part.dataset.usedAs);
+  }
+}
+
 /** @type {Record<string, (question: HTMLElement, button: HTMLElement) => void>} */
 const actions = {
   add() {
     const total = field(form, "TOTAL_FORMS");
     list.insertAdjacentHTML("beforeend", form.querySelector("template").innerHTML.replaceAll("__prefix__", total.value));
     total.value = String(Number(total.value) + 1);
+    showUsedFields();
     field(list.lastElementChild, "label").focus();
   },
   up(question, button) {
@@ -29,6 +37,7 @@ form.addEventListener("click", ({ target }) => actions[target.dataset.do]?.(targ
 
 form.addEventListener("change", ({ target }) => {
   if (target.name.endsWith("-label")) field(target.closest(".question"), "key").value ||= target.value;
+  if (target.name.endsWith("-kind")) showUsedFields();
 });
 
 form.addEventListener("submit", () => {
@@ -38,3 +47,4 @@ form.addEventListener("submit", () => {
 
 // A form that came back with errors keeps the order that it was sent in.
 list.append(...[...list.children].sort((a, b) => position(a) - position(b)));
+showUsedFields();

@@ -1,0 +1,13 @@
+"""A grade on a scale, whose levels are listed lowest first."""
+
+from concordance.protocol.kinds.categories import Categories
+from concordance.report.language import gettext_noop
+
+
+class Ordinal(Categories):
+    name, title, place = "ordinal", gettext_noop("A grade on an ordered scale"), 3
+    are_ordered = True
+
+    @property
+    def description(self) -> str:
+        return " < ".join(self.question.levels)
