@@ -28,12 +28,13 @@ class Choice:
 
 @dataclass(frozen=True)
 class Field:
-    """A criterion has one choice, "present"."""
+    """A criterion has one choice, "present". A question that is typed has none, and `typed` stands for its box."""
 
     question: Question
     name: str
     choices: list[Choice]
     cannot: Choice
+    typed: Choice | None
 
 
 def field_name(question: Question) -> str:
@@ -53,7 +54,9 @@ def answer_fields(protocol: Protocol, answers: Mapping[str, Answer] | None = Non
         ]
         cannot_keys = ("U",) if question is _leading(protocol) else (CANNOT_KEY, *own[0]) if own else ()
         cannot = Choice(CANNOT_ASSESS_TEXT, kind.label(CANNOT_ASSESS), cannot_keys, answer == CANNOT_ASSESS_TEXT)
-        fields.append(Field(question, field_name(question), choices, cannot))
+        text = "" if answer is None or cannot.checked else answer
+        typed = Choice(text, question.title, own[0] if own else (), bool(text)) if kind.entry else None
+        fields.append(Field(question, field_name(question), choices, cannot, typed))
     return fields
 
 
@@ -61,7 +64,7 @@ def posted_answers(protocol: Protocol, post: QueryDict) -> dict[str, Answer]:
     """Answers as the API spells them. An unmarked criterion is absent. `parse_answers` checks the rest."""
     answers: dict[str, Answer] = {}
     for question in protocol.questions:
-        values = post.getlist(field_name(question))
+        values = [value for value in post.getlist(field_name(question)) if value.strip()]
         if CANNOT_ASSESS_TEXT in values:
             answers[question.key] = None
         elif question.criterion:
@@ -80,7 +83,7 @@ def _leading(protocol: Protocol) -> Question | None:
     """The question that gets the handiest keys."""
     if protocol.diagnosis:
         return protocol.question(protocol.diagnosis)
-    return next((question for question in protocol.questions if not question.criterion), None)
+    return next((question for question in protocol.categorical if not question.criterion), None)
 
 
 def _keys(protocol: Protocol) -> dict[str, list[Keys]]:
@@ -92,12 +95,12 @@ def _keys(protocol: Protocol) -> dict[str, list[Keys]]:
         keys[criterion.key] = [(digit,)]
     if leading and leading.answers.are_yes_or_no:
         keys[others.pop(0).key] = [("Y",), ("N",)]
-    if others and not protocol.criteria and len(others[0].levels) <= len(DIGITS):
+    if others and not protocol.criteria and 0 < len(_offered(others[0])) <= len(DIGITS):
         first = others.pop(0)
-        keys[first.key] = [(digit,) for digit in DIGITS[: len(first.levels)]]
+        keys[first.key] = [(digit,) for digit in DIGITS[: len(_offered(first))]]
 
-    # A group lists the question of each answer that needs a key.
-    groups = [[question.key] * len(question.levels) for question in others]
+    # A group lists the question of each answer that needs a key. A box to type in needs one.
+    groups = [[question.key] * max(len(_offered(question)), 1) for question in others]
     groups.insert(int(leading in others), [criterion.key for criterion in protocol.criteria[len(DIGITS) :]])
     letters = LETTERS
     for position, group in enumerate(groups):

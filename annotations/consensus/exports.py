@@ -101,8 +101,9 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
                     name, lesion, patient = known[pk]
                     yield (name,), codes, (*cells, chosen, revision, lesion, patient)
 
-    per_question = [f"{key}_{suffix}" for suffix in ("probability", "status") for key in protocol.keys]
-    tail = ("codeword", "readings", *per_question, "method", "revision", "lesion", "patient")
+    probabilities = [f"{question.key}_probability" for question in protocol.categorical]
+    statuses = [f"{key}_status" for key in protocol.keys]
+    tail = ("codeword", "readings", *probabilities, *statuses, "method", "revision", "lesion", "patient")
     about = {"study": study.slug, "revision": revision, "method": chosen, "adjudicated": adjudicated}
     return Export("consensus", protocol, about, ("image",), tail, records())
 
@@ -111,10 +112,11 @@ def consensus_records(
     protocol: Protocol, truth: final.Truth, readings: NDArray[np.intp]
 ) -> Iterator[tuple[tuple[int, ...], tuple[Any, ...]]]:
     """Each image's answers, and the cells that follow them: codeword, readings, probabilities and statuses."""
+    categorical = [protocol.index(question.key) for question in protocol.categorical]
     for start in range(0, len(readings), ROWS_AT_ONCE):
         rows = slice(start, start + ROWS_AT_ONCE)
         columns = (readings[rows], truth.answers[rows], truth.probability[rows].round(6), truth.status[rows])
         for count, codes, chances, statuses in zip(*(column.tolist() for column in columns), strict=True):
-            certainty = [chance if code >= 0 else None for code, chance in zip(codes, chances, strict=True)]
+            certainty = [chances[at] if codes[at] >= 0 else None for at in categorical]
             words = [STATUSES[status] for status in statuses]
             yield tuple(codes), (codeword(protocol, codes) if count else "", count, *certainty, *words)

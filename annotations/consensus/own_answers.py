@@ -5,6 +5,7 @@ import numpy as np
 from annotations.consensus import final, selectors
 from annotations.consensus.models import Result
 from annotations.studies.selectors import Access
+from concordance.labels import UNANSWERED
 from concordance.truth.differences import OwnAnswers, count_support
 
 
@@ -13,10 +14,12 @@ def own_answers(access: Access, result: Result) -> OwnAnswers | None:
         return None
     study, rater = access.study, result.raters.index(access.member.name)
     decisions = final.decided(final.standing_decisions(study))
+    is_right_or_wrong = [question.answers.are_categories for question in study.protocol.questions]
     pieces = []
     for part in selectors.parts_of(result):
         truth = final.overrule(study.protocol, part.image_ids, part.truths[result.method], decisions)
         first = part.occasion == 0
         agreeing, voters = count_support(part.image[first], part.answers[first], truth.answers)
-        pieces.append((part.numbers, part.answers_of(rater), truth.answers, truth.status, agreeing, voters))
+        own = np.where(is_right_or_wrong, part.answers_of(rater), UNANSWERED)
+        pieces.append((part.numbers, own, truth.answers, truth.status, agreeing, voters))
     return OwnAnswers(*map(np.concatenate, zip(*pieces, strict=True))) if pieces else None

@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import PurePath
 from typing import Any
 
@@ -30,6 +31,7 @@ from concordance.tables.label_sets import LabelSetTable
 from concordance.tables.mapping import TableMapping
 from concordance.tables.model_outputs import SIDES, TwoModels
 from concordance.tables.preview import Proposal
+from concordance.text import listed
 
 MAX_SETS = 100
 
@@ -119,10 +121,22 @@ def _unsaved(study: Study, name: str, table: LabelSetTable, number_of: dict[str,
     numbers = np.array([number_of.get(image, 0) for image in found.images])
     if not numbers.any():
         raise InputError(_("The table names no image of this study. Its first is %s.") % found.images[0])
-    columns = np.flatnonzero((found.answers != UNANSWERED).any(axis=0))
+    given = (found.answers != UNANSWERED).any(axis=0)
+    is_compared = np.array([question.answers.are_categories for question in found.protocol.questions])
+    columns, passed_over = (
+        np.flatnonzero(given & is_compared),
+        list(compress(found.protocol.keys, given & ~is_compared)),
+    )
+    why = _("Only answers that are chosen from a list are compared, so these are passed over: %s.") % listed(
+        passed_over
+    )
+    if passed_over and not len(columns):
+        raise InputError(why)
     by_number = np.full((numbers.max() + 1, len(columns)), UNANSWERED, dtype=np.int16)
     by_number[numbers[numbers > 0]] = found.answers[numbers > 0][:, columns]
     description = without_withdrawn_names(study, table.description)
+    if passed_over:
+        description += " " + why
     if erased := len(withdrawn_names(study, found.images)):
         description += " " + _("Rows passed over, because consent was withdrawn: %d.") % erased
     if unknown := int((numbers == 0).sum()) - erased:

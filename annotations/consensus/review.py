@@ -63,6 +63,13 @@ def build_review(snapshot: Snapshot, final: Truth, certainty: Floats, contradict
     kinds = [unsupported & (status == code) for code in WITHOUT_MAJORITY]
     rank = np.select(kinds, range(len(WITHOUT_MAJORITY)), default=len(WITHOUT_MAJORITY))
     keys = snapshot.labels.protocol.keys
+    for column, question in enumerate(snapshot.labels.protocol.questions):
+        if not question.answers.are_categories:  # with no probability they come last, the furthest apart first
+            own = columns == column
+            rank[own], certainty[own] = (
+                len(WITHOUT_MAJORITY) + 1,
+                -question.answers.spread(snapshot.labels, column)[rows[own]],
+            )
     first = np.lexsort((certainty, rank))[:QUEUE_LENGTH]
     return Review(
         queue=[(int(snapshot.image_ids[rows[i]]), keys[columns[i]]) for i in first],

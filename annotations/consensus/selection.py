@@ -127,6 +127,8 @@ class _Matcher:
         if self.a and self.b:
             both = set(self.a.keys) & set(self.b.keys)
             return [self.protocol.index(question.key) for question in self.protocol.criteria if question.key in both]
+        if self.selection.show == "disagreement" and self.protocol.categorical:  # measurements nearly always differ
+            return [self.protocol.index(question.key) for question in self.protocol.categorical]
         return list(range(len(self.protocol.questions)))
 
     def mask(self, part: Part) -> Mask:

@@ -106,6 +106,13 @@ def _answer_columns(protocol: Protocol, answers: Codes) -> list[Column]:
     return list(map(column, protocol.questions, (answers == CANNOT_ASSESS).any(axis=0).tolist()))
 
 
+def _status_column(question: Question) -> Column:
+    meaning = f"The source of the answer to {question.key}: {', '.join(STATUSES)}."
+    if question.answers.merged_by:
+        meaning += f" Here inferred is the {question.answers.merged_by.lower()} of answers that differ."
+    return Column(f"{question.key}_status", "Text", meaning)
+
+
 def _owners(entries: Sequence[Entry]) -> tuple[list[str], list[str]]:
     return (
         [f"lesion-{entry.lesion:06}" if entry.lesion else "" for entry in entries],
@@ -117,7 +124,6 @@ def _consensus(edition: Edition, splits: Sequence[str]) -> Table:
     protocol = edition.study.protocol
     records = consensus_records(protocol, edition.truth, edition.readings_per_image)
     about = zip(edition.images, records, splits, *_owners(edition.entries), strict=True)
-    sources = ", ".join(STATUSES)
     return Table(
         "consensus",
         "The ground truth, a row per image, with each answer's probability and source.",
@@ -127,13 +133,10 @@ def _consensus(edition: Edition, splits: Sequence[str]) -> Table:
             CODEWORD,
             Column("readings", "Integer", "How many raters' first readings of it are in readings.csv."),
             *(
-                Column(f"{key}_probability", "Float", f"The probability of the answer to {key}.")
-                for key in protocol.keys
+                Column(f"{question.key}_probability", "Float", f"The probability of the answer to {question.key}.")
+                for question in protocol.categorical
             ),
-            *(
-                Column(f"{key}_status", "Text", f"The source of the answer to {key}: {sources}.")
-                for key in protocol.keys
-            ),
+            *map(_status_column, protocol.questions),
             *(SPLIT, LESION, PATIENT),
         ],
         ([name, *_texts(protocol, codes), *cells, *rest] for name, (codes, cells), *rest in about),

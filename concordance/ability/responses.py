@@ -143,6 +143,8 @@ def against_consensus(
 
 def _one_question(labels: Labels, key: str) -> Labels:
     column = labels.protocol.index(key)
+    if not labels.protocol.question(key).answers.are_categories:
+        raise InputError(f"Ability is measured on answers that are right or wrong, and those to {key} are neither.")
     narrow = replace(labels, protocol=Protocol((labels.protocol.question(key),)), answers=labels.answers[:, [column]])
     answered = (narrow.answers[:, 0] >= 0) & (narrow.occasion == 0)
     if not answered.any():

@@ -74,6 +74,7 @@ class Comparison:
     images_only_b: int
     questions_only_a: tuple[str, ...]
     questions_only_b: tuple[str, ...]
+    questions_passed_over: tuple[str, ...]  # in both, but their answers are not categories
     criteria: tuple[str, ...]
     questions: Mapping[str, QuestionComparison]
     hamming: Distances
@@ -103,6 +104,13 @@ def compare(a: LabelSet, b: LabelSet, groups: Groups | None = None) -> Compariso
             f"The two sets share no question: one has {listed(a.protocol.keys)} "
             f"and the other {listed(b.protocol.keys)}."
         )
+    passed_over = tuple(key for key, theirs in matched.items() if not theirs.question.answers.are_categories)
+    matched = {key: theirs for key, theirs in matched.items() if key not in passed_over}
+    if not matched:
+        raise InputError(
+            f"The two sets share only {listed(passed_over)}, and only answers that are chosen from a list are "
+            "compared. Analyse the two as raters, or one as the reference."
+        )
     shared = len(set(a.images).intersection(b.images))
     if a.images and b.images and not shared:
         raise InputError(f"The two sets share no image: one has names like {a.images[0]} and the other {b.images[0]}.")
@@ -123,8 +131,9 @@ def compare(a: LabelSet, b: LabelSet, groups: Groups | None = None) -> Compariso
         images=shared,
         images_only_a=len(a.images) - shared,
         images_only_b=len(b.images) - shared,
-        questions_only_a=tuple(key for key in a.protocol.keys if key not in matched),
-        questions_only_b=tuple(key for key in b.protocol.keys if key not in matched),
+        questions_only_a=tuple(key for key in a.protocol.keys if key not in b.protocol.keys),
+        questions_only_b=tuple(key for key in b.protocol.keys if key not in a.protocol.keys),
+        questions_passed_over=passed_over,
         criteria=tuple(question.key for question in common.criteria),
         questions=questions,
         hamming=Distances.of("a", "b", words_a.histogram(words_b)),

@@ -114,9 +114,10 @@ def _responses(labels: Labels, truth: LabelSet | None, options: dict[str, Any]) 
 def _question(protocol: Protocol, named: str | None, truth: LabelSet | None) -> str:
     if named:
         return require_question(protocol, named).key
-    keys = list(protocol.keys)
+    keys = [question.key for question in protocol.categorical] or list(protocol.keys)
     if truth is not None:
-        keys = [key for column, key in enumerate(truth.protocol.keys) if (truth.answers[:, column] >= 0).any()] or keys
+        columns = zip(truth.protocol.questions, truth.answers.T, strict=True)
+        keys = [q.key for q, answers in columns if q.answers.are_categories and (answers >= 0).any()] or keys
     if len(keys) == 1:
         return keys[0]
     if protocol.diagnosis is not None and protocol.diagnosis in keys:

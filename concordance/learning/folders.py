@@ -125,7 +125,8 @@ def _to_learn(protocol: Protocol, diagnosis: str | None) -> Protocol:
         return adjusted(protocol, diagnosis, {})
     if any(question.answers.are_yes_or_no for question in protocol.questions):
         return replace(protocol, diagnosis=None)
-    return replace(protocol, diagnosis=protocol.diagnosis or protocol.keys[0])
+    first = next((question.key for question in protocol.categorical), None)
+    return replace(protocol, diagnosis=protocol.diagnosis or first)
 
 
 def _files_named(images: Sequence[str], entries: Sequence[Entry], note: Callable[[str], None]) -> dict[int, Entry]:

@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from concordance.errors import InputError
 from concordance.protocol import Question
+from concordance.protocol.kinds.kind import Kind, Puzzle
 from concordance.protocol.spelling import (
     BINARY_WORDS,
     NO_ANSWER,
@@ -22,6 +24,9 @@ from concordance.vocabulary import read_term
 
 def recognise(values: Values, question: Question, *, is_result: bool = False, may_grow: bool = False) -> Question:
     """`is_result` is for a diagnosis from a test, which may be pending. With `may_grow`, the question gains answers."""
+    if not question.answers.are_categories:
+        _recognise_by_kind(values, question.answers)
+        return question
     if may_grow:
         doubt_shifted_scale(values, question.levels)
     added = [text for text in values.meanings.values() if not question.answers.accepts(text)]
@@ -46,6 +51,21 @@ def recognise(values: Values, question: Question, *, is_result: bool = False, ma
     new = sorted(set(usual_spellings(dict.fromkeys(added, 1)).values()), key=natural_key)
     values.cells.grid.notes.append(f"Answers to {question.key} that the labels lack: {listed(new)}.")
     return replace(question, levels=(*question.levels, *new))
+
+
+def _recognise_by_kind(values: Values, kind: Kind) -> None:
+    together = kind.read_together(values.open)
+    for text in values.open:
+        found = together.get(text, text)
+        if isinstance(found, Puzzle):
+            values.doubted[text], values.suggested[text] = found.cause, found.answers
+            continue
+        try:
+            kind.parse(found)
+        except InputError as error:
+            values.doubted[text] = str(error)
+        else:
+            values.meanings[text] = found
 
 
 def doubt_shifted_scale(values: Values, levels: Collection[str]) -> None:

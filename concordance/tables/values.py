@@ -45,6 +45,7 @@ class Values:
         self.meanings = given_meanings(inquiry, key, list(self.uses), title)
         self.given = frozenset(self.meanings)
         self.doubted: dict[str, str] = {}
+        self.suggested: dict[str, tuple[str, ...]] = {}  # for a text in doubt, where there is no list of answers
 
     @property
     def open(self) -> list[str]:
@@ -55,7 +56,9 @@ class Values:
         codes = {text: self._code(question, text) for text in self.uses if text not in self.doubted}
         choices = answer_choices(question)
         for text, why in self.doubted.items():
-            own = [Choice(text, "It is an answer of its own")] * (may_grow and not question.answers.accepts(text))
+            own = [Choice(answer, f"It is {answer}") for answer in self.suggested.get(text, ())]
+            if may_grow and question.answers.are_categories and not question.answers.accepts(text):
+                own.append(Choice(text, "It is an answer of its own"))
             self.inquiry.ask(("values", self.key, text), f"{self.cells.place(text)}: {why}", [*choices, *own])
         meanings = {text: question.answers.text(code) for text, code in codes.items()}
         self._show(question, meanings)
@@ -74,11 +77,14 @@ class Values:
 
     def _show(self, question: Question, meanings: dict[str, str]) -> None:
         inquiry, proposal = self.inquiry, self.inquiry.proposal
-        said = inquiry.mapping.values
+        said, uses_by_text = inquiry.mapping.values, dict(self.uses)
+        if not question.answers.are_categories:  # there may be thousands, and most mean what they say
+            uses_by_text = {text: self.uses[text] for text in self.uses if text in self.given or text in self.doubted}
+            meanings = {text: meaning for text, meaning in meanings.items() if text in uses_by_text}
         inquiry.decide(values={**said, self.key: {**said.get(self.key, {}), **meanings}})
         shown = {each.key: each for each in proposal.questions}
         values = {value.text: value for value in shown[self.key].values} if self.key in shown else {}
-        for text, uses in self.uses.items():
+        for text, uses in uses_by_text.items():
             values[text] = ShownValue(text, uses + (values[text].uses if text in values else 0), meanings.get(text))
         ordered = sorted(values.values(), key=lambda value: (value.meaning is not None, natural_key(value.text)))
         shown[self.key] = ShownQuestion(self.key, question.title, answer_choices(question), tuple(ordered[:MOST_SHOWN]))

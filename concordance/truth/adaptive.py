@@ -28,6 +28,7 @@ def readings_wanted(
 
     `status` and `certainty` are images × questions, the second as `truth.certainty_of` gives it. An image is in doubt
     while the answer to `question`, or else to any required question, lacks a majority or is less certain than `enough`.
+    An answer that has no probability is in doubt only while nobody has given it.
     """
     protocol = labels.protocol
     required = [column for column, asked in enumerate(protocol.questions) if asked.required]

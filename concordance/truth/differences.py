@@ -36,10 +36,11 @@ class OwnAnswers:
         return rows[np.argsort(-differs[rows].sum(axis=1), kind="stable")].tolist()
 
     def tallies(self, protocol: Protocol) -> list["Tally"]:
-        """One for each question."""
+        """One for each question whose answers are categories."""
         higher = self.differs & (self.own > self.consensus)
         counts = (cells.sum(axis=0).tolist() for cells in (self.compared, self.differs, higher))
-        return [Tally(*row) for row in zip(protocol.questions, *counts, strict=True)]
+        rows = zip(protocol.questions, *counts, strict=True)
+        return [Tally(*row) for row in rows if row[0].answers.are_categories]
 
 
 @dataclass(frozen=True)

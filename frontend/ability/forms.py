@@ -50,7 +50,7 @@ class StartForm(forms.Form):
     def __init__(self, data: Any, *, protocol: Protocol, has_reference: bool) -> None:
         truth = Truth.REFERENCE if has_reference else Truth.LEAVE_ONE_OUT
         super().__init__(data, initial={"question": protocol.diagnosis, "truth": truth})
-        _offer(self, "question", [(question.key, question.title) for question in protocol.questions])
+        _offer(self, "question", [(question.key, question.title) for question in protocol.categorical])
         models = [(model.key, f"{model.title}: {MODEL_NOTES[model.form]}") for model in MODELS]
         _offer(self, "model", [*models, (ALL_MODELS, _("All seven, ranked"))])
 

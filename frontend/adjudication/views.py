@@ -44,8 +44,17 @@ class TakeBackForm(forms.Form):
 
 
 class DecisionForm(forms.Form):
-    answer = forms.CharField(error_messages={"required": _("Choose an answer.")})
+    """`typed` is for an answer that is on no list."""
+
+    answer = forms.CharField(required=False)
+    typed = forms.CharField(required=False, max_length=200)
     reason = forms.CharField(max_length=500, error_messages={"required": _("Give a reason.")})
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        data["answer"] = data.get("typed") or data.get("answer")
+        if not data["answer"] and "typed" not in self.errors:
+            self.add_error("answer", _("Choose an answer."))
 
 
 def _decided(question: Question, level: str) -> str:
@@ -110,6 +119,8 @@ def _facts(dispute: adjudication.Dispute) -> Facts:
 
 def _shown(dispute: adjudication.Dispute) -> dict[str, Any]:
     question = dispute.question
+    codes = question.answers.choices or sorted(code for code in {*dispute.votes, dispute.inferred} if code >= 0)
+    has_probability = dispute.inferred >= 0 and question.answers.are_categories
     return {
         "dispute": dispute,
         "choices": [
@@ -119,12 +130,13 @@ def _shown(dispute: adjudication.Dispute) -> dict[str, Any]:
                 "votes": dispute.votes[code],
                 "key": DIGITS[i : i + 1],
             }
-            for i, code in enumerate(question.answers.choices)
+            for i, code in enumerate(codes)
         ],
         "mark": status_names()[dispute.status] if STATUSES.index(dispute.status) in WITHOUT_MAJORITY else None,
         "cannot_assess": dispute.votes[CANNOT_ASSESS],
         "inferred": question.answers.label(dispute.inferred) if dispute.inferred >= 0 else None,
-        "percent": min(99, round(100 * dispute.certainty)) if dispute.inferred >= 0 else None,
+        "merged_by": _(question.answers.merged_by) if question.answers.merged_by else None,
+        "percent": min(99, round(100 * dispute.certainty)) if has_probability else None,
         "history": [(decision, _decided(question, decision.answer)) for decision in dispute.decisions],
     }
 

@@ -54,7 +54,7 @@ class SettingsForm(EditForm, forms.ModelForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.initial.update({name: as_text(value) for name, value in self.initial.items() if isinstance(value, float)})
-        questions = [(question.key, question.title) for question in self.instance.protocol.questions]
+        questions = [(question.key, question.title) for question in self.instance.protocol.categorical]
         self.fields["steering_question"].widget = forms.Select(choices=[("", _("Every question")), *questions])
 
     def full_clean(self) -> None:

@@ -28,7 +28,7 @@ from annotations.studies.services import details, images, uploads
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
 from concordance.pictures import limits
-from concordance.protocol import Protocol
+from concordance.protocol import Protocol, Question
 from frontend.forms import ReasonForm, posted, refusals_on
 from frontend.pages import outcome, study_page
 from frontend.writes.editing import EditForm
@@ -114,6 +114,29 @@ def _listed(request: HttpRequest, access: Access, context: dict[str, Any]) -> Ht
     return TemplateResponse(request, "managing/images.html", context)
 
 
+class TypedReference(forms.CharField):
+    """Gives the answer as it is stored."""
+
+    def __init__(self, question: Question) -> None:
+        super().__init__(label=question.title, help_text=question.answers.description, required=False, max_length=200)
+        self.kind = question.answers
+
+    def clean(self, value: Any) -> str:
+        try:
+            code = self.kind.parse(super().clean(value))
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+        return self.kind.text(code) if code >= 0 else ""
+
+
+def _reference_field(question: Question) -> forms.Field:
+    kind = question.answers
+    if kind.entry:
+        return TypedReference(question)
+    choices = [("", _("Not known")), *((kind.text(code), kind.label(code)) for code in kind.choices)]
+    return forms.ChoiceField(label=question.title, choices=choices, required=False)
+
+
 class ReferenceForm(EditForm):
     """Fields are named by position, since a key may hold any character."""
 
@@ -121,9 +144,7 @@ class ReferenceForm(EditForm):
         self.keys = {f"q{position}": key for position, key in enumerate(protocol.keys)}
         super().__init__(data, initial=self.stored(image))
         for name, question in zip(self.keys, protocol.questions, strict=True):
-            kind = question.answers
-            choices = [("", _("Not known")), *((kind.text(code), kind.label(code)) for code in kind.choices)]
-            self.fields[name] = forms.ChoiceField(label=question.title, choices=choices, required=False)
+            self.fields[name] = _reference_field(question)
 
     def stored(self, image: Case) -> dict[str, str | None]:
         known = selectors.reference_of(image)

@@ -64,6 +64,8 @@ def _settings(study: Study) -> dict[str, Any]:
                 "title": question.title,
                 "definition": question.definition,
                 "criterion": question.criterion,
+                "suffix": question.answers.entry.suffix if question.answers.entry else "",
+                "scored": question.answers.are_categories,
                 "words": {
                     question.answers.text(code): question.answers.label(code) for code in question.answers.choices
                 },

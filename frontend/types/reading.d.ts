@@ -60,6 +60,8 @@ interface Question {
   criterion: boolean;
   definition: string;
   words: Record<Answer, string>; // for each answer that is chosen from a list
+  suffix: string; // follows an answer that is typed
+  scored: boolean; // an answer is right or wrong
 }
 
 interface RoomSettings {

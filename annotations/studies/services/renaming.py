@@ -80,7 +80,16 @@ class Renaming:
     def _level(self, key: str, level: str | None) -> str | None:
         if level is None or not self._was_an_answer(key, level):
             return level
-        if (renamed := self._renamed(key, level)) is None:
+        renamed = self._renamed(key, level)
+        if renamed is None and not self.old.question(key).answers.are_categories:
+            raise Conflict(
+                _(
+                    "Some reference results give “%(answer)s” for %(question)s, and that would be no answer or mean "
+                    "something else. First change those results, or take them back."
+                )
+                % {"answer": level, "question": self.old.question(key).title}
+            )
+        if renamed is None:
             raise Conflict(
                 _(
                     "Some reference results give “%(answer)s” for %(question)s, and that answer would be gone. To "

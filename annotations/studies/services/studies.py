@@ -78,8 +78,10 @@ def _free_slug(title: str) -> str:
 
 
 def _validate(study: Study) -> None:
-    if study.steering_question:
-        study.protocol.question(study.steering_question)
+    if study.steering_question and not study.protocol.question(study.steering_question).answers.are_categories:
+        raise InputError(
+            _("%s cannot steer reading, since its consensus has no probability.") % study.steering_question
+        )
     try:
         study.clean_fields(exclude=["closed_at", "unblinded_at", "current_round"])
     except ValidationError as error:
@@ -120,7 +122,9 @@ def set_protocol(
         renaming = Renaming(old, protocol, stays)
         if text != fresh.protocol_json:
             renaming.apply(fresh, actor)
-        fresh.protocol_json, fresh.steering_question = text, stays.get(fresh.steering_question, "")
+        steering = stays.get(fresh.steering_question, "")
+        can_steer = steering in (question.key for question in protocol.categorical)
+        fresh.protocol_json, fresh.steering_question = text, steering if can_steer else ""
         fresh.save(update_fields=["protocol_json", "steering_question"])
     return renaming.moved
 

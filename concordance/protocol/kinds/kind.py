@@ -2,8 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import numpy as np
 
 from concordance.errors import InputError
 from concordance.protocol.codes import CANNOT_ASSESS, CANNOT_ASSESS_TEXT, UNANSWERED
@@ -13,7 +15,8 @@ from concordance.text import quoted
 
 if TYPE_CHECKING:
     from concordance.analysis.material import Material, Outcome
-    from concordance.labels import Codes
+    from concordance.intervals import Floats
+    from concordance.labels import Codes, Labels
     from concordance.protocol.question import Question
     from concordance.truth.inference import Method, Poll, Verdict
 
@@ -46,13 +49,18 @@ class Entry:
     least: float | None = None
     most: float | None = None
 
+    @property
+    def keyboard(self) -> str:
+        """A tablet's keypad for decimals may have no minus sign."""
+        return "decimal" if self.is_numeric and self.least is not None and self.least >= 0 else "text"
+
 
 @dataclass(frozen=True)
-class Column:
-    """What a table's cells show when taken together. By text: what some mean, and why others are in doubt."""
+class Puzzle:
+    """Why a table's cell is asked about, and the answers that it might be."""
 
-    meanings: Mapping[str, str] = field(default_factory=dict)
-    doubts: Mapping[str, str] = field(default_factory=dict)
+    cause: str
+    answers: tuple[str, ...] = ()
 
 
 class Kind(ABC):
@@ -159,9 +167,9 @@ class Kind(ABC):
     def wanted(self) -> str:
         """What to give, for the message that refuses an answer."""
 
-    def read_column(self, texts: Collection[str]) -> Column:
-        """What the distinct cells of a table say of each other. The rest are parsed one by one."""
-        return Column()
+    def read_together(self, texts: Collection[str]) -> Mapping[str, str | Puzzle]:
+        """Of a column's distinct cells, those that the others explain or put in doubt. The rest are parsed alone."""
+        return {}
 
     # Store and export
 
@@ -246,6 +254,10 @@ class Kind(ABC):
     @abstractmethod
     def merge(self, poll: "Poll") -> Callable[["Method"], "Verdict"]:
         """The consensus on each image, by whichever method is then named."""
+
+    def spread(self, labels: "Labels", column: int) -> "Floats":
+        """By image, how far apart its answers are, from 0 to 1. It orders disputes that have no probability."""
+        return np.zeros(len(labels.images))
 
     @abstractmethod
     def analyze(self, material: "Material", column: int) -> "Outcome":

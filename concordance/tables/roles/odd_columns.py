@@ -17,7 +17,8 @@ def odd_columns(casting: Casting, raters: Mapping[int, str]) -> dict[int, str]:
     columns = list(raters)
     odd = _by_name(casting, raters)
     for column, example in with_values_of_their_own(casting.grid, columns).items():
-        odd[column] = f"does not look like a rater: no other column has its values, such as {quoted(example)}."
+        if not _holds_typed_answers(casting, column):
+            odd[column] = f"does not look like a rater: no other column has its values, such as {quoted(example)}."
     unlike = [at for at in columns if not clues.is_rater(casting.titles[at], casting.inquiry)]
     if len(unlike) == 1 and len(columns) > 3 and _follows_majority(casting, unlike[0], columns):
         odd[unlike[0]] = "is not named like the raters, and always agrees with their majority."
@@ -25,6 +26,13 @@ def odd_columns(casting: Casting, raters: Mapping[int, str]) -> dict[int, str]:
     if len(columns) > 1 and is_long and casting.one("image") is None and casting.numbers_rows(columns[0]):
         odd[columns[0]] = "does not look like a rater: it numbers the rows."
     return odd
+
+
+def _holds_typed_answers(casting: Casting, column: int) -> bool:
+    """Two raters' measurements may well have no value in common."""
+    protocol, texts = casting.inquiry.protocol, casting.grid.uses(column)
+    kinds = [question.answers for question in protocol.questions] if protocol else []
+    return any(not kind.are_categories and clues.most(texts, kind.accepts) for kind in kinds)
 
 
 def second_reads(raters: Mapping[int, str]) -> dict[int, str]:

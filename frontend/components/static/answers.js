@@ -1,5 +1,6 @@
 // Keys for components/answers.html, and its answers as the API spells them.
 import { isUsable, shortcut } from "./keys.js";
+import { boxOf, typedAnswer } from "./typed.js";
 
 const CANNOT = "?";
 const CANNOT_KEY = "X";
@@ -26,7 +27,9 @@ class Answers {
       const cannot = control.closest("[data-question]")?.querySelector(`[value="${CANNOT}"]`);
       if (cannot && cannot !== control) this.#controls.set(`${CANNOT_KEY} ${control.dataset.keys}`, cannot);
     }
-    root.addEventListener("change", ({ target }) => this.#changed(target));
+    root.addEventListener("change", ({ target }) => target.type !== "text" && this.#changed(target));
+    root.addEventListener("input", ({ target }) => target.type === "text" && this.#changed(target));
+    root.addEventListener("keydown", (event) => this.#leaveBox(event));
     root.addEventListener("click", ({ target }) => this.#clicked(target));
     // Captured, so that the second key of a pair is not taken for another shortcut.
     document.addEventListener("keydown", (event) => this.#press(event), true);
@@ -53,6 +56,9 @@ class Answers {
       const { question: key, criterion, numeric } = question.dataset;
       const value = inputsOf(question).find((input) => input.checked)?.value;
       if (value === CANNOT) return [[key, null]];
+      const box = boxOf(question);
+      // Text that is no answer yet is kept as it is, so that a draft loses nothing.
+      if (box) return box.value.trim() ? [[key, typedAnswer(box) ?? box.value]] : [];
       if (criterion !== undefined) return [[key, Number(value === "1")]];
       return value === undefined ? [] : [[key, numeric === undefined ? value : Number(value)]];
     });
@@ -63,7 +69,10 @@ class Answers {
     for (const question of this.questions) {
       const answer = answers[question.dataset.question];
       const value = answer === null ? CANNOT : answer?.toString();
-      for (const input of inputsOf(question)) input.checked = input.value === value;
+      for (const input of inputsOf(question)) input.checked = input.type !== "text" && input.value === value;
+      const box = boxOf(question);
+      if (box) box.value = answer?.toString() ?? "";
+      box?.blur(); // on the next image, digits are shortcuts again
       question.classList.remove("missing");
     }
     this.#beforeNone = {};
@@ -71,11 +80,22 @@ class Answers {
     this.#remember();
   }
 
-  // The titles of the required questions that have no answer. They are marked, and the first is brought into view.
+  /**
+   * Whether something is marked, or a whole answer typed.
+   * @param {HTMLElement} question
+   */
+  isEntered(question) {
+    const box = boxOf(question);
+    return Boolean(question.querySelector(":checked")) || (box !== null && typedAnswer(box) !== undefined);
+  }
+
+  // The titles of the questions that lack a required answer, or hold text that is none. They are marked, and the first
+  // is brought into view.
   missing() {
-    const open = this.questions.filter((q) => "required" in q.dataset && !q.querySelector(":checked"));
+    const open = this.questions.filter((q) => !this.isEntered(q) && ("required" in q.dataset || boxOf(q)?.value.trim()));
     for (const question of open) question.classList.add("missing");
     open[0]?.scrollIntoView({ block: "nearest" });
+    if (open[0]) boxOf(open[0])?.focus();
     return open.map((question) => question.dataset.title);
   }
 
@@ -90,9 +110,22 @@ class Answers {
     const question = input.closest("[data-question]");
     if (question) {
       for (const other of inputsOf(question)) if (other !== input) other.checked = false;
+      if (input.checked && boxOf(question)) boxOf(question).value = "";
       question.classList.remove("missing");
     }
     this.#remember();
+  }
+
+  /**
+   * Escape and Enter give the keys back to the shortcuts, and Enter then submits.
+   * @param {KeyboardEvent} event
+   */
+  #leaveBox(event) {
+    const box = /** @type {HTMLInputElement} */ (event.target);
+    if (box.type !== "text" || !["Enter", "Escape"].includes(event.key) || event.isComposing) return;
+    event.preventDefault();
+    box.blur();
+    if (event.key === "Enter" && !event.repeat) box.form.requestSubmit();
   }
 
   /** @param {HTMLElement & Partial<HTMLInputElement>} target */
@@ -118,7 +151,10 @@ class Answers {
     if (control || begun || (this.#pressed && key !== "Tab")) event.preventDefault();
     if (event.repeat) return;
     this.#expect(begun ? keys : "");
-    control?.click();
+    if (control instanceof HTMLInputElement && control.type === "text") {
+      control.focus();
+      control.select();
+    } else control?.click();
     control?.closest(".choice").scrollIntoView({ block: "nearest" });
   }
 

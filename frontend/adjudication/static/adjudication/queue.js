@@ -1,7 +1,7 @@
 // Keys for the adjudication queue. Each control names its own in data-key.
 import { shortcut } from "../keys.js";
 
-/** @type {HTMLFormElement & { elements: { reason: HTMLInputElement } }} */
+/** @type {HTMLFormElement & { elements: { reason: HTMLInputElement, typed?: HTMLInputElement } }} */
 const form = document.getElementById("decision");
 
 form?.addEventListener("click", ({ target }) => {
@@ -9,6 +9,14 @@ form?.addEventListener("click", ({ target }) => {
   if (!usual) return;
   form.elements.reason.value = usual.dataset.reason;
   form.querySelector("[value=decide]").focus();
+});
+
+// An answer is either chosen or typed.
+form?.addEventListener("input", ({ target }) => {
+  /** @type {HTMLInputElement} */
+  const chosen = form.querySelector("[name=answer]:checked");
+  if (target.name === "typed" && chosen) chosen.checked = false;
+  if (target.name === "answer" && form.elements.typed) form.elements.typed.value = "";
 });
 
 // The queue's address shows whatever is next, so Back must lead to the address of the answer just decided.

@@ -98,9 +98,9 @@ class Draft {
   submission(seen) {
     const { answers, ...remarks } = this.content;
     /** @param {HTMLElement} question */
-    const entered = (question) => question.querySelector(":checked");
+    const entered = (question) => form.isEntered(question);
     const whole = form.questions.some(entered) && form.questions.every((q) => entered(q) || !("required" in q.dataset));
-    const given = !this.flag || whole ? form.questions : form.questions.filter(entered);
+    const given = form.questions.filter((q) => entered(q) || ("criterion" in q.dataset && (!this.flag || whole)));
     const keys = seen ? given.map((question) => question.dataset.question).filter((key) => key in answers) : [];
     return { answers: Object.fromEntries(keys.map((key) => [key, answers[key]])), ...remarks, seconds: this.seconds };
   }

@@ -5,11 +5,12 @@ import { byId, fromTemplate, inWords, settings, text } from "./settings.js";
 export function showFeedback({ answers, feedback }) {
   const asked = settings.questions.filter(({ key }) => key in (feedback ?? {}));
   /** @param {Question} question */
-  const agrees = ({ key }) => answers[key] === feedback[key];
+  const agrees = ({ key, scored }) => !scored || answers[key] === feedback[key];
   const rows = [...asked.filter((question) => !agrees(question)), ...asked.filter(agrees)].flatMap((question) => {
     const [row, part] = fromTemplate("feedback-row");
     row.classList.toggle("differs", !agrees(question));
     part(agrees(question) ? "differs" : "agrees").remove();
+    if (!question.scored) part("agrees").remove();
     part("title").textContent = question.title;
     part("own").textContent = inWords(question, answers[question.key]);
     part("model").textContent = inWords(question, feedback[question.key]);
@@ -18,7 +19,8 @@ export function showFeedback({ answers, feedback }) {
     cell("definition").textContent = question.definition;
     return [row, reminder];
   });
-  const score = text("feedbackScore", { right: asked.filter(agrees).length, asked: asked.length });
+  const scored = asked.filter((question) => question.scored);
+  const score = scored.length ? text("feedbackScore", { right: scored.filter(agrees).length, asked: scored.length }) : "";
   byId("score").textContent = asked.length ? score : text(feedback ? "feedbackNone" : "feedbackPending");
   byId("feedback").hidden = !asked.length;
   byId("feedback").tBodies[0].replaceChildren(...rows);

@@ -249,7 +249,7 @@ document.addEventListener("click", (event) => {
 
 // A clicked control gives the focus back, so that Enter still submits and the arrows pan instead of changing an answer.
 document.addEventListener("pointerup", () => {
-  const release = () => document.activeElement.matches("button, input:not(#reason)") && document.activeElement.blur();
+  const release = () => document.activeElement.matches("button, input:not(#reason, [type=text])") && document.activeElement.blur();
   addEventListener("click", () => setTimeout(release), { once: true });
 });
 
@@ -263,11 +263,13 @@ for (const id of ["form", "flag-form"]) {
   byId(id).addEventListener("input", rearm);
 }
 byId("comment").addEventListener("input", showDelivery);
-byId("form").addEventListener("change", () => {
+function answerChanged() {
   warnedOfChange = false;
   if (!draft.flag) say();
   showDelivery();
-});
+}
+byId("form").addEventListener("change", ({ target }) => target.type !== "text" && answerChanged());
+byId("form").addEventListener("input", ({ target }) => target.type === "text" && answerChanged());
 byId("reason").addEventListener("input", ({ target }) => chooseReason(target.value));
 byId("unflag").addEventListener("click", () => {
   draft.flag = "";
