@@ -2,26 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, cast
 
 from concordance.agreement.cohen import PairKappa, PairSummary
 from concordance.agreement.hamming import Distances
 from concordance.agreement.raters import Calling
 from concordance.intervals import Estimate
-from concordance.plain import plain_fields
+from concordance.report.findings import Finding, summary_of
+from concordance.report.links import Links
+from concordance.report.table import Table
+from concordance.to_json import fields_to_json
 from concordance.truth.accuracy import Accuracy, Verification
 from concordance.truth.inference import Consensus, Method, ModelFit
 
+RESULT_FORMAT = 4  # raise it when what a worker stores changes, and every study is computed afresh
 
-@dataclass(frozen=True)
-class Finding:
-    """Something worth saying about a question: the sentence, and the facts that it was made from."""
+NOT_BINARY = Estimate.undefined("The question is not binary: see the specific agreement on each answer.")
 
-    kind: str
-    question: str
-    rater: str | None
-    text: str
-    facts: Mapping[str, Any]
+
+class OtherQuestionAnalysis(Protocol):
+    """The result of a question whose answers are not categories. It brings its own sentence and tables."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def summary(self) -> str:
+        """One plain sentence, which names the question."""
+
+    def tables(self, key: str, links: Links) -> list[Table]:
+        """For the question `key`, with figures that lead to `links`. An overview shows only the first."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,8 @@ class ConsensusCounts:
 
 @dataclass(frozen=True)
 class QuestionAnalysis:
+    """The result of a question whose answers are categories."""
+
     label: str
     kind: str
     levels: tuple[str, ...]
@@ -85,7 +97,19 @@ class QuestionAnalysis:
     reference: Verification | None
     accuracy: Mapping[str, Accuracy]
     consensus_accuracy: Mapping[Method, Accuracy]
-    summary: str = ""
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return self.positive_agreement.reason != NOT_BINARY.reason
+
+    @property
+    def summary(self) -> str:
+        """The agreement and its best explanation, to stand above the question's figures."""
+        return summary_of(self.findings)
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_to_json(self, derived=("summary",))
 
 
 @dataclass(frozen=True)
@@ -117,8 +141,11 @@ class TruthDistances:
 
 
 @dataclass(frozen=True, eq=False)
-class Analysis:
-    """`raters`, and every figure for a rater or a pair, cover people only. `readings` include the `anonymous_votes`."""
+class Statistics:
+    """The part of an analysis that is stored as JSON.
+
+    `raters`, and every figure for a rater or a pair, cover people only. `readings` include the `anonymous_votes`.
+    """
 
     images: int
     images_read: int
@@ -136,10 +163,30 @@ class Analysis:
     truth_hamming: TruthDistances
     ties: Mapping[Method, int]
     questions: Mapping[str, QuestionAnalysis]
-    findings: list[Finding]
     warnings: list[str]
-    consensus: Mapping[Method, Consensus]
+
+    @property
+    def categorical(self) -> dict[str, QuestionAnalysis]:
+        """The questions that have a kappa, and share the study's tables."""
+        return {key: found for key, found in self.questions.items() if isinstance(found, QuestionAnalysis)}
+
+    @property
+    def other_questions(self) -> dict[str, OtherQuestionAnalysis]:
+        """The rest, each of which is shown by itself."""
+        others = {key: found for key, found in self.questions.items() if not isinstance(found, QuestionAnalysis)}
+        return cast(dict[str, OtherQuestionAnalysis], others)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for question in self.categorical.values() for finding in question.findings]
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the answers for each image, as strict JSON."""
-        return plain_fields(self, leave_out=("consensus",))
+        return fields_to_json(self, leave_out=("consensus",), derived=("findings",))
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis(Statistics):
+    """The statistics, and each method's answers for every image."""
+
+    consensus: Mapping[Method, Consensus]

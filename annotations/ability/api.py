@@ -16,8 +16,10 @@ from annotations.api import FILE_RESPONSE
 from annotations.jobs.api import JobSerializer
 from annotations.studies.api.base import StudyView
 from concordance.ability import DEFAULT_THRESHOLD, MODELS, compare_raters
-from concordance.ability.comparison import SCALES, multiple_comparisons_note
-from concordance.plain import plain
+from concordance.ability.comparison import SCALES
+from concordance.report.ability.sentences import multiple_comparisons
+from concordance.report.language import in_english
+from concordance.to_json import to_json
 
 
 class AssessmentRequest(serializers.Serializer):
@@ -90,7 +92,8 @@ class ModelResult(AbilityView):
     @extend_schema(summary="One model's results", operation_id="studies_ability_model", responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, slug: str, pk: int, model: str) -> Response:
         summary = selectors.summary_of(self.assessment(), model)
-        words = {"conclusions": summary.conclusions, "cautions": summary.cautions, "methods": summary.methods}
+        with in_english():
+            words = {"conclusions": summary.conclusions, "cautions": summary.cautions, "methods": summary.methods}
         state = {"revision": summary.assessment.revision, "current": summary.current}
         return Response(summary.ability.to_dict(draws=False) | words | state)
 
@@ -100,7 +103,8 @@ class RaterComparison(AbilityView):
     def get(self, request: Request, slug: str, pk: int, model: str) -> Response:
         result = selectors.summary_of(self.assessment(), model).ability
         pair = compare_raters(result, **self.query(ComparisonQuery))
-        return Response(plain(pair) | {"multiple_comparisons": multiple_comparisons_note(result)})
+        with in_english():
+            return Response(to_json(pair) | {"multiple_comparisons": multiple_comparisons(result)})
 
 
 class PosteriorFile(AbilityView):

@@ -38,12 +38,12 @@ class Assessment(models.Model):
 
 
 class ModelFit(models.Model):
-    """`result` is an `Ability` as JSON. `score` and `headline` repeat the small parts of it that lists show."""
+    """`result` is an `Ability` as JSON. `score` and `conclusion` repeat the small parts of it that lists show."""
 
     assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="fits", db_index=False)
     model = models.CharField(max_length=20)
     score = models.JSONField()
-    headline = models.TextField()
+    conclusion = models.JSONField(null=True)
     result = models.JSONField()
     posterior = models.CharField(max_length=100, help_text="The NetCDF file's name in the file store.")
 

@@ -11,14 +11,17 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from annotations.ability import figures
 from annotations.ability.models import Assessment, ModelFit, Truth
 from annotations.jobs.models import State
-from annotations.studies.models import Study
-from annotations.studies.models.study import Method
+from annotations.studies.models import Reference, Study
 from annotations.studies.selectors import Access
-from concordance.ability import DEFAULT_THRESHOLD, Ability, Ranking, Score, cautions, conclusions, rank_models
-from concordance.ability.comparison import multiple_comparisons_note
+from concordance.ability import DEFAULT_THRESHOLD, Ability, Ranking, Score, rank_models
+from concordance.ability.conclusion import Conclusion, first_conclusion
+from concordance.from_json import from_json
+from concordance.report.ability import figures, sentences, tables
+from concordance.report.figure import Forest
+from concordance.report.names import method_name
+from concordance.report.table import Table
 from concordance.tables import natural_key
 
 
@@ -49,6 +52,21 @@ def fit_of(assessment: Assessment, model: str | None = None) -> ModelFit:
     return fits[model or ranking_of(assessment).first_choice]
 
 
+def headline_of(fit: ModelFit) -> str:
+    """Its first conclusion. Only an older fit, which has none stored, needs its large result loaded."""
+    score = Score.from_dict(fit.score)
+    if not score.converged:
+        return sentences.not_converged(score)
+    if fit.conclusion is None:
+        return sentences.conclusion(first_conclusion(Ability.from_dict(fit.result)))
+    return sentences.conclusion(from_json(Conclusion, fit.conclusion))
+
+
+def has_reference(study: Study) -> bool:
+    """Whether raters can be scored against reference results."""
+    return Reference.objects.filter(image__study=study, image__is_training=False, is_current=True).exists()
+
+
 @dataclass(frozen=True)
 class Summary:
     """One model's fit, as the page and the report tell it."""
@@ -63,45 +81,35 @@ class Summary:
 
     @property
     def conclusions(self) -> list[str]:
-        return conclusions(self.ability, self.threshold)
+        return sentences.conclusions(self.ability, self.threshold)
 
     @property
     def cautions(self) -> list[str]:
-        return cautions(self.ability)
+        return sentences.cautions(self.ability)
 
     @property
     def multiple_comparisons(self) -> str:
-        return multiple_comparisons_note(self.ability)
+        return sentences.multiple_comparisons(self.ability)
 
     @cached_property
     def ranking(self) -> Ranking:
         return ranking_of(self.assessment)
 
     @cached_property
-    def forests(self) -> list[figures.Forest]:
+    def forests(self) -> dict[str, Forest]:
         return figures.forests(self.ability, "probability")
 
     @property
+    def models(self) -> Table:
+        return tables.models(self.ranking)
+
+    @property
     def methods(self) -> str:
-        assessment, score = self.assessment, self.ability.score
+        assessment = self.assessment
         truth = str(Truth(assessment.truth).label).lower()
-        return _(
-            "%(model)s (Nishio et al.) was fitted to %(answers)s answers by %(raters)d raters on %(cases)s images, at "
-            "revision %(revision)d, scored against %(truth)s. Hamiltonian Monte Carlo ran %(chains)d chains of "
-            "%(iterations)s iterations from seed %(seed)d; the largest R-hat is %(rhat).3f. Intervals are 94%% "
-            "highest-density intervals."
-        ) % {
-            "model": score.title,
-            "answers": f"{score.responses:,}",
-            "raters": len(self.ability.raters),
-            "cases": f"{len(self.ability.cases):,}",
-            "revision": assessment.revision,
-            "truth": f"{truth} ({Method(assessment.method).label})" if assessment.method else truth,
-            "chains": score.chains,
-            "iterations": f"{score.iterations:,}",
-            "seed": score.seed,
-            "rhat": score.max_rhat,
-        }
+        if assessment.method:
+            truth += f" ({method_name(assessment.method)})"
+        return sentences.methods(self.ability, assessment.revision, truth)
 
 
 def summary_of(assessment: Assessment, model: str | None = None, threshold: float = DEFAULT_THRESHOLD) -> Summary:
@@ -109,7 +117,7 @@ def summary_of(assessment: Assessment, model: str | None = None, threshold: floa
 
 
 def report_summary(study: Study, rater_names: Mapping[str, str] | None = None) -> list[Summary]:
-    """For the template `ability/report.html`: each question's newest finished fit, in the protocol's order.
+    """Each question's newest finished fit, in the protocol's order.
 
     `rater_names` gives pseudonyms. A rater who is not in it, having left the analysis since, is not named.
     """

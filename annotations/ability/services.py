@@ -26,9 +26,11 @@ from annotations.studies.models import Study
 from annotations.studies.services.revisions import locked
 from annotations.studies.size import is_large
 from concordance import ability
+from concordance.ability.conclusion import first_conclusion
 from concordance.ability.extra import require_extra
 from concordance.ability.models import DEFAULT_MODEL
 from concordance.errors import InputError
+from concordance.to_json import to_json
 from concordance.truth.inference import Method
 
 FIT_JOB = "ability.fit"
@@ -122,7 +124,11 @@ def _store(run: Run, assessment: Assessment, folder: Path) -> None:
     fitted = ability.Ability.from_dict(result)
     with (folder / isolated.POSTERIOR).open("rb") as file:
         name = default_storage.save(f"ability/{uuid.uuid4().hex}.nc", File(file))
-    summary = {"model": fitted.score.model, "score": fitted.score.to_dict(), "headline": ability.conclusions(fitted)[0]}
+    summary = {
+        "model": fitted.score.model,
+        "score": fitted.score.to_dict(),
+        "conclusion": to_json(first_conclusion(fitted)),
+    }
     try:
         with locked(assessment.study_id):
             ModelFit.objects.create(assessment=assessment, result=result, posterior=name, **summary)

@@ -1,5 +1,7 @@
 """Experiments, the models that they train, and what an enabled model says of a picture."""
 
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -7,7 +9,11 @@ from django.utils import timezone
 from annotations.images.models import ImageFile
 from annotations.jobs.models import Job
 from annotations.studies.models import Case, Study
+from concordance.from_json import from_json
 from concordance.protocol import Protocol
+
+if TYPE_CHECKING:
+    from concordance.learning.results import Measures
 
 SIDES = ("a", "b")
 
@@ -79,9 +85,15 @@ class TrainedModel(models.Model):
     def protocol(self) -> Protocol:
         return Protocol.from_dict(self.card["protocol"])
 
+    @property
+    def measures(self) -> "Measures":
+        from concordance.learning.results import Measures  # loads SciPy, which most commands never need
+
+        return from_json(Measures, self.card)
+
     def may_be_guessing(self, key: str) -> bool:
         """Whether it did not clearly beat chance at this question, on its own training labels."""
-        return self.card["questions"][key]["validation_auc"]["ci"][0] <= 0.5
+        return self.measures.questions[key].may_be_guessing
 
     @property
     def bcc_key(self) -> str | None:

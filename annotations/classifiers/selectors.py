@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.classifiers.models import SIDES, Experiment, ExperimentImage, TrainedModel
 from annotations.errors import Conflict
+from annotations.studies.models import Study
 from annotations.studies.selectors import Access
 
 
@@ -19,6 +20,16 @@ def experiments_for(access: Access) -> QuerySet[Experiment]:
 
 def models_for(access: Access) -> QuerySet[TrainedModel]:
     return _models().filter(experiment__in=experiments_for(access))
+
+
+def newest_finished(study: Study) -> Experiment | None:
+    """For the report, which only managers see."""
+    return study.experiments.filter(results__isnull=False).order_by("-number").first()
+
+
+def models_of(experiment: Experiment) -> list[TrainedModel]:
+    """A, then B."""
+    return list(_models().filter(experiment=experiment))
 
 
 def tested_images(experiment: Experiment) -> QuerySet[ExperimentImage]:

@@ -23,7 +23,7 @@ from concordance.truth.inference import METHODS
 class Agreement(StudyView):
     @extend_schema(summary="What `analyze --json` prints, with `revision` and `current`", responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, slug: str) -> Response:
-        statistics, fresh = selectors.statistics_for(self.look("sees_results"))
+        statistics, fresh = selectors.statistics_json_for(self.look("sees_results"))
         state = {"revision": fresh.revision, "current": fresh.current, "computed_at": fresh.computed_at}
         return Response({**statistics, **state, "error": fresh.failed_job.error if fresh.failed_job else None})
 

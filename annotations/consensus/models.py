@@ -4,8 +4,6 @@ from django.utils import timezone
 
 from annotations.studies.models import Case, Import, Study
 
-RESULT_FORMAT = 3  # raise it when what a worker stores changes, and every study is computed afresh
-
 
 class Result(models.Model):
     """The newest analysis of a study. Derived data: a worker can always make it again."""

@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 from django.db.models import QuerySet
 
-from annotations.consensus.models import RESULT_FORMAT, Decision, Result, ResultPart
+from annotations.consensus.models import Decision, Result, ResultPart
 from annotations.consensus.parts import Part, decode_part, part_index
 from annotations.jobs.models import Job
 from annotations.jobs.selectors import failing_jobs
@@ -17,7 +17,9 @@ from annotations.studies.models import Study
 from annotations.studies.selectors import Access
 from annotations.studies.services.revisions import RECOMPUTE_JOB
 from concordance.analysis import analyze
+from concordance.from_json import from_json
 from concordance.labels import Labels
+from concordance.results import RESULT_FORMAT, Statistics
 from concordance.truth.inference import Method
 
 
@@ -53,7 +55,12 @@ def freshness(study: Study, result: Result | None) -> Freshness:
     return Freshness(revision, study.revision, computed_at, failed)
 
 
-def statistics_for(access: Access) -> tuple[dict[str, Any], Freshness]:
+def statistics_for(access: Access) -> tuple[Statistics, Freshness]:
+    stored, fresh = statistics_json_for(access)
+    return from_json(Statistics, stored), fresh
+
+
+def statistics_json_for(access: Access) -> tuple[dict[str, Any], Freshness]:
     """What `analyze --json` prints. Before a worker's first result, that of no readings."""
     access.require("sees_results")
     result = stored_result(access.study).defer("review").first()

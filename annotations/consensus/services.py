@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.consensus.computation import Computation, compute, read_inputs
-from annotations.consensus.models import RESULT_FORMAT, Decision, Result, ResultPart
+from annotations.consensus.models import Decision, Result, ResultPart
 from annotations.consensus.parts import encode_parts
 from annotations.consensus.selectors import stored_result
 from annotations.database import take_lock
@@ -24,6 +24,7 @@ from annotations.studies.services import assignments
 from annotations.studies.services.revisions import RECOMPUTE_JOB, STUDY_LOCK, changing, request_recompute
 from annotations.studies.size import is_large
 from concordance.errors import InputError
+from concordance.results import RESULT_FORMAT
 from concordance.truth.adaptive import readings_wanted
 from concordance.truth.inference import ADJUDICATED
 

@@ -55,6 +55,13 @@ class Edition:
         labels = self.snapshot.labels
         return np.bincount(self.read_rows[labels.image[labels.occasion == 0]], minlength=len(self.images))
 
+    def statuses_by_question(self) -> list[tuple[str, dict[str, int]]]:
+        """Each question's title, and its final answers by their status."""
+        return [
+            (question.title, dict(zip(STATUSES, np.bincount(own, minlength=len(STATUSES)).tolist(), strict=True)))
+            for question, own in zip(self.study.protocol.questions, self.truth.status.T, strict=True)
+        ]
+
     def answers_with_status(self, status: str) -> int:
         return int(np.count_nonzero(self.truth.status == STATUSES.index(status)))
 

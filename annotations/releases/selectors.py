@@ -12,6 +12,7 @@ from annotations.database import batches
 from annotations.errors import Conflict
 from annotations.jobs.models import State
 from annotations.releases.arrays import Arrays
+from annotations.releases.edition import Edition
 from annotations.releases.models import Contents, Pseudonym, Release
 from annotations.releases.pseudonyms import numbered_name, pseudonym
 from annotations.studies.erasure.holds import withdrawn_or_held
@@ -121,3 +122,16 @@ def pseudonym_key(access: Access) -> list[tuple[str, str]]:
     rows = given.values_list("number", "member__name", "former_name")
     names = ((number, name or former_name) for number, name, former_name in rows)
     return [(pseudonym(number), name) for number, name in names if not is_anonymous(name)]
+
+
+def release_holding(edition: Edition) -> Release | None:
+    """The one with the same readings and consensus.
+
+    The same revision is not enough: an upgrade can change which readings count, or what a method infers.
+    """
+    release = usable_releases(edition.study).filter(revision=edition.study.revision).first()
+    if release is None:
+        return None
+    _protocol, held = contents_of(release)
+    same_readings = len(held.slots) == len(edition.snapshot.labels.image)
+    return release if same_readings and np.array_equal(held.answers, edition.truth.answers) else None

@@ -7,11 +7,10 @@ from typing import Literal, get_args
 import numpy as np
 
 from concordance.ability.intervals import hdi
-from concordance.ability.leads import FALSE_LEAD_RATE, comparison_count, leads, share_above_zero
+from concordance.ability.leads import leads, share_above_zero
 from concordance.ability.results import Ability
 from concordance.errors import InputError
 from concordance.intervals import Floats
-from concordance.tables.names import counted
 from concordance.text import listed
 
 Scale = Literal["probability", "theta"]
@@ -132,14 +131,3 @@ def _compared(
     low, high = hdi(draws).tolist()
     figures = float(draws.mean()), (low, high), p_a_better, direction
     return Comparison(a, b, true_class, scale, *figures, threshold, better, leaders.get(frozenset((a, b))))
-
-
-def multiple_comparisons_note(ability: Ability) -> str:
-    count = comparison_count(ability)
-    if not count:
-        return ""
-    return (
-        f"This fit makes {counted(count, 'comparison')} of two raters, and chance alone can give a high probability. "
-        "A rater is called better only if both the model and an exact test of the answers show it after Bonferroni's "
-        f"correction. Equally good raters are then called different in at most {FALSE_LEAD_RATE:.0%} of studies."
-    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from concordance.ability.fitting import standard_error
 from concordance.ability.results import MAX_RHAT, Score
-from concordance.plain import plain_fields
+from concordance.to_json import fields_to_json
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,11 @@ class Ranked:
     kfold_gap: float | None
     kfold_gap_se: float | None
 
+    @property
+    def is_close_to_best(self) -> bool:
+        """Whether it is behind by under two standard errors."""
+        return bool(self.kfold_gap and self.kfold_gap < 2 * (self.kfold_gap_se or 0))
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -29,7 +34,13 @@ class Ranking:
 
     rows: tuple[Ranked, ...]
     recommended: str | None
-    sentences: tuple[str, ...]
+
+    @property
+    def sentences(self) -> list[str]:
+        """Which model to prefer, and which criteria cannot be trusted."""
+        from concordance.report.ability.sentences import model_choice  # which imports this module
+
+        return model_choice(self)
 
     @property
     def first_choice(self) -> str:
@@ -37,8 +48,8 @@ class Ranking:
         return next((row for row in self.rows if row.kfold_rank == 1), self.rows[0]).score.model
 
     def to_dict(self) -> dict[str, Any]:
-        rows = [row.score.to_dict(draws=False) | plain_fields(row, ("score",)) for row in self.rows]
-        return {"models": rows, "recommended": self.recommended, "sentences": list(self.sentences)}
+        rows = [row.score.to_dict(draws=False) | fields_to_json(row, ("score",)) for row in self.rows]
+        return {"models": rows, **fields_to_json(self, ("rows",), derived=("sentences",))}
 
 
 def rank_models(scores: Iterable[Score]) -> Ranking:
@@ -62,26 +73,4 @@ def rank_models(scores: Iterable[Score]) -> Ranking:
         gap, gap_se = (None, None) if gaps is None else (float(gaps.sum()), standard_error(gaps))
         rows.append(Ranked(score, ranks[0], ranks[1], ranks[2], gap, gap_se))
     best = by_kfold[0] if len(by_kfold) > 1 else None
-    return Ranking(tuple(rows), best.model if best else None, tuple(_explain(rows, best)))
-
-
-def _explain(rows: list[Ranked], best: Score | None) -> Iterable[str]:
-    ranked = [row.score for row in rows if row.waic_rank]
-    if len(ranked) > 1:
-        yield f"{ranked[0].title} ranks first by wAIC."
-    if doubtful := [score.title for score in ranked if score.pareto_warning]:
-        yield (
-            f"Neither wAIC nor LOO can be trusted for {', '.join(doubtful)}: "
-            "too many single answers sway the fit (Pareto k above 0.7)."
-        )
-    if best:
-        yield f"{best.title} is recommended: it best predicted held-out answers in {best.folds}-fold cross-validation."
-        close = [row.score.title for row in rows if row.kfold_gap and row.kfold_gap < 2 * (row.kfold_gap_se or 0)]
-        if close:
-            yield f"Within two standard errors of it, and so about as good: {', '.join(close)}."
-    elif len(ranked) > 1 and not ranked[0].folds:
-        yield "Add cross-validation to get a recommended model."
-    if unsettled := [row.score.title for row in rows if row.waic_rank and row.score.folds and not row.kfold_rank]:
-        yield f"Cross-validation did not converge, and is not ranked, for: {', '.join(unsettled)}."
-    if failed := [row.score.title for row in rows if not row.waic_rank]:
-        yield f"Not converged, and so not ranked: {', '.join(failed)}."
+    return Ranking(tuple(rows), best.model if best else None)

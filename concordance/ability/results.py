@@ -9,8 +9,8 @@ import numpy as np
 from concordance.ability.models import Model
 from concordance.ability.responses import Positions, TruthSource
 from concordance.intervals import Floats
-from concordance.plain import plain_fields
 from concordance.protocol import Question
+from concordance.to_json import fields_to_json
 
 MAX_RHAT = 1.10
 MIN_ESS = 100
@@ -62,24 +62,21 @@ class Score:
 
     @property
     def faults(self) -> list[str]:
-        """Why the chains cannot be trusted; empty if they converged."""
-        checks = (
-            (self.max_rhat >= MAX_RHAT, f"R-hat reaches {self.max_rhat:.2f} and should be under {MAX_RHAT:.2f}"),
-            (self.min_ess < MIN_ESS, f"an ability rests on {self.min_ess:.0f} effective draws and needs {MIN_ESS}"),
-            (
-                self.divergences > MAX_DIVERGENT_SHARE * self.chains * self.iterations,
-                f"{self.divergences:,} of {self.chains * self.iterations:,} steps diverged",
-            ),
-        )
-        return [fault for failed, fault in checks if failed]
+        """The checks that the chains fail; empty if they converged."""
+        failed = {
+            "rhat": self.max_rhat >= MAX_RHAT,
+            "ess": self.min_ess < MIN_ESS,
+            "divergences": self.divergences > MAX_DIVERGENT_SHARE * self.chains * self.iterations,
+        }
+        return [check for check in failed if failed[check]]
 
     @property
     def converged(self) -> bool:
         return not self.faults
 
     def to_dict(self, *, draws: bool = True) -> dict[str, Any]:
-        derived = {name: getattr(self, name) for name in ("title", "pareto_k_over_0_7", "pareto_warning", "converged")}
-        return plain_fields(self, () if draws else ("kfold_pointwise",)) | derived
+        derived = ("title", "pareto_k_over_0_7", "pareto_warning", "converged")
+        return fields_to_json(self, () if draws else ("kfold_pointwise",), derived)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Score":
@@ -171,7 +168,7 @@ class Ability:
         arrays = [name for name in _ARRAYS if draws or not name.endswith("_draws")]
         return (
             self.score.to_dict(draws=draws)
-            | plain_fields(self, ("score", "scored", *_ARRAYS))
+            | fields_to_json(self, ("score", "scored", *_ARRAYS))
             | ({"scored": self.scored.tolist()} if draws else {})
             | {name: _listed(getattr(self, name)) for name in arrays}
         )

@@ -1,4 +1,4 @@
-"""The one rule for putting a kappa or a share into words."""
+"""The one rule for which word a kappa deserves."""
 
 from concordance.intervals import Estimate
 
@@ -7,6 +7,7 @@ MIN_IMAGES = 20  # below this, no sentence draws a conclusion
 WIDEST_INTERVAL = 0.6  # three bands
 
 _BANDS = ((0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"), (0.0, "slight"))
+EDGES = (1.0, *(bound for bound, _ in _BANDS))
 
 
 def band(kappa: float | None) -> str | None:
@@ -24,17 +25,3 @@ def is_low(kappa: float | None) -> bool:
 def is_conclusive(kappa: Estimate) -> bool:
     """Whether it rests on enough to deserve a word. Many images are not enough if only one has the rare answer."""
     return kappa.n >= MIN_IMAGES and kappa.ci is not None and kappa.ci[1] - kappa.ci[0] <= WIDEST_INTERVAL
-
-
-def kappa_text(kappa: float) -> str:
-    """Two decimals, or more where those would seem to put it on the edge of a band, or at 1."""
-    edges = (1.0, *(bound for bound, _ in _BANDS))
-    places = next((at for at in (2, 3) if round(kappa, at) not in edges or round(kappa, 9) in edges), 4)
-    return f"{kappa:z.{places}f}"
-
-
-def percent_text(share: float) -> str:
-    """Never 0% or 100% for a share that is not."""
-    if 0 < round(share, 9) <= 0.005:
-        return "under 1%"
-    return "over 99%" if 0.995 <= round(share, 9) < 1 else f"{share:.0%}"

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.sparse import csc_array
 from scipy.special import chdtrc
 
-from concordance.agreement.bands import MIN_IMAGES
 from concordance.agreement.coefficients import agreement_weights
 from concordance.agreement.cohen import NOTHING_SHARED, cohen_kappas
 from concordance.agreement.hamming import Codewords, Distances
@@ -17,10 +16,9 @@ from concordance.errors import InputError
 from concordance.intervals import Estimate
 from concordance.labels import Codes, LabelSet
 from concordance.matching import Matched, matched_answers
-from concordance.plain import plain_fields
 from concordance.protocol import BINARY_LEVELS, Protocol
-from concordance.tables.names import counted
 from concordance.text import listed
+from concordance.to_json import fields_to_json
 from concordance.votes import tally
 
 MIN_DIFFERENCES = 6  # fewer cannot reach 5% in an exact test, whatever χ² says
@@ -64,6 +62,10 @@ class QuestionComparison:
     p_holm: float = 1.0
     p_exact_holm: float | None = None
 
+    @property
+    def is_significant(self) -> bool:
+        return self.p_holm < 0.05 and self.disagreements >= MIN_DIFFERENCES
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -78,10 +80,16 @@ class Comparison:
     criteria: tuple[str, ...]
     questions: Mapping[str, QuestionComparison]
     hamming: Distances
-    summary: str
+
+    @property
+    def summary(self) -> str:
+        """Whether the two differ, in a sentence."""
+        from concordance.report.comparison import summary  # which imports this module
+
+        return summary(self)
 
     def to_dict(self) -> dict[str, Any]:
-        return plain_fields(self)
+        return fields_to_json(self, derived=("summary",))
 
 
 def compare(a: LabelSet, b: LabelSet, groups: Groups | None = None) -> Comparison:
@@ -137,7 +145,6 @@ def compare(a: LabelSet, b: LabelSet, groups: Groups | None = None) -> Compariso
         criteria=tuple(question.key for question in common.criteria),
         questions=questions,
         hamming=Distances.of("a", "b", words_a.histogram(words_b)),
-        summary=_summary(questions),
     )
 
 
@@ -159,10 +166,6 @@ def holm(p_values: Mapping[str, float]) -> dict[str, float]:
     for rank, key in enumerate(sorted(p_values, key=p_values.__getitem__)):
         corrected[key] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[key]))
     return corrected
-
-
-def is_significant(p_holm: float, disagreements: int) -> bool:
-    return p_holm < 0.05 and disagreements >= MIN_DIFFERENCES
 
 
 def _compare_question(ours: Codes, theirs: Matched, group: np.ndarray) -> QuestionComparison:
@@ -234,14 +237,3 @@ def _corrected(questions: dict[str, QuestionComparison]) -> dict[str, QuestionCo
         )
         for key, question in questions.items()
     }
-
-
-def _summary(questions: Mapping[str, QuestionComparison]) -> str:
-    most = max(question.n for question in questions.values())
-    if not most:
-        return NOTHING_SHARED
-    if differing := [q.label for q in questions.values() if is_significant(q.p_holm, q.disagreements)]:
-        return f"The two sets differ significantly on {', '.join(differing)} (Holm's correction, 5% level)."
-    if most < MIN_IMAGES:
-        return f"Both sets answered at most {counted(most, 'image')}: too few to say whether they differ."
-    return "Neither set gives any answer significantly more often than the other (Holm's correction, 5% level)."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from concordance.intervals import Z
 from concordance.labels import Codes, Labels
 from concordance.protocol import Protocol
 from concordance.votes import Mask, Positions, tally
@@ -32,6 +33,14 @@ class Distances:
         mean = sum(distance * count for distance, count in enumerate(counts)) / n
         variance = sum((distance - mean) ** 2 * count for distance, count in enumerate(counts)) / n
         return cls(a, b, n, mean, variance**0.5, sum(counts[:2]), counts)
+
+    @property
+    def mean_interval(self) -> tuple[float, float] | None:
+        """The normal 95% interval of the mean, cut to the distances that are possible."""
+        if self.mean is None or self.std is None or self.n < 2:
+            return None
+        reach = Z * self.std / (self.n - 1) ** 0.5
+        return max(self.mean - reach, 0), min(self.mean + reach, len(self.histogram) - 1)
 
 
 @dataclass(frozen=True, eq=False)

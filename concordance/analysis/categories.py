@@ -15,6 +15,7 @@ from concordance.intervals import Estimate
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes
 from concordance.matching import Matched
 from concordance.results import (
+    NOT_BINARY,
     ConsensusCounts,
     QuestionAnalysis,
     RaterAnalysis,
@@ -32,7 +33,6 @@ from concordance.truth.inference import (
 )
 from concordance.votes import Votes, collect_votes, tally
 
-NOT_BINARY = Estimate.undefined("The question is not binary: see the specific agreement on each answer.")
 NOT_ORDINAL = Estimate.undefined("The question is not ordinal.")
 SCORED_UNANCHORED = "The consensus is anchored to this reference, so it is scored as fitted without the anchor."
 
@@ -85,7 +85,7 @@ def analyze_categories(material: Material, column: int) -> Outcome:
     )
     outvoted = np.flatnonzero(outvoted_beyond_chance(votes, len(labels.protocol.categorical), labels.is_person))
     found = findings.find(question.key, analysis, material.method, {labels.raters[rater] for rater in outvoted})
-    return Outcome(replace(analysis, summary=findings.summarise(analysis, found)), verdicts, found)
+    return Outcome(replace(analysis, findings=found), verdicts)
 
 
 def _pair_kappas(

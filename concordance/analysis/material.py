@@ -47,7 +47,6 @@ class Outcome(NamedTuple):
 
     result: Any
     verdicts: Mapping[Method, Verdict]
-    findings: Sequence[Any] = ()
 
 
 def by_person(labels: Labels, by_rater: Sequence[_Figure]) -> dict[str, _Figure]:

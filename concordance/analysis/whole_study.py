@@ -112,7 +112,6 @@ def analyze(
         truth_hamming=_truth_distances(labels, words, compared, consensus),
         ties={name: int(np.count_nonzero(truth.status == TIE)) for name, truth in consensus.items()},
         questions=questions,
-        findings=[finding for outcome in outcomes for finding in outcome.findings],
         warnings=_reference_warnings(labels, reference),
         consensus=consensus,
     )

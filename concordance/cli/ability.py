@@ -7,20 +7,21 @@ from typing import Any
 from tqdm import tqdm
 
 from concordance import ability
-from concordance.ability.comparison import SCALES, check_threshold, multiple_comparisons_note
+from concordance.ability.comparison import SCALES, check_threshold
 from concordance.ability.extra import require_extra
 from concordance.ability.models import FORMS, PRIORS
-from concordance.cli.ability_summary import ability_summary
 from concordance.cli.output import print_json, print_text
 from concordance.cli.table_options import add_shared_options, load_protocol
 from concordance.cli.table_reading import FIRST, REFERENCE, Tables, add_table_flags, reading_tables
 from concordance.errors import InputError
 from concordance.labels import Labels, LabelSet
-from concordance.plain import plain
 from concordance.protocol import Protocol
+from concordance.report.ability.document import ability_document
+from concordance.report.ability.sentences import multiple_comparisons
 from concordance.tables import propose_labels
 from concordance.tables.questions import require_question
 from concordance.text import listed
+from concordance.to_json import to_json
 from concordance.truth.inference import DEFAULT_METHOD, METHODS
 
 MAX_COMPARED_RATERS = 50
@@ -77,7 +78,7 @@ def run(options: dict[str, Any]) -> None:
     if options["json"]:
         print_json(descriptions, _as_json(chosen.ability, ranking, options["threshold"]))
     else:
-        print_text(descriptions, ability_summary(chosen.ability, ranking, options["threshold"]))
+        print_text(descriptions, ability_document(chosen.ability, ranking, options["threshold"]))
 
 
 def _read(tables: Tables, options: dict[str, Any]) -> tuple[Labels, LabelSet | None]:
@@ -149,7 +150,7 @@ def _as_json(result: ability.Ability, ranking: ability.Ranking, threshold: float
     return result.to_dict(draws=False) | {
         "conclusions": ability.conclusions(result, threshold),
         "cautions": ability.cautions(result),
-        "comparisons": plain([pair for scale in pairs for pair in scale]),
-        "multiple_comparisons": multiple_comparisons_note(result),
+        "comparisons": to_json([pair for scale in pairs for pair in scale]),
+        "multiple_comparisons": multiple_comparisons(result),
         "ranking": ranking.to_dict(),
     }

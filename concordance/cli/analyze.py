@@ -12,10 +12,10 @@ from concordance.agreement.retest import Uncorrected
 from concordance.analysis import analyze
 from concordance.cli.output import print_json, print_text
 from concordance.cli.saved_settings import load_settings
-from concordance.cli.summaries import analysis_summary
 from concordance.cli.table_options import add_shared_options, load_protocol
 from concordance.cli.table_reading import FIRST, REFERENCE, add_table_flags, reading_tables
 from concordance.errors import InputError
+from concordance.report.analysis.document import analysis_document
 from concordance.tables import csv_chunks, propose_labels, write_xlsx
 from concordance.text import folded, listed, quoted
 from concordance.truth.inference import DEFAULT_METHOD, METHODS, STATUSES, Consensus
@@ -92,7 +92,7 @@ def run(options: dict[str, Any]) -> None:
     if options["json"]:
         print_json(descriptions, analysis.to_dict())
     else:
-        print_text(descriptions, analysis_summary(analysis))
+        print_text(descriptions, analysis_document(analysis))
 
 
 def _items(text: str) -> list[str]:

@@ -5,10 +5,10 @@ from typing import Any
 
 from concordance.agreement.comparison import compare
 from concordance.cli.output import print_json, print_text
-from concordance.cli.summaries import comparison_summary
 from concordance.cli.table_flags import TableFlags
 from concordance.cli.table_options import add_shared_options, load_protocol
 from concordance.cli.table_reading import FIRST, add_table_flags, reading_tables
+from concordance.report.comparison import comparison_document
 from concordance.tables import TableMapping
 from concordance.tables.pairs import in_common_terms, propose_pair
 
@@ -38,4 +38,4 @@ def run(options: dict[str, Any]) -> None:
     if options["json"]:
         print_json(descriptions, comparison.to_dict())
     else:
-        print_text(descriptions, comparison_summary(comparison))
+        print_text(descriptions, comparison_document(comparison))

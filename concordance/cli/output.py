@@ -4,14 +4,18 @@ import json
 import sys
 from collections.abc import Sequence
 
-from concordance.cli.summaries import paragraph
+from concordance.report.section import Section
+from concordance.report.text import document_text, paragraph
+
+# Output that Windows redirects to a file lacks these.
+SPELLED_OUT = {"κ": "kappa", "χ²": "chi-square", "θ": "theta", "▼": "v", "–": "-", "“": '"', "”": '"', "±": "+/-"}
 
 
 def say(text: str) -> None:
-    # Output that Windows redirects to a file has no κ.
     encoding = sys.stdout.encoding or "utf-8"
-    if not "κ".encode(encoding, "ignore"):
-        text = text.replace("κ", "kappa")
+    for symbol, spelled in SPELLED_OUT.items():
+        if symbol.encode(encoding, "replace").decode(encoding) != symbol:
+            text = text.replace(symbol, spelled)
     print(text.encode(encoding, "replace").decode(encoding).removesuffix("\n"))
 
 
@@ -24,5 +28,5 @@ def print_json(descriptions: Sequence[str], result: object) -> None:
     print(json.dumps(result, allow_nan=False, indent=2))
 
 
-def print_text(descriptions: Sequence[str], summary: str) -> None:
-    say("\n\n".join([*map(paragraph, descriptions), summary]))
+def print_text(descriptions: Sequence[str], document: Sequence[Section]) -> None:
+    say("\n\n".join([*map(paragraph, descriptions), document_text(document)]))

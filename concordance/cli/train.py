@@ -8,9 +8,14 @@ from concordance.cli.output import remark, say
 from concordance.cli.table_reading import FIRST, add_table_flags, reading_tables
 from concordance.cli.workbench import workbench
 from concordance.errors import InputError
+from concordance.from_json import from_json
 from concordance.learning.folders import train_from_files
 from concordance.learning.grouping import propose_training_table
+from concordance.learning.results import Measures
 from concordance.learning.settings import Settings, site_backbone
+from concordance.report.learning import training
+from concordance.report.text import table_text
+from concordance.tables.names import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -48,13 +53,7 @@ def run(options: dict[str, Any]) -> None:
     card = classifier.card
     for reason in card["skipped"].values():
         remark(f"Left out: {reason}")
-    say(f"Trained on {card['data']['images']:,} images. Cross-validated AUC (95% interval):")
-    width = max(map(len, card["questions"]))
-    for key, question in card["questions"].items():
-        auc = question["validation_auc"]
-        say(
-            f"  {key:{width}}  {auc['value']:.3f} ({auc['ci'][0]:.3f} to {auc['ci'][1]:.3f})"
-            f"  {question['positives']:,} positive, {question['negatives']:,} negative"
-            + (", with colour" if question["colour"] else "")
-        )
+    say(f"Trained on {counted(card['data']['images'], 'image')}.")
+    keys = {key: key for key in classifier.protocol.keys}
+    say(table_text(training(from_json(Measures, card), keys)))
     say(f"Wrote {out}. {card['notice']}")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from scipy.special import expit, logit
 
 from concordance.clusters import clustered_share
 from concordance.intervals import Estimate, Z, score_interval
+from concordance.learning.results import CalibrationBin, Evaluation
 
 CALIBRATION_BINS = 5
 ROC_POINTS = 200
@@ -89,29 +89,26 @@ def roc_curve(scores: Floats, truth: Floats) -> list[list[float]]:
     return np.column_stack([1 - ranked.searchsorted(cuts) / len(ranked) for ranked in classes]).round(4).tolist()
 
 
-def calibration(probabilities: Floats, truth: Floats, groups: Sequence[str]) -> list[dict[str, Any]]:
+def calibration(probabilities: Floats, truth: Floats, groups: Sequence[str]) -> list[CalibrationBin]:
     """In each fifth of the probability scale, what was predicted on average and how often it came true."""
     bins = np.minimum((probabilities * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     return [
-        {
-            "predicted": float(probabilities[bins == number].mean()),
-            "observed": clustered_share(truth[bins == number] == 1, np.array(groups)[bins == number]).to_dict(),
-        }
+        CalibrationBin(
+            predicted=float(probabilities[bins == number].mean()),
+            observed=clustered_share(truth[bins == number] == 1, np.array(groups)[bins == number]),
+        )
         for number in np.unique(bins)
     ]
 
 
-def evaluate(probabilities: Floats, threshold: float, truth: Floats, groups: Sequence[str]) -> dict[str, Any]:
+def evaluate(probabilities: Floats, threshold: float, truth: Floats, groups: Sequence[str]) -> Evaluation:
     called, positive, group = probabilities >= threshold, truth == 1, np.array(groups)
-    estimates = {
-        "auc": auc(probabilities, truth, groups),
-        "sensitivity": clustered_share(called[positive], group[positive], "The test truth has no positives."),
-        "specificity": clustered_share(~called[~positive], group[~positive], "The test truth has no negatives."),
-        "accuracy": clustered_share(called == positive, group),
-    }
-    return {
-        **{name: estimate.to_dict() for name, estimate in estimates.items()},
-        "brier": float(np.mean((probabilities - truth) ** 2)) if len(truth) else None,
-        "roc": roc_curve(probabilities, truth),
-        "calibration": calibration(probabilities, truth, groups),
-    }
+    return Evaluation(
+        auc=auc(probabilities, truth, groups),
+        sensitivity=clustered_share(called[positive], group[positive], "The test truth has no positives."),
+        specificity=clustered_share(~called[~positive], group[~positive], "The test truth has no negatives."),
+        accuracy=clustered_share(called == positive, group),
+        brier=float(np.mean((probabilities - truth) ** 2)) if len(truth) else None,
+        roc=roc_curve(probabilities, truth),
+        calibration=calibration(probabilities, truth, groups),
+    )

@@ -13,10 +13,12 @@ from concordance.learning.classifier import Classifier
 from concordance.learning.evaluation import auc_gain, evaluate, group_counts
 from concordance.learning.features import Features, Progress
 from concordance.learning.inputs import candidate_inputs
+from concordance.learning.results import Evaluation, ExperimentResults, TestedQuestion
 from concordance.learning.settings import Settings
 from concordance.learning.targets import Targets
 from concordance.learning.training import check_learnable, train
 from concordance.protocol import Protocol
+from concordance.to_json import to_json
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +96,7 @@ def run_experiment(
             key: _evaluate(chances[side][key], threshold, data.truth[test].column(key), groups)
             for key, threshold in zip(model.protocol.keys, model.thresholds, strict=True)
         }
-        models[side] = replace(model, card={**model.card, "test": measured})
+        models[side] = replace(model, card={**model.card, "test": to_json(measured)})
 
     questions = {}
     scores: list[dict[str, Any]] = [{} for _ in names]
@@ -106,32 +108,32 @@ def run_experiment(
         known = ~np.isnan(truth)
         known_groups = np.array(groups)[known].tolist()
         gain = auc_gain(chances["a"][key][known], chances["b"][key][known], truth[known], known_groups)
-        questions[key] = {
-            "label": question.title,
-            "n": int(known.sum()),
-            "positives": int(np.nansum(truth)),
-            "rarer_cases": min(group_counts(truth[known], known_groups)),
-            "from_reference": int(data.from_reference[test, column].sum()),
-            "auc_gain": gain.to_dict(),
-        }
+        questions[key] = TestedQuestion(
+            label=question.title,
+            n=int(known.sum()),
+            positives=int(np.nansum(truth)),
+            from_reference=int(data.from_reference[test, column].sum()),
+            auc_gain=gain,
+            rarer_cases=min(group_counts(truth[known], known_groups)),
+        )
         for row, score in enumerate(scores):
             score[key] = {"truth": int(truth[row]) if known[row] else None}
             for side, said in answers.items():
                 present = bool(said.answers[row, said.protocol.index(key)])
                 score[key][side] = {"probability": round(float(chances[side][key][row]), 6), "present": present}
 
-    results = {
-        "training_images": int((~test).sum()),
-        "test_images": len(names),
-        "test_groups": len(set(groups)),
-        "order": list(questions),  # PostgreSQL does not keep the order of an object's keys
-        "questions": questions,
-        "skipped": skipped,
-        "comparison": compare(answers["a"], answers["b"], groups).to_dict(),
-    }
-    return Outcome(models, results, scores)
+    results = ExperimentResults(
+        training_images=int((~test).sum()),
+        test_images=len(names),
+        test_groups=len(set(groups)),
+        order=list(questions),
+        questions=questions,
+        skipped=skipped,
+        comparison=compare(answers["a"], answers["b"], groups),
+    )
+    return Outcome(models, to_json(results), scores)
 
 
-def _evaluate(chances: np.ndarray, threshold: float, truth: np.ndarray, groups: list[str]) -> dict[str, Any]:
+def _evaluate(chances: np.ndarray, threshold: float, truth: np.ndarray, groups: list[str]) -> Evaluation:
     known = ~np.isnan(truth)
     return evaluate(chances[known], threshold, truth[known], np.array(groups)[known].tolist())

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
@@ -13,8 +12,10 @@ from concordance.learning.evaluation import auc
 from concordance.learning.features import RECIPE, Features, Progress, no_progress
 from concordance.learning.head import FOLDS, Head, fit_head, validates_better
 from concordance.learning.inputs import Inputs, candidate_inputs
+from concordance.learning.results import Learned
 from concordance.learning.settings import NOTICE, Settings
 from concordance.learning.targets import Targets
+from concordance.to_json import to_json
 
 FEWEST_EXAMPLES = FOLDS  # so that every fold can validate on one
 MAX_IMAGES = 50_000
@@ -56,7 +57,7 @@ def train(
 
     widest = features[-1]
     weights, bias = np.zeros((len(widest.centre), len(targets.protocol.keys))), np.zeros(len(targets.protocol.keys))
-    questions: dict[str, Any] = {}
+    questions: dict[str, Learned] = {}
     for column, question in enumerate(targets.protocol.questions):
         progress(column, len(targets.protocol.keys), f"Learning {question.title}")
         known = ~np.isnan(targets.answers[:, column])
@@ -64,14 +65,14 @@ def train(
         inputs, head = _best_head(features, known, targets.chances[known, column], known_groups, settings.seed)
         own_weights = inputs.projection @ head.weights
         weights[: len(own_weights), column], bias[column] = own_weights, head.bias - inputs.centre @ own_weights
-        questions[question.key] = {
-            "positives": int(answers.sum()),
-            "negatives": int((1 - answers).sum()),
-            "colour": bool(len(inputs.palette)),
-            "penalty": head.penalty,
-            "threshold": head.threshold,
-            "validation_auc": auc(head.validated, answers, known_groups).to_dict(),
-        }
+        questions[question.key] = Learned(
+            positives=int(answers.sum()),
+            negatives=int((1 - answers).sum()),
+            penalty=head.penalty,
+            threshold=head.threshold,
+            validation_auc=auc(head.validated, answers, known_groups),
+            colour=bool(len(inputs.palette)),
+        )
 
     card = {
         "notice": NOTICE,
@@ -79,11 +80,11 @@ def train(
         "protocol": targets.protocol.to_dict(),
         "settings": {**asdict(settings), "backbone": backbone.name, "fingerprint": backbone.fingerprint},
         "data": {"images": len(groups), "groups": len(set(groups))},
-        "questions": questions,
+        "questions": to_json(questions),
         "skipped": skipped,
     }
     pooled, colour, palette = weights[: widest.pooled_count], weights[widest.pooled_count :], widest.palette
-    if not any(question["colour"] for question in questions.values()):
+    if not any(question.colour for question in questions.values()):
         colour, palette = colour[:0], palette[:0]
     return Classifier(card, pooled, colour, bias, palette)
 

@@ -16,12 +16,12 @@ from annotations.studies.selectors import Access, images_for
 from annotations.studies.services.revisions import locked
 from concordance.labels import CANNOT_ASSESS
 from concordance.protocol import Question
+from concordance.report.names import status_names
 from concordance.truth.adaptive import WITHOUT_MAJORITY
 from concordance.truth.inference import STATUSES
 from frontend.answers import DIGITS
 from frontend.forms import posted, refusals_on
 from frontend.pages import study_page
-from frontend.results.names import status_names
 from frontend.writes.seen import Facts, Seen
 
 USUAL_REASONS = {

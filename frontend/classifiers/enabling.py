@@ -11,6 +11,8 @@ from annotations.jobs.models import State
 from annotations.jobs.selectors import jobs_for
 from annotations.referrals.triage import TRIAGE_JOB
 from concordance.learning.backbone import extra_is_installed
+from concordance.report.learning import evaluation_cells
+from concordance.report.table import Cell
 from frontend.pages import admin_page, outcome, user_of
 from frontend.writes.seen import Facts, Seen
 
@@ -41,13 +43,17 @@ def triage_model(request: HttpRequest) -> HttpResponse:
         "installed": extra_is_installed(),
         "enabled": enabled,
         "seen": seen,
-        "candidates": [
-            (model, model.card["test"][model.bcc_key], model.may_be_guessing(model.bcc_key or ""))
-            for model in candidates
-        ],
+        "candidates": [_candidate(model) for model in candidates],
         "job": latest if latest and latest.state == State.FAILED else None,
     }
     return TemplateResponse(request, "classifiers/triage_model.html", context)
+
+
+def _candidate(model: TrainedModel) -> tuple[TrainedModel, int, list[Cell], bool]:
+    """With its test on BCC: the images, the figures, and whether it may be guessing."""
+    key = model.bcc_key or ""
+    tested = model.measures.test[key]
+    return model, tested.auc.n, evaluation_cells(tested), model.may_be_guessing(key)
 
 
 def _facts(enabled: TrainedModel | None) -> Facts:

@@ -4,12 +4,15 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
 from annotations.classifiers import plans, selectors, services
 from annotations.studies.selectors import Access
 from concordance.learning.backbone import extra_is_installed
-from frontend.classifiers import summaries
+from concordance.report import learning
+from concordance.report.comparison import Sides
 from frontend.classifiers.forms import DifferencesForm, PlanForm
+from frontend.classifiers.summary import DifferenceLinks, Summary, image_tile, results_of, titles
 from frontend.forms import refusals_on
 from frontend.pages import study_page
 
@@ -39,12 +42,15 @@ def experiment(request: HttpRequest, access: Access, number: int) -> HttpRespons
     found = get_object_or_404(selectors.experiments_for(access), number=number)
     context: dict[str, object] = {"experiment": found, "job": found.job}
     if found.results:
-        differing = selectors.disagreements(found)
+        summary, differing = Summary(found, selectors.models_of(found)), selectors.disagreements(found)
         context |= {
-            **summaries.summarise(found, list(selectors.models_for(access).filter(experiment=found))),
+            "summary": summary,
+            "results": summary.results,
+            "titles": titles(found),
+            "sides": Sides(links=DifferenceLinks(reverse("experiment-images", args=[access.study.slug, number]))),
             "differing": differing.count(),
             "tested": selectors.tested_images(found).count(),
-            "images": [summaries.image_tile(found, row) for row in differing[:IMAGES_IN_SUMMARY]],
+            "images": [image_tile(summary.results, row) for row in differing[:IMAGES_IN_SUMMARY]],
         }
     return TemplateResponse(request, "classifiers/experiment.html", context)
 
@@ -57,12 +63,13 @@ def differences(request: HttpRequest, access: Access, number: int) -> HttpRespon
     form = DifferencesForm(found, request.GET)
     rows = selectors.disagreements(found, **form.cleaned_data) if form.is_valid() else found.images.none()
     page = Paginator(rows, IMAGES_PER_PAGE).get_page(request.GET.get("page"))
+    results = results_of(found)
     context = {
         "experiment": found,
-        "titles": summaries.titles(found),
+        "titles": titles(found),
         "form": form,
         "page": page,
-        "images": [summaries.image_tile(found, row) for row in page],
+        "images": [image_tile(results, row) for row in page],
     }
     return TemplateResponse(request, "classifiers/differences.html", context)
 
@@ -70,16 +77,8 @@ def differences(request: HttpRequest, access: Access, number: int) -> HttpRespon
 @study_page("manages", unblinds=True)
 def model_card(request: HttpRequest, access: Access, number: int, side: str) -> HttpResponse:
     model = get_object_or_404(selectors.models_for(access), experiment__number=number, side=side)
-    card = model.card
-    questions = [
-        {
-            "label": question.title,
-            "colour": card["settings"]["colour"],
-            **card["questions"][question.key],
-            **card["test"][question.key],
-        }
-        for question in model.protocol.questions
-    ]
-    coloured = [question["label"] for question in questions if question["colour"]]
-    context = {"model": model, "card": card, "questions": questions, "coloured": coloured}
+    card, measures = model.card, model.measures
+    labels = {question.key: question.title for question in model.protocol.questions}
+    coloured = [label for key, label in labels.items() if measures.questions[key].colour or card["settings"]["colour"]]
+    context = {"model": model, "card": card, "table": learning.card(measures, labels), "coloured": coloured}
     return TemplateResponse(request, "classifiers/card.html", context)

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from annotations.releases.changes import Changes, Listing
 from concordance.protocol import Protocol
-from frontend.results.names import answer_name, method_name, status_names
+from concordance.report.names import answer_name, method_name, status_names
 
 Row = dict[str, Any]
 

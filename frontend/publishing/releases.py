@@ -22,10 +22,10 @@ from annotations.studies.near_duplicates import near_duplicate_groups
 from annotations.studies.selectors import Access
 from annotations.studies.services.studies import has_readings
 from concordance.body_regions import coarse_site
+from concordance.report.names import method_name
 from frontend.forms import refusals_on
 from frontend.pages import study_page
 from frontend.publishing import comparison
-from frontend.results.names import method_name
 from frontend.writes.seen import Facts, Seen
 
 PER_PAGE = 10

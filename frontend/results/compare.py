@@ -17,14 +17,18 @@ from annotations.database import consistent_read
 from annotations.studies.imports import drafts
 from annotations.studies.progress import progress_of
 from annotations.studies.selectors import Access
+from concordance.agreement.comparison import Comparison
 from concordance.errors import InputError
+from concordance.from_json import from_json
 from concordance.labels import is_anonymous
+from concordance.report.comparison import Sides, images_not_compared
+from concordance.report.names import source_name
 from concordance.truth.inference import METHODS
 from frontend.forms import refusals_on
 from frontend.managing.imports.listing import TableForm
 from frontend.pages import outcome, study_page
+from frontend.results.links import links_of
 from frontend.results.live import is_refresh, live_page
-from frontend.results.names import source_name
 
 
 class PredictionsForm(TableForm):
@@ -83,8 +87,13 @@ def _comparison(request: HttpRequest, access: Access, result: Result, uploaded: 
         compared = compare_sources(Sources(access.study, result), a, b, wait=is_refresh(request))
     except InputError as error:
         return {**context, "nothing": str(error)}
-    names = {"a_name": source_name(a), "b_name": source_name(b)}
-    return {**context, **names, "comparison": compared, "unfinished": compared is None}
+    if compared is None:
+        return {**context, "unfinished": True}
+    comparison, sides = (
+        from_json(Comparison, compared),
+        Sides(source_name(a), source_name(b), links_of(access.study), a, b),
+    )
+    return {**context, "comparison": comparison, "sides": sides, "left_out": images_not_compared(comparison, sides)}
 
 
 @require_POST

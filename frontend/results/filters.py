@@ -10,7 +10,7 @@ from annotations.consensus.selection import Selection
 from annotations.consensus.sources import FINAL
 from concordance.errors import InputError
 from concordance.protocol import MAX_CRITERIA, Protocol
-from frontend.results.names import answer_name, source_name, status_names
+from concordance.report.names import answer_name, source_name, status_names
 
 
 def _field(default: object) -> forms.Field:

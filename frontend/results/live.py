@@ -17,7 +17,7 @@ from annotations.studies.models import Study
 from annotations.studies.selectors import Access
 from annotations.studies.services.revisions import RECOMPUTE_JOB
 from frontend.pages import study_page
-from frontend.results.links import Links
+from frontend.results.links import links_of
 
 STALLED_AFTER = timedelta(seconds=20)
 
@@ -55,7 +55,7 @@ def live_page(
     request: HttpRequest, access: Access, template: str, fresh: Freshness, /, **context: Any
 ) -> TemplateResponse:
     """With `unfinished`, the page at once asks for itself again. With `problem`, it is a refusal."""
-    shared = {"status": Status.of(access.study, fresh), "result_links": Links.of(access.study)}
+    shared = {"status": Status.of(access.study, fresh), "result_links": links_of(access.study)}
     return TemplateResponse(request, template, shared | context, status=400 if context.get("problem") else 200)
 
 

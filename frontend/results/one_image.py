@@ -8,15 +8,16 @@ from annotations.consensus.parts import Part
 from annotations.consensus.sources import Sources
 from concordance.labels import UNANSWERED, codeword
 from concordance.protocol import Question
+from concordance.report import numbers
+from concordance.report.names import method_name, source_name, status_names
+from concordance.report.table import Cell, Row, Table
 from concordance.truth.inference import METHODS, STATUSES, TIE
-from frontend.results.cells import Cell, Row, Table
-from frontend.results.links import Links
-from frontend.results.names import method_name, source_name, status_names
+from frontend.results.links import links_of
 from frontend.results.tiles import answer_text
 
 
 def answer_tables(sources: Sources, part: Part, row: int) -> dict[str, object]:
-    protocol, links, final = sources.study.protocol, Links.of(sources.study), sources.final_truth(part)
+    protocol, links, final = sources.study.protocol, links_of(sources.study), sources.final_truth(part)
     own = np.flatnonzero(part.image == row)
     has_reference = bool((part.reference[row] != UNANSWERED).any())
     readings, truths = [], []
@@ -50,11 +51,11 @@ def answer_tables(sources: Sources, part: Part, row: int) -> dict[str, object]:
 
 def _given(question: Question, code: int, agreed: int) -> Cell:
     differs = code >= 0 and agreed >= 0 and code != agreed
-    return Cell(("≠\u00a0" if differs else "") + answer_text(question, code), words=True, marked=differs)
+    return Cell(("≠\u00a0" if differs else "") + answer_text(question, code), words=True, look="low" if differs else "")
 
 
 def _inferred(question: Question, truth: Truth, row: int, at: int) -> Cell:
     code = int(truth.answers[row, at])
     if code < 0:
         return Cell(_("tie") if truth.status[row, at] == TIE else "–", words=True)
-    return Cell(answer_text(question, code), f"{truth.probability[row, at]:.3f}", words=True)
+    return Cell(answer_text(question, code), numbers.decimal(truth.probability[row, at], 3), words=True)

@@ -14,8 +14,8 @@ from annotations.consensus.sources import FINAL, Sources
 from annotations.studies.models import Case
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, codeword
 from concordance.protocol import Protocol, Question
+from concordance.report.names import answer_name, source_name, status_names
 from concordance.truth.inference import ADJUDICATED, OVERRULED, SPLIT, STATUSES, TIE
-from frontend.results.names import answer_name, source_name, status_names
 
 MAX_RATERS = 25  # on a tile; the image's own page has them all
 MAX_SPACED = 9  # criteria that fit under their keys

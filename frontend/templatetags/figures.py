@@ -1,69 +1,89 @@
-"""The tables and figures of results, for any template. Without `links` they lead nowhere."""
+"""The tables and figures of `concordance.report`, for any template. Without `links` they lead nowhere."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django import template
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 
-from frontend.results import accuracy_tables, cells, comparison_tables, figures, question_tables, study_tables
-from frontend.results.cells import Json, Table
-from frontend.results.links import NO_LINKS, Links
+from concordance.intervals import Estimate
+from concordance.report import comparison, numbers
+from concordance.report.analysis import accuracy, agreement, consensus, distances, figures, pairs, raters, sentences
+from concordance.report.figure import Figure
+from concordance.report.html import cell_html, table_html
+from concordance.report.links import NO_LINKS, Links
+from concordance.report.svg import figure_svg
+from concordance.report.table import Cell, Table
+from concordance.results import Statistics
 
 register = template.Library()
 register.filter("question_url", Links.question)
+register.filter("percent", numbers.percent)
+register.filter("percent_range", numbers.percent_range)
+register.filter("decimal", numbers.decimal)
+register.filter("anonymous_votes", sentences.anonymous_votes)
+register.filter("whose_readings", sentences.whose_readings)
+register.filter("adaptive_reading", sentences.adaptive)
+register.filter("mcnemar", comparison.mcnemar)
+register.filter("hamming_counts", comparison.hamming_counts)
+register.filter("hamming_figure", comparison.hamming_figure)
 
-TABLES: dict[str, Callable[..., list[Table]]] = {
-    "hamming_pairs": study_tables.hamming_pairs,
-    "hamming_truths": study_tables.hamming_truths,
-    "kappas": study_tables.kappas,
-    "agreement": study_tables.agreement,
-    "diagnosis": study_tables.diagnosis,
-    "ground_truth": study_tables.ground_truth,
-    "tendencies": study_tables.tendencies,
-    "reference": accuracy_tables.reference,
-    "reference_by_answer": accuracy_tables.reference_by_answer,
-    "reference_confusions": accuracy_tables.reference_confusions,
-    "consensus_by_answer": accuracy_tables.consensus_by_answer,
-    "confusions": accuracy_tables.confusions,
-    "coefficients": question_tables.coefficients,
-    "pair_kappas": question_tables.pair_kappas,
-    "raters": question_tables.raters,
-    "one_rater": question_tables.one_rater,
-    "weighted_repeats": question_tables.weighted_repeats,
-    "calling": question_tables.calling,
-    "consensus": question_tables.consensus,
-    "mcnemar": comparison_tables.mcnemar,
-    "hamming_counts": comparison_tables.hamming_counts,
-}
-FIGURES: dict[str, Callable[..., SafeString]] = {
+Drawable = Table | Cell | Figure
+
+_BUILDERS: tuple[Callable[..., list[Table]], ...] = (
+    accuracy.confusions,
+    accuracy.consensus_by_answer,
+    accuracy.reference,
+    accuracy.reference_by_answer,
+    accuracy.reference_confusions,
+    agreement.agreement,
+    agreement.coefficients,
+    agreement.diagnosis,
+    consensus.each_method,
+    consensus.ground_truth,
+    distances.hamming_other_truths,
+    distances.hamming_pairs,
+    distances.hamming_truths,
+    pairs.kappas,
+    pairs.pair_kappas,
+    raters.calling,
+    raters.each_rater,
+    raters.one_rater,
+    raters.tendencies,
+    raters.weighted_repeats,
+)
+TABLES = {build.__name__: build for build in _BUILDERS}
+FIGURES: dict[str, Callable[..., Figure | None]] = {
     "agreement": figures.agreement,
     "left_out": figures.left_out,
     "hamming_pairs": figures.hamming_pairs,
     "hamming_truths": figures.hamming_truths,
-    "comparison": figures.comparison,
 }
 
 
-@register.inclusion_tag("results/table.html")
-def result_table(which: str, statistics: Json, links: Links | None = None, **options: Any) -> dict[str, Any]:
-    return {"tables": TABLES[which](statistics, links or NO_LINKS, **options)}
+@register.filter
+def draw(shown: Drawable | Sequence[Drawable] | None) -> SafeString:
+    """A table, cell or figure, or several. The renderers escape all text."""
+    if isinstance(shown, Table):
+        return mark_safe(table_html(shown))
+    if isinstance(shown, Cell):
+        return mark_safe(cell_html(shown))
+    if isinstance(shown, Figure):
+        return mark_safe(figure_svg(shown))
+    return mark_safe("\n".join(map(draw, shown or ())))
 
 
 @register.simple_tag
-def result_figure(which: str, statistics: Json, links: Links | None = None, **options: Any) -> SafeString:
-    return FIGURES[which](statistics, links or NO_LINKS, **options)
+def result_table(which: str, statistics: Statistics, links: Links | None = None, **options: Any) -> SafeString:
+    return draw(TABLES[which](statistics, links or NO_LINKS, **options))
+
+
+@register.simple_tag
+def result_figure(which: str, statistics: Statistics, links: Links | None = None, **options: Any) -> SafeString:
+    return draw(FIGURES[which](statistics, links or NO_LINKS, **options))
 
 
 @register.filter
-def uncertainty(found: Json, places: int = 3) -> str:
-    """As `0.908 to 0.989, n = 91`."""
-    return ", ".join(filter(None, [cells.interval(found, places), f"n = {found['n']:,}"]))
-
-
-@register.filter
-def estimate(found: Json, places: int = 3) -> str:
+def stored_estimate(stored: dict[str, Any]) -> str:
     """As `0.967 (0.908 to 0.989, n = 91)`, or why there is none."""
-    if found["value"] is None:
-        return str(found["reason"])
-    return f"{found['value']:z.{places}f} ({uncertainty(found, places)})"
+    return numbers.estimate(Estimate(**stored))

@@ -125,7 +125,7 @@ def test_the_api_compares_at_any_threshold(study):
 
 
 def report(study, **options):
-    return render_to_string("ability/report.html", {"summaries": selectors.report_summary(study, **options)})
+    return render_to_string("publishing/report_ability.html", {"summaries": selectors.report_summary(study, **options)})
 
 
 def test_the_report_has_the_newest_finished_fit_under_pseudonyms(study):
@@ -149,7 +149,7 @@ def test_the_order_of_raters_in_the_report_says_nothing_of_their_names(study):
     fit = finish(start(study), raters=("Ana", "Bo", "Cy"), unscored=("Di", "Ed"))
     real = selectors.summary_of(fit).ability
     (summary,) = selectors.report_summary(study, {"Ana": "R10", "Bo": "R1", "Cy": "R2", "Di": "R4", "Ed": "R3"})
-    assert [row.name for row in summary.forests[0].rows] == ["R1", "R2", "R10"]
+    assert [row.label for row in summary.forests["absent"].rows] == ["R1", "R2", "R10"]
     assert summary.ability.unscored == ("R3", "R4")
     assert (summary.ability.probability == real.probability[[1, 2, 0]]).all()
     assert (summary.ability.probability_draws == real.probability_draws[:, [1, 2, 0]]).all()

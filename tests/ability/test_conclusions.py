@@ -7,10 +7,10 @@ import pytest
 from scipy import stats
 
 from concordance.ability import Ability, cautions, compare_all, compare_raters, conclusions, rank_models
-from concordance.ability.comparison import multiple_comparisons_note
 from concordance.ability.intervals import hdi
-from concordance.ability.sentences import percent
 from concordance.errors import InputError
+from concordance.report.ability.sentences import multiple_comparisons
+from concordance.report.numbers import probability
 from tests.ability.simulated import ability, score
 from tests.shared_data import ROOT
 
@@ -79,13 +79,13 @@ def test_cautions_name_a_flattering_truth_and_raters_without_data():
 
 
 def test_the_note_counts_the_comparisons():
-    note = multiple_comparisons_note(ability())
+    note = multiple_comparisons(ability())
     assert "makes 9 comparisons" in note
 
 
 def test_a_probability_is_never_rounded_across_its_threshold():
-    assert [percent(p, 0.94) for p in (0.9399, 0.94, 0.8, 1.0)] == ["93.99%", "94%", "80%", "over 99%"]
-    assert percent(0.995, 0.9987) == "99.5%"
+    assert [probability(p, 0.94) for p in (0.9399, 0.94, 0.8, 1.0)] == ["93.99%", "94%", "80%", "over 99%"]
+    assert probability(0.995, 0.9987) == "99.5%"
 
 
 def test_a_result_survives_json():

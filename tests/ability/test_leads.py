@@ -1,19 +1,18 @@
 """A difference is named only where chance cannot explain it, however sure the posterior is."""
 
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import pytest
-from django.apps import apps
 from scipy import stats
 
 from annotations.ability import selectors
 from concordance.ability import Ability, against_consensus, compare_raters, conclusions, rank_models
 from concordance.ability.answer_tests import answer_p_values
 from concordance.ability.leads import has_leads
-from concordance.cli.ability_summary import ability_summary
-from frontend.ability import displays
+from concordance.report.ability import sentences, tables
+from concordance.report.ability.document import ability_document
+from concordance.report.text import document_text
 from tests.ability import simulated
 from tests.ability.scenes import finish, read_study, start
 from tests.factories import client_for
@@ -99,18 +98,20 @@ def test_a_lead_in_the_answers_that_the_model_puts_down_to_harder_cases_is_not_n
 
 def test_no_page_or_terminal_names_a_lead_that_only_the_bare_threshold_gives():
     result = with_misses(40, 0, 4, 2)
-    pair, shown = compare_raters(result, "R1", "R2", "1"), displays.comparison(result, "R1", "R2", "1", 0.94)
+    pair = compare_raters(result, "R1", "R2", "1")
     assert (pair.better, pair.established) == ("R1", None)
-    assert "cannot be told apart once chance is allowed for" in shown["verdict"]
-    assert not any(cell["clear"] for row in shown["every_pair"] for cell in row["cells"])
-    text = " ".join(ability_summary(result, rank_models([result.score]), 0.94).split())
-    assert not any(words in text for words in (" leads ", "is better than"))
+    assert "cannot be told apart once chance is allowed for" in sentences.verdict(result, pair)
+    [every_pair] = tables.every_pair(result, "1", 0.94, lambda a, b: "")
+    assert not any("▲" in cell.text for row in every_pair.rows for cell in row.cells)
+    text = " ".join(document_text(ability_document(result, rank_models([result.score]), 0.94)).split())
+    assert "No difference is shown" in text
+    assert not any(words in text for words in ("Ahead", "is better than"))
 
 
 def test_four_cases_of_a_class_give_no_verdict():
     truth = (np.arange(40) < 4).astype(int)
     result = overconfident(simulated.responses(np.c_[truth, 1 - truth], truth))
-    assert "nothing can be said" in displays.comparison(result, "R1", "R2", "1", 0.94)["verdict"]
+    assert "nothing can be said" in sentences.verdict(result, compare_raters(result, "R1", "R2", "1"))
     assert "nothing can be said" in conclusions(result)[-1]
 
 
@@ -132,11 +133,12 @@ def test_a_fit_stored_without_its_answers_is_judged_on_their_counts():
         assert names_someone(Ability.from_dict(stored)) == named
 
 
-def test_equal_raters_have_no_stronger_half_and_lose_an_old_headline(db):
+def test_equal_raters_have_no_stronger_half_and_an_older_fit_has_the_same_headline(db):
     assessment = finish(start(read_study()), right=((0.8, 0.8), (0.78, 0.78), (0.8, 0.79)))
-    assessment.fits.update(headline="Overall, R1 is right most often")
-    import_module("annotations.ability.migrations.0002_forget_uncorrected_headlines").forget_headlines(apps, None)
-    client = client_for("manager")
-    assert "right most often" not in client.get("/studies/bcc/ability/").text
+    client, headline = client_for("manager"), selectors.summary_of(assessment).conclusions[0]
+    assert "cannot be told apart" in headline
+    assert headline in client.get("/studies/bcc/ability/").text
+    assessment.fits.update(conclusion=None)
+    assert headline in client.get("/studies/bcc/ability/").text
     page = client.get(f"/studies/bcc/ability/{assessment.pk}/").text
     assert ("Hardest cases" in page, "stronger half" in page) == (True, False)

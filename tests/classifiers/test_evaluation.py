@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from concordance.learning.evaluation import auc, auc_gain, evaluate, roc_curve
+from concordance.to_json import to_json
 from tests.classifiers.support import separate
 
 RANDOM = np.random.default_rng(0)
@@ -41,7 +42,7 @@ def test_nor_do_they_narrow_sensitivity_specificity_or_accuracy():
     once = evaluate(SCORES.clip(0, 1), 0.5, TRUTH, separate(120))
     thrice = evaluate(np.tile(SCORES.clip(0, 1), 3), 0.5, np.tile(TRUTH, 3), separate(120) * 3)
     for name in ("sensitivity", "specificity", "accuracy"):
-        assert thrice[name]["ci"] == pytest.approx(once[name]["ci"])
+        assert getattr(thrice, name).ci == pytest.approx(getattr(once, name).ci)
 
 
 def test_the_gain_has_the_spread_of_a_paired_bootstrap():
@@ -57,8 +58,8 @@ def test_a_perfect_score_on_few_images_still_has_a_wide_interval():
 
 def test_sensitivity_specificity_and_calibration_count_at_the_threshold():
     found = evaluate(np.array([0.9, 0.3, 0.1, 0.35, 0.1]), 0.3, np.array([1.0, 1, 1, 0, 0]), separate(5))
-    assert (found["sensitivity"]["value"], found["specificity"]["value"]) == (2 / 3, 1 / 2)
-    assert [(b["predicted"], b["observed"]["value"]) for b in found["calibration"]] == pytest.approx(
+    assert (found.sensitivity.value, found.specificity.value) == (2 / 3, 1 / 2)
+    assert [(b.predicted, b.observed.value) for b in found.calibration] == pytest.approx(
         np.array([(0.1, 0.5), (0.325, 0.5), (0.9, 1)])
     )
 
@@ -66,7 +67,7 @@ def test_sensitivity_specificity_and_calibration_count_at_the_threshold():
 @pytest.mark.parametrize("count", [0, 4])
 def test_a_test_truth_of_one_class_gives_reasons_and_valid_json(count):
     found = json.loads(
-        json.dumps(evaluate(np.full(count, 0.2), 0.5, np.zeros(count), separate(count)), allow_nan=False)
+        json.dumps(to_json(evaluate(np.full(count, 0.2), 0.5, np.zeros(count), separate(count))), allow_nan=False)
     )
     assert found["auc"]["value"] is None
     assert found["sensitivity"]["reason"] == "The test truth has no positives."

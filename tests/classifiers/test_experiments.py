@@ -259,7 +259,7 @@ def test_the_page_and_report_draw_no_conclusion_from_a_few_test_images(study):
     experiment, client = experiment_on(study), client_for("manager")
     assert [model.card["test"]["UL"]["auc"]["value"] for model in experiment.trained.order_by("side")] == [0, 1]
     page = client.get(reverse("experiment", args=[study.slug, 1])).text
-    for words in (page, " ".join(newest_experiment(study, {})["sentences"])):
+    for words in (page, " ".join(newest_experiment(study, {}).sentences)):
         assert "too few test cases to compare accuracy" in words
         assert "higher AUC" not in words
 

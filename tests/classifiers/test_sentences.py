@@ -1,33 +1,35 @@
 """Each sentence about an experiment, against test images on which it would be false."""
 
-import numpy as np
+from dataclasses import replace
 
+import numpy as np
+from scipy.special import expit
+
+from concordance import compare
+from concordance.learning import results
+from concordance.learning.conclusions import Contest
 from concordance.learning.diagnoses import likeliest
-from concordance.learning.evaluation import auc, auc_gain, group_counts
-from frontend.classifiers.conclusions import accuracy_sentences, has_few_cases, keenness_sentences
+from concordance.learning.evaluation import auc_gain, evaluate, group_counts
+from concordance.report.learning import accuracy_sentences, keenness_sentences
 from tests.classifiers.support import separate
+from tests.concordance.studies import label_set
 
 TRUTH = np.arange(60) % 2
 NOISE = np.random.default_rng(0).normal(size=60)
 NOT_SHOWN = ["These test images do not show that either model is more accurate."]
 
 
-def said(a, b, truth=TRUTH, groups=None, by_reference=True):
+def contest(a, b, truth=TRUTH, groups=None, by_reference=True, comparison=None):
     groups = groups or separate(len(truth))
-    question = {
-        "label": "BCC",
-        "n": len(truth),
-        "positives": truth.sum(),
-        "from_reference": len(truth) * by_reference,
-        "rarer_cases": min(group_counts(truth, groups)),
-        "auc_gain": auc_gain(a, b, truth, groups).to_dict(),
-    }
-    question |= {
-        "key": "BCC",
-        "few": has_few_cases(question),
-        "models": [{"side": side, "auc": auc(x, truth, groups).to_dict()} for side, x in (("a", a), ("b", b))],
-    }
-    return accuracy_sentences([question])
+    gain, cases = auc_gain(a, b, truth, groups), min(group_counts(truth, groups))
+    question = results.TestedQuestion("BCC", len(truth), truth.sum(), len(truth) * by_reference, gain, cases)
+    # The logistic function keeps the order of the scores, and so their AUC.
+    evaluations = {name: evaluate(expit(scores), 0.5, truth, groups) for name, scores in (("A", a), ("B", b))}
+    return Contest("BCC", question, comparison, evaluations, guessing={})
+
+
+def said(*arguments, **options):
+    return accuracy_sentences([contest(*arguments, **options)])
 
 
 def test_a_clearly_better_model_is_named():
@@ -57,8 +59,9 @@ def test_equal_models_are_seldom_told_apart_on_the_fewest_cases():
 
 
 def test_five_differences_make_no_model_keener():
-    test = {"p_holm": 0.04, "only_a": 5, "only_b": 0, "disagreements": 5}
-    assert keenness_sentences([{"label": "BCC", "mcnemar": test}]) == []
+    five, nine = (compare(label_set("1" * n + "0"), label_set("0" * n + "0")).questions["Q"] for n in (5, 9))
+    assert keenness_sentences([contest(NOISE, NOISE, comparison=replace(five, p_holm=0.04))]) == []
+    assert "Model A says “yes” significantly more" in keenness_sentences([contest(NOISE, NOISE, comparison=nine)])[0]
 
 
 def test_no_diagnosis_is_given_where_one_that_was_not_learned_is_likelier():

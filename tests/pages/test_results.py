@@ -20,9 +20,11 @@ from annotations.studies.models import Member, Study
 from annotations.studies.selectors import access_to
 from annotations.studies.services.studies import unblind_study
 from concordance.protocol import Protocol, Question
-from frontend.results import figures
+from concordance.report.analysis import figures
+from concordance.report.links import NO_LINKS
+from concordance.report.svg import figure_svg
 from frontend.results.filters import conditions, read_selection
-from frontend.results.links import Links
+from frontend.results.links import links_of
 from frontend.templatetags.figures import TABLES
 from tests.factories import (
     add_member,
@@ -82,13 +84,11 @@ def test_the_summary_gives_the_papers_figures():
 def every_table(statistics, links):
     for name, build in TABLES.items():
         parameters = inspect.signature(build).parameters
-        if "statistics" not in parameters:
-            continue
         options = [{}]
         if "key" in parameters:
-            options = [{"key": key} for key in statistics["questions"]]
+            options = [{"key": key} for key in statistics.questions]
         elif "name" in parameters:
-            options = [{"name": rater} for rater in statistics["raters"]]
+            options = [{"name": rater} for rater in statistics.raters]
         for chosen in options:
             yield from ((name, built) for built in build(statistics, links, **chosen))
 
@@ -98,7 +98,7 @@ def every_table(statistics, links):
 )
 def test_every_cell_leads_to_as_many_images_as_it_counts(design):
     study = mixed_study(**design)
-    statistics, links = statistics_of(study), Links.of(study)
+    statistics, links = statistics_of(study), links_of(study)
     sources, counted, checked = Sources(study, Result.objects.get()), {}, set()
     for name, built in every_table(statistics, links):
         for cell in (cell for row in built.rows for cell in row.cells if cell.url.startswith(links.gallery)):
@@ -110,7 +110,7 @@ def test_every_cell_leads_to_as_many_images_as_it_counts(design):
         selection = read_selection(QueryDict(url.partition("?")[2]))
         assert len(find_images(sources, selection).numbers) == expected, url
         assert conditions(study.protocol, selection)
-    assert checked >= set(TABLES) - {"mcnemar", "hamming_counts", "tendencies", "diagnosis"}
+    assert checked >= set(TABLES) - {"tendencies", "diagnosis"}
 
 
 def test_a_bar_of_figure_2_leads_to_its_images():
@@ -144,7 +144,7 @@ def test_users_text_stays_text():
 def test_figures_and_tables_stand_alone():
     statistics = statistics_of(mixed_study())
     for figure in (figures.agreement, figures.hamming_pairs, figures.hamming_truths):
-        elements = list(ElementTree.fromstring(figure(statistics)).iter())
+        elements = list(ElementTree.fromstring(figure_svg(figure(statistics, NO_LINKS))).iter())
         assert elements[0].tag == "{http://www.w3.org/2000/svg}svg"
         assert not [e for e in elements if {"style", "href"} & set(e.attrib) or e.tag.endswith(("style", "script"))]
     printed = Template('{% load figures %}{% result_table "kappas" found %}').render(Context({"found": statistics}))
@@ -176,7 +176,7 @@ def test_a_protocol_without_criteria_has_every_page():
     pages = {path: text(html(f"/studies/bcc/{path}")) for path in [*PAGES, "gallery/1/"]}
     assert "Agreement: label" in pages["results/"]
     assert "diagnosis" not in pages["results/"]
-    assert "AnormalBnormalCcovid" in pages["gallery/"]
+    assert "A normal B normal C covid" in pages["gallery/"]
     assert not [path for path, shown in pages.items() if "Hamming" in shown or "odeword" in shown]
 
 

@@ -7,10 +7,13 @@ import pytest
 
 from annotations.studies import imports
 from concordance import Protocol, Question, analyze, compare, read_labels
-from concordance.agreement.bands import kappa_text, percent_text
-from concordance.cli.summaries import analysis_summary
-from frontend.results import sentences, study_tables
-from frontend.results.links import NO_LINKS
+from concordance.from_json import from_json
+from concordance.report import numbers
+from concordance.report.analysis import agreement, pairs, sentences
+from concordance.report.analysis.document import analysis_document
+from concordance.report.links import NO_LINKS
+from concordance.report.text import document_text
+from concordance.results import Statistics
 from tests.concordance.studies import label_set, reconstructed, result, scale, study
 from tests.factories import import_labels, make_study, run_jobs
 from tests.pages.results_scenes import html, text
@@ -23,7 +26,7 @@ def statistics(*raters, **options):
         f"i{i},R{at},{','.join(word)}" for at, own in enumerate(raters) for i, word in enumerate(zip(*own, strict=True))
     ]
     table = "\n".join([f"image,rater,{','.join(keys)}", *rows])
-    return analyze(read_labels(table.encode()).labels, **options).to_dict()
+    return from_json(Statistics, analyze(read_labels(table.encode()).labels, **options).to_dict())
 
 
 @pytest.mark.parametrize(
@@ -39,23 +42,23 @@ def test_a_kappa_gets_its_word_only_on_enough_cases(answers, said):
 def test_a_kappa_of_exactly_four_tenths_is_marked_nowhere():
     analysis = analyze(study(A="0000111111", B="0001001111"))
     assert analysis.questions["Q"].cohen_kappa[0].kappa.value == pytest.approx(0.4)
-    [table] = study_tables.kappas(analysis.to_dict(), NO_LINKS)
+    [table] = pairs.kappas(analysis, NO_LINKS)
     assert not table.rows[0].cells[0].low
-    assert "0.4000*" not in analysis_summary(analysis)
+    assert "▼ 0.4000" not in document_text(analysis_document(analysis))
 
 
 def test_a_kappa_has_one_word():
-    found = reconstructed().to_dict()
-    [table] = study_tables.kappas(found, NO_LINKS)
-    assert "fair agreement, κ 0.26" in found["questions"]["SW"]["summary"]
+    found = reconstructed()
+    [table] = pairs.kappas(found, NO_LINKS)
+    assert "fair agreement, κ 0.26" in found.questions["SW"].summary
     assert "poor" not in sentences.agreement(found) + table.legend
 
 
 def test_rounding_never_crosses_an_edge():
-    assert [kappa_text(k) for k in (0.396, 0.4, 0.39996, 0.997, 1, -0.001, 0.26)] == [
+    assert [numbers.kappa(k) for k in (0.396, 0.4, 0.39996, 0.997, 1, -0.001, 0.26)] == [
         *("0.396", "0.40", "0.4000", "0.997", "1.00", "-0.001", "0.26")
     ]
-    assert [percent_text(share) for share in (0, 0.003, 0.23, 0.997, 1)] == [
+    assert [numbers.share_in_words(share) for share in (0, 0.003, 0.23, 0.997, 1)] == [
         "0%",
         "under 1%",
         "23%",
@@ -93,16 +96,14 @@ def test_four_differences_are_not_significant():
 
 
 def test_a_rater_with_few_images_is_in_no_count():
-    found = analyze(study(A="01" * 15, B="01" * 15, C="10")).to_dict()
+    found = analyze(study(A="01" * 15, B="01" * 15, C="10"))
     assert "in 0 of 1 comparisons" in sentences.pair_kappas(found)
     assert sentences.leaning(found).endswith("Compared on too few images to tell: C.")
 
 
 def test_the_mean_of_pairs_is_not_captioned_with_another_figures_n():
     question = Question("Q")
-    [table] = study_tables.diagnosis(
-        analyze(study(question, A="01" * 30, B="01" * 30, C="10" * 12)).to_dict(), NO_LINKS
-    )
+    [table] = agreement.diagnosis(analyze(study(question, A="01" * 30, B="01" * 30, C="10" * 12)), NO_LINKS)
     assert table.shared_n is None
     assert "24 to 60" in table.legend
 
@@ -144,7 +145,7 @@ def _named(seed, errors, images):
     truth = rng.random((8, images)) < 0.35
     given = (truth ^ (rng.random(truth.shape) < error) for error in errors)
     found = statistics(*(["".join(map(str, row)) for row in own.astype(int)] for own in given))
-    return {finding["rater"] for finding in found["findings"]} - {None}
+    return {finding.rater for finding in found.findings} - {None}
 
 
 @pytest.mark.slow

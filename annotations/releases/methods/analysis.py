@@ -9,7 +9,7 @@ from concordance.agreement.bands import MIN_IMAGES, WIDEST_INTERVAL
 from concordance.agreement.coefficients import ADDED_AGREEING, ADDED_DISAGREEING
 from concordance.agreement.cohen import ENOUGH_SHARED
 from concordance.analysis import Analysis
-from concordance.findings import anonymous_votes_sentence
+from concordance.report.analysis.sentences import anonymous_votes
 from concordance.tables.names import counted
 from concordance.text import listed
 from concordance.truth.inference import BINDING_VOTES
@@ -141,7 +141,7 @@ def _agreement(section: Section, edition: Edition) -> None:
     else:
         section.say(f"Agreement was measured by {panel}.")
     if analysis.anonymous_votes:
-        section.say(anonymous_votes_sentence(analysis))
+        section.say(anonymous_votes(analysis))
     section.say(
         f"A kappa is put in the words of Landis and Koch only if it rests on {MIN_IMAGES} or more images and its "
         f"interval is no wider than {WIDEST_INTERVAL:g}."

@@ -21,10 +21,10 @@ from annotations.studies.models.imports import MAX_FILE_NAME_LENGTH
 from annotations.studies.selectors import picture_status
 from annotations.studies.services.revisions import locked, raise_revision
 from concordance.errors import InputError
-from concordance.plain import plain
 from concordance.tables import image_key
 from concordance.tables.mapping import TableMapping
 from concordance.tables.preview import Proposal
+from concordance.to_json import to_json
 
 NO_OPTIONS = Options()
 
@@ -85,7 +85,7 @@ def dry_run(*, study: Study, purpose: str, data: bytes, mapping: Any, options: O
     if preview.plan is None:
         preview.proposal.require()
     used = preview.proposal.mapping.to_json()
-    return preview.report | {"import_id": None, "mapping": used, "plan": plain(preview.plan)}
+    return preview.report | {"import_id": None, "mapping": used, "plan": to_json(preview.plan)}
 
 
 def import_table(
