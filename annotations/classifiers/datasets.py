@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from annotations.classifiers import plans
 from annotations.classifiers.plans import Plan
-from annotations.consensus import final
+from annotations.consensus import final_consensus
 from annotations.consensus.computation import Inputs, read_inputs
 from annotations.database import consistent_read
 from annotations.images.models import ImageFile
@@ -125,13 +125,13 @@ class _Sources:
         found = self._calibrated(source, anchor=None)
         return LabelSet(labels.protocol, labels.images, found.answers, found.probability)
 
-    def _calibrated(self, method: str, anchor: LabelSet | None) -> final.Truth:
+    def _calibrated(self, method: str, anchor: LabelSet | None) -> final_consensus.Truth:
         """A method's answers, as sure as they are likely to be right. Vote shares and Dawid-Skene are too sure."""
         labels, seniority = self.inputs.snapshot.labels, self.inputs.snapshot.seniority
         chosen = infer(labels, cast(Method, method), seniority=seniority, anchor=anchor)
         auto = chosen if method == "auto" else infer(labels, "auto", seniority=seniority, anchor=anchor)
         sureness = np.where(chosen.answers == auto.answers, certainty_of(chosen, auto), DISPUTED_SURENESS)
-        return final.Truth(chosen.answers, sureness, chosen.status)
+        return final_consensus.Truth(chosen.answers, sureness, chosen.status)
 
     def _released_labels(self, source: str) -> LabelSet:
         """A release holds its own method's probabilities, and only `auto`'s are calibrated."""
@@ -144,7 +144,7 @@ class _Sources:
         snapshot = self.inputs.snapshot
         labels, anchor = snapshot.labels, snapshot.reference if snapshot.study.anchor else None
         inferred = self._calibrated(snapshot.study.method, anchor)
-        truth = final.overrule(labels.protocol, snapshot.image_ids, inferred, self.inputs.decisions)
+        truth = final_consensus.overrule(labels.protocol, snapshot.image_ids, inferred, self.inputs.decisions)
         return LabelSet(labels.protocol, labels.images, truth.answers, truth.probability)
 
     def _release(self, source: str) -> Release:

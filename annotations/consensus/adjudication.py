@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from annotations.consensus import final, selectors
+from annotations.consensus import final_consensus, selectors
 from annotations.consensus.models import Decision, Result
 from annotations.studies import codewords
 from annotations.studies.counted_readings import VOTES
@@ -46,7 +46,7 @@ def queue_for(access: Access, result: Result | None) -> Queue:
     review = result.review
     stored = [(image_id, key) for image_id, key in review["queue"]]
     images = set(Case.objects.analysed().filter(pk__in={pk for pk, _ in stored}).values_list("pk", flat=True))
-    standing = final.standing_decisions(access.study)
+    standing = final_consensus.standing_decisions(access.study)
     decided = set(standing.filter(image__in=images).values_list("image", "question"))
     gone = [position for position, entry in enumerate(stored) if entry in decided or entry[0] not in images]
     leading, start = {}, 0
@@ -69,10 +69,10 @@ def dispute_for(access: Access, result: Result | None, image: Case, key: str) ->
     votes = Counter(codewords.unpack(protocol, reading.packed)[column] for reading in readings)
     del votes[UNANSWERED]
     inferred, certainty, status = UNANSWERED, 0.0, "unread"
-    part = next(selectors.parts_of(result, from_number=image.number), None) if result else None
-    if result and part and image.pk in part.image_ids:
-        truth, cell = part.truths[result.method], (part.image_ids.tolist().index(image.pk), column)
-        inferred, certainty = int(truth.answers[cell]), float(part.certainty[cell])
+    chunk = next(selectors.chunks_of(result, from_number=image.number), None) if result else None
+    if result and chunk and image.pk in chunk.image_ids:
+        truth, cell = chunk.truths[result.method], (chunk.image_ids.tolist().index(image.pk), column)
+        inferred, certainty = int(truth.answers[cell]), float(chunk.certainty[cell])
         status = STATUSES[truth.status[cell]]
     decisions = selectors.decisions_for(access).filter(image=image, question=key).select_related("author")
     return Dispute(

@@ -6,7 +6,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from annotations.consensus.scan_cache import scanned
-from annotations.consensus.selectors import parts_of
+from annotations.consensus.selectors import chunks_of
 from annotations.consensus.sources import Sources
 from annotations.studies.split_groups import groups_of
 from concordance.agreement.comparison import compare
@@ -21,9 +21,9 @@ def compare_sources(sources: Sources, a: str, b: str, *, wait: bool = True) -> d
 
     def work() -> dict[str, Any]:
         ids, answers = [], []
-        for part in parts_of(sources.result):
-            ids.append(part.image_ids)
-            answers.append([side.answers(part) for side in sides])
+        for chunk in chunks_of(sources.result):
+            ids.append(chunk.image_ids)
+            answers.append([side.answers(chunk) for side in sides])
         sets = []
         for at, side in enumerate(sides if ids else ()):
             own = np.concatenate([both[at] for both in answers])[:, [protocol.index(key) for key in side.keys]]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import cast
 
-from annotations.consensus import final, review
+from annotations.consensus import final_consensus, review
 from annotations.database import consistent_read
 from annotations.studies.snapshot import Snapshot, take_snapshot
 from concordance.analysis import Analysis, analyze
@@ -14,7 +14,7 @@ from concordance.truth.inference import Method, certainty_of
 @dataclass(frozen=True, eq=False)
 class Inputs:
     snapshot: Snapshot
-    decisions: list[final.Decided]
+    decisions: list[final_consensus.Decided]
     contradicted: list[int]
 
 
@@ -27,7 +27,7 @@ class Computation:
 
     snapshot: Snapshot
     analysis: Analysis
-    truth: final.Truth
+    truth: final_consensus.Truth
     certainty: Floats
     review: review.Review
 
@@ -37,7 +37,11 @@ def read_inputs(study_id: int) -> Inputs:
     with consistent_read():
         snapshot = take_snapshot(study_id)
         study = snapshot.study
-        return Inputs(snapshot, final.decided(final.standing_decisions(study)), review.contradicted_decisions(study))
+        return Inputs(
+            snapshot,
+            final_consensus.decided(final_consensus.standing_decisions(study)),
+            review.contradicted_decisions(study),
+        )
 
 
 def compute(inputs: Inputs) -> Computation:
@@ -54,8 +58,8 @@ def compute(inputs: Inputs) -> Computation:
         uncorrected=snapshot.uncorrected,
     )
     chosen = analysis.consensus[method]
-    inferred = final.Truth(chosen.answers, chosen.probability, chosen.status)
-    truth = final.overrule(snapshot.labels.protocol, snapshot.image_ids, inferred, inputs.decisions)
+    inferred = final_consensus.Truth(chosen.answers, chosen.probability, chosen.status)
+    truth = final_consensus.overrule(snapshot.labels.protocol, snapshot.image_ids, inferred, inputs.decisions)
     certainty = certainty_of(chosen, analysis.consensus["auto"])
     to_review = review.build_review(snapshot, truth, certainty, inputs.contradicted)
     return Computation(snapshot, analysis, truth, certainty, to_review)

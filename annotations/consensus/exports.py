@@ -11,10 +11,10 @@ from django.db.models import BooleanField, ExpressionWrapper, When
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from annotations.consensus import final, selectors, services
+from annotations.consensus import final_consensus, selectors, services
 from annotations.consensus.formats import Export, Record
 from annotations.consensus.models import ResultPart
-from annotations.consensus.parts import decode_part, part_index
+from annotations.consensus.result_chunks import chunk_index, decode_chunk
 from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies import codewords
@@ -83,20 +83,20 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
         stored = list(ResultPart.objects.filter(result=result).order_by("index").values_list("index", "data"))
         decisions = defaultdict(list)
         if adjudicated:
-            for number, image, question, answer in final.standing_decisions(study).values_list(
+            for number, image, question, answer in final_consensus.standing_decisions(study).values_list(
                 "image__number", "image", "question", "answer"
             ):
-                decisions[part_index(number)].append((image, question, answer))
+                decisions[chunk_index(number)].append((image, question, answer))
     protocol, chosen, revision = study.protocol, method or result.method, result.revision
 
     def records() -> Iterator[Record]:
         for index, data in stored:
-            part = decode_part(data)
-            truth = final.overrule(protocol, part.image_ids, part.truths[chosen], decisions[index])
-            images = Case.objects.present().filter(study=study, number__range=part.numbers[[0, -1]].tolist())
+            chunk = decode_chunk(data)
+            truth = final_consensus.overrule(protocol, chunk.image_ids, chunk.truths[chosen], decisions[index])
+            images = Case.objects.present().filter(study=study, number__range=chunk.numbers[[0, -1]].tolist())
             known = {pk: rest for pk, *rest in images.values_list("pk", "name", "lesion", "patient")}
-            answered = consensus_records(protocol, truth, part.readings_per_image())
-            for pk, (codes, cells) in zip(part.image_ids.tolist(), answered, strict=True):
+            answered = consensus_records(protocol, truth, chunk.readings_per_image())
+            for pk, (codes, cells) in zip(chunk.image_ids.tolist(), answered, strict=True):
                 if pk in known:
                     name, lesion, patient = known[pk]
                     yield (name,), codes, (*cells, chosen, revision, lesion, patient)
@@ -109,7 +109,7 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
 
 
 def consensus_records(
-    protocol: Protocol, truth: final.Truth, readings: NDArray[np.intp]
+    protocol: Protocol, truth: final_consensus.Truth, readings: NDArray[np.intp]
 ) -> Iterator[tuple[tuple[int, ...], tuple[Any, ...]]]:
     """Each image's answers, and the cells that follow them: codeword, readings, probabilities and statuses."""
     categorical = [protocol.index(question.key) for question in protocol.categorical]

@@ -3,7 +3,7 @@ from collections.abc import Collection
 from django.utils.translation import gettext as _
 
 from annotations.consensus import predictions
-from annotations.consensus.final import standing_decisions
+from annotations.consensus.final_consensus import standing_decisions
 from annotations.consensus.models import Decision
 from annotations.studies.models import Study
 from annotations.studies.removal.registry import goes_with_images, goes_with_study, keeps_images, keeps_readings

@@ -5,7 +5,7 @@ from typing import TypedDict
 import numpy as np
 from django.db.models import F
 
-from annotations.consensus.final import Truth, standing_decisions
+from annotations.consensus.final_consensus import Truth, standing_decisions
 from annotations.database import batches
 from annotations.studies import codewords
 from annotations.studies.counted_readings import VOTES

@@ -8,9 +8,9 @@ import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from annotations.consensus.parts import Part, part_index
+from annotations.consensus.result_chunks import Chunk, chunk_index
 from annotations.consensus.scan_cache import scanned
-from annotations.consensus.selectors import parts_of
+from annotations.consensus.selectors import chunks_of
 from annotations.consensus.sources import FINAL, Sources
 from annotations.studies.models import Case
 from concordance.errors import InputError
@@ -82,11 +82,11 @@ def find_images(sources: Sources, selection: Selection, *, wait: bool = True) ->
             images = Case.objects.filter(study=sources.study, name__icontains=selection.name)
             named = np.array(images.values_list("number", flat=True))
         numbers, disputed = [np.empty(0, dtype=np.int32)], 0
-        for part in islice(parts_of(sources.result), limit):
-            kept = matcher.mask(part) & (True if named is None else np.isin(part.numbers, named))
-            numbers.append(part.numbers[kept].astype(np.int32))
-            disputed += int((kept & disputes.mask(part)).sum()) if disputes else 0
-        complete = limit is None or part_index(sources.study.last_number) < limit
+        for chunk in islice(chunks_of(sources.result), limit):
+            kept = matcher.mask(chunk) & (True if named is None else np.isin(chunk.numbers, named))
+            numbers.append(chunk.numbers[kept].astype(np.int32))
+            disputed += int((kept & disputes.mask(chunk)).sum()) if disputes else 0
+        complete = limit is None or chunk_index(sources.study.last_number) < limit
         return Found(np.concatenate(numbers), disputed if disputes else None, complete)
 
     return scanned(sources, selection, search, wait=wait) or search(PARTS_AT_A_GLANCE)
@@ -131,28 +131,28 @@ class _Matcher:
             return [self.protocol.index(question.key) for question in self.protocol.categorical]
         return list(range(len(self.protocol.questions)))
 
-    def mask(self, part: Part) -> Mask:
+    def mask(self, chunk: Chunk) -> Mask:
         s = self.selection
-        kept = part.compared.copy() if s.compared else np.ones(len(part.numbers), dtype=bool)
+        kept = chunk.compared.copy() if s.compared else np.ones(len(chunk.numbers), dtype=bool)
         if s.given or s.show in ("answered", "shared", "disagreement"):
-            kept &= self._by_votes(part)
+            kept &= self._by_votes(chunk)
         if s.show == "read":
-            kept &= part.readings_per_image() > 0
+            kept &= chunk.readings_per_image() > 0
         if self.a is None:
             return kept
-        a = self.a.answers(part)[:, self.columns]
+        a = self.a.answers(chunk)[:, self.columns]
         answered = a >= 0
         if s.with_ties and self.a.truth:
-            answered |= self.a.truth(part).status[:, self.columns] == TIE
+            answered |= self.a.truth(chunk).status[:, self.columns] == TIE
         if s.show in STATUSES and self.a.truth:
-            kept &= (self.a.truth(part).status[:, self.columns] == STATUSES.index(s.show)).any(axis=1)
+            kept &= (self.a.truth(chunk).status[:, self.columns] == STATUSES.index(s.show)).any(axis=1)
         elif s.show == "declined":
             kept &= (a == CANNOT_ASSESS).any(axis=1)
         else:
             kept &= answered.any(axis=1)
         kept &= self._answering(a, s.answer, s.not_answer)
         if self.b:
-            b = self.b.answers(part)[:, self.columns]
+            b = self.b.answers(chunk)[:, self.columns]
             distance = (a != b).sum(axis=1)
             kept &= (answered & (b >= 0)).all(axis=1) & self._answering(b, s.b_answer, s.b_not_answer)
             kept &= distance >= max(s.least or 0, s.show == "differ")
@@ -171,11 +171,11 @@ class _Matcher:
             kept &= answers[:, 0] != self._code(other_than)
         return kept
 
-    def _by_votes(self, part: Part) -> Mask:
-        s, size = self.selection, len(part.numbers)
-        rows = (part.occasion == 0) & (part.rater != self.without)
-        image, kept = part.image[rows], np.zeros(size, dtype=bool)
-        for answers in part.answers[rows][:, self.columns].T:
+    def _by_votes(self, chunk: Chunk) -> Mask:
+        s, size = self.selection, len(chunk.numbers)
+        rows = (chunk.occasion == 0) & (chunk.rater != self.without)
+        image, kept = chunk.image[rows], np.zeros(size, dtype=bool)
+        for answers in chunk.answers[rows][:, self.columns].T:
             voter, code = image[answers >= 0], answers[answers >= 0]
             if s.show == "disagreement":
                 one_vote = np.zeros(size, dtype=code.dtype)

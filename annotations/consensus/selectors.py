@@ -1,17 +1,18 @@
 """Read stored results. Each selector checks that this user may see them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, cast
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet, Sum
+from django.utils import timezone
 
 from annotations.consensus.models import Decision, Result, ResultPart
-from annotations.consensus.parts import Part, decode_part, part_index
-from annotations.jobs.models import Job
+from annotations.consensus.result_chunks import Chunk, chunk_index, decode_chunk
+from annotations.jobs.models import Job, State
 from annotations.jobs.selectors import failing_jobs
 from annotations.studies.models import Study
 from annotations.studies.selectors import Access
@@ -55,6 +56,17 @@ def freshness(study: Study, result: Result | None) -> Freshness:
     return Freshness(revision, study.revision, computed_at, failed)
 
 
+def recompute_is_overdue(study: Study, *, by: timedelta) -> bool:
+    """Whether its recompute has been due for that long, and is not done."""
+    waiting = Job.objects.filter(kind=RECOMPUTE_JOB, key=str(study.pk), state__in=[State.QUEUED, State.RUNNING])
+    return waiting.filter(due_at__lt=timezone.now() - by).exists()
+
+
+def readings_made(study: Study) -> int:
+    """From the members' counters, so also those that no result counts."""
+    return study.members.aggregate(done=Sum(F("first_count") + F("other_count")))["done"] or 0
+
+
 def statistics_for(access: Access) -> tuple[Statistics, Freshness]:
     stored, fresh = statistics_json_for(access)
     return from_json(Statistics, stored), fresh
@@ -76,13 +88,19 @@ def _of_no_readings(study: Study) -> dict[str, Any]:
     ).to_dict()
 
 
-def parts_of(result: Result, *, from_number: int = 0) -> Iterator[Part]:
-    """In number order, starting with the part that holds `from_number`, and loaded a few at a time."""
+def chunks_of(result: Result, *, from_number: int = 0) -> Iterator[Chunk]:
+    """In number order, starting with the chunk that holds `from_number`, and loaded a few at a time."""
     stored = ResultPart.objects.filter(result=result).order_by("index").values_list("index", "data")
-    index, size = part_index(from_number), 1
+    index, size = chunk_index(from_number), 1
     while batch := list(stored.filter(index__gte=index)[:size]):
-        yield from (decode_part(data) for _, data in batch)
+        yield from (decode_chunk(data) for _, data in batch)
         index, size = batch[-1][0] + 1, min(4 * size, 32)
+
+
+def chunks_holding(result: Result, numbers: Iterable[int]) -> Iterator[Chunk]:
+    """In number order."""
+    stored = ResultPart.objects.filter(result=result, index__in=set(map(chunk_index, numbers)))
+    return map(decode_chunk, stored.order_by("index").values_list("data", flat=True))
 
 
 def decisions_for(access: Access) -> QuerySet[Decision]:

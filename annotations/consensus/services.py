@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.consensus.computation import Computation, compute, read_inputs
 from annotations.consensus.models import Decision, Result, ResultPart
-from annotations.consensus.parts import encode_parts
+from annotations.consensus.result_chunks import encode_chunks
 from annotations.consensus.selectors import stored_result
 from annotations.database import take_lock
 from annotations.errors import Conflict
@@ -69,8 +69,8 @@ def store_result(computation: Computation) -> bool:
         "statistics_json": json.dumps(analysis.to_dict(), allow_nan=False, separators=(",", ":")),
         "review": computation.review,
     }
-    encoded = encode_parts(computation.snapshot, analysis.consensus, computation.certainty)
-    parts = [ResultPart(result_id=study.pk, index=index, data=data) for index, data in encoded]
+    encoded = encode_chunks(computation.snapshot, analysis.consensus, computation.certainty)
+    chunks = [ResultPart(result_id=study.pk, index=index, data=data) for index, data in encoded]
     with transaction.atomic():
         take_lock(STUDY_LOCK, study.pk, shared=True)
         if np.isin(withdrawn_or_held(study), computation.snapshot.image_ids).any():
@@ -80,7 +80,7 @@ def store_result(computation: Computation) -> bool:
         if not created and not older.update(**values):
             return False
         ResultPart.objects.filter(result_id=study.pk).delete()
-        ResultPart.objects.bulk_create(parts, batch_size=20)
+        ResultPart.objects.bulk_create(chunks, batch_size=20)
     return True
 
 

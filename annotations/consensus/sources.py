@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 from django.utils.translation import gettext as _
 
-from annotations.consensus import final, predictions
+from annotations.consensus import final_consensus, predictions
 from annotations.consensus.models import PredictionSet, Result
-from annotations.consensus.parts import Part
+from annotations.consensus.result_chunks import Chunk
 from annotations.studies.models import Study
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, is_anonymous
@@ -24,11 +24,11 @@ FINAL = "consensus:final"
 
 @dataclass(frozen=True)
 class Source:
-    """`answers` gives a part's images × questions. `keys` are the questions that it covers."""
+    """`answers` gives a chunk's images × questions. `keys` are the questions that it covers."""
 
-    answers: Callable[[Part], Codes]
+    answers: Callable[[Chunk], Codes]
     keys: tuple[str, ...]
-    truth: Callable[[Part], final.Truth] | None = None
+    truth: Callable[[Chunk], final_consensus.Truth] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,16 +41,16 @@ class Sources:
         keys = self.study.protocol.keys
         if kind == "rater":
             rater = self.rater(name)
-            return Source(lambda part: part.answers_of(rater), keys)
+            return Source(lambda chunk: chunk.answers_of(rater), keys)
         if kind == "repeat":
             rater = self.rater(name)
-            return Source(lambda part: _second_readings(part, rater), keys)
+            return Source(lambda chunk: _second_readings(chunk, rater), keys)
         if source == FINAL:
-            return Source(lambda part: self.final_truth(part).answers, keys, self.final_truth)
+            return Source(lambda chunk: self.final_truth(chunk).answers, keys, self.final_truth)
         if kind == "consensus" and name in METHODS:
-            return Source(lambda part: part.truths[name].answers, keys, lambda part: part.truths[name])
+            return Source(lambda chunk: chunk.truths[name].answers, keys, lambda chunk: chunk.truths[name])
         if source == "reference":
-            return Source(lambda part: part.reference, keys)
+            return Source(lambda chunk: chunk.reference, keys)
         if kind == "predictions" and (stored := self.study.prediction_sets.filter(name=name).first()):
             return self._predictions(stored)
         raise InputError(_("This study has no label set %s.") % source)
@@ -60,10 +60,12 @@ class Sources:
             raise InputError(_("These results have no rater %s.") % name)
         return list(self.result.raters).index(name)
 
-    def final_truth(self, part: Part) -> final.Truth:
-        ids = set(part.image_ids.tolist())
+    def final_truth(self, chunk: Chunk) -> final_consensus.Truth:
+        ids = set(chunk.image_ids.tolist())
         decisions = [decision for decision in self._decisions if decision[0] in ids]
-        return final.overrule(self.study.protocol, part.image_ids, part.truths[self.result.method], decisions)
+        return final_consensus.overrule(
+            self.study.protocol, chunk.image_ids, chunk.truths[self.result.method], decisions
+        )
 
     @cached_property
     def version(self) -> tuple[object, ...]:
@@ -72,18 +74,18 @@ class Sources:
         return self.study.pk, self.study.revision, self.result.revision, self.result.computed_at, uploads
 
     @cached_property
-    def _decisions(self) -> list[final.Decided]:
-        return final.decided(final.standing_decisions(self.study))
+    def _decisions(self) -> list[final_consensus.Decided]:
+        return final_consensus.decided(final_consensus.standing_decisions(self.study))
 
     def _predictions(self, stored: PredictionSet) -> Source:
         keys, by_number = predictions.answers_of(stored, self.study.protocol)
         # Row 0 is no image's, and so stands for those added since the upload.
-        return Source(lambda part: by_number[np.where(part.numbers < len(by_number), part.numbers, 0)], keys)
+        return Source(lambda chunk: by_number[np.where(chunk.numbers < len(by_number), chunk.numbers, 0)], keys)
 
 
-def _second_readings(part: Part, rater: int) -> Codes:
-    rows = np.flatnonzero((part.rater == rater) & (part.occasion > 0))
-    images, earliest = np.unique(part.image[rows], return_index=True)  # readings are stored in order of occasion
-    answers = np.full_like(part.reference, UNANSWERED)
-    answers[images] = part.answers[rows[earliest]]
+def _second_readings(chunk: Chunk, rater: int) -> Codes:
+    rows = np.flatnonzero((chunk.rater == rater) & (chunk.occasion > 0))
+    images, earliest = np.unique(chunk.image[rows], return_index=True)  # readings are stored in order of occasion
+    answers = np.full_like(chunk.reference, UNANSWERED)
+    answers[images] = chunk.answers[rows[earliest]]
     return answers

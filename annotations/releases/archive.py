@@ -15,9 +15,9 @@ from django.utils.translation import gettext as _
 
 from annotations.releases import readme
 from annotations.releases.croissant import croissant
-from annotations.releases.edition import Edition
-from annotations.releases.methods.prose import software
 from annotations.releases.models import Release
+from annotations.releases.published_snapshot import PublishedSnapshot
+from annotations.releases.software import software
 from annotations.releases.tables import picture_files, tables_of
 from concordance.errors import InputError
 from concordance.learning.splits import SPLITS
@@ -52,17 +52,23 @@ class _Archive:
 
 
 def write_archive(
-    file: IO[bytes], release: Release, edition: Edition, splits: Sequence[str], *, at: datetime, progress: Progress
+    file: IO[bytes],
+    release: Release,
+    published: PublishedSnapshot,
+    splits: Sequence[str],
+    *,
+    at: datetime,
+    progress: Progress,
 ) -> dict[str, Any]:
     """Returns the release's summary."""
-    tables = list(tables_of(edition, splits, with_pictures=release.include_images))
+    tables = list(tables_of(published, splits, with_pictures=release.include_images))
     pictures = [
         (name, picture.path, path)
-        for name, entry in zip(edition.images, edition.entries, strict=True)
+        for name, entry in zip(published.images, published.entries, strict=True)
         if release.include_images
         for path, picture in picture_files(entry).items()
     ]
-    steps, summary = len(tables) + len(pictures), _summary(release, edition, splits, len(pictures))
+    steps, summary = len(tables) + len(pictures), _summary(release, published, splits, len(pictures))
     with zipfile.ZipFile(file, "w") as zip_file:
         archive = _Archive(zip_file, at)
         for step, table in enumerate(tables):
@@ -77,28 +83,28 @@ def write_archive(
                 raise MissingPicture(_("The picture of %s is missing from the file store.") % name) from None
         progress(steps, steps, _("Storing the release"))
 
-        study = edition.study
+        study = published.study
         archive.add_json("protocol.json", study.protocol.to_dict())
-        archive.add_json("statistics.json", edition.analysis.to_dict())
-        archive.add_json("settings.json", _settings(edition))
+        archive.add_json("statistics.json", published.analysis.to_dict())
+        archive.add_json("settings.json", _settings(published))
         identity = {"study": study.slug, "title": study.title, "number": release.number, "revision": study.revision}
         archive.add_json("release.json", {**identity, "built_at": at.isoformat(), "software": software(), **summary})
-        texts = {"about": readme.about(release, edition), "citation": readme.citation(release, at)}
+        texts = {"about": readme.about(release, published), "citation": readme.citation(release, at)}
         archive.add_json("croissant.json", croissant(release, at=at, tables=tables, digests=archive.digests, **texts))
         archive.add(
             "README.md",
-            [readme.readme(release, edition, at=at, tables=tables, splits=splits, pictures=len(pictures)).encode()],
+            [readme.readme(release, published, at=at, tables=tables, splits=splits, pictures=len(pictures)).encode()],
         )
         archive.add("SHA256SUMS", [f"{digest}  {path}\n".encode() for path, digest in sorted(archive.digests.items())])
     return summary
 
 
-def _settings(edition: Edition) -> dict[str, Any]:
+def _settings(published: PublishedSnapshot) -> dict[str, Any]:
     """What `analyze --settings-file` reads."""
-    snapshot, compared = edition.snapshot, edition.snapshot.agreement_images
+    snapshot, compared = published.snapshot, published.snapshot.agreement_images
     return {
-        "method": edition.analysis.method,
-        "anchor": edition.analysis.settings.anchor,
+        "method": published.analysis.method,
+        "anchor": published.analysis.settings.anchor,
         "seniority": snapshot.seniority,
         "agreement_images": None
         if compared is None
@@ -107,10 +113,10 @@ def _settings(edition: Edition) -> dict[str, Any]:
     }
 
 
-def _summary(release: Release, edition: Edition, splits: Sequence[str], pictures: int) -> dict[str, Any]:
-    analysis, sizes, reference = edition.analysis, Counter(splits), edition.snapshot.reference
+def _summary(release: Release, published: PublishedSnapshot, splits: Sequence[str], pictures: int) -> dict[str, Any]:
+    analysis, sizes, reference = published.analysis, Counter(splits), published.snapshot.reference
     return {
-        "images": len(edition.images),
+        "images": len(published.images),
         "images_read": analysis.images_read,
         "pictures": pictures,
         "raters": len(analysis.raters),
@@ -118,12 +124,12 @@ def _summary(release: Release, edition: Edition, splits: Sequence[str], pictures
         "anonymous_votes": analysis.anonymous_votes,
         "repeats": analysis.repeats,
         "references": len(reference.images) if reference else 0,
-        "answers": {status: edition.answers_with_status(status) for status in STATUSES},
+        "answers": {status: published.answers_with_status(status) for status in STATUSES},
         "splits": {split: sizes[split] for split in SPLITS},
         "validation_percent": release.validation_percent,
         "test_percent": release.test_percent,
         "method": analysis.method,
         "anchor": analysis.settings.anchor,
-        "study_open": edition.study.closed_at is None,
+        "study_open": published.study.closed_at is None,
         "fleiss_kappa": {key: question.fleiss_kappa.to_dict() for key, question in analysis.questions.items()},
     }

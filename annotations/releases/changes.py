@@ -10,7 +10,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from annotations.consensus.final import Truth
+from annotations.consensus.final_consensus import Truth
 from annotations.jobs.models import Job
 from annotations.releases.arrays import Arrays
 from annotations.releases.inventory import REFERENCE, Inventory, inventory_of

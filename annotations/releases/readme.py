@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
-from annotations.releases.edition import Edition
 from annotations.releases.methods import methods_of
-from annotations.releases.methods.prose import joined, readings_count
 from annotations.releases.models import Release
+from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.tables import Table
 from concordance.learning.splits import SPLITS
+from concordance.report.prose import joined, readings_count
 from concordance.tables.names import counted
 
 OTHER_FILES = {
@@ -43,13 +43,13 @@ PROBABILITIES = {
 }
 
 
-def about(release: Release, edition: Edition) -> str:
-    analysis = edition.analysis
+def about(release: Release, published: PublishedSnapshot) -> str:
+    analysis = published.analysis
     held = [counted(analysis.anonymous_votes, "anonymous vote")] if analysis.anonymous_votes else []
     if analysis.raters or not held:
         held.insert(0, f"{readings_count(analysis)} by {counted(len(analysis.raters), 'rater')}")
-    size = f"{counted(len(edition.images), 'image')}, with {', '.join(held)} and their consensus."
-    return "\n\n".join(filter(None, [f"{edition.study.title}: {size}", release.description]))
+    size = f"{counted(len(published.images), 'image')}, with {', '.join(held)} and their consensus."
+    return "\n\n".join(filter(None, [f"{published.study.title}: {size}", release.description]))
 
 
 def citation(release: Release, at: datetime) -> str:
@@ -57,54 +57,58 @@ def citation(release: Release, at: datetime) -> str:
     return f"{release.creator} ({at.year}). {work}." if release.creator else f"{work}, {at.year}."
 
 
-def analyze_command(edition: Edition) -> str:
-    reference = " --reference reference.csv" if edition.snapshot.reference else ""
+def analyze_command(published: PublishedSnapshot) -> str:
+    reference = " --reference reference.csv" if published.snapshot.reference else ""
     return (
         f"dermconsensus analyze readings.csv --protocol protocol.json --settings-file settings.json{reference} --json"
     )
 
 
 def readme(
-    release: Release, edition: Edition, *, at: datetime, tables: Sequence[Table], splits: Sequence[str], pictures: int
+    release: Release,
+    published: PublishedSnapshot,
+    *,
+    at: datetime,
+    tables: Sequence[Table],
+    splits: Sequence[str],
+    pictures: int,
 ) -> str:
     files = {table.file: table.meaning for table in tables} | OTHER_FILES
     if pictures:
         files["images/"] = f"{counted(pictures, 'picture')}, upright, in sRGB and without metadata."
     parts = [
-        f"# {edition.study.title}, release {release.number}",
-        about(release, edition),
-        f"Built on {at:%Y-%m-%d} from revision {edition.study.revision} of the study.",
+        f"# {published.study.title}, release {release.number}",
+        about(release, published),
+        f"Built on {at:%Y-%m-%d} from revision {published.study.revision} of the study.",
         f"Cite as: {citation(release, at)}",
         f"Licence: {release.licence or 'none is stated, so ask the authors before passing it on.'}",
         "## Files",
         "\n".join(["| File | Holds |", "|---|---|", *(f"| {name} | {meaning} |" for name, meaning in files.items())]),
         ANSWERS,
-        _probabilities(edition),
+        _probabilities(published),
         _typed_text(release),
         "## Checking it",
-        *_checks(edition),
+        *_checks(published),
         "## Splits",
-        _splits(release, edition, splits),
+        _splits(release, published, splits),
         "## Methods",
-        *(f"**{section.title}.** {section.facts}" for section in methods_of(edition)),
+        *(f"**{paragraph.title}.** {paragraph.facts}" for paragraph in methods_of(published)),
     ]
     return "\n\n".join(parts) + "\n"
 
 
-def _checks(edition: Edition) -> list[str]:
-    if not edition.analysis.readings:
+def _checks(published: PublishedSnapshot) -> list[str]:
+    if not published.analysis.readings:
         return ["```sh\nsha256sum -c SHA256SUMS\n```"]
-    adaptive = edition.snapshot.agreement_images is not None
-    return [
-        f"```sh\nsha256sum -c SHA256SUMS\n{analyze_command(edition)}\n```",
-        "The second command prints statistics.json, when run with the software that release.json names."
-        + " Without `--settings-file`, agreement would cover every image, which adaptive reading can bias." * adaptive,
-    ]
+    said = "The second command prints statistics.json, when run with the software that release.json names."
+    if published.snapshot.agreement_images is not None:
+        said += " Without `--settings-file`, agreement would cover every image, which adaptive reading can bias."
+    return [f"```sh\nsha256sum -c SHA256SUMS\n{analyze_command(published)}\n```", said]
 
 
-def _probabilities(edition: Edition) -> str:
-    meaning = PROBABILITIES[edition.analysis.method]
-    return f"{meaning} An answer taken from the reference has 1." if edition.analysis.settings.anchor else meaning
+def _probabilities(published: PublishedSnapshot) -> str:
+    meaning = PROBABILITIES[published.analysis.method]
+    return f"{meaning} An answer taken from the reference has 1." if published.analysis.settings.anchor else meaning
 
 
 def _typed_text(release: Release) -> str:
@@ -115,8 +119,8 @@ def _typed_text(release: Release) -> str:
     return f"{names} {sites} Raters, lesions and patients have new identifiers."
 
 
-def _splits(release: Release, edition: Edition, splits: Sequence[str]) -> str:
-    unlinked = sum(not (entry.lesion or entry.patient) for entry in edition.entries)
+def _splits(release: Release, published: PublishedSnapshot, splits: Sequence[str]) -> str:
+    unlinked = sum(not (entry.lesion or entry.patient) for entry in published.entries)
     sizes = Counter(splits)
     text = (
         "Images of one patient, of one lesion, or that were recognised as near-duplicates form a group, and each group "

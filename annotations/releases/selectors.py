@@ -1,20 +1,22 @@
 """Read releases."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from annotations.accounts.models import AuditEvent
 from annotations.database import batches
 from annotations.errors import Conflict
-from annotations.jobs.models import State
+from annotations.jobs.models import Job, State
 from annotations.releases.arrays import Arrays
-from annotations.releases.edition import Edition
 from annotations.releases.models import Contents, Pseudonym, Release
 from annotations.releases.pseudonyms import numbered_name, pseudonym
+from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.models import Case, Study
 from annotations.studies.selectors import Access
@@ -124,14 +126,25 @@ def pseudonym_key(access: Access) -> list[tuple[str, str]]:
     return [(pseudonym(number), name) for number, name in names if not is_anonymous(name)]
 
 
-def release_holding(edition: Edition) -> Release | None:
+def release_holding(published: PublishedSnapshot) -> Release | None:
     """The one with the same readings and consensus.
 
     The same revision is not enough: an upgrade can change which readings count, or what a method infers.
     """
-    release = usable_releases(edition.study).filter(revision=edition.study.revision).first()
+    release = usable_releases(published.study).filter(revision=published.study.revision).first()
     if release is None:
         return None
     _protocol, held = contents_of(release)
-    same_readings = len(held.slots) == len(edition.snapshot.labels.image)
-    return release if same_readings and np.array_equal(held.answers, edition.truth.answers) else None
+    same_readings = len(held.slots) == len(published.snapshot.labels.image)
+    return release if same_readings and np.array_equal(held.answers, published.truth.answers) else None
+
+
+def anything_happened(study: Study, since: datetime, *, apart_from: Collection[str]) -> bool:
+    """Whether the study has a later audited action or finished job. `apart_from` names actions and kinds of job."""
+    events = AuditEvent.objects.filter(subject=study.subject, at__gt=since).exclude(action__in=apart_from)
+    jobs = Job.objects.filter(subject=study.subject, finished_at__gt=since).exclude(kind__in=apart_from)
+    return events.exists() or jobs.exists()
+
+
+def images_to_publish(study: Study) -> QuerySet[Case]:
+    return Case.objects.analysed().filter(study=study)

@@ -24,9 +24,9 @@ from annotations.jobs.models import OPEN_STATES
 from annotations.jobs.run import LeaseLost, Run
 from annotations.releases.archive import MissingPicture, write_archive
 from annotations.releases.arrays import Arrays
-from annotations.releases.edition import Edition, take_edition
 from annotations.releases.inventory import read_inventory
 from annotations.releases.models import Contents, Release
+from annotations.releases.published_snapshot import PublishedSnapshot, take_published_snapshot
 from annotations.releases.splitting import splits_of
 from annotations.releases.typed_text import TypedText
 from annotations.studies.erasure.holds import withdrawn_or_held
@@ -112,13 +112,15 @@ def build_release(run: Run, release: Release, seen: Mapping[str, str] | None = N
     while release.built_at is None:
         complete_fingerprints(run.progress)
         run.progress(0, 0, _("Analysing the readings"))
-        edition = take_edition(release.study_id, rename_images=release.rename_images, typed_sites=release.typed_sites)
+        published = take_published_snapshot(
+            release.study_id, rename_images=release.rename_images, typed_sites=release.typed_sites
+        )
         if seen:
-            _require_seen(release, edition, seen)
+            _require_seen(release, published, seen)
         try:
-            _write_and_store(run, release, edition)
+            _write_and_store(run, release, published)
         except (_ConsentWithdrawn, MissingPicture):
-            if not _holds_withdrawn(edition):
+            if not _holds_withdrawn(published):
                 raise
         release.refresh_from_db()
     folder = f"releases/{release.pk}"
@@ -127,33 +129,33 @@ def build_release(run: Run, release: Release, seen: Mapping[str, str] | None = N
             default_storage.delete(f"{folder}/{name}")
 
 
-def _require_seen(release: Release, edition: Edition, seen: Mapping[str, str]) -> None:
-    typed = TypedText(edition.study, list(edition.images), [entry.site for entry in edition.entries])
+def _require_seen(release: Release, published: PublishedSnapshot, seen: Mapping[str, str]) -> None:
+    typed = TypedText(published.study, list(published.images), [entry.site for entry in published.entries])
     if typed.marks_published_by(release) != seen:
         raise Conflict(
             _("Text that this release would publish as typed changed after you asked for it. Make a new release.")
         )
 
 
-def _holds_withdrawn(edition: Edition) -> bool:
-    return bool(np.isin(withdrawn_or_held(edition.study), edition.image_ids).any())
+def _holds_withdrawn(published: PublishedSnapshot) -> bool:
+    return bool(np.isin(withdrawn_or_held(published.study), published.image_ids).any())
 
 
-def _write_and_store(run: Run, release: Release, edition: Edition) -> None:
-    study, at = edition.study, timezone.now().replace(microsecond=0)
-    splits = splits_of(release, edition.image_ids.tolist(), [entry.split_key for entry in edition.entries])
-    contents = _arrays(edition, splits).encode()
+def _write_and_store(run: Run, release: Release, published: PublishedSnapshot) -> None:
+    study, at = published.study, timezone.now().replace(microsecond=0)
+    splits = splits_of(release, published.image_ids.tolist(), [entry.split_key for entry in published.entries])
+    contents = _arrays(published, splits).encode()
     with tempfile.TemporaryFile() as file:
-        summary = write_archive(file, release, edition, splits, at=at, progress=run.progress)
+        summary = write_archive(file, release, published, splits, at=at, progress=run.progress)
         size = file.tell()
-        inventory = read_inventory(file, edition.image_ids.tolist()).encode()
+        inventory = read_inventory(file, published.image_ids.tolist()).encode()
         file.seek(0)
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
         # Each attempt has its own path, so one that has lost its lease cannot overwrite what another stored.
         path = default_storage.save(f"releases/{release.pk}/{uuid.uuid4().hex}.zip", File(file))
     try:
         with locked(study.pk):
-            if _holds_withdrawn(edition):
+            if _holds_withdrawn(published):
                 raise _ConsentWithdrawn
             if not Release.objects.filter(pk=release.pk, built_at=None).update(
                 built_at=at, revision=study.revision, path=path, size=size, sha256=sha256, summary=summary
@@ -162,7 +164,7 @@ def _write_and_store(run: Run, release: Release, edition: Edition) -> None:
             Contents.objects.create(
                 release=release, protocol_json=study.protocol_json, data=contents, inventory=inventory
             )
-            held = ([pk] for pk in edition.image_ids.tolist())
+            held = ([pk] for pk in published.image_ids.tolist())
             insert_rows(Release.images.through, ["case_id"], held, {"release": release})
             audit(release.author, "release.built", study.subject, number=release.number, sha256=sha256)
             run.confirm()
@@ -171,14 +173,14 @@ def _write_and_store(run: Run, release: Release, edition: Edition) -> None:
         raise
 
 
-def _arrays(edition: Edition, splits: list[str]) -> Arrays:
-    snapshot, labels = edition.snapshot, edition.snapshot.labels
-    raters = np.array([edition.rater_numbers[pk] for pk in snapshot.member_ids], dtype=np.int64)
+def _arrays(published: PublishedSnapshot, splits: list[str]) -> Arrays:
+    snapshot, labels = published.snapshot, published.snapshot.labels
+    raters = np.array([published.rater_numbers[pk] for pk in snapshot.member_ids], dtype=np.int64)
     return Arrays(
-        image_ids=edition.image_ids,
-        **vars(edition.truth),
+        image_ids=published.image_ids,
+        **vars(published.truth),
         splits=np.array([SPLITS.index(split) for split in splits], dtype=np.int8),
-        groups=np.array([entry.group for entry in edition.entries], dtype=np.int64),
+        groups=np.array([entry.group for entry in published.entries], dtype=np.int64),
         slots=np.column_stack([snapshot.image_ids[labels.image], raters[labels.rater], labels.occasion]),
         readings=labels.answers,
     )

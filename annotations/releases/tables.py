@@ -11,8 +11,8 @@ import numpy as np
 from annotations.consensus.exports import consensus_records
 from annotations.database import batches
 from annotations.releases.catalogue import OLDEST_AGE, Entry, StoredPicture
-from annotations.releases.edition import Edition
 from annotations.releases.pseudonyms import numbered_name
+from annotations.releases.published_snapshot import PublishedSnapshot
 from concordance.labels import CANNOT_ASSESS, Codes, codeword
 from concordance.protocol import Protocol, Question
 from concordance.truth.inference import ADJUDICATED, STATUSES
@@ -46,19 +46,19 @@ PATIENT = Column("patient", "Text", "Shared by the images of one patient; blank 
 CODEWORD = Column("codeword", None, "The criteria in protocol order.")
 
 
-def tables_of(edition: Edition, splits: Sequence[str], *, with_pictures: bool) -> Iterator[Table]:
-    yield _consensus(edition, splits)
-    yield _readings(edition)
+def tables_of(published: PublishedSnapshot, splits: Sequence[str], *, with_pictures: bool) -> Iterator[Table]:
+    yield _consensus(published, splits)
+    yield _readings(published)
     yield Table(
         "splits",
         "A row per image. No recorded lesion or patient is divided between splits.",
         [IMAGE, SPLIT, LESION, PATIENT],
-        zip(edition.images, splits, *_owners(edition.entries), strict=True),
+        zip(published.images, splits, *_owners(published.entries), strict=True),
     )
-    yield _images(edition, with_pictures)
-    if with_pictures and any(len(entry.pictures) > 1 for entry in edition.entries):
-        yield _image_files(edition)
-    if reference := edition.snapshot.reference:
+    yield _images(published, with_pictures)
+    if with_pictures and any(len(entry.pictures) > 1 for entry in published.entries):
+        yield _image_files(published)
+    if reference := published.snapshot.reference:
         asked = np.flatnonzero((reference.answers >= 0).any(axis=0))
         protocol = Protocol(tuple(reference.protocol.questions[column] for column in asked))
         answers = reference.answers[:, asked]
@@ -68,8 +68,8 @@ def tables_of(edition: Edition, splits: Sequence[str], *, with_pictures: bool) -
             [IMAGE, *_answer_columns(protocol, answers)],
             ([name, *_texts(protocol, codes)] for name, codes in zip(reference.images, answers.tolist(), strict=True)),
         )
-    if edition.answers_with_status("adjudicated"):
-        yield _adjudications(edition)
+    if published.answers_with_status("adjudicated"):
+        yield _adjudications(published)
 
 
 def picture_files(entry: Entry) -> dict[str, StoredPicture]:
@@ -81,14 +81,14 @@ def picture_files(entry: Entry) -> dict[str, StoredPicture]:
     return files
 
 
-def _image_files(edition: Edition) -> Table:
+def _image_files(published: PublishedSnapshot) -> Table:
     return Table(
         "image_files",
         "Every picture of each image, in order. images.csv names the first.",
         [IMAGE, Column("file", "Text", "The picture."), Column("kind", "Text", "dermoscopic, close-up or overview.")],
         (
             (name, path, picture.kind)
-            for name, entry in zip(edition.images, edition.entries, strict=True)
+            for name, entry in zip(published.images, published.entries, strict=True)
             for path, picture in picture_files(entry).items()
         ),
     )
@@ -120,16 +120,16 @@ def _owners(entries: Sequence[Entry]) -> tuple[list[str], list[str]]:
     )
 
 
-def _consensus(edition: Edition, splits: Sequence[str]) -> Table:
-    protocol = edition.study.protocol
-    records = consensus_records(protocol, edition.truth, edition.readings_per_image)
-    about = zip(edition.images, records, splits, *_owners(edition.entries), strict=True)
+def _consensus(published: PublishedSnapshot, splits: Sequence[str]) -> Table:
+    protocol = published.study.protocol
+    records = consensus_records(protocol, published.truth, published.readings_per_image)
+    about = zip(published.images, records, splits, *_owners(published.entries), strict=True)
     return Table(
         "consensus",
         "The ground truth, a row per image, with each answer's probability and source.",
         [
             IMAGE,
-            *_answer_columns(protocol, edition.truth.answers),
+            *_answer_columns(protocol, published.truth.answers),
             CODEWORD,
             Column("readings", "Integer", "How many raters' first readings of it are in readings.csv."),
             *(
@@ -143,8 +143,8 @@ def _consensus(edition: Edition, splits: Sequence[str]) -> Table:
     )
 
 
-def _readings(edition: Edition) -> Table:
-    labels = edition.snapshot.labels
+def _readings(published: PublishedSnapshot) -> Table:
+    labels = published.snapshot.labels
     protocol = labels.protocol
     texts, word = cache(partial(_texts, protocol)), cache(partial(codeword, protocol))
 
@@ -173,9 +173,9 @@ def _readings(edition: Edition) -> Table:
     )
 
 
-def _images(edition: Edition, with_pictures: bool) -> Table:
+def _images(published: PublishedSnapshot, with_pictures: bool) -> Table:
     banded = (
-        " For images from the clinic, the first year of a five-year band." if edition.conduct.referred_images else ""
+        " For images from the clinic, the first year of a five-year band." if published.history.referred_images else ""
     )
     return Table(
         "images",
@@ -189,15 +189,18 @@ def _images(edition: Edition, with_pictures: bool) -> Table:
         ],
         (
             (name, next(iter(picture_files(entry)), None) if with_pictures else None, entry.age, entry.sex, entry.site)
-            for name, entry in zip(edition.images, edition.entries, strict=True)
+            for name, entry in zip(published.images, published.entries, strict=True)
         ),
     )
 
 
-def _adjudications(edition: Edition) -> Table:
+def _adjudications(published: PublishedSnapshot) -> Table:
     """Authors and reasons stay in the study: a reason is free text."""
-    questions, inferred = edition.study.protocol.questions, edition.analysis.consensus[edition.analysis.method].answers
-    read = {row: at for at, row in enumerate(edition.read_rows.tolist())}
+    questions, inferred = (
+        published.study.protocol.questions,
+        published.analysis.consensus[published.analysis.method].answers,
+    )
+    read = {row: at for at, row in enumerate(published.read_rows.tolist())}
     return Table(
         "adjudications",
         "The answers that an adjudicator decided.",
@@ -209,11 +212,11 @@ def _adjudications(edition: Edition) -> Table:
         ],
         (
             (
-                edition.images[row],
+                published.images[row],
                 questions[column].key,
-                questions[column].answers.text(edition.truth.answers[row, column]),
+                questions[column].answers.text(published.truth.answers[row, column]),
                 questions[column].answers.text(inferred[read[row], column]) if row in read else "",
             )
-            for row, column in np.argwhere(edition.truth.status == ADJUDICATED).tolist()
+            for row, column in np.argwhere(published.truth.status == ADJUDICATED).tolist()
         ),
     )

@@ -70,5 +70,5 @@ def checked_name(text: str) -> str:
     return text
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: float, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -59,7 +59,7 @@ def _sheet_notes(book: Book, chosen: list[Sheet]) -> list[str]:
     if not chosen[0].name:
         return []
     others = [quoted(sheet.name) for sheet in book.sheets if sheet not in chosen]
-    read = f"Sheet{'s' * (len(chosen) > 1)} read: {listed(quoted(sheet.name) for sheet in chosen)}."
+    read = f"{'Sheets' if len(chosen) > 1 else 'Sheet'} read: {listed(quoted(sheet.name) for sheet in chosen)}."
     return [read, *([f"Sheets not read: {listed(others)}."] if others else [])]
 
 

@@ -11,7 +11,7 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from annotations.consensus import adjudication, final, selectors, services
+from annotations.consensus import adjudication, final_consensus, selectors, services
 from annotations.studies.selectors import Access, images_for
 from annotations.studies.services.revisions import locked
 from concordance.labels import CANNOT_ASSESS
@@ -144,7 +144,7 @@ def _shown(dispute: adjudication.Dispute) -> dict[str, Any]:
 @study_page("adjudicates", unblinds=True)
 def decisions(request: HttpRequest, access: Access) -> HttpResponse:
     queue = adjudication.queue_for(access, selectors.result_for(access))
-    standing = final.standing_decisions(access.study).select_related("image", "author").order_by("-pk")
+    standing = final_consensus.standing_decisions(access.study).select_related("image", "author").order_by("-pk")
     if "flagged" in request.GET:
         standing = standing.filter(pk__in=queue.contradicted)
     page = Paginator(standing, 50).get_page(request.GET.get("page"))

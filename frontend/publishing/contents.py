@@ -14,14 +14,15 @@ from django.utils.translation import gettext as _
 from annotations.ability import selectors as ability_selectors
 from annotations.images.selectors import image_bytes
 from annotations.releases import selectors
-from annotations.releases.edition import Edition, take_edition
-from annotations.releases.methods import Section, methods_of
+from annotations.releases.methods import methods_of
 from annotations.releases.models import Release
+from annotations.releases.published_snapshot import PublishedSnapshot, take_published_snapshot
 from annotations.studies.models import Study
 from concordance.report.analysis import consensus, figures, scope
 from concordance.report.comparison import Sides, hamming_figure
 from concordance.report.figure import Figure
 from concordance.report.links import NO_LINKS
+from concordance.report.prose import Paragraph
 from concordance.report.svg import figure_svg
 from concordance.report.table import Table
 from concordance.results import Statistics
@@ -53,7 +54,7 @@ class FigureFile:
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    edition: Edition
+    published: PublishedSnapshot
     real_names: bool
     with_reasons: bool
     made_at: datetime
@@ -63,15 +64,15 @@ class Report:
 
     @property
     def statistics(self) -> Statistics:
-        return self.edition.analysis
+        return self.published.analysis
 
     @cached_property
-    def methods(self) -> list[Section]:
-        return methods_of(self.edition, with_reasons=self.with_reasons)
+    def methods(self) -> list[Paragraph]:
+        return methods_of(self.published, with_reasons=self.with_reasons)
 
     @property
     def checklist(self) -> list[grras.Line]:
-        return grras.checklist(self.edition)
+        return grras.checklist(self.published)
 
     @cached_property
     def pairs(self) -> list[tuple[str, str]]:
@@ -131,7 +132,7 @@ class Report:
 
     @property
     def sources(self) -> list[Table]:
-        return consensus.final_sources(self.edition.statuses_by_question())
+        return consensus.final_sources(self.published.statuses_by_question())
 
     @property
     def other_questions(self) -> list[tuple[str, list[Table]]]:
@@ -142,7 +143,7 @@ class Report:
     @cached_property
     def examples(self) -> list[dict[str, Any]]:
         """The first example that raters were given of each question."""
-        study = self.edition.study
+        study = self.published.study
         found = {example.question: example for example in study.examples.select_related("file").order_by("-pk")}
         shown = []
         for question in study.protocol.questions:
@@ -158,15 +159,15 @@ def _of_the_first(caption: str, panels: int) -> str:
 
 def report_of(study: Study, *, real_names: bool, reasons: str = "") -> Report:
     """For managers only. Reasons for exclusions are quoted only if `reasons` is the mark of them as they now are."""
-    edition = take_edition(study.pk, real_names=real_names)
-    names = {rater.name: edition.rater_names[pk] for pk, rater in edition.conduct.raters.items()}
-    ability = ability_selectors.report_summary(edition.study, names)
+    published = take_published_snapshot(study.pk, real_names=real_names)
+    names = {rater.name: published.rater_names[pk] for pk, rater in published.history.raters.items()}
+    ability = ability_selectors.report_summary(published.study, names)
     return Report(
-        edition,
+        published,
         real_names,
-        reasons == edition.conduct.reasons_mark,
+        reasons == published.history.reasons_mark,
         timezone.now(),
-        selectors.release_holding(edition),
+        selectors.release_holding(published),
         ability,
         newest_experiment(study, names),
     )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from annotations.releases.edition import Edition
+from annotations.releases.published_snapshot import PublishedSnapshot
 
 
 class Line(NamedTuple):
@@ -13,15 +13,15 @@ class Line(NamedTuple):
     to_add: str
 
 
-def checklist(edition: Edition) -> list[Line]:
-    conduct, analysis = edition.conduct, edition.analysis
-    years_missing = any(rater.years is None for rater in conduct.people.values())
+def checklist(published: PublishedSnapshot) -> list[Line]:
+    history, analysis = published.history, published.analysis
+    years_missing = any(rater.years is None for rater in history.people.values())
     agreement = analysis.pairs.total or analysis.anonymous_votes
     measured = bool(agreement or analysis.repeats)
-    read = [edition.entries[row] for row in edition.read_rows]
+    read = [published.entries[row] for row in published.read_rows]
     described = {
         _("images"): any(entry.age is not None or entry.sex for entry in read),
-        _("raters"): any(rater.years is not None for rater in conduct.people.values()),
+        _("raters"): any(rater.years is not None for rater in history.people.values()),
     }
     characteristics = ", ".join(section for section, recorded in described.items() if recorded)
     estimates = _("Results") if agreement else _("Appendix") if measured else ""
@@ -34,19 +34,19 @@ def checklist(edition: Edition) -> list[Line]:
         Line(_("Earlier evidence, and the reason for the study"), "", _("Introduction")),
         Line(
             _("Planned numbers, and why"),
-            _("Methods: reading") if conduct.here else "",
+            _("Methods: reading") if history.here else "",
             _("The sample size's rationale"),
         ),
         Line(_("Sampling"), "", _("How images and raters were chosen")),
         Line(
             _("The rating process"),
-            _("Methods: reading, blinding, repeats") if conduct.here else "",
-            for_imported if conduct.imported else _("Screens, and any clinical information"),
+            _("Methods: reading, blinding, repeats") if history.here else "",
+            for_imported if history.imported else _("Screens, and any clinical information"),
         ),
         Line(
             _("Independence of ratings"),
-            _("Methods: blinding") if conduct.here else "",
-            for_imported if conduct.imported else _("Whether raters could confer"),
+            _("Methods: blinding") if history.here else "",
+            for_imported if history.imported else _("Whether raters could confer"),
         ),
         Line(_("Statistical analysis"), _("Methods: ground truth, statistics") if analysis.readings else "", ""),
         Line(_("Actual numbers"), _("Methods: images, raters, repeats, exclusions"), ""),

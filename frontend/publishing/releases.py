@@ -17,7 +17,6 @@ from annotations.releases import selectors, services
 from annotations.releases.changes import Changes, Listing, changes_or_job
 from annotations.releases.models import Release
 from annotations.releases.typed_text import TypedText, exclusion_reasons, mark_of
-from annotations.studies.models import Case
 from annotations.studies.near_duplicates import near_duplicate_groups
 from annotations.studies.selectors import Access
 from annotations.studies.services.studies import has_readings
@@ -96,7 +95,7 @@ def publish(request: HttpRequest, access: Access) -> HttpResponse:
             return redirect("publish", study.slug)
     reasons = exclusion_reasons(study)
     page = Paginator(releases, PER_PAGE).get_page(request.GET.get("page"))
-    images = Case.objects.analysed().filter(study=study)
+    images = selectors.images_to_publish(study)
     downloads = [
         (title, meaning, {kind: reverse(f"api:{name}-{kind}", args=[study.slug]) + query for kind in FORMATS})
         for name, query, title, meaning in DOWNLOADS

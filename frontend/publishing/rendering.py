@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import TypedDict
+from urllib.parse import urlencode
 
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
@@ -13,8 +14,8 @@ from django.utils import timezone
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
-from annotations.accounts.models import AuditEvent
 from annotations.jobs.models import Job
+from annotations.releases import selectors
 from annotations.studies.deferring import Task, outcome_of_job, outcome_or_job
 from annotations.studies.models import KeptOutcome, Study
 from annotations.studies.services.revisions import RECOMPUTE_JOB
@@ -54,8 +55,9 @@ def render_report(study: Study, *, real_names: bool, reasons: str = "", made: in
 
 
 def query_for(real_names: bool, reasons: str, made: int | None) -> str:
-    parts = ["names=1"] * real_names + [f"reasons={reasons}"] * bool(reasons) + [f"made={made}"] * bool(made)
-    return f"?{'&'.join(parts)}" if parts else ""
+    asked = {"names": int(real_names), "reasons": reasons, "made": made}
+    query = urlencode({name: value for name, value in asked.items() if value})
+    return f"?{query}" if query else ""
 
 
 def report_or_job(study: Study, *, real_names: bool, reasons: str, made: int | None) -> Rendered | Job:
@@ -72,9 +74,6 @@ def report_or_job(study: Study, *, real_names: bool, reasons: str, made: int | N
 def _is_current(study: Study, report: KeptOutcome) -> bool:
     """A fit, an experiment, a release or a new example changes the report, but not the study's revision."""
     since = report.job.created_at
-    events = AuditEvent.objects.filter(subject=study.subject, at__gt=since).exclude(action=EXPORTED)
-    jobs = Job.objects.filter(subject=study.subject, finished_at__gt=since).exclude(
-        kind__in=[REPORT_JOB, RECOMPUTE_JOB]
-    )
-    recent = report.revision == study.revision and timezone.now() - since < KEPT_FOR
-    return recent and not events.exists() and not jobs.exists()
+    if report.revision != study.revision or timezone.now() - since >= KEPT_FOR:
+        return False
+    return not selectors.anything_happened(study, since, apart_from=(EXPORTED, REPORT_JOB, RECOMPUTE_JOB))

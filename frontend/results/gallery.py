@@ -66,10 +66,10 @@ def image(request: HttpRequest, access: Access, number: int) -> HttpResponse:
     context: dict[str, Any] = {"image": shown}
     with consistent_read():
         result = selectors.result_for(access)
-        part = next(selectors.parts_of(result, from_number=number), None) if result else None
-        if result and part and number in part.numbers:
+        chunk = next(selectors.chunks_of(result, from_number=number), None) if result else None
+        if result and chunk and number in chunk.numbers:
             sources = Sources(access.study, result)
-            context |= answer_tables(sources, part, int(np.searchsorted(part.numbers, number)))
+            context |= answer_tables(sources, chunk, int(np.searchsorted(chunk.numbers, number)))
             context |= _neighbours(request, sources, number)
     readings = readings_for(access).filter(assignment__image=shown, is_current=True)
     context["remarks"] = readings.exclude(flag="", comment="").select_related("assignment__member").order_by("pk")

@@ -4,18 +4,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import F, Sum
 from django.http import HttpRequest, JsonResponse
 from django.template.response import TemplateResponse
-from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from annotations.consensus import selectors
 from annotations.consensus.selectors import Freshness
-from annotations.jobs.models import Job, State
 from annotations.studies.models import Study
 from annotations.studies.selectors import Access
-from annotations.studies.services.revisions import RECOMPUTE_JOB
 from frontend.pages import study_page
 from frontend.results.links import links_of
 
@@ -30,14 +26,8 @@ class Status:
 
     @classmethod
     def of(cls, study: Study, fresh: Freshness) -> "Status":
-        unattended = Job.objects.filter(
-            kind=RECOMPUTE_JOB,
-            key=str(study.pk),
-            state__in=[State.QUEUED, State.RUNNING],
-            due_at__lt=timezone.now() - STALLED_AFTER,
-        )
-        readings = study.members.aggregate(done=Sum(F("first_count") + F("other_count")))["done"]
-        return cls(fresh, not fresh.current and unattended.exists(), readings or 0)
+        stalled = not fresh.current and selectors.recompute_is_overdue(study, by=STALLED_AFTER)
+        return cls(fresh, stalled, selectors.readings_made(study))
 
     @property
     def version(self) -> str:

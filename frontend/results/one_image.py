@@ -3,8 +3,8 @@
 import numpy as np
 from django.utils.translation import gettext as _
 
-from annotations.consensus.final import Truth
-from annotations.consensus.parts import Part
+from annotations.consensus.final_consensus import Truth
+from annotations.consensus.result_chunks import Chunk
 from annotations.consensus.sources import Sources
 from concordance.labels import UNANSWERED, codeword
 from concordance.protocol import Question
@@ -16,29 +16,29 @@ from frontend.results.links import links_of
 from frontend.results.tiles import answer_text
 
 
-def answer_tables(sources: Sources, part: Part, row: int) -> dict[str, object]:
-    protocol, links, final = sources.study.protocol, links_of(sources.study), sources.final_truth(part)
-    own = np.flatnonzero(part.image == row)
-    has_reference = bool((part.reference[row] != UNANSWERED).any())
+def answer_tables(sources: Sources, chunk: Chunk, row: int) -> dict[str, object]:
+    protocol, links, final = sources.study.protocol, links_of(sources.study), sources.final_truth(chunk)
+    own = np.flatnonzero(chunk.image == row)
+    has_reference = bool((chunk.reference[row] != UNANSWERED).any())
     readings, truths = [], []
     for at, question in enumerate(protocol.questions):
         agreed, url = int(final.answers[row, at]), links.question(question.key)
-        given = [_given(question, code, agreed) for code in part.answers[own, at].tolist()]
+        given = [_given(question, code, agreed) for code in chunk.answers[own, at].tolist()]
         status = status_names()[STATUSES[final.status[row, at]]]
         settled = Cell(answer_text(question, agreed), status, words=True)
         readings.append(Row(question.title, [*given, settled], url))
-        inferred = [_inferred(question, part.truths[method], row, at) for method in METHODS]
-        reference = [Cell(answer_text(question, int(part.reference[row, at])), words=True)] * has_reference
+        inferred = [_inferred(question, chunk.truths[method], row, at) for method in METHODS]
+        reference = [Cell(answer_text(question, int(chunk.reference[row, at])), words=True)] if has_reference else []
         truths.append(Row(question.title, inferred + reference, url))
     names = [
-        source_name(f"{'repeat' if part.occasion[at] else 'rater'}:{sources.result.raters[part.rater[at]]}")
+        source_name(f"{'repeat' if chunk.occasion[at] else 'rater'}:{sources.result.raters[chunk.rater[at]]}")
         for at in own
     ]
     legend = _("≠ marks an answer that differs from the final consensus.")
-    if part.occasion[own].any():
+    if chunk.occasion[own].any():
         legend += " " + _("A second reading by the same rater gives no vote.")
     chances = _("Go by Auto's probability. The majority's is its share of the votes, and Dawid-Skene's runs too high.")
-    methods = [_("Question"), *map(method_name, METHODS), *[_("Reference")] * has_reference]
+    methods = [_("Question"), *map(method_name, METHODS), *([_("Reference")] if has_reference else [])]
     return {
         "readings": [Table(_("Each rater's answers."), [_("Question"), *names, _("Consensus")], readings, legend)],
         "truths": [

@@ -7,9 +7,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-from annotations.consensus.models import ResultPart
-from annotations.consensus.parts import decode_part, part_index
 from annotations.consensus.selection import Selection
+from annotations.consensus.selectors import chunks_holding
 from annotations.consensus.sources import FINAL, Sources
 from annotations.studies.models import Case
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, codeword
@@ -60,7 +59,6 @@ def beside_codeword(protocol: Protocol, selection: Selection) -> Question | None
 
 def tiles(sources: Sources, selection: Selection, images: list[Case]) -> list[Tile]:
     protocol, names = sources.study.protocol, sources.result.raters
-    stored = ResultPart.objects.filter(result=sources.result, index__in={part_index(i.number) for i in images})
     writer = _Writer(protocol, selection)
     extra = {
         source: sources[source]
@@ -68,15 +66,15 @@ def tiles(sources: Sources, selection: Selection, images: list[Case]) -> list[Ti
         if source and source != FINAL and not source.startswith("rater:")
     }
     found = []
-    for part in map(decode_part, stored.order_by("index").values_list("data", flat=True)):
-        truth = sources.final_truth(part)
-        others = {source: labels.answers(part) for source, labels in extra.items()}
-        row_of = {number: row for row, number in enumerate(part.numbers.tolist())}
+    for chunk in chunks_holding(sources.result, [image.number for image in images]):
+        truth = sources.final_truth(chunk)
+        others = {source: labels.answers(chunk) for source, labels in extra.items()}
+        row_of = {number: row for row, number in enumerate(chunk.numbers.tolist())}
         for image in images:
             if (row := row_of.get(image.number)) is None:
                 continue
-            own = np.flatnonzero((part.image == row) & (part.occasion == 0))
-            given = [(f"rater:{names[part.rater[at]]}", part.answers[at]) for at in own]
+            own = np.flatnonzero((chunk.image == row) & (chunk.occasion == 0))
+            given = [(f"rater:{names[chunk.rater[at]]}", chunk.answers[at]) for at in own]
             chosen = [entry for entry in given[MAX_RATERS:] if entry[0] in (selection.a, selection.b)]
             shown = [*given[:MAX_RATERS], *chosen, *((source, codes[row]) for source, codes in others.items())]
             lines = [writer.line(source, codes, truth.answers[row]) for source, codes in shown]

@@ -1,6 +1,6 @@
 import pytest
 
-from annotations.consensus import parts, selection
+from annotations.consensus import result_chunks, selection
 from annotations.consensus.services import decide
 from annotations.studies.services import images, readings
 from tests.factories import (
@@ -121,7 +121,7 @@ def test_a_large_study_of_few_images_is_counted_at_once(monkeypatch):
 
 
 def test_a_large_study_shows_its_first_images_at_once_and_then_counts_the_rest(monkeypatch):
-    monkeypatch.setattr(parts, "NUMBERS_PER_PART", 204 // (selection.PARTS_AT_A_GLANCE + 2))
+    monkeypatch.setattr(result_chunks, "NUMBERS_PER_CHUNK", 204 // (selection.PARTS_AT_A_GLANCE + 2))
     monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 200)
     reconstructed_study()
     refresh = {"headers": {"X-Refresh": "1"}}

@@ -4,9 +4,9 @@ import pytest
 from django.db.models import F
 
 from annotations.accounts.services import audit
-from annotations.releases.edition import take_edition
 from annotations.releases.methods import methods_of
 from annotations.releases.models import Pseudonym
+from annotations.releases.published_snapshot import take_published_snapshot
 from annotations.studies.erasure.erasing import erase
 from annotations.studies.models import Assignment, Reading
 from annotations.studies.services import images, members, studies
@@ -20,7 +20,9 @@ pytestmark = pytest.mark.django_db
 
 
 def told(study, **options):
-    return {section.title: section for section in methods_of(take_edition(study.pk, real_names=True), **options)}
+    return {
+        section.title: section for section in methods_of(take_published_snapshot(study.pk, real_names=True), **options)
+    }
 
 
 def asked(section):
@@ -64,9 +66,9 @@ def test_an_eventful_study_is_told_as_it_went():
 
 
 def test_a_reason_is_quoted_under_the_raters_pseudonym():
-    edition = take_edition(eventful_study(size=7).pk)
-    (section,) = (section for section in methods_of(edition, with_reasons=True) if section.title == "Exclusions")
-    otto = edition.rater_names[edition.study.members.get(name="otto.dropped").pk]
+    published = take_published_snapshot(eventful_study(size=7).pk)
+    (section,) = (section for section in methods_of(published, with_reasons=True) if section.title == "Exclusions")
+    otto = published.rater_names[published.study.members.get(name="otto.dropped").pk]
     assert f"1 rater was excluded: “{otto} used a secret phone” (1)." in section.facts
     assert "flagged the image as unusable in 1 reading, which gave no vote. 1 reading was left out" in section.facts
 
@@ -120,7 +122,7 @@ def test_raters_are_told_of_in_the_order_of_their_pseudonyms():
         Pseudonym.objects.create(study=study, member=member, number=number)
         members.record_look(member)
         read_all(member)
-    facts = " ".join(section.facts for section in methods_of(take_edition(study.pk)))
+    facts = " ".join(section.facts for section in methods_of(take_published_snapshot(study.pk)))
     assert facts.index("R1 opened") < facts.index("R2 opened")
 
 
@@ -191,7 +193,7 @@ def test_disputed_images_are_said_to_be_left_out_of_agreement_only_while_they_ar
     assert "raters who read later were given mostly disputed images, and could tell so" in sections["Reading"].facts
     assert ("thus leaves out the images" in sections["Statistics"].facts) == left_out
     assert ("does not leave out the images" in sections["Statistics"].facts) != left_out
-    assert (take_edition(study.pk).analysis.questions["PN"].fleiss_kappa.n <= 2) == left_out
+    assert (take_published_snapshot(study.pk).analysis.questions["PN"].fleiss_kappa.n <= 2) == left_out
 
 
 def test_no_late_rater_is_claimed_where_there_was_none():
@@ -205,5 +207,5 @@ def test_no_late_rater_is_claimed_where_there_was_none():
 def test_the_checklist_points_only_to_what_the_report_holds():
     study = factories.make_study()
     factories.import_labels(study, votes("1"))
-    covered = {line.topic: line.covered for line in grras.checklist(take_edition(study.pk))}
+    covered = {line.topic: line.covered for line in grras.checklist(take_published_snapshot(study.pk))}
     assert covered["Characteristics of raters and subjects"] == covered["Detailed results"] == ""

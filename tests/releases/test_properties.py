@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotations.releases.edition import as_a_table_reads_back
+from annotations.releases.published_snapshot import as_a_table_reads_back
 from annotations.studies.snapshot import Snapshot
 from concordance.labels import Labels
 from concordance.tables import csv_chunks, read_labels

@@ -1,23 +1,23 @@
 """The methods text of a study, in English. It states what the platform recorded, and asks for the rest."""
 
-from annotations.releases.edition import Edition
 from annotations.releases.methods import analysis, procedure, sample
-from annotations.releases.methods.prose import Section
+from annotations.releases.published_snapshot import PublishedSnapshot
+from concordance.report.language import in_english
+from concordance.report.prose import Paragraph
 
-__all__ = ["Section", "methods_of"]
 
-
-def methods_of(edition: Edition, *, with_reasons: bool = False) -> list[Section]:
+def methods_of(published: PublishedSnapshot, *, with_reasons: bool = False) -> list[Paragraph]:
     """Reasons for exclusions are free text, so they are left out unless the manager has read and chosen them."""
-    sections = [
-        sample.images(edition),
-        sample.raters(edition),
-        sample.questions(edition),
-        procedure.reading(edition),
-        procedure.blinding(edition),
-        procedure.repeats(edition),
-        sample.exclusions(edition, with_reasons),
-        analysis.ground_truth(edition),
-        analysis.statistics(edition),
-    ]
-    return [section for section in sections if section.sentences]
+    with in_english():  # some sentences are the dashboard's, which follow the reader
+        paragraphs = [
+            sample.images(published),
+            sample.raters(published),
+            sample.questions(published),
+            procedure.reading(published),
+            procedure.blinding(published),
+            procedure.repeats(published),
+            sample.exclusions(published, with_reasons),
+            analysis.ground_truth(published),
+            analysis.statistics(published),
+        ]
+    return [paragraph for paragraph in paragraphs if paragraph.sentences]

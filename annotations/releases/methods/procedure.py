@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from annotations.releases.edition import Edition
-from annotations.releases.methods.prose import Section, day, joined, spread, were
+from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.studies.models import Mode
+from concordance.report.prose import Paragraph, day, joined, spread, were
 from concordance.tables.names import counted
 
 DESIGN = {
@@ -24,56 +24,56 @@ _VALUES: dict[object, str] = {"everyone": "every rater", "fixed": "a fixed numbe
 MOST_CHANGES = 12
 
 
-def reading(edition: Edition) -> Section:
-    section, conduct = Section("Reading"), edition.conduct
-    if edition.analysis.repeats:
-        section.say("Counts of readings in this paragraph include repeats.")
-    if conduct.imported:
-        section.say(f"{were(conduct.imported, 'reading')} imported from a table.")
-        if conduct.amended:
-            section.say(f"Of these, {conduct.amended:,} had been amended by a later table.")
-        section.ask("the imported readings' dates, display and tools, order, and the clinical information given")
-    if conduct.first_at and conduct.last_at:
-        first, last = day(conduct.first_at), day(conduct.last_at)
+def reading(published: PublishedSnapshot) -> Paragraph:
+    paragraph, history = Paragraph("Reading"), published.history
+    if published.analysis.repeats:
+        paragraph.say("Counts of readings in this paragraph include repeats.")
+    if history.imported:
+        paragraph.say(f"{were(history.imported, 'reading')} imported from a table.")
+        if history.amended:
+            paragraph.say(f"Of these, {history.amended:,} had been amended by a later table.")
+        paragraph.ask("the imported readings' dates, display and tools, order, and the clinical information given")
+    if history.first_at and history.last_at:
+        first, last = day(history.first_at), day(history.last_at)
         dates = f"on {first}" if first == last else f"between {first} and {last}"
-        section.say(f"{were(conduct.here, 'reading')} made on the dermconsensus platform {dates}.")
-        section.say(_allocation(conduct.design, len(conduct.people)))
-        if without := sum(not entry.pictures for entry in edition.entries):
-            section.say(f"{counted(without, 'image')} had no picture, and could not be offered.")
-        if conduct.design["mode"] == Mode.EVERYONE:
-            section.say("The platform gave each rater the images in a separate random order.")
+        paragraph.say(f"{were(history.here, 'reading')} made on the dermconsensus platform {dates}.")
+        paragraph.say(_allocation(history.design, len(history.people)))
+        if without := sum(not entry.pictures for entry in published.entries):
+            paragraph.say(f"{counted(without, 'image')} had no picture, and could not be offered.")
+        if history.design["mode"] == Mode.EVERYONE:
+            paragraph.say("The platform gave each rater the images in a separate random order.")
         else:
-            section.say("Within that rule, each rater's order was random.")
-        _design_changes(section, edition)
-        _late_raters(section, edition)
-        section.say(_viewer_tools(conduct.with_viewer_tools, conduct.here))
-        if conduct.median_seconds is not None:
-            section.say(f"The median time recorded for a reading was {conduct.median_seconds:.1f} s.")
-        if conduct.corrected:
-            section.say(
-                f"{were(conduct.corrected, 'reading')} revised by the rater; the last revision before closing or "
+            paragraph.say("Within that rule, each rater's order was random.")
+        _design_changes(paragraph, published)
+        _late_raters(paragraph, published)
+        paragraph.say(_viewer_tools(history.with_viewer_tools, history.here))
+        if history.median_seconds is not None:
+            paragraph.say(f"The median time recorded for a reading was {history.median_seconds:.1f} s.")
+        if history.corrected:
+            paragraph.say(
+                f"{were(history.corrected, 'reading')} revised by the rater; the last revision before closing or "
                 "unblinding was used."
             )
-        section.ask("the raters' screens and viewing conditions")
-    if per_image := edition.readings_per_image[edition.read_rows].tolist():
-        left_out = conduct.flagged or conduct.without_answers or len(conduct.included) < len(conduct.raters)
+        paragraph.ask("the raters' screens and viewing conditions")
+    if per_image := published.readings_per_image[published.read_rows].tolist():
+        left_out = history.flagged or history.without_answers or len(history.included) < len(history.raters)
         apart = ", not counting readings that were left out" if left_out else ""
-        if edition.analysis.anonymous_votes:
-            section.say(f"Each analysed image had {spread(per_image, 'vote')}{apart}.")
+        if published.analysis.anonymous_votes:
+            paragraph.say(f"Each analysed image had {spread(per_image, 'vote')}{apart}.")
         else:
-            section.say(f"Each analysed image was read by {spread(per_image, 'rater')}{apart}.")
-    if conduct.here and edition.study.closed_at is None and edition.study.unblinded_at is None:
-        section.say("The study was still open when these figures were computed.")
-    return section
+            paragraph.say(f"Each analysed image was read by {spread(per_image, 'rater')}{apart}.")
+    if history.here and published.study.closed_at is None and published.study.unblinded_at is None:
+        paragraph.say("The study was still open when these figures were computed.")
+    return paragraph
 
 
 def _allocation(design: Mapping[str, Any], raters: int) -> str:
     wanted = design["readings_per_image"]
-    each = f"{'up to ' * (wanted > raters)}{counted(wanted, 'rater')}"
+    each = f"{'up to ' if wanted > raters else ''}{counted(wanted, 'rater')}"
     if design["mode"] == Mode.EVERYONE:
         return "Every rater was offered every image."
     if design["mode"] == Mode.FIXED:
-        shared = ", with the work shared equally" * design["balanced"]
+        shared = ", with the work shared equally" if design["balanced"] else ""
         return f"Each image was offered to {each}, the least-read images first{shared}."
     doubt = f"on {design['steering_question']}" if design["steering_question"] else "on any required question"
     return (
@@ -83,19 +83,19 @@ def _allocation(design: Mapping[str, Any], raters: int) -> str:
     )
 
 
-def _late_raters(section: Section, edition: Edition) -> None:
-    conduct, in_share = edition.conduct, edition.snapshot.agreement_images
-    if min(conduct.adaptive_shares, default=100) == 100:
+def _late_raters(paragraph: Paragraph, published: PublishedSnapshot) -> None:
+    history, in_share = published.history, published.snapshot.agreement_images
+    if min(history.adaptive_shares, default=100) == 100:
         return
-    if in_share is not None and not any(change.setting in DESIGN for change in conduct.changes):
-        readings = edition.readings_per_image[edition.read_rows][~in_share]
-        if readings.max(initial=0) <= conduct.design["readings_per_image"]:
-            section.say(
+    if in_share is not None and not any(change.setting in DESIGN for change in history.changes):
+        readings = published.readings_per_image[published.read_rows][~in_share]
+        if readings.max(initial=0) <= history.design["readings_per_image"]:
+            paragraph.say(
                 "Raters who read later would have been given mostly disputed images, and could have told so, but no "
                 "image outside that share had a further reading."
             )
             return
-    section.say(
+    paragraph.say(
         "Under adaptive allocation, apart from the share offered to everyone, raters who read later were given mostly "
         "disputed images, and could tell so."
     )
@@ -107,15 +107,15 @@ def _value(value: Any) -> str:
     return _VALUES.get(value, value) if isinstance(value, str) else f"{value:g}"
 
 
-def _design_changes(section: Section, edition: Edition) -> None:
-    changes = [change for change in edition.conduct.changes_while_reading if change.setting in DESIGN]
+def _design_changes(paragraph: Paragraph, published: PublishedSnapshot) -> None:
+    changes = [change for change in published.history.changes_while_reading if change.setting in DESIGN]
     for change in changes[:MOST_CHANGES]:
-        values = f" from {_value(change.old)} to {_value(change.new)}" * (change.setting != "instructions")
-        section.say(f"On {day(change.at)}, {DESIGN[change.setting]} changed{values}.")
+        values = "" if change.setting == "instructions" else f" from {_value(change.old)} to {_value(change.new)}"
+        paragraph.say(f"On {day(change.at)}, {DESIGN[change.setting]} changed{values}.")
     if len(changes) > MOST_CHANGES:
-        section.say(f"The audit trail holds {counted(len(changes) - MOST_CHANGES, 'further change')}.")
+        paragraph.say(f"The audit trail holds {counted(len(changes) - MOST_CHANGES, 'further change')}.")
     if changes:
-        section.ask("why the design changed during reading")
+        paragraph.ask("why the design changed during reading")
 
 
 def _viewer_tools(allowed: int, total: int) -> str:
@@ -125,55 +125,55 @@ def _viewer_tools(allowed: int, total: int) -> str:
     return f"{tools} were {'allowed' if allowed else 'switched off'}."
 
 
-def blinding(edition: Edition) -> Section:
-    section, conduct = Section("Blinding"), edition.conduct
+def blinding(published: PublishedSnapshot) -> Paragraph:
+    paragraph, history = Paragraph("Blinding"), published.history
     privileged = {
-        pk: rater for pk, rater in conduct.raters.items() if rater.here and (rater.privileged or rater.after_a_look)
+        pk: rater for pk, rater in history.raters.items() if rater.here and (rater.privileged or rater.after_a_look)
     }
-    if conduct.here:
-        section.say(
-            f"{'For readings made on the platform, it' if conduct.imported else 'The platform'} hid other raters' "
+    if history.here:
+        paragraph.say(
+            f"{'For readings made on the platform, it' if history.imported else 'The platform'} hid other raters' "
             "answers, the consensus, reference results and file names from anyone whose only role was to rate"
-            f"{', until the study was unblinded' if edition.study.unblinded_at else ''}."
+            f"{', until the study was unblinded' if published.study.unblinded_at else ''}."
         )
     if privileged:
-        names = joined(sorted(edition.rater_names[pk] for pk in privileged))
-        section.say(f"{names} also held a managing or adjudicating role, which can show these.")
-        with_repeats = " (counting repeats)" if edition.analysis.repeats else ""
+        names = joined(sorted(published.rater_names[pk] for pk in privileged))
+        paragraph.say(f"{names} also held a managing or adjudicating role, which can show these.")
+        with_repeats = " (counting repeats)" if published.analysis.repeats else ""
         for pk, rater in privileged.items():
             if rater.after_a_look:
-                section.say(
-                    f"{edition.rater_names[pk]} opened results or other hidden data before making "
+                paragraph.say(
+                    f"{published.rater_names[pk]} opened results or other hidden data before making "
                     f"{rater.after_a_look:,} of {counted(rater.here, 'reading')}{with_repeats}, which cannot be "
                     "taken as blind but are in the statistics."
                 )
-        section.ask("what those with a second role knew (looks are recorded only while someone is a rater)")
-    if conduct.here:
-        section.ask("any clinical information in the instructions, and whether raters could confer")
-    if conduct.imported:
-        section.say("The platform has no record of whether the imported readings were blind or independent.")
-        section.ask("whether the imported readings were made independently, and blind to the reference")
-    if unblinded := edition.study.unblinded_at:
-        later = f"; {were(conduct.after_unblinding, 'later submission')} left out" * bool(conduct.after_unblinding)
-        section.say(f"The study was unblinded on {day(unblinded)}{later}.")
-    return section
+        paragraph.ask("what those with a second role knew (looks are recorded only while someone is a rater)")
+    if history.here:
+        paragraph.ask("any clinical information in the instructions, and whether raters could confer")
+    if history.imported:
+        paragraph.say("The platform has no record of whether the imported readings were blind or independent.")
+        paragraph.ask("whether the imported readings were made independently, and blind to the reference")
+    if unblinded := published.study.unblinded_at:
+        later = f"; {were(history.after_unblinding, 'later submission')} left out" if history.after_unblinding else ""
+        paragraph.say(f"The study was unblinded on {day(unblinded)}{later}.")
+    return paragraph
 
 
-def repeats(edition: Edition) -> Section:
-    section, labels, count = Section("Repeats"), edition.snapshot.labels, edition.analysis.repeats
+def repeats(published: PublishedSnapshot) -> Paragraph:
+    paragraph, labels, count = Paragraph("Repeats"), published.snapshot.labels, published.analysis.repeats
     if not count:
-        if edition.analysis.readings:
-            section.say("No repeat reading was available for analysis, so intra-rater agreement was not measured.")
-        return section
-    again, gaps = labels.occasion > 0, edition.conduct.repeat_gaps
+        if published.analysis.readings:
+            paragraph.say("No repeat reading was available for analysis, so intra-rater agreement was not measured.")
+        return paragraph
+    again, gaps = labels.occasion > 0, published.history.repeat_gaps
     images, raters = (len(set(column[again].tolist())) for column in (labels.image, labels.rater))
-    section.say(f"{counted(raters, 'rater')} made {counted(count, 'repeat reading')} of {counted(images, 'image')}.")
+    paragraph.say(f"{counted(raters, 'rater')} made {counted(count, 'repeat reading')} of {counted(images, 'image')}.")
     if gaps:
         which = "They" if len(gaps) == count else f"Of these, {len(gaps):,}"
         days = [gap.total_seconds() / 86400 for gap in gaps]
         wait = spread(days, "day") if max(days) >= 1 else "less than a day"
-        section.say(f"{which} came back on the platform, not marked as repeats, after {wait}.")
+        paragraph.say(f"{which} came back on the platform, not marked as repeats, after {wait}.")
     if len(gaps) < count:
-        section.ask(f"the interval before {counted(count - len(gaps), 'repeat')} for which a reading was imported")
-    section.say("Repeats gave no vote, and no part of the agreement between raters.")
-    return section
+        paragraph.ask(f"the interval before {counted(count - len(gaps), 'repeat')} for which a reading was imported")
+    paragraph.say("Repeats gave no vote, and no part of the agreement between raters.")
+    return paragraph

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Subquery
 
 from annotations.accounts.models import AuditEvent
-from annotations.consensus.final import standing_decisions
+from annotations.consensus.final_consensus import standing_decisions
 from annotations.releases.typed_text import exclusion_reasons, mark_of
 from annotations.studies.counted_readings import UNFLAGGED
 from annotations.studies.erasure.holds import HELD_REASON
@@ -44,7 +44,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Conduct:
+class StudyHistory:
     """`design` is the settings as they stood at the first reading made here. `changes` follow the first of any kind."""
 
     raters: dict[int, Rater]  # by member id
@@ -104,7 +104,7 @@ class Conduct:
         return sum(rater.imported for rater in self.raters.values())
 
 
-def read_conduct(study: Study) -> Conduct:
+def read_history(study: Study) -> StudyHistory:
     """Call inside the `consistent_read()` that takes the snapshot."""
     # Raters are given by id, and unusable repeats found once. With a join and a subquery for each reading,
     # PostgreSQL loops over every reading for every rater.
@@ -156,7 +156,7 @@ def read_conduct(study: Study) -> Conduct:
     reasons = Counter(excluded.values_list("excluded_reason", flat=True))
     held = reasons.pop(HELD_REASON, 0)
     recalled = events.filter(action="images.recalled").count()
-    return Conduct(
+    return StudyHistory(
         raters=raters,
         **totals,
         design=_settings_at(study, totals["first_at"], changes),

@@ -8,22 +8,22 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.consensus.final import Truth
+from annotations.consensus.final_consensus import Truth
 from annotations.studies.snapshot import Snapshot
 from concordance.intervals import Floats
 from concordance.labels import UNANSWERED, Codes, Indices
 from concordance.truth.inference import METHODS, Consensus, Method
 
-NUMBERS_PER_PART = 1024
+NUMBERS_PER_CHUNK = 1024
 MILLION = 1e6  # probabilities are stored in millionths, which is all that exports print, at a third of the size
 NO_PROBABILITY = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Chunk:
     """`image_ids`, `numbers`, `reference`, `compared`, `certainty` and each truth have a row per image, by number.
 
-    `image`, `rater`, `occasion` and `answers` have a row per counted reading: `image` indexes this part's images and
+    `image`, `rater`, `occasion` and `answers` have a row per counted reading: `image` indexes this chunk's images and
     `rater` the result's raters. `compared` marks the images that agreement statistics cover.
     `certainty` is the calibrated probability of the answers of the study's own method.
     """
@@ -50,11 +50,11 @@ class Part:
         return answers
 
 
-def part_index(number: int) -> int:
-    return number // NUMBERS_PER_PART
+def chunk_index(number: int) -> int:
+    return number // NUMBERS_PER_CHUNK
 
 
-def encode_parts(
+def encode_chunks(
     snapshot: Snapshot, consensus: Mapping[Method, Consensus], certainty: Floats
 ) -> Iterator[tuple[int, bytes]]:
     labels = snapshot.labels
@@ -79,7 +79,7 @@ def encode_parts(
         per_image |= {f"{method}.answers": truth.answers, f"{method}.status": truth.status}
         per_image[f"{method}.millionths"] = _in_millionths(truth.probability)
 
-    indices, starts, sizes = np.unique(snapshot.numbers // NUMBERS_PER_PART, return_index=True, return_counts=True)
+    indices, starts, sizes = np.unique(snapshot.numbers // NUMBERS_PER_CHUNK, return_index=True, return_counts=True)
     for index, start, size in zip(indices.tolist(), starts.tolist(), sizes.tolist(), strict=True):
         readings = slice(*np.searchsorted(labels.image, np.array([start, start + size], dtype=labels.image.dtype)))
         arrays = {name: array[start : start + size] for name, array in per_image.items()}
@@ -89,13 +89,13 @@ def encode_parts(
         yield index, zlib.compress(buffer.getbuffer(), level=1)
 
 
-def decode_part(data: bytes | memoryview) -> Part:
+def decode_chunk(data: bytes | memoryview) -> Chunk:
     arrays = dict(np.load(io.BytesIO(zlib.decompress(data)), allow_pickle=False))
     truths: dict[str, Truth] = {}
     for method in METHODS:
         answers, millionths, status = (arrays.pop(f"{method}.{name}") for name in ("answers", "millionths", "status"))
         truths[method] = Truth(answers, _from_millionths(millionths), status)
-    return Part(certainty=_from_millionths(arrays.pop("certainty")), truths=truths, **arrays)
+    return Chunk(certainty=_from_millionths(arrays.pop("certainty")), truths=truths, **arrays)
 
 
 def _in_millionths(probability: Floats) -> NDArray[np.int32]:

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from annotations.consensus import final
+from annotations.consensus import final_consensus
 from annotations.consensus.computation import Computation, Inputs, compute, read_inputs
 from annotations.database import consistent_read
 from annotations.releases.catalogue import Entry, read_catalogue
-from annotations.releases.conduct import Conduct, read_conduct
 from annotations.releases.pseudonyms import numbered_name, pseudonym, pseudonym_numbers
+from annotations.releases.study_history import StudyHistory, read_history
 from annotations.studies.models import Study
 from annotations.studies.snapshot import Snapshot
 from concordance.analysis import Analysis
@@ -22,21 +22,21 @@ from concordance.truth.inference import STATUSES, UNREAD
 
 
 @dataclass(frozen=True, eq=False)
-class Edition:
+class PublishedSnapshot:
     """`images`, `image_ids`, `entries` and `truth` cover every image that is neither excluded nor for training.
 
     `computation` covers those with a reading, which stand at `read_rows` among them.
     """
 
     computation: Computation
-    conduct: Conduct
+    history: StudyHistory
     rater_names: Mapping[int, str]  # by member id
     rater_numbers: Mapping[int, int]
     images: tuple[str, ...]
     image_ids: NDArray[np.int64]
     entries: list[Entry]
     read_rows: NDArray[np.intp]
-    truth: final.Truth
+    truth: final_consensus.Truth
 
     @property
     def snapshot(self) -> Snapshot:
@@ -66,45 +66,45 @@ class Edition:
         return int(np.count_nonzero(self.truth.status == STATUSES.index(status)))
 
 
-def take_edition(
+def take_published_snapshot(
     study_id: int, *, rename_images: bool = True, typed_sites: bool = False, real_names: bool = False
-) -> Edition:
+) -> PublishedSnapshot:
     """Call outside any transaction."""
     with consistent_read():
         inputs = read_inputs(study_id)
         whole, study = inputs.snapshot, inputs.snapshot.study
-        catalogue, conduct = read_catalogue(study, typed_sites=typed_sites), read_conduct(study)
-    people = {pk for pk, rater in conduct.raters.items() if not is_anonymous(rater.name)}
+        catalogue, history = read_catalogue(study, typed_sites=typed_sites), read_history(study)
+    people = {pk for pk, rater in history.raters.items() if not is_anonymous(rater.name)}
     # People take the first numbers. Anonymous votes keep their names, which is how `analyze` knows them.
-    numbers = pseudonym_numbers(study, people) | pseudonym_numbers(study, list(conduct.raters))
+    numbers = pseudonym_numbers(study, people) | pseudonym_numbers(study, list(history.raters))
     names = {
         pk: pseudonym(numbers[pk]) if pk in people and not real_names else rater.name
-        for pk, rater in conduct.raters.items()
+        for pk, rater in history.raters.items()
     }
     # Members come in the order that they joined, which would give the pseudonyms away.
-    conduct = replace(
-        conduct, raters=dict(sorted(conduct.raters.items(), key=lambda each: natural_key(names[each[0]])))
+    history = replace(
+        history, raters=dict(sorted(history.raters.items(), key=lambda each: natural_key(names[each[0]])))
     )
     images = tuple(map(numbered_name, whole.numbers.tolist())) if rename_images else whole.labels.images
 
     published, read_rows = as_a_table_reads_back(whole, images, names)
     computation = compute(Inputs(published, inputs.decisions, inputs.contradicted))
     shape = (len(images), len(study.protocol.questions))
-    truth = final.Truth(
+    truth = final_consensus.Truth(
         np.full(shape, UNANSWERED, study.protocol.code_type), np.full(shape, np.nan), np.full(shape, UNREAD, np.int8)
     )
     for name, array in vars(truth).items():
         array[read_rows] = getattr(computation.truth, name)
-    return Edition(
+    return PublishedSnapshot(
         computation=computation,
-        conduct=conduct,
+        history=history,
         rater_names=names,
         rater_numbers=numbers,
         images=images,
         image_ids=whole.image_ids,
         entries=[catalogue[pk] for pk in whole.image_ids.tolist()],
         read_rows=read_rows,
-        truth=final.overrule(study.protocol, whole.image_ids, truth, inputs.decisions),
+        truth=final_consensus.overrule(study.protocol, whole.image_ids, truth, inputs.decisions),
     )
 
 
