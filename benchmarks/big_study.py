@@ -61,7 +61,7 @@ def big_study(slug, images, raters=4, per_image=None, *, pictures=False, **setti
     from annotations.accounts.services import create_user
     from annotations.studies import imports
     from annotations.studies.services import studies
-    from concordance.protocol.bcc import BCC_PROTOCOL
+    from concordance import BCC_PROTOCOL
 
     manager = User.objects.filter(username="manager").first() or create_user(username="manager", creates_studies=True)
     study = studies.create_study(

@@ -8,8 +8,8 @@ No public images have these labels. This shows that the path works, and says not
 import numpy as np
 
 from benchmarks.classifier_consensus import run_experiment, send_table, simulated_answers, start_study
+from concordance import BCC_PROTOCOL
 from concordance.learning.evaluation import auc
-from concordance.protocol.bcc import BCC_PROTOCOL
 from consensus_app.demo.drawing import draw_lesion
 from tests.installation import OneMachine
 

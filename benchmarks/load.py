@@ -18,7 +18,7 @@ import numpy as np
 import psycopg2
 
 from benchmarks.big_study import seed
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from tests.installation import Production, current_agreement, wait_until
 from tests.servers import HOST
 

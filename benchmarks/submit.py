@@ -12,7 +12,7 @@ import time
 import psutil
 
 from benchmarks.big_study import seed
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from tests.installation import OneMachine, Production, current_agreement, wait_until
 
 ROUNDS = 400

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from concordance.tables import csv_chunks, read_labels, write_xlsx
 
 IMAGES, RATERS, XLSX_READINGS = 100_000, 4, 40_000

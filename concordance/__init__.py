@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from concordance.intervals import Estimate, wilson
     from concordance.labels import CANNOT_ASSESS, UNANSWERED, Labels, LabelSet, codeword, rater_label_set
     from concordance.protocol import Protocol, Question
-    from concordance.protocol.bcc import BCC_PROTOCOL
+    from concordance.protocol.shipped.bcc import BCC_PROTOCOL
     from concordance.tables import read_label_set, read_labels
     from concordance.truth.inference import METHODS, STATUSES, Consensus, infer
 
@@ -42,7 +42,7 @@ __all__ = [
 _MODULES = (
     "errors",
     "protocol",
-    "protocol.bcc",
+    "protocol.shipped.bcc",
     "labels",
     "intervals",
     "tables",

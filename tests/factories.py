@@ -20,7 +20,7 @@ from annotations.jobs import run, runner
 from annotations.jobs.models import OPEN_STATES, Job
 from annotations.studies import imports
 from annotations.studies.services import assignments, images, members, readings, studies
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from tests.shared_data import ROOT
 
 PASSWORD = "a long test password"

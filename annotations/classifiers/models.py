@@ -11,6 +11,7 @@ from annotations.jobs.models import Job
 from annotations.studies.models import Case, Study
 from concordance.from_json import from_json
 from concordance.protocol import Protocol
+from concordance.protocol.shipped.bcc import BCC
 
 if TYPE_CHECKING:
     from concordance.learning.results import Measures
@@ -98,7 +99,7 @@ class TrainedModel(models.Model):
     @property
     def bcc_key(self) -> str | None:
         """The output that is the probability of BCC: a question of that name, or that answer to the diagnosis."""
-        names = ("bcc", "basal cell carcinoma")
+        names = BCC.diagnosis_names
         found = (
             question.key
             for question in self.protocol.questions

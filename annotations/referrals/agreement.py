@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotations.referrals.diagnoses import meaning
-from annotations.referrals.models import Opinion
+from annotations.referrals.models import CLINIC_PROTOCOL, Opinion
 from annotations.referrals.opinion_text import current_diagnosis, current_outcome, is_rediagnosed
 from annotations.studies.codewords import parse_answers
 from concordance.labels import Labels
-from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.truth.inference import INFERRED, SPLIT, STATUSES, infer
 
 
@@ -37,7 +36,7 @@ class QuestionAgreement:
 
 def diagnoses_differ(opinions: Sequence[Opinion]) -> bool:
     """In words, or in the answer to whether it is BCC. A diagnosis by addendum replaces that answer too."""
-    answers = {opinion.answers[BCC_PROTOCOL.diagnosis] for opinion in opinions if not is_rediagnosed(opinion)}
+    answers = {opinion.answers[CLINIC_PROTOCOL.diagnosis] for opinion in opinions if not is_rediagnosed(opinion)}
     return len(answers) > 1 or len({meaning(current_diagnosis(opinion)) for opinion in opinions}) > 1
 
 
@@ -56,18 +55,20 @@ def agreement_of(opinions: Sequence[Opinion]) -> list[QuestionAgreement]:
         return []
     zeros = np.zeros(len(opinions), dtype=np.int32)
     labels = Labels(
-        protocol=BCC_PROTOCOL,
+        protocol=CLINIC_PROTOCOL,
         images=("case",),
         raters=tuple(str(opinion.pk) for opinion in opinions),
         image=zeros,
         rater=np.arange(len(opinions), dtype=np.int32),
         occasion=zeros,
-        answers=np.array([parse_answers(BCC_PROTOCOL, opinion.answers) for opinion in opinions], dtype=np.int16),
+        answers=np.array([parse_answers(CLINIC_PROTOCOL, opinion.answers) for opinion in opinions], dtype=np.int16),
     )
     years = {str(opinion.pk): opinion.author.years for opinion in opinions if opinion.author.years is not None}
     consensus = infer(labels, "majority", seniority=years)
     rows = []
-    for question, code, status in zip(BCC_PROTOCOL.questions, consensus.answers[0], consensus.status[0], strict=True):
+    for question, code, status in zip(
+        CLINIC_PROTOCOL.questions, consensus.answers[0], consensus.status[0], strict=True
+    ):
         answers = [opinion.answers[question.key] for opinion in opinions]
         votes = Counter(answer for answer in answers if answer is not None)
         how = {INFERRED: "majority", SPLIT: "seniority"}.get(status, STATUSES[status])

@@ -3,19 +3,14 @@
 import re
 import unicodedata
 
-BCC = "bcc"
+from concordance.protocol.shipped import bcc
+
 _SPELLINGS = {
-    "basal cell carcinoma": BCC,
+    bcc.FULL_NAME: bcc.ABBREVIATION,
     "squamous cell carcinoma": "scc",
     "naevus": "nevus",
     "seborrhoeic": "seborrheic",
     "haemangioma": "hemangioma",
-}
-# Words that leave a diagnosis of BCC one of BCC. Any other word may negate it, or name a rival.
-_BCC_QUALIFIERS = {
-    *("nodular", "superficial", "pigmented", "ulcerated", "infiltrative", "infiltrating", "micronodular", "cystic"),
-    *("morphoeic", "morpheic", "morpheaform", "sclerosing", "recurrent", "early", "type", "subtype"),
-    *("suspected", "probable", "likely", "possible"),
 }
 
 
@@ -30,7 +25,7 @@ def _words(diagnosis: str) -> list[str]:
 
 def names_bcc(diagnosis: str) -> bool:
     words = set(_words(diagnosis))
-    return words - _BCC_QUALIFIERS == {BCC}
+    return words - bcc.QUALIFIERS == {bcc.ABBREVIATION}
 
 
 def meaning(diagnosis: str) -> tuple[str, ...]:

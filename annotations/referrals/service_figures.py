@@ -16,11 +16,10 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.database import consistent_read
 from annotations.referrals import selectors
-from annotations.referrals.models import Histology, Opinion, Outcome, Priority, Referral
+from annotations.referrals.models import CLINIC_PROTOCOL, Histology, Opinion, Outcome, Priority, Referral
 from annotations.referrals.models.referrals import OPEN
 from annotations.referrals.selectors.lists import overdue
 from concordance.intervals import Estimate, Floats, wilson
-from concordance.protocol.bcc import BCC_PROTOCOL
 
 
 class _Tally(NamedTuple):
@@ -146,7 +145,7 @@ def _accuracy(referrals: QuerySet[Referral]) -> list[ReviewerAccuracy]:
     """Opinions count as they were signed, and only if blind: hindsight would flatter them."""
     opinions = Opinion.objects.filter(referral__in=referrals, blind=True)
     signed = dict(opinions.values_list("author").annotate(Count("pk")))
-    called = opinions.filter(**{f"answers__{BCC_PROTOCOL.diagnosis}": 1}).alias(
+    called = opinions.filter(**{f"answers__{CLINIC_PROTOCOL.diagnosis}": 1}).alias(
         biopsy=FilteredRelation("referral__biopsies", condition=Q(referral__biopsies__is_current=True))
     )
     calls, biopsied, confirmed = Counter[int](), Counter[int](), Counter[int]()

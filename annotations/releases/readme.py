@@ -9,7 +9,8 @@ from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.tables import Table
 from concordance.learning.splits import SPLITS
-from concordance.report.prose import joined, readings_count
+from concordance.report.language import joined
+from concordance.report.prose import readings_count
 from concordance.tables.names import counted
 
 OTHER_FILES = {

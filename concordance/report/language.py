@@ -1,6 +1,6 @@
 """The language of sentences. It is English until a site hands over its own translator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from gettext import NullTranslations
@@ -42,6 +42,12 @@ def gettext(message: str) -> str:
 def ngettext(singular: str, plural: str, number: int) -> str:
     """Returns `singular` or `plural`, whichever suits `number`, in the reader's language."""
     return (_ENGLISH if _only_english.get() else _site).ngettext(singular, plural, number)
+
+
+def joined(items: Iterable[str]) -> str:
+    """Returns one or more `items` as `a, b and c`, in the reader's language."""
+    *first, last = items
+    return gettext("%(first)s and %(last)s") % {"first": ", ".join(first), "last": last} if first else last
 
 
 def gettext_noop(message: str) -> str:

@@ -1,6 +1,6 @@
 """The parts of a paper's methods text, which is in English whoever reads it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from statistics import median
@@ -39,12 +39,6 @@ def readings_count(statistics: Statistics) -> str:
     """Returns how many of the readings in the `statistics` people made, first and as repeats."""
     first = counted(statistics.readings - statistics.anonymous_votes, "first reading")
     return f"{first} and {counted(statistics.repeats, 'repeat')}" if statistics.repeats else first
-
-
-def joined(items: Iterable[str]) -> str:
-    """Returns one or more `items` as `a, b and c`."""
-    *first, last = items
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def spread(values: Sequence[float], unit: str) -> str:

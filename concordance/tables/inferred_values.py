@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED
-from concordance.protocol import Protocol, Question
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.protocol import Protocol, Question, shipped
 from concordance.protocol.kinds.categories import MAX_LEVELS
 from concordance.protocol.spelling import BINARY_WORDS, NO_ANSWER, answer_key, number, plain_number
 from concordance.tables import headers
@@ -20,17 +19,15 @@ from concordance.tables.values import Values
 from concordance.text import listed, quoted
 from concordance.vocabulary import read_term
 
-_BCC_CRITERIA = {question.key for question in BCC_PROTOCOL.criteria}
-
 
 def is_known_binary(key: str, values: Values, keys: Collection[str]) -> bool:
-    """A question of the BCC protocol, beside all its criteria or with no other answers than yes, no and a code."""
-    if key in BCC_PROTOCOL.keys and _BCC_CRITERIA.issubset(keys):
+    """A question of a shipped protocol, beside all its criteria or with no other answers than yes, no and a code."""
+    if any(key in each.protocol.keys and each.has_its_criteria_among(keys) for each in shipped.SHIPPED.values()):
         return True
     others = [
         text for text in values.open if answer_key(text) not in BINARY_WORDS and answer_key(text) not in NO_ANSWER
     ]
-    return _is_bcc_column(key) and all(map(is_missing_code, others)) and not values.given
+    return _is_shipped_diagnosis(key) and all(map(is_missing_code, others)) and not values.given
 
 
 def protocol_of(questions: Iterable[Question], diagnosis: str | None) -> Protocol:
@@ -39,18 +36,18 @@ def protocol_of(questions: Iterable[Question], diagnosis: str | None) -> Protoco
     diagnosis = diagnosis or named_diagnosis(question.key for question in asked)
     for at, question in enumerate(asked):
         if question.answers.are_yes_or_no:
-            known = BCC_PROTOCOL.question(question.key) if question.key in BCC_PROTOCOL.keys else question
-            asked[at] = replace(known, criterion=question.key != diagnosis and not _is_bcc_column(question.key))
+            known = shipped.QUESTIONS.get(question.key, question)
+            asked[at] = replace(known, criterion=question.key != diagnosis and not _is_shipped_diagnosis(question.key))
     return Protocol(tuple(asked), diagnosis=diagnosis)
 
 
 def named_diagnosis(keys: Iterable[str]) -> str | None:
     """A diagnosis is never a bit of the codeword, so one that goes by a known name needs no option."""
-    return next((key for key in keys if header_key(key) in headers.DIAGNOSIS or _is_bcc_column(key)), None)
+    return next((key for key in keys if header_key(key) in headers.DIAGNOSIS or _is_shipped_diagnosis(key)), None)
 
 
-def _is_bcc_column(key: str) -> bool:
-    return header_key(key) in ("bcc", "basal_cell_carcinoma")
+def _is_shipped_diagnosis(key: str) -> bool:
+    return header_key(key) in map(header_key, shipped.DIAGNOSIS_NAMES)
 
 
 def infer_question(values: Values, *, is_result: bool = False, true_answers: Collection[str] = ()) -> Question:

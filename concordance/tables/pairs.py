@@ -69,7 +69,7 @@ def propose_pair(a: Source, b: Source, *, protocol: Protocol | None, mappings: S
             found[at] = read(at, binary=binary)  # its numbers may be percentages
     if protocol is None and not _share_a_question(found):
         # Predictions of BCC beside a column called dx share a question, though not by name.
-        order = (0, 1) if (second := _protocol_of(found[1])) and "BCC" in second.keys else (1, 0)
+        order = (0, 1) if (second := _protocol_of(found[1])) and questions.shipped_diagnosis_key(second) else (1, 0)
         retried = {
             at: read(at, protocol=other, new_answers=True) for at in order if (other := _protocol_of(found[1 - at]))
         }

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.protocol.shipped import DIAGNOSIS_KEYS, SHIPPED
 from concordance.tables.headers import header_key
 from concordance.tables.names import counted, natural_key
 from concordance.text import listed, quoted
 
 DEFAULT_QUESTION = "label"
-_BCC_CRITERIA = {question.key for question in BCC_PROTOCOL.criteria}
 
 
 def match_question(protocol: Protocol, name: str) -> Question | None:
@@ -28,6 +27,12 @@ def match_question(protocol: Protocol, name: str) -> Question | None:
     return None
 
 
+def is_known_question(protocol: Protocol | None, name: str) -> bool:
+    """Whether the protocol has it or, where none is given, a shipped one does."""
+    protocols = [protocol] if protocol else [each.protocol for each in SHIPPED.values()]
+    return any(match_question(each, name) for each in protocols)
+
+
 def require_question(protocol: Protocol, name: str) -> Question:
     question = match_question(protocol, name)
     if question is None:
@@ -36,16 +41,19 @@ def require_question(protocol: Protocol, name: str) -> Question:
 
 
 def diagnosis_key(protocol: Protocol) -> str | None:
-    return protocol.diagnosis or ("BCC" if "BCC" in protocol.keys else None)
+    return protocol.diagnosis or shipped_diagnosis_key(protocol)
+
+
+def shipped_diagnosis_key(protocol: Protocol) -> str | None:
+    return next((key for key in DIAGNOSIS_KEYS if key in protocol.keys), None)
 
 
 def in_asking_order(keys: Iterable[str], *, keep_order: bool) -> list[str]:
-    """The BCC questions in their own order, so that codewords are the paper's; others as given, or in natural order."""
+    """A shipped protocol's in its order, so that codewords are its paper's; others as given, or in natural order."""
     ordered = list(keys) if keep_order else sorted(keys, key=natural_key)
-    known = [key for key in BCC_PROTOCOL.keys if key in ordered]
-    if keep_order and not _BCC_CRITERIA.issubset(known):
-        return ordered
-    return known + [key for key in ordered if key not in known]
+    leading = [each.protocol for each in SHIPPED.values() if not keep_order or each.has_its_criteria_among(ordered)]
+    known = [key for protocol in leading for key in protocol.keys if key in ordered]
+    return list(dict.fromkeys(known + ordered))
 
 
 def named_among(keys: Iterable[str], name: str) -> str:

@@ -10,7 +10,7 @@ from django.db.models import F, QuerySet
 from annotations.accounts.models import User
 from annotations.referrals.models import Addendum, Confidence, Histology, Outcome, PhotoKind, Referral
 from annotations.referrals.services import notifications, opinions, referring, replies, research, worklist
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.protocol.shipped.bcc import BCC_PROTOCOL
 from consensus_app.demo.drawing import draw_lesion
 
 FIRST_SEED = 90_000  # apart from the demo study's drawings

@@ -14,7 +14,7 @@ from annotations.studies import imports
 from annotations.studies.models import Role, Study
 from annotations.studies.services import images, members, studies
 from concordance.errors import InputError
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.protocol.shipped.bcc import BCC_PROTOCOL
 from concordance.tables import read_labels
 from concordance.truth.inference import infer
 from consensus_app.demo.clinic import load_referrals

@@ -14,13 +14,12 @@ from django.views.decorators.cache import never_cache
 
 from annotations.referrals import selectors
 from annotations.referrals.agreement import agreement_of, diagnoses_differ, disputed, outcomes_differ
-from annotations.referrals.models import State, Step
+from annotations.referrals.models import CLINIC_PROTOCOL, State, Step
 from annotations.referrals.opinion_text import is_about_bcc
 from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.services import cases, viewing
 from annotations.referrals.services.referring import Receipt
 from concordance.errors import InputError
-from concordance.protocol.bcc import BCC_PROTOCOL
 from frontend.answers import answer_fields, posted_answers
 from frontend.clinic import photos
 from frontend.clinic.actions import ACTIONS, form_for, offered
@@ -62,7 +61,7 @@ def case_page(request: HttpRequest, number: int) -> HttpResponse:
         "stale": any(each.is_stale for each in seen.values()),
         "refused": next(iter(refused.values()), None),
         "fields": answer_fields(
-            BCC_PROTOCOL, posted_answers(BCC_PROTOCOL, request.POST) if "sign" in refused else None
+            CLINIC_PROTOCOL, posted_answers(CLINIC_PROTOCOL, request.POST) if "sign" in refused else None
         ),
         "diagnoses": DIAGNOSES,
         "kinds": photos.KINDS_OFFERED,
@@ -99,8 +98,8 @@ def _unchanged(case: ReferralCase, name: str, seen: Seen) -> Iterator[None]:
 def _act(request: HttpRequest, case: ReferralCase, name: str, form: forms.Form) -> None:
     given = dict(form.cleaned_data)
     if name == "sign":
-        given["answers"] = posted_answers(BCC_PROTOCOL, request.POST)
-        if not given["answers"].keys() >= {BCC_PROTOCOL.diagnosis}:
+        given["answers"] = posted_answers(CLINIC_PROTOCOL, request.POST)
+        if not given["answers"].keys() >= {CLINIC_PROTOCOL.diagnosis}:
             raise InputError(_("Say whether this is a basal cell carcinoma, or that you cannot assess it."))
     elif name == "inform":
         given["photos"] = photos.posted_photos(request)
@@ -121,7 +120,7 @@ def _findings(case: ReferralCase) -> dict[str, Any]:
         "referral": case.referral,
         "agreement": rows,
         "differing": [title for title, differs in differ.items() if differs],
-        "differing_criteria": [row.title for row in rows if row.differs and row.key != BCC_PROTOCOL.diagnosis],
+        "differing_criteria": [row.title for row in rows if row.differs and row.key != CLINIC_PROTOCOL.diagnosis],
         "diagnoses_differ": diagnoses_differ(case.opinions),
         "outcomes_differ": outcomes_differ(case.opinions),
         "disputed": disputed(case.opinions),

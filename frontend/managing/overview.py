@@ -22,7 +22,7 @@ from annotations.studies.services import studies as services
 from annotations.studies.services.revisions import locked
 from annotations.studies.tally import Tally, flagged_images, tally_of
 from concordance.protocol import Protocol, Question
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.protocol.shipped import DEFAULT, SHIPPED
 from frontend.forms import refusals_on
 from frontend.pages import outcome, study_page, user_of
 from frontend.writes.seen import Facts, Seen
@@ -41,10 +41,10 @@ class NewStudyForm(forms.Form):
     protocol = forms.ChoiceField(
         label=gettext_lazy("Questions"),
         choices=[
-            ("bcc", gettext_lazy("Basal cell carcinoma: seven criteria and the diagnosis")),
+            *((name, gettext_lazy(shipped.summary)) for name, shipped in SHIPPED.items()),
             ("own", gettext_lazy("My own, which I define next")),
         ],
-        initial="bcc",
+        initial=DEFAULT.name,
         widget=forms.RadioSelect,
     )
 
@@ -66,7 +66,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         title, own = form.cleaned_data["title"], form.cleaned_data["protocol"] == "own"
         with refusals_on(form, "slug"):
-            protocol = STARTER_PROTOCOL if own else BCC_PROTOCOL
+            protocol = STARTER_PROTOCOL if own else SHIPPED[form.cleaned_data["protocol"]].protocol
             study = services.create_study(
                 slug=form.cleaned_data["slug"], title=title, protocol=protocol, actor=user_of(request)
             )

@@ -10,10 +10,9 @@ from django.utils.translation import ngettext
 
 from annotations.accounts.models import User
 from annotations.referrals import opinion_text, selectors
-from annotations.referrals.models import Opinion, Outcome
+from annotations.referrals.models import CLINIC_PROTOCOL, Opinion, Outcome
 from concordance.intervals import Estimate
 from concordance.protocol import Question
-from concordance.protocol.bcc import BCC_PROTOCOL
 from frontend.pages import user_of
 from frontend.templatetags.navigation import Link, links_to
 
@@ -50,12 +49,12 @@ def outcome(opinion: Opinion) -> str:
 
 @register.filter
 def criteria(opinion: Opinion) -> list[tuple[Question, int | None]]:
-    return [(question, opinion.answers[question.key]) for question in BCC_PROTOCOL.criteria]
+    return [(question, opinion.answers[question.key]) for question in CLINIC_PROTOCOL.criteria]
 
 
 @register.filter
 def answer_to(answer: int | None, key: str) -> str:
-    kind = BCC_PROTOCOL.question(key).answers
+    kind = CLINIC_PROTOCOL.question(key).answers
     return kind.label(kind.parse(answer))
 
 

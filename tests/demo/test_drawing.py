@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from consensus_app.demo.drawing import draw_lesion
 
 CRITERIA = [question.key for question in BCC_PROTOCOL.questions if question.criterion]

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from tests.browsing import sign_in
 from tests.installation import PASSWORD, current_agreement
 from tests.pages.reading_room import ReadingRoom

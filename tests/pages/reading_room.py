@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from frontend.answers import answer_fields
 
 

@@ -4,8 +4,8 @@ from django.http import QueryDict
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from concordance import BCC_PROTOCOL
 from concordance.protocol import Protocol, Question
-from concordance.protocol.bcc import BCC_PROTOCOL
 from frontend.answers import answer_fields, posted_answers
 from tests.factories import ALL_ABSENT
 

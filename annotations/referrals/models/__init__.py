@@ -1,5 +1,6 @@
 from annotations.referrals.models.notifications import News, Notification
 from annotations.referrals.models.opinions import (
+    CLINIC_PROTOCOL,
     Addendum,
     Biopsy,
     Confidence,
@@ -22,6 +23,7 @@ from annotations.referrals.models.referrals import (
 from annotations.referrals.models.research import Sample, SampledPhoto
 
 __all__ = [
+    "CLINIC_PROTOCOL",
     "Addendum",
     "Biopsy",
     "Confidence",

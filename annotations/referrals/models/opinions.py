@@ -6,6 +6,9 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from concordance.protocol.shipped.bcc import BCC_PROTOCOL
+
+CLINIC_PROTOCOL = BCC_PROTOCOL
 MAX_TEXT = 10_000
 
 

@@ -9,12 +9,11 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import ClinicRole, User
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.models import Addendum, News, Opinion, Priority, Referral, State, Step
+from annotations.referrals.models import CLINIC_PROTOCOL, Addendum, News, Opinion, Priority, Referral, State, Step
 from annotations.referrals.services import cases, replies, worklist
 from annotations.referrals.services.notifications import notify
 from annotations.studies.codewords import answer_mapping, parse_answers
 from concordance.errors import InputError
-from concordance.protocol.bcc import BCC_PROTOCOL
 
 
 def sign_opinion(
@@ -38,7 +37,7 @@ def sign_opinion(
         referral=referral,
         author=actor,
         signature=actor.display_name,
-        answers=answer_mapping(BCC_PROTOCOL, parse_answers(BCC_PROTOCOL, answers)),
+        answers=answer_mapping(CLINIC_PROTOCOL, parse_answers(CLINIC_PROTOCOL, answers)),
         outcome=outcome,
         advice=cases.written(advice),
         diagnosis=diagnosis.strip(),

@@ -9,8 +9,9 @@ from concordance.agreement.coefficients import ADDED_AGREEING, ADDED_DISAGREEING
 from concordance.agreement.cohen import ENOUGH_SHARED
 from concordance.analysis import Analysis
 from concordance.report.analysis.sentences import anonymous_votes
+from concordance.report.language import joined
 from concordance.report.names import method_name
-from concordance.report.prose import Paragraph, day, joined, were
+from concordance.report.prose import Paragraph, day, were
 from concordance.tables.names import counted
 from concordance.text import listed
 from concordance.truth.inference import BINDING_VOTES

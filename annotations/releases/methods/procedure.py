@@ -5,7 +5,8 @@ from typing import Any
 
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.studies.models import Mode
-from concordance.report.prose import Paragraph, day, joined, spread, were
+from concordance.report.language import joined
+from concordance.report.prose import Paragraph, day, spread, were
 from concordance.tables.names import counted
 
 DESIGN = {

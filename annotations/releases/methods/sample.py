@@ -6,7 +6,8 @@ from collections import Counter
 from annotations.releases.catalogue import OLDEST_AGE
 from annotations.releases.published_snapshot import PublishedSnapshot
 from concordance.protocol import Question
-from concordance.report.prose import Paragraph, joined, readings_count, spread, were
+from concordance.report.language import joined
+from concordance.report.prose import Paragraph, readings_count, spread, were
 from concordance.tables.names import counted
 
 MOST_NAMED = 12

@@ -15,16 +15,17 @@ from annotations.studies.removal.deleting import delete_study
 from annotations.studies.services import studies
 from concordance.errors import InputError
 from concordance.protocol import Protocol
+from concordance.protocol.shipped import DEFAULT, SHIPPED
 
 
-@extend_schema_field({"oneOf": [{"type": "string", "enum": list(studies.PROTOCOLS)}, {"type": "object"}]})
+@extend_schema_field({"oneOf": [{"type": "string", "enum": list(SHIPPED)}, {"type": "object"}]})
 class ProtocolField(serializers.Field):
     def to_internal_value(self, data: Any) -> Protocol:
         if not isinstance(data, str):
             return Protocol.from_dict(data)
-        if data not in studies.PROTOCOLS:
-            raise InputError(f"The protocol is an object with questions, or one of: {', '.join(studies.PROTOCOLS)}.")
-        return studies.PROTOCOLS[data]
+        if data not in SHIPPED:
+            raise InputError(f"The protocol is an object with questions, or one of: {', '.join(SHIPPED)}.")
+        return SHIPPED[data].protocol
 
     def to_representation(self, value: Protocol) -> dict[str, Any]:
         return value.to_dict()
@@ -32,7 +33,7 @@ class ProtocolField(serializers.Field):
 
 class StudySerializer(serializers.ModelSerializer):
     slug = serializers.SlugField(max_length=60)
-    protocol = ProtocolField(default=studies.PROTOCOLS["bcc"])
+    protocol = ProtocolField(default=DEFAULT.protocol)
 
     class Meta:
         model = Study

@@ -24,10 +24,8 @@ from annotations.studies.services.renaming import Renaming, matching_keys
 from annotations.studies.services.revisions import changing, locked, raise_revision
 from concordance.errors import InputError
 from concordance.protocol import Protocol
-from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import is_reserved
 
-PROTOCOLS = {"bcc": BCC_PROTOCOL}
 ALLOCATION = ("mode", "readings_per_image", "everyone_percent")
 SETTINGS = (
     "title",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Literal
 
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance.protocol.shipped import DIAGNOSIS_NAMES
 from concordance.protocol.spelling import BINARY_WORDS
 from concordance.tables import headers
 from concordance.tables.diagnoses import known_diagnosis
@@ -12,7 +12,7 @@ from concordance.tables.headers import header_key, words_of
 from concordance.tables.image_names import match_images
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.names import image_key, unaccented
-from concordance.tables.questions import match_question
+from concordance.tables.questions import is_known_question, match_question
 from concordance.text import folded
 
 Axis = Literal["question", "rater", "round", ""]
@@ -48,7 +48,7 @@ _NUMBERED_IMAGE = re.compile(r"(isic|pic|picture|img|image|imagen|photo|foto|cas
 
 
 def is_question(name: str, inquiry: Inquiry) -> bool:
-    if match_question(inquiry.protocol or BCC_PROTOCOL, name) or re.fullmatch(r"q_?[0-9]+", header_key(name)):
+    if is_known_question(inquiry.protocol, name) or re.fullmatch(r"q_?[0-9]+", header_key(name)):
         return True
     return bool(_QUESTION_WORDS.intersection(words_of(name))) or is_disease(name)
 
@@ -135,7 +135,7 @@ def look_like_questions(names: Collection[str], inquiry: Inquiry) -> bool:
         return True
     own = [" ".join(word for word in words_of(name) if word not in shared) for name in names]
     found = [name for name in own if name and is_question(name, inquiry)]
-    if all(len(name) <= 3 and name not in ("bcc", "dx") for name in found):
+    if all(len(name) <= 3 and name not in (*DIAGNOSIS_NAMES, "dx") for name in found):
         return len(found) >= 3
     return len(found) >= min(3, (len(names) + 1) // 2)
 

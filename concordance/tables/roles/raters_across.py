@@ -3,12 +3,11 @@
 from dataclasses import replace
 
 from concordance.errors import InputError
-from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.protocol.spelling import answer_key
 from concordance.tables import headers
 from concordance.tables.headers import usual_key
 from concordance.tables.mapping import Column
-from concordance.tables.questions import match_question
+from concordance.tables.questions import is_known_question
 from concordance.tables.roles import clues, name_parts, odd_columns, summaries, vote_counts
 from concordance.tables.roles.casting import IGNORED, Casting
 from concordance.text import folded, listed, quoted
@@ -126,7 +125,7 @@ def _cast_one_column_each(casting: Casting) -> None:
         _cast_if_no_rater(casting, column, Column("answer", rater=casting.titles[column]))
     titles = casting.answer_titles
     question, raters = name_parts.with_one_in_common(titles)
-    if not (question and match_question(inquiry.protocol or BCC_PROTOCOL, question)):
+    if not (question and is_known_question(inquiry.protocol, question)):
         question, raters = "", titles
     is_told = inquiry.given.layout or casting.one("question") is not None or not casting.free
     if not is_told and raters and clues.look_like_questions(raters.values(), inquiry):

@@ -1,8 +1,8 @@
 import pytest
 
+from concordance import BCC_PROTOCOL
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
 from concordance.protocol import Question
-from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
 from concordance.vocabulary import diagnoses
 

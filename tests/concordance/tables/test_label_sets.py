@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from concordance import BCC_PROTOCOL
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
-from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import read_label_set, read_label_set_pair
 from tests.tables import answers, table
 

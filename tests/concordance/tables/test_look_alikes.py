@@ -2,7 +2,7 @@
 
 import pytest
 
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from concordance.tables import (
     likely_purposes,
     propose_label_set,

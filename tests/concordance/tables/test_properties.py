@@ -5,8 +5,8 @@ from functools import partial
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from concordance import BCC_PROTOCOL
 from concordance.errors import InputError
-from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import csv_chunks, read_label_set, read_label_set_pair, read_labels, read_metadata, write_xlsx
 from tests.tables import readings, workbook
 

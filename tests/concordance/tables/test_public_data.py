@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from concordance.tables import ImageMetadata, read_label_set, read_labels, read_metadata
 from tests.shared_data import shared
 from tests.tables import answers, readings

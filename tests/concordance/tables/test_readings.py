@@ -1,8 +1,8 @@
 import pytest
 
+from concordance import BCC_PROTOCOL
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
-from concordance.protocol.bcc import BCC_PROTOCOL
 from concordance.tables import RESERVED_COLUMNS, is_reserved, read_labels
 from tests.tables import answers, readings, table
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import httpx
 
-from concordance.protocol.bcc import BCC_PROTOCOL
+from concordance import BCC_PROTOCOL
 from tests.installation import wait_until
 
 PAUSE_SECONDS = 0.3
