@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, Field, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def from_json(kind: type[T], stored: Mapping[str, Any]) -> T:
 
     - A key that is no field is ignored, and a field that has no key takes its default.
     - A field that is a dataclass, and has neither key nor default, is read from its owner's own keys.
-    - In a union of dataclasses, a field of `Literal` type tells them apart. One of them may lack it, and gets the rest.
+    - `Annotated[..., choose]` is read as the dataclass that `choose` returns for the stored value.
     """
     found: T = _dataclass_reader(cast(Any, kind))(stored)
     return found
@@ -29,7 +29,9 @@ def _reader(annotation: Any) -> Reader | None:
     """None where the stored value needs no conversion."""
     origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
     if origin in (Union, UnionType):
-        return _union_reader([option for option in arguments if option is not NoneType])
+        return _optional_reader([option for option in arguments if option is not NoneType])
+    if origin is Annotated:
+        return lambda stored: from_json(arguments[1](stored), stored)
     if origin is np.ndarray:
         return np.array
     if origin in (list, tuple):
@@ -41,28 +43,9 @@ def _reader(annotation: Any) -> Reader | None:
     return _dataclass_reader(cast(Any, annotation)) if is_dataclass(annotation) else None
 
 
-def _union_reader(options: list[Any]) -> Reader | None:
-    if len(options) > 1 and all(map(is_dataclass, options)):
-        read: Reader | None = _choosing_reader(options)
-    else:
-        read = _reader(options[0]) if len(options) == 1 else None
+def _optional_reader(options: list[Any]) -> Reader | None:
+    read = _reader(options[0]) if len(options) == 1 else None
     return None if read is None else lambda stored: None if stored is None else read(stored)
-
-
-def _choosing_reader(options: list[type]) -> Reader:
-    tags = {
-        option: {name: get_args(hint) for name, hint in get_type_hints(option).items() if get_origin(hint) is Literal}
-        for option in options
-    }
-    tagged_first = sorted(options, key=lambda option: not tags[option])
-
-    def read(stored: Mapping[str, Any]) -> Any:
-        for option in tagged_first:
-            if all(stored.get(name) in allowed for name, allowed in tags[option].items()):
-                return _dataclass_reader(option)(stored)
-        raise ValueError(f"The stored result is none of {', '.join(option.__name__ for option in options)}.")
-
-    return read
 
 
 class _StoredField:
@@ -98,7 +81,7 @@ class _StoredField:
 
 @cache
 def _dataclass_reader(kind: Any) -> Reader:
-    annotations, names = get_type_hints(kind), [field.name for field in fields(kind)]
+    annotations, names = get_type_hints(kind, include_extras=True), [field.name for field in fields(kind)]
     members: dict[str, Any] = {field.name: _StoredField(field, annotations[field.name]) for field in fields(kind)}
 
     def equals(self: Any, other: object) -> bool:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, cast
+from typing import Annotated, Any, Protocol, cast
 
 from concordance.agreement.cohen import PairKappa, PairSummary
 from concordance.agreement.hamming import Distances
 from concordance.agreement.raters import Calling
 from concordance.intervals import Estimate
+from concordance.protocol.kinds import KINDS
 from concordance.report.findings import Finding, summary_of
 from concordance.report.links import Links
 from concordance.report.table import Table
@@ -29,6 +30,13 @@ class OtherQuestionAnalysis(Protocol):
     @property
     def summary(self) -> str:
         """One plain sentence, which names the question."""
+
+    @property
+    def methods(self) -> str:
+        """How it was analysed, for a paper."""
+
+    @property
+    def cannot_assess(self) -> int: ...
 
     def tables(self, key: str, links: Links) -> list[Table]:
         """For the question `key`, with figures that lead to `links`. An overview shows only the first."""
@@ -140,11 +148,16 @@ class TruthDistances:
     methods: list[Distances]
 
 
+def _type_for_its_kind(stored: Mapping[str, Any]) -> type:
+    return KINDS[stored["kind"]].result_type()
+
+
 @dataclass(frozen=True, eq=False)
 class Statistics:
     """The part of an analysis that is stored as JSON.
 
     `raters`, and every figure for a rater or a pair, cover people only. `readings` include the `anonymous_votes`.
+    Each of the `questions` has its kind's own type of result, so use `categorical` where any kind may occur.
     """
 
     images: int
@@ -162,7 +175,7 @@ class Statistics:
     hamming: list[Distances]
     truth_hamming: TruthDistances
     ties: Mapping[Method, int]
-    questions: Mapping[str, QuestionAnalysis]
+    questions: Mapping[str, Annotated[QuestionAnalysis, _type_for_its_kind]]
     warnings: list[str]
 
     @property

@@ -131,5 +131,5 @@ def _summary(release: Release, published: PublishedSnapshot, splits: Sequence[st
         "method": analysis.method,
         "anchor": analysis.settings.anchor,
         "study_open": published.study.closed_at is None,
-        "fleiss_kappa": {key: question.fleiss_kappa.to_dict() for key, question in analysis.questions.items()},
+        "fleiss_kappa": {key: question.fleiss_kappa.to_dict() for key, question in analysis.categorical.items()},
     }

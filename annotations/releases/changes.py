@@ -144,8 +144,8 @@ def changes_between(before: Release, after: Release) -> Changes:
                 "key": question.key,
                 "label": question.title,
                 "answers_changed": count,
-                "kappa_before": before.summary["fleiss_kappa"][question.key],
-                "kappa_after": after.summary["fleiss_kappa"][question.key],
+                "kappa_before": before.summary["fleiss_kappa"].get(question.key),
+                "kappa_after": after.summary["fleiss_kappa"].get(question.key),
             }
             for question, count in zip(pair.questions, answers.sum(axis=0).tolist(), strict=True)
         ],

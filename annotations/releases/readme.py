@@ -108,8 +108,15 @@ def _checks(published: PublishedSnapshot) -> list[str]:
 
 
 def _probabilities(published: PublishedSnapshot) -> str:
-    meaning = PROBABILITIES[published.analysis.method]
-    return f"{meaning} An answer taken from the reference has 1." if published.analysis.settings.anchor else meaning
+    analysis, said = published.analysis, []
+    if analysis.categorical:
+        said.append(PROBABILITIES[analysis.method])
+        if analysis.settings.anchor:
+            said.append("An answer taken from the reference has 1.")
+    for question in published.study.protocol.questions:
+        if merged_by := question.answers.merged_by.lower():
+            said.append(f"For {question.key} there is no probability, and inferred means the {merged_by}.")
+    return " ".join(said)
 
 
 def _typed_text(release: Release) -> str:

@@ -88,7 +88,8 @@ def run(options: dict[str, Any]) -> None:
     )
     if options["consensus"]:
         _write_consensus(analysis.consensus[analysis.method], Path(options["consensus"]))
-        descriptions.append(f"The {analysis.method} consensus was written to {options['consensus']}.")
+        which = f"{analysis.method} consensus" if analysis.categorical else "consensus"
+        descriptions.append(f"The {which} was written to {options['consensus']}.")
     if options["json"]:
         print_json(descriptions, analysis.to_dict())
     else:

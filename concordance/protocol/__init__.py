@@ -1,6 +1,6 @@
 """Protocols, their questions, and the kinds of question. Nothing here loads SciPy."""
 
-from concordance.protocol.kinds.binary import BINARY_LEVELS
+from concordance.protocol.codes import BINARY_LEVELS
 from concordance.protocol.protocol import MAX_CRITERIA, MAX_QUESTIONS, Protocol
 from concordance.protocol.question import Question
 

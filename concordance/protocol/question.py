@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from concordance.errors import InputError
+from concordance.protocol.codes import BINARY_LEVELS
 from concordance.protocol.kinds import KINDS
-from concordance.protocol.kinds.binary import BINARY_LEVELS
 from concordance.protocol.kinds.kind import Kind
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from concordance.protocol import BINARY_LEVELS
+from concordance.protocol.codes import BINARY_LEVELS
 from concordance.report.language import gettext as _
 
 

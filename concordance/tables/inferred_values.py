@@ -7,6 +7,7 @@ from dataclasses import replace
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED
 from concordance.protocol import Protocol, Question, shipped
+from concordance.protocol.kinds import KINDS
 from concordance.protocol.kinds.categories import MAX_LEVELS
 from concordance.protocol.spelling import BINARY_WORDS, NO_ANSWER, answer_key, number, plain_number
 from concordance.tables import headers
@@ -50,17 +51,28 @@ def _is_shipped_diagnosis(key: str) -> bool:
     return header_key(key) in map(header_key, shipped.DIAGNOSIS_NAMES)
 
 
+def implied_question(values: Values) -> Question | None:
+    """For a column whose values are no list of answers, such as measurements."""
+    uses = _answers_used(values)
+    return next((Question(values.key, name) for name, kind in KINDS.items() if kind.is_implied_by(uses)), None)
+
+
+def _answers_used(values: Values) -> Counter[str]:
+    spelled: Counter[str] = Counter()
+    for text, count in values.uses.items():
+        meaning = values.meanings.get(text, text)
+        if meaning and meaning != DECLINED and (text in values.meanings or answer_key(text) not in NO_ANSWER):
+            spelled[plain_number(meaning)] += count
+    return spelled
+
+
 def infer_question(values: Values, *, is_result: bool = False, true_answers: Collection[str] = ()) -> Question:
     """Numbers among the `true_answers` are levels too, though no rater chose them."""
     if is_result and any(map(known_diagnosis, list(values.uses)[: 2 * MAX_LEVELS])):
         for text in values.open:
             if (code := no_result_code(text)) is not None:
                 values.meanings[text] = MISSING if code == UNANSWERED else DECLINED
-    spelled: Counter[str] = Counter()
-    for text, count in values.uses.items():
-        meaning = values.meanings.get(text, text)
-        if meaning and meaning != DECLINED and (text in values.meanings or answer_key(text) not in NO_ANSWER):
-            spelled[plain_number(meaning)] += count
+    spelled = _answers_used(values)
     level_of = usual_spellings(spelled)
     if len(set(level_of.values())) > MAX_LEVELS:
         raise InputError(

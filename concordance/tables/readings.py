@@ -20,7 +20,13 @@ from concordance.tables.exported import keep_voting_readings
 from concordance.tables.files import Source
 from concordance.tables.grid import Grid, Positions
 from concordance.tables.identities import identify_images, identify_raters, without_unread
-from concordance.tables.inferred_values import infer_question, is_known_binary, named_diagnosis, protocol_of
+from concordance.tables.inferred_values import (
+    implied_question,
+    infer_question,
+    is_known_binary,
+    named_diagnosis,
+    protocol_of,
+)
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.known_values import doubt_shifted_scale, recognise
 from concordance.tables.mapping import LAYOUTS, Column, TableMapping
@@ -194,6 +200,8 @@ def _protocol(
             unlisted.recognise_ticks(own)
         if key in known or is_known_binary(key, own, values.keys()):
             asked[key] = recognise(own, known.get(key) or Question(key))
+        elif implied := implied_question(own):
+            asked[key] = recognise(own, implied)
         else:
             if key in truth:
                 doubt_shifted_scale(truth[key], [text for text in own.open if _is_grade(text)])

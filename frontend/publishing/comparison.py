@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from annotations.releases.changes import Changes, Listing
 from concordance.protocol import Protocol
-from concordance.report.names import answer_name, method_name, status_names
+from concordance.report.names import method_name, status_names
 
 Row = dict[str, Any]
 
@@ -81,9 +81,7 @@ def image_tables(changes: Changes, protocol: Protocol) -> list[ImageChanges]:
     kinds = {"added": _("Added"), "removed": _("Removed"), "corrected": _("Corrected")}
 
     def answer(key: str, text: str) -> str:
-        question = questions.get(key)
-        known = question and text in question.levels
-        return answer_name(question.levels, text, question.criterion) if question and known else text
+        return questions[key].answers.word_for(text) if key in questions else text
 
     def title(key: str) -> str:
         return questions[key].title if key in questions else key

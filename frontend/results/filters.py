@@ -10,7 +10,7 @@ from annotations.consensus.selection import Selection
 from annotations.consensus.sources import FINAL
 from concordance.errors import InputError
 from concordance.protocol import MAX_CRITERIA, Protocol
-from concordance.report.names import answer_name, source_name, status_names
+from concordance.report.names import source_name, status_names
 
 
 def _field(default: object) -> forms.Field:
@@ -45,9 +45,7 @@ def is_simple(selection: Selection) -> bool:
 
 
 def answer_choices(protocol: Protocol) -> dict[str, list[tuple[str, str]]]:
-    return {
-        q.key: [(level, answer_name(q.levels, level, q.criterion)) for level in q.levels] for q in protocol.questions
-    }
+    return {q.key: [(level, q.answers.word_for(level)) for level in q.levels] for q in protocol.questions}
 
 
 def conditions(protocol: Protocol, selection: Selection) -> list[str]:
@@ -56,7 +54,7 @@ def conditions(protocol: Protocol, selection: Selection) -> list[str]:
     a, b = source_name(s.a or FINAL), source_name(s.b)
 
     def named(level: str) -> str:
-        return answer_name(question.levels, level, question.criterion) if question else level
+        return question.answers.word_for(level) if question else level
 
     said = [question.title] if question else []
     if s.b:

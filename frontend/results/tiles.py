@@ -13,7 +13,7 @@ from annotations.consensus.sources import FINAL, Sources
 from annotations.studies.models import Case
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, codeword
 from concordance.protocol import Protocol, Question
-from concordance.report.names import answer_name, source_name, status_names
+from concordance.report.names import source_name, status_names
 from concordance.truth.inference import ADJUDICATED, OVERRULED, SPLIT, STATUSES, TIE
 
 MAX_RATERS = 25  # on a tile; the image's own page has them all
@@ -41,7 +41,7 @@ class Tile:
 def answer_text(question: Question, code: int) -> str:
     if code < 0:
         return _("cannot assess") if code == CANNOT_ASSESS else "–"
-    return answer_name(question.levels, question.levels[code], question.criterion)
+    return question.answers.word(code)
 
 
 def is_spaced(protocol: Protocol) -> bool:
@@ -93,10 +93,11 @@ class _Writer:
     def __init__(self, protocol: Protocol, selection: Selection) -> None:
         self.protocol, self.chosen = protocol, (selection.a, selection.b)
         self.bits = [at for at, question in enumerate(protocol.questions) if question.criterion]
+        self.can_be_wrong = np.array([question.answers.are_categories for question in protocol.questions])
         self.beside, self.spaced = beside_codeword(protocol, selection), is_spaced(protocol)
 
     def line(self, source: str, codes: Codes, truth: Codes) -> Line:
-        marked = (codes != truth) & (codes >= 0) & (truth >= 0)
+        marked = (codes != truth) & (codes >= 0) & (truth >= 0) & self.can_be_wrong
         return self._line(source_name(source), codes, marked, "chosen" if source in self.chosen else "")
 
     def consensus(self, truth: Codes, status: np.ndarray) -> Line:

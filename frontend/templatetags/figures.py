@@ -84,6 +84,6 @@ def result_figure(which: str, statistics: Statistics, links: Links | None = None
 
 
 @register.filter
-def stored_estimate(stored: dict[str, Any]) -> str:
+def stored_estimate(stored: dict[str, Any] | None) -> str:
     """As `0.967 (0.908 to 0.989, n = 91)`, or why there is none."""
-    return numbers.estimate(Estimate(**stored))
+    return numbers.estimate(Estimate(**stored)) if stored else "–"

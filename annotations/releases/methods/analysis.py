@@ -28,10 +28,15 @@ def ground_truth(published: PublishedSnapshot) -> Paragraph:
     paragraph, analysis = Paragraph("Ground truth"), published.analysis
     if not analysis.readings:
         return paragraph
+    if not analysis.categorical:
+        _merging(paragraph, published)
+        _adjudication(paragraph, published)
+        return paragraph
     modelled = _method(paragraph, analysis)
     if analysis.settings.anchor:
         guided = ", and guided the fit" if modelled else ""
         paragraph.say(f"Reference results stood as the answer where known, unless it was adjudicated{guided}.")
+    _merging(paragraph, published)
     if changes := [change for change in published.history.changes if change.setting in ("method", "anchor")]:
         paragraph.say(
             f"The method or its use of the reference was last changed on {day(changes[-1].at)}, when readings already "
@@ -55,7 +60,7 @@ def ground_truth(published: PublishedSnapshot) -> Paragraph:
 def _method(paragraph: Paragraph, analysis: Analysis) -> bool:
     """Returns whether a model gave the consensus on any question."""
     method = analysis.method
-    answered = [question for question in analysis.questions.values() if question.answers]
+    answered = [question for question in analysis.categorical.values() if question.answers]
     stood_in: defaultdict[str, list[str]] = defaultdict(list)
     modelled = []
     for question in answered:
@@ -64,6 +69,8 @@ def _method(paragraph: Paragraph, analysis: Analysis) -> bool:
         elif method != "majority":
             modelled.append(question)
     which = listed([question.label for question in modelled]) if modelled and stood_in else "each question"
+    if analysis.other_questions and not (modelled and stood_in):
+        which = "each question that has a choice of answers"
     paragraph.say(f"The consensus on {which} was inferred by {METHODS[method if modelled else 'majority']}.")
     if stood_in and not modelled:
         paragraph.say(f"{method_name(method)} was chosen, but could not be used.")
@@ -75,11 +82,19 @@ def _method(paragraph: Paragraph, analysis: Analysis) -> bool:
     return bool(modelled)
 
 
+def _merging(paragraph: Paragraph, published: PublishedSnapshot) -> None:
+    """The questions whose kind has its own consensus, which no method or reference changes."""
+    whatever = ", whatever the reference" if published.analysis.settings.anchor else ""
+    for question in published.study.protocol.questions:
+        if merged_by := question.answers.merged_by.lower():
+            paragraph.say(f"The consensus on {question.title} was the {merged_by} of the first readings{whatever}.")
+
+
 def _tie_rule(published: PublishedSnapshot) -> str:
     analysis = published.analysis
     if not analysis.settings.seniority:
         return "In a majority vote, a tie stood: experience was not recorded, so nobody had a casting vote."
-    cast = sum(question.consensus["majority"].casting_votes for question in analysis.questions.values())
+    cast = sum(question.consensus["majority"].casting_votes for question in analysis.categorical.values())
     return (
         "In a majority vote, a tie went to the most experienced of those who gave a tied answer, and stood where "
         f"experience was equal or unknown; under the Majority method, this settled {counted(cast, 'tied vote')}."
@@ -106,17 +121,20 @@ def statistics(published: PublishedSnapshot) -> Paragraph:
     paragraph, analysis = Paragraph("Statistics"), published.analysis
     if not analysis.readings:
         return paragraph
-    if analysis.pairs.total or analysis.anonymous_votes:
-        _agreement(paragraph, published)
-    else:
+    if not (analysis.pairs.total or analysis.anonymous_votes):
         paragraph.say("No two raters were compared on an image, so agreement between raters was not measured.")
         _coverage(paragraph, published)
-    if analysis.repeats:
+    elif analysis.categorical:
+        _agreement(paragraph, published)
+    else:
+        _coverage(paragraph, published)
+        _dependence(paragraph, published, "Intervals")
+    if analysis.repeats and analysis.categorical:
         paragraph.say(
             "Intra-rater agreement was Cohen's kappa between a rater's first and second readings, as they stood when "
             "the second was made."
         )
-    verified = [(question.label, question.reference) for question in analysis.questions.values() if question.reference]
+    verified = [(found.label, found.reference) for found in analysis.categorical.values() if found.reference]
     if verified:
         sizes = joined(f"{label} ({counted(reference.n, 'image')})" for label, reference in verified)
         unanchored = ", scoring the consensus as fitted without them" if analysis.settings.anchor else ""
@@ -131,28 +149,32 @@ def statistics(published: PublishedSnapshot) -> Paragraph:
                 f"For {listed(few)}, there are too few reference results to draw a conclusion about accuracy."
             )
         paragraph.ask("what the reference standard was, and which images received it")
+    for found in analysis.other_questions.values():
+        if found.methods:
+            paragraph.say(found.methods)
     paragraph.say(f"The analysis used {software()}.")
     return paragraph
 
 
 def _agreement(paragraph: Paragraph, published: PublishedSnapshot) -> None:
     analysis = published.analysis
+    agreement = "Agreement on a choice of answers" if analysis.other_questions else "Agreement"
     panel = "Fleiss' kappa, Gwet's AC1, Krippendorff's alpha and percent agreement for the panel"
     if analysis.pairs.total:
         paragraph.say(
-            "Agreement was measured by Cohen's kappa for each pair of raters, over the images that both answered, and "
-            f"by {panel}. A mean of Cohen's kappas is weighted by shared images, and leaves out a pair with fewer than "
-            f"{ENOUGH_SHARED} if another has more than twice as many."
+            f"{agreement} was measured by Cohen's kappa for each pair of raters, over the images that both answered, "
+            f"and by {panel}. A mean of Cohen's kappas is weighted by shared images, and leaves out a pair with fewer "
+            f"than {ENOUGH_SHARED} if another has more than twice as many."
         )
     else:
-        paragraph.say(f"Agreement was measured by {panel}.")
+        paragraph.say(f"{agreement} was measured by {panel}.")
     if analysis.anonymous_votes:
         paragraph.say(anonymous_votes(analysis))
     paragraph.say(
         f"A kappa is put in the words of Landis and Koch only if it rests on {MIN_IMAGES} or more images and its "
         f"interval is no wider than {WIDEST_INTERVAL:g}."
     )
-    if any(question.weighted for question in analysis.questions.values()):
+    if any(question.weighted for question in analysis.categorical.values()):
         paragraph.say("Ordinal questions were also weighted, linearly and quadratically, over their full scale.")
     if analysis.criteria:
         paragraph.say(
@@ -165,10 +187,14 @@ def _agreement(paragraph: Paragraph, published: PublishedSnapshot) -> None:
         f"and Everitt for pairs, Gwet for the panel), with {ADDED_DISAGREEING:g} disagreeing image added for the "
         f"lower limit and {ADDED_AGREEING:g} agreeing for the upper, which widens them for rare answers."
     )
+    _dependence(paragraph, published, "They")
+
+
+def _dependence(paragraph: Paragraph, published: PublishedSnapshot, intervals: str) -> None:
     read = [published.entries[row] for row in published.read_rows]
     if len({entry.group for entry in read}) < len(read):
         shared = "a lesion, patient or picture" if any(entry.twin for entry in read) else "a lesion or patient"
-        paragraph.say(f"They treat images as independent, though some share {shared}, so may be too narrow.")
+        paragraph.say(f"{intervals} treat images as independent, though some share {shared}, so may be too narrow.")
 
 
 def _coverage(paragraph: Paragraph, published: PublishedSnapshot) -> None:

@@ -78,7 +78,7 @@ def questions(published: PublishedSnapshot) -> Paragraph:
     paragraph, protocol = Paragraph("Questions"), published.study.protocol
 
     def named(asked: list[Question]) -> str:
-        names = [q.title if q.kind == "binary" else f"{q.title} ({q.kind}, {len(q.levels)} answers)" for q in asked]
+        names = [q.title if q.answers.are_yes_or_no else f"{q.title} ({q.answers.outline})" for q in asked]
         return joined(names if len(names) <= MOST_NAMED else [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"])
 
     if criteria := list(protocol.criteria):

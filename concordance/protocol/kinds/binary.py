@@ -1,12 +1,12 @@
 """Yes or no; for a criterion, present or absent."""
 
 from concordance.errors import InputError
+from concordance.protocol.codes import BINARY_LEVELS
 from concordance.protocol.kinds.categories import Categories
 from concordance.protocol.spelling import BINARY_WORDS, answer_key
 from concordance.report.language import gettext as _
 from concordance.report.language import gettext_noop
-
-BINARY_LEVELS = ("0", "1")
+from concordance.report.names import answer_name
 
 
 class Binary(Categories):
@@ -36,6 +36,9 @@ class Binary(Categories):
         if self.question.criterion:
             return _("Present") if code else _("Absent")
         return _("Yes") if code else _("No")
+
+    def word(self, code: int) -> str:
+        return answer_name(BINARY_LEVELS, BINARY_LEVELS[code], self.question.criterion)
 
     @property
     def description(self) -> str:

@@ -78,6 +78,10 @@ class Categories(Kind):
         return ", ".join(self.question.levels)
 
     @property
+    def outline(self) -> str:
+        return f"{self.name}, {len(self.question.levels)} answers"
+
+    @property
     def choices(self) -> tuple[int, ...]:
         return tuple(range(len(self.question.levels)))
 

@@ -171,6 +171,11 @@ class Kind(ABC):
         """Of a column's distinct cells, those that the others explain or put in doubt. The rest are parsed alone."""
         return {}
 
+    @classmethod
+    def is_implied_by(cls, uses: Mapping[str, int]) -> bool:
+        """Whether raters' answers, each with its count, are plainly of this kind, in a table that has no protocol."""
+        return False
+
     # Store and export
 
     def text(self, code: int) -> str:
@@ -225,10 +230,24 @@ class Kind(ABC):
     def _label(self, code: int) -> str:
         return self._text(code)
 
+    def word(self, code: int) -> str:
+        """The `label` of an answer, as it stands within a sentence or a table."""
+        return self._label(int(code))
+
+    def word_for(self, text: str) -> str:
+        """The `word` for stored text. What is no longer an answer stays as it is."""
+        code = self.code_of(text)
+        return text if code is None else self.word(code)
+
     @property
     @abstractmethod
     def description(self) -> str:
         """What may be answered, in the reader's words."""
+
+    @property
+    def outline(self) -> str:
+        """The same in a few English words, for a paper's methods."""
+        return self.wanted
 
     @property
     def choices(self) -> tuple[int, ...]:
