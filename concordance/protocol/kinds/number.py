@@ -1,0 +1,264 @@
+"""A measurement or a count, such as a diameter in mm.
+
+Its code is the bits of a double, arranged to rise with the number and never be negative. Nothing is rounded.
+"""
+
+import re
+import struct
+import unicodedata
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from concordance.errors import InputError
+from concordance.protocol.kinds.kind import ColumnType, Entry, Kind, Puzzle, Setting
+from concordance.protocol.spelling import number
+from concordance.report.language import gettext as _
+from concordance.report.language import gettext_noop
+from concordance.text import quoted
+
+if TYPE_CHECKING:
+    from concordance.analysis.material import Material, Outcome
+    from concordance.labels import Codes, Labels
+    from concordance.truth.inference import Method, Poll, Verdict
+
+LARGEST = 1e15  # every whole number up to here is exact
+SMALLEST = 1e-100  # but for zero
+MAX_UNIT_LENGTH = 20
+FEWEST_MEASURED, MOST_CODES = 5, 30  # distinct values
+FAR = 3  # a code for "missing" is this many times any other number
+
+_ZERO = 2**62
+_SCALE = 2.0**-100  # exact, and brings the bits of every allowed size under _ZERO
+_THOUSANDS_OR_DECIMALS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
+_MISSING_CODE = r"-1|-9|-?(9{2,4}|9{1,3}[78]|8{2,4}|7{2,4})"
+
+
+def encode(value: float) -> int:
+    (size,) = struct.unpack("q", struct.pack("d", abs(value) * _SCALE))
+    return int(_ZERO + size if value >= 0 else _ZERO - size)
+
+
+def decode(codes: "Codes") -> NDArray[np.float64]:
+    """The numbers of an array of codes, which must all be answers."""
+    signed = np.asarray(codes, dtype=np.int64) - _ZERO
+    return np.copysign(np.abs(signed).view(np.float64) / _SCALE, signed)
+
+
+def _plain(value: float) -> int | float:
+    return int(value) if value == int(value) else value
+
+
+def _read(text: str) -> float | None:
+    """None if it is no number. One that cannot be kept as it is written is refused."""
+    is_raised = any(unicodedata.category(letter) == "No" for letter in text)  # 4² is not 42
+    written = None if is_raised else number(text)
+    if written is None:
+        return None
+    value = float(written)
+    if written and not SMALLEST <= abs(value) <= LARGEST:
+        raise InputError(f"{quoted(text)} is too {'large' if abs(value) > 1 else 'small'}. Use another unit.")
+    if written not in (Decimal(repr(value)), Decimal(f"{value:.17g}")):  # programs print either
+        raise InputError(f"{quoted(text)} has more digits than can be kept. Give at most 15.")
+    return value
+
+
+def _both_readings(text: str) -> tuple[str, str]:
+    text = unicodedata.normalize("NFKC", text)
+    return text.replace(",", "."), text.replace(",", "")
+
+
+def _ambiguity(text: str) -> str:
+    return f"{quoted(text)} could be {' or '.join(_both_readings(text))}."
+
+
+def _clean_limit(given: Any) -> int | float:
+    text = str(given).strip()
+    if re.fullmatch(_THOUSANDS_OR_DECIMALS, text):
+        raise InputError(f"{_ambiguity(text)} Write it without the comma.")
+    if (value := _read(text)) is None:
+        raise InputError(f"{quoted(text)} is not a number.")
+    return _plain(value)
+
+
+def _clean_unit(given: Any) -> str:
+    unit = given.strip() if isinstance(given, str) else ""
+    if not 0 < len(unit) <= MAX_UNIT_LENGTH or not unit.isprintable() or unit[0] in "0123456789.,":
+        raise InputError(f"A unit is text of at most {MAX_UNIT_LENGTH} characters that is no number, such as mm.")
+    return unit
+
+
+class Number(Kind):
+    name, title, place = "number", gettext_noop("A number"), 4
+    settings = (
+        Setting("unit", gettext_noop("Unit (optional)"), _clean_unit),
+        Setting("min", gettext_noop("Lowest allowed (optional)"), _clean_limit),
+        Setting("max", gettext_noop("Highest allowed (optional)"), _clean_limit),
+    )
+    code_bits = 64
+    are_ordered = True
+    merged_by = gettext_noop("Median")
+
+    @property
+    def unit(self) -> str:
+        return str(self.question.settings.get("unit", ""))
+
+    @property
+    def least(self) -> float:
+        return float(self.question.settings.get("min", -LARGEST))
+
+    @property
+    def most(self) -> float:
+        return float(self.question.settings.get("max", LARGEST))
+
+    def check(self) -> None:
+        if self.question.levels:
+            raise InputError(f"Question {self.question.key}: a number has no list of answers.")
+        if self.least >= self.most:
+            raise InputError(f"Question {self.question.key}: the lowest number allowed must be under the highest.")
+
+    def mean_the_same_as(self, other: Kind) -> bool:
+        return isinstance(other, Number) and (self.unit == other.unit or not (self.unit and other.unit))
+
+    def _recognise(self, text: str) -> int | None:
+        text = self._without_unit(text)
+        if self._is_ambiguous(text):
+            raise InputError(f"{self.question.key}: {_ambiguity(text)} Write it without the comma.")
+        value = _read(text)
+        return encode(value) if value is not None and self.least <= value <= self.most else None
+
+    def _without_unit(self, text: str) -> str:
+        return text.removesuffix(self.unit).strip()
+
+    def _is_ambiguous(self, text: str) -> bool:
+        """In 1,250 the comma may set off thousands, unless the limits rule that out."""
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+        return (
+            bool(re.fullmatch(_THOUSANDS_OR_DECIMALS, text)) and self.least <= int(text.replace(",", "")) <= self.most
+        )
+
+    @property
+    def wanted(self) -> str:
+        return self._in_words(str)
+
+    def read_together(self, texts: Collection[str]) -> Mapping[str, str | Puzzle]:
+        bare = {text: self._without_unit(text) for text in texts}
+        unclear = {text: own for text, own in bare.items() if self._is_ambiguous(own)}
+        clear = {}
+        for text in bare.keys() - unclear.keys():
+            with suppress(InputError):  # it is asked about when it is parsed
+                if (code := self._recognise(text)) is not None:
+                    clear[text] = float(self._value(code))
+        has_commas, has_points = (any(sign in bare[text] for text in clear) for sign in ",.")
+        found: dict[str, str | Puzzle] = {}
+        for text, own in unclear.items():
+            readings = _both_readings(own)
+            allowed = tuple(filter(self.accepts, readings))
+            found[text] = readings[0] if has_commas and not has_points else Puzzle(_ambiguity(text), allowed)
+        for text in self._missing_codes(clear):
+            cause = f"{quoted(text)} is far from the other answers to {self.question.key}, and may mean no answer."
+            found[text] = Puzzle(cause, (text,))
+        return found
+
+    def _missing_codes(self, values: Mapping[str, float]) -> list[str]:
+        """Statistics packages mark a missing value with -1 or nines. A limit on that side says that it is meant."""
+        codes = {text: value for text, value in values.items() if re.fullmatch(_MISSING_CODE, str(_plain(value)))}
+        others = [value for text, value in values.items() if text not in codes]
+        if not others:
+            return []
+        reach, has_negatives = FAR * max(map(abs, others)), min(others) < 0
+        return [
+            text
+            for text, value in codes.items()
+            if ("min" if value < 0 else "max") not in self.question.settings
+            and (abs(value) > reach or (value < 0 and not has_negatives))
+        ]
+
+    @classmethod
+    def is_implied_by(cls, uses: Mapping[str, int]) -> bool:
+        """Whole numbers may be classes. So may a few decimals that recur, such as half grades or the codes of ICD-9."""
+        values = {number(text) for text in uses}
+        if None in values or len(values) < FEWEST_MEASURED:
+            return False
+        are_many = len(values) > min(MOST_CODES, sum(uses.values()) / 2)
+        return are_many and any(value != value.to_integral_value() for value in values if value)
+
+    def _text(self, code: int) -> str:
+        return repr(self._value(code))
+
+    def code_of(self, text: str) -> int | None:
+        try:
+            value = float(text)
+        except ValueError:
+            return None
+        return encode(value) if self.least <= value <= self.most and repr(_plain(value)) == text else None
+
+    def _value(self, code: int) -> int | float:
+        (size,) = struct.unpack("d", struct.pack("q", abs(code - _ZERO)))
+        return _plain(size / _SCALE if code >= _ZERO else -size / _SCALE)
+
+    @property
+    def column_type(self) -> ColumnType:
+        return "Float"
+
+    @property
+    def column_meaning(self) -> str:
+        return self.wanted
+
+    def _label(self, code: int) -> str:
+        return f"{self._text(code)}\u00a0{self.unit}" if self.unit else self._text(code)
+
+    @property
+    def description(self) -> str:
+        words = self._in_words(_)
+        return words[0].upper() + words[1:]
+
+    def _in_words(self, translate: Callable[[str], str]) -> str:
+        words = {
+            (False, False): gettext_noop("a number"),
+            (True, False): gettext_noop("a number of %(min)s or more"),
+            (False, True): gettext_noop("a number up to %(max)s"),
+            (True, True): gettext_noop("a number from %(min)s to %(max)s"),
+        }["min" in self.question.settings, "max" in self.question.settings]
+        in_unit = translate(gettext_noop(", in %s")) % self.unit if self.unit else ""
+        return translate(words) % self.question.settings + in_unit
+
+    @property
+    def entry(self) -> Entry:
+        could_be_thousands = self.most >= 1000 or self.least <= -1000
+        unambiguous = f"(?!{_THOUSANDS_OR_DECIMALS}$)" if could_be_thousands else ""
+        return Entry(
+            pattern=unambiguous + r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e-[0-9]{1,2})?",
+            hint=_("%s. Decimals take a point or a comma; thousands take nothing.") % self.description,
+            suffix=self.unit,
+            is_numeric=True,
+            least=self.least,
+            most=self.most,
+        )
+
+    def merge(self, poll: "Poll") -> Callable[["Method"], "Verdict"]:
+        from concordance.analysis.numbers import Measurements
+
+        verdict = Measurements.of(poll.labels, poll.column, poll.first).medians()
+        return lambda _method: verdict
+
+    def spread(self, labels: "Labels", column: int) -> NDArray[np.float64]:
+        from concordance.analysis.numbers import Measurements
+
+        ranges = Measurements.of(labels, column, labels.occasion == 0).ranges()
+        return ranges / (ranges.max(initial=0) or 1)
+
+    def analyze(self, material: "Material", column: int) -> "Outcome":
+        from concordance.analysis.numbers import analyze_number
+
+        return analyze_number(material, column, self.unit)
+
+    @classmethod
+    def result_type(cls) -> type:
+        from concordance.report.number_results import NumberAnalysis
+
+        return NumberAnalysis
