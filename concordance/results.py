@@ -41,6 +41,9 @@ class OtherQuestionAnalysis(Protocol):
     def tables(self, key: str, links: Links) -> list[Table]:
         """For the question `key`, with figures that lead to `links`. An overview shows only the first."""
 
+    def by_rater(self, key: str, links: Links, only: str = "") -> list[Table]:
+        """Those of them that have a row for each rater, or `only` for the one of that name."""
+
 
 @dataclass(frozen=True)
 class WeightedAgreement:

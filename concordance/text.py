@@ -17,3 +17,8 @@ def quoted(text: str) -> str:
 def listed(names: Iterable[str], most: int = 12) -> str:
     every = [name if len(name) <= 60 else f"{name[:57]}..." for name in names]
     return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if len(every) > most else "")
+
+
+def counted(count: float, noun: str) -> str:
+    """For text that is always in English. What follows the reader's language uses `ngettext`."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -36,6 +36,8 @@ class Plan:
         return Settings(seed=self.seed, colour=self.colour, soft_targets=self.soft_targets)
 
     def check(self, study: Study) -> None:
+        if not study.protocol.categorical:
+            raise InputError(_("A model learns only questions that have a choice of answers, and this study has none."))
         truths = ground_truths(study)
         for chosen, offered in (
             (self.a, truths),

@@ -17,6 +17,7 @@ from annotations.studies.models import Study
 from annotations.studies.snapshot import Snapshot
 from concordance.analysis import Analysis
 from concordance.labels import UNANSWERED, Labels, LabelSet, is_anonymous
+from concordance.protocol import Question
 from concordance.tables import natural_key
 from concordance.truth.inference import STATUSES, UNREAD
 
@@ -55,10 +56,10 @@ class PublishedSnapshot:
         labels = self.snapshot.labels
         return np.bincount(self.read_rows[labels.image[labels.occasion == 0]], minlength=len(self.images))
 
-    def statuses_by_question(self) -> list[tuple[str, dict[str, int]]]:
-        """Each question's title, and its final answers by their status."""
+    def statuses_by_question(self) -> list[tuple[Question, dict[str, int]]]:
+        """Each question, and its final answers by their status."""
         return [
-            (question.title, dict(zip(STATUSES, np.bincount(own, minlength=len(STATUSES)).tolist(), strict=True)))
+            (question, dict(zip(STATUSES, np.bincount(own, minlength=len(STATUSES)).tolist(), strict=True)))
             for question, own in zip(self.study.protocol.questions, self.truth.status.T, strict=True)
         ]
 

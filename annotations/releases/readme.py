@@ -1,17 +1,21 @@
 """The README of a release."""
 
+import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+
+import numpy as np
 
 from annotations.releases.methods import methods_of
 from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.tables import Table
+from concordance.labels import Labels, LabelSet
 from concordance.learning.splits import SPLITS
 from concordance.report.language import joined
 from concordance.report.prose import readings_count
-from concordance.tables.names import counted
+from concordance.text import counted
 
 OTHER_FILES = {
     "protocol.json": "The questions, their answers and their definitions.",
@@ -59,10 +63,20 @@ def citation(release: Release, at: datetime) -> str:
 
 
 def analyze_command(published: PublishedSnapshot) -> str:
-    reference = " --reference reference.csv" if published.snapshot.reference else ""
-    return (
-        f"dermconsensus analyze readings.csv --protocol protocol.json --settings-file settings.json{reference} --json"
-    )
+    command = ["dermconsensus analyze readings.csv --protocol protocol.json --settings-file settings.json"]
+    command += _meant_as_written("--value", published.snapshot.labels)
+    if reference := published.snapshot.reference:
+        command += ["--reference reference.csv", *_meant_as_written("--reference-value", reference)]
+    return " ".join([*command, "--json"])
+
+
+def _meant_as_written(flag: str, table: Labels | LabelSet) -> Iterator[str]:
+    """`analyze` would ask about a 99 among small numbers, which in another table may stand for no answer."""
+    for question, codes in zip(table.protocol.questions, table.answers.T, strict=True):
+        if not question.answers.are_categories:
+            texts = [question.answers.text(code) for code in np.unique(codes[codes >= 0])]
+            for text in sorted(question.answers.read_together(texts)):
+                yield shlex.quote(f"{flag}={text}={text}")
 
 
 def readme(

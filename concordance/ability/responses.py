@@ -12,7 +12,8 @@ from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.matching import matched_answers
 from concordance.protocol import Protocol, Question
-from concordance.tables.names import counted, natural_key
+from concordance.tables.names import natural_key
+from concordance.text import counted
 from concordance.truth.inference import DEFAULT_METHOD, SPLIT, Method, infer
 
 TruthSource = Literal["reference", "consensus", "leave-one-out"]

@@ -23,6 +23,7 @@ CONSTANT = "Every answer is the same number, so there is no variation to agree o
 NO_ERROR = "The answers on each image are identical, which gives no interval."
 ALIKE = "The images do not differ in their mean answer, which gives no interval."
 NO_SPREAD = "The images do not differ in their mean answer, and are too few to give an ICC."
+BELOW_RANGE = "The images differ far less than the answers on each one do, and are too few to give an ICC."
 ROUNDING = 1e-14  # a share of the total sum of squares under which one counts as zero
 
 
@@ -117,6 +118,8 @@ def _estimate(images: _MeanSquare, error: float, rest: float, df: float, n: int)
         return (between - error) / (between + rest)
 
     value = ratio(images.value)
+    if value < -1 - 1e-9:
+        return Estimate.undefined(BELOW_RANGE, n)
     if not error and not rest:
         return Estimate(1.0, None, None, n, NO_ERROR)
     if not images.value:

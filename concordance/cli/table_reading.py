@@ -14,9 +14,8 @@ from concordance.labels import Labels
 from concordance.tables import LabelSetTable, propose_label_set
 from concordance.tables.files import naming
 from concordance.tables.mapping import DECLINED, MISSING, ROLES, Column
-from concordance.tables.names import counted
 from concordance.tables.preview import Proposal, Table
-from concordance.text import listed, quoted
+from concordance.text import counted, listed, quoted
 
 FIRST, REFERENCE = TableFlags(), TableFlags("reference-")
 _MEANINGS = {MISSING: "not answered", DECLINED: "cannot assess", None: "IN DOUBT"}

@@ -15,7 +15,7 @@ from concordance.learning.results import Measures
 from concordance.learning.settings import Settings, site_backbone
 from concordance.report.learning import training
 from concordance.report.text import table_text
-from concordance.tables.names import counted
+from concordance.text import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -26,9 +26,8 @@ from concordance.protocol import Protocol
 from concordance.tables import LabelSetTable, image_key
 from concordance.tables.image_names import match_images, shared_images
 from concordance.tables.model_outputs import ANSWER_ENDING
-from concordance.tables.names import counted
 from concordance.tables.questions import adjusted
-from concordance.text import listed
+from concordance.text import counted, listed
 
 NOT_IMAGES = (".csv", ".json", ".md", ".tsv", ".txt", ".xlsx")
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from concordance.errors import InputError
-from concordance.tables.names import counted
+from concordance.text import counted
 
 SPLITS = ("train", "validation", "test")
 

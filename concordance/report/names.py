@@ -29,11 +29,11 @@ def band_names() -> dict[str, str]:
     }
 
 
-def status_names() -> dict[str, str]:
-    """Returns the name of each status of a consensus answer."""
+def status_names(merged_by: str = "") -> dict[str, str]:
+    """Returns the name of each status of a consensus answer. `merged_by` is that of the question's kind."""
     return {
         "unanimous": _("Unanimous"),
-        "inferred": _("Most votes"),
+        "inferred": _(merged_by) if merged_by else _("Most votes"),
         "split": _("Split vote"),
         "overruled": _("Against the majority"),
         "single": _("One reading"),

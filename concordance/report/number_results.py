@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from concordance.agreement.bands import MIN_IMAGES
 from concordance.intervals import Estimate
 from concordance.report import cells, numbers
@@ -62,7 +60,7 @@ class NumberAnalysis:
         """The agreement, and what it comes to in the question's unit."""
         said = [f"{self.label}: {self._agreement()}"]
         if self.icc.value is not None and (gap := self.mean_absolute_difference.value):
-            said.append(_("Two raters differ by %s on average.") % f"{_amount(gap)} {self.unit}".strip())
+            said.append(_("Two raters differ by %s on average.") % f"{numbers.amount(gap)} {self.unit}".strip())
         return " ".join(said)
 
     def _agreement(self) -> str:
@@ -102,7 +100,7 @@ class NumberAnalysis:
 
     def tables(self, key: str, links: Links) -> list[Table]:
         """Returns the tables of the question `key`, with figures that lead to `links`."""
-        return [self._panel(key, links), *self._by_rater(key, links), *self._by_reference(key, links)]
+        return [self._panel(key, links), *self.by_rater(key, links), *self._by_reference(key, links)]
 
     def _in_unit(self, heading: str) -> str:
         return f"{heading} ({self.unit})" if self.unit else heading
@@ -112,9 +110,9 @@ class NumberAnalysis:
         if self.consensus_quartiles is None:
             consensus = cells.missing(_("No rater has answered this question."))
         else:
-            _lowest, low, middle, high, _highest = map(_amount, self.consensus_quartiles)
+            _lowest, low, middle, high, _highest = self.consensus_quartiles
             answered = links.images(question=key, show="answered")
-            consensus = Cell(middle, _range(low, high), self.images, answered)
+            consensus = Cell(numbers.amount(middle), numbers.amount_interval((low, high)), self.images, answered)
         figures = [
             cells.estimate(self.icc, shared),
             Cell(self.icc_form or "–", words=True),
@@ -134,7 +132,8 @@ class NumberAnalysis:
         legend = _("The ICC is the share of the variance that lies between images, so it is low if they are alike.")
         return Table(caption, head, [Row(self.label, figures, links.question(key))], legend)
 
-    def _by_rater(self, key: str, links: Links) -> list[Table]:
+    def by_rater(self, key: str, links: Links, only: str = "") -> list[Table]:
+        """Returns the table of the question `key` with a row for each rater, or `only` for the one of that name."""
         has_repeats = any(rater.intra_rater_icc.n for rater in self.raters.values())
         rows = [
             Row(
@@ -147,7 +146,7 @@ class NumberAnalysis:
                 ],
             )
             for name, rater in self.raters.items()
-            if rater.answered or rater.cannot_assess
+            if (rater.answered or rater.cannot_assess) and only in ("", name)
         ]
         head = [_("Rater"), _("Answered"), _("Cannot assess"), *self._difference_head()]
         head += [_("ICC with their own repeats")] if has_repeats else []
@@ -181,22 +180,10 @@ def _coefficient(value: float) -> str:
     return _("over %s") % "0.99" if 0.995 <= value < 1 else numbers.decimal(value)
 
 
-def _amount(value: float) -> str:
-    """To three significant digits, or to the unit, since the scale is not known."""
-    if abs(value) >= 100:
-        return numbers.decimal(value, 0)
-    return np.format_float_positional(value + 0.0, precision=3, fractional=False, trim="-")
-
-
-def _range(low: str, high: str) -> str:
-    return _("%(low)s to %(high)s") % {"low": low, "high": high}
-
-
 def _amount_cell(found: Estimate, url: str = "") -> Cell:
     if found.value is None:
         return cells.missing(found.reason)
-    interval = _range(*map(_amount, found.ci)) if found.ci else ""
-    return Cell(_amount(found.value), interval, found.n, url, reason=found.reason)
+    return Cell(numbers.amount(found.value), numbers.amount_interval(found.ci), found.n, url, reason=found.reason)
 
 
 def _difference_cells(found: Differences, url: str = "") -> list[Cell]:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from concordance.agreement.bands import EDGES
 from concordance.intervals import Estimate
 from concordance.report.language import gettext as _
@@ -21,6 +23,13 @@ def briefly(value: float) -> str:
 def count(number: int) -> str:
     """Returns a whole `number` with its thousands apart."""
     return f"{number:,}"
+
+
+def amount(value: float) -> str:
+    """Returns a `value` of unknown scale to three significant digits, or to the unit."""
+    if abs(value) >= 100:
+        return decimal(value, 0)
+    return np.format_float_positional(value + 0.0, precision=3, fractional=False, trim="-")
 
 
 def percent(share: float, places: int = 0) -> str:
@@ -61,6 +70,11 @@ def probability(chance: float, threshold: float | None = None) -> str:
 def interval(limits: Sequence[float] | None, places: int = 2) -> str:
     """Returns two `limits` to so many `places`, as `0.91 to 0.99`. Blank if there are none."""
     return "" if limits is None else _from_to(*(decimal(limit, places) for limit in limits))
+
+
+def amount_interval(limits: Sequence[float] | None) -> str:
+    """Returns two `limits` as amounts. Blank if there are none."""
+    return "" if limits is None else _from_to(*map(amount, limits))
 
 
 def percent_interval(limits: Sequence[float] | None, places: int = 0) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 from statistics import median
 
 from concordance.results import Statistics
-from concordance.tables.names import counted
+from concordance.text import counted
 
 
 @dataclass

@@ -17,8 +17,8 @@ from concordance.tables.entries import Entries, Texts, blank_name
 from concordance.tables.grid import Cells, Grid, Positions
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.items import items_of, says_nothing_is_present
-from concordance.tables.names import checked_name, counted, natural_key, usual_spellings
-from concordance.text import folded, quoted
+from concordance.tables.names import checked_name, natural_key, usual_spellings
+from concordance.text import counted, folded, quoted
 
 
 class Piece(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from concordance.errors import InputError
 from concordance.tables.mapping import Setting, TableMapping
-from concordance.tables.names import counted
+from concordance.text import counted
 
 MOST_TOLD = 10
 

@@ -11,7 +11,7 @@ from concordance.errors import InputError
 from concordance.protocol.spelling import MISSING_WORDS, answer_key, plain_number
 from concordance.tables import limits
 from concordance.tables.grid import Grid
-from concordance.tables.names import counted
+from concordance.text import counted
 
 JSON_START = '{"study": '
 HISTORY_COLUMNS = ("current", "counted", "training", "image_excluded", "rater_excluded")

@@ -17,9 +17,9 @@ from concordance.tables.headers import usual_key, words_of
 from concordance.tables.image_names import endings, folded_path, match_images, shared_images
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import LEFT_OUT
-from concordance.tables.names import checked_name, counted, image_key, natural_key, unaccented, usual_spellings
+from concordance.tables.names import checked_name, image_key, natural_key, unaccented, usual_spellings
 from concordance.tables.slips import misspellings
-from concordance.text import folded, listed, quoted
+from concordance.text import counted, folded, listed, quoted
 
 NO_NAME = -1
 _LEAVE_OUT = (LEFT_OUT, "Leave it out")

@@ -21,12 +21,11 @@ from concordance.tables.files import Source
 from concordance.tables.grid import Cells, Grid
 from concordance.tables.headers import header_key
 from concordance.tables.identities import identify_images
-from concordance.tables.inferred_values import infer_question, is_known_binary, protocol_of
+from concordance.tables.inferred_values import implied_question, infer_question, is_known_binary, protocol_of
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.known_values import recognise
 from concordance.tables.mapping import DECLINED, LAYOUTS, MISSING, TableMapping
 from concordance.tables.model_outputs import ANSWER_ENDING, Side
-from concordance.tables.names import counted
 from concordance.tables.per_image import one_per_image, text_per_image
 from concordance.tables.preview import Proposal
 from concordance.tables.proposing import propose
@@ -34,7 +33,7 @@ from concordance.tables.question_keys import by_key
 from concordance.tables.roles.casting import Casting
 from concordance.tables.roles.label_sets import cast_label_set
 from concordance.tables.values import Values
-from concordance.text import listed
+from concordance.text import counted, listed
 
 Chances = NDArray[np.float64]
 
@@ -193,6 +192,8 @@ def _questions(
             asked[key] = recognise(own, given.question(key), is_result=is_result, may_grow=new_answers)
         elif is_known_binary(key, own, values.keys()):
             asked[key] = recognise(own, Question(key), is_result=True)
+        elif implied := implied_question(own):
+            asked[key] = recognise(own, implied)
         else:
             asked[key] = infer_question(own, is_result=True)
     if given is None:

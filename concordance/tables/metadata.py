@@ -15,12 +15,11 @@ from concordance.tables.grid import Grid
 from concordance.tables.identities import identify_images
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import TableMapping
-from concordance.tables.names import counted
 from concordance.tables.preview import Proposal
 from concordance.tables.proposing import propose
 from concordance.tables.roles.casting import Casting
 from concordance.tables.roles.metadata import cast_metadata
-from concordance.text import listed
+from concordance.text import counted, listed
 
 
 @dataclass(frozen=True, eq=False)

@@ -68,7 +68,3 @@ def checked_name(text: str) -> str:
     if _CONTROLS.search(text):
         raise InputError(f"{quoted(text)} holds a control character. Type the name again.")
     return text
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -7,8 +7,8 @@ from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
 from concordance.protocol.shipped import DIAGNOSIS_KEYS, SHIPPED
 from concordance.tables.headers import header_key
-from concordance.tables.names import counted, natural_key
-from concordance.text import listed, quoted
+from concordance.tables.names import natural_key
+from concordance.text import counted, listed, quoted
 
 DEFAULT_QUESTION = "label"
 

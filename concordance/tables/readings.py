@@ -30,7 +30,6 @@ from concordance.tables.inferred_values import (
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.known_values import doubt_shifted_scale, recognise
 from concordance.tables.mapping import LAYOUTS, Column, TableMapping
-from concordance.tables.names import counted
 from concordance.tables.preview import Proposal
 from concordance.tables.proposing import propose
 from concordance.tables.question_keys import by_key
@@ -40,7 +39,7 @@ from concordance.tables.rounds import UNREAD, order_rounds
 from concordance.tables.slips import is_missing_code
 from concordance.tables.truth_column import truth_cells, truth_of
 from concordance.tables.values import Values
-from concordance.text import folded
+from concordance.text import counted, folded
 
 Scales = Mapping[str, Sequence[str]]
 

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from annotations.releases.changes import Changes, Listing
+from concordance.intervals import Estimate
 from concordance.protocol import Protocol
+from concordance.report import cells, table
 from concordance.report.names import method_name, status_names
 
 Row = dict[str, Any]
@@ -67,6 +69,22 @@ def protocol_sentences(changes: Changes) -> Iterator[str]:
         yield sentences[row["change"]] % row["label"]
 
 
+def kappa_table(changes: Changes) -> list[table.Table]:
+    rows = [
+        table.Row(
+            found["label"],
+            [
+                cells.count(found["answers_changed"]),
+                *(cells.estimate(Estimate(**found[side])) for side in ("kappa_before", "kappa_after")),
+            ],
+        )
+        for found in changes.questions
+        if found["kappa_before"] and found["kappa_after"]
+    ]
+    head = [_("Question"), _("Answers changed"), *(_("Release %d") % n for n in (changes.before, changes.after))]
+    return [table.Table(_("Fleiss' kappa in each release, with 95% intervals."), head, rows)] if rows else []
+
+
 def image_tables(changes: Changes, protocol: Protocol) -> list[ImageChanges]:
     """Those that have rows. `protocol` is the later release's."""
     questions = {question.key: question for question in protocol.questions}
@@ -88,7 +106,7 @@ def image_tables(changes: Changes, protocol: Protocol) -> list[ImageChanges]:
 
     def consensus(row: Row) -> Row:
         def side(found: Row) -> str:
-            status = status_names()[found["status"]]
+            status = status_names(questions[row["question"]].answers.merged_by)[found["status"]]
             return f"{answer(row['question'], found['answer'])} ({status.lower()})" if found["answer"] else status
 
         return {"what": title(row["question"]), "before": side(row["before"]), "after": side(row["after"])}

@@ -145,6 +145,7 @@ def release(request: HttpRequest, access: Access, number: int) -> HttpResponse:
         context |= {
             "settings": list(comparison.setting_rows(changes)),
             "protocol_changes": list(comparison.protocol_sentences(changes)),
+            "kappas": comparison.kappa_table(changes),
             "tables": comparison.image_tables(changes, selectors.protocol_of(shown)),
         }
     return TemplateResponse(request, "publishing/release.html", context)

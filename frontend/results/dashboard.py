@@ -117,6 +117,9 @@ def raters(request: HttpRequest, access: Access) -> HttpResponse:
         rater=rater,
         lead=sentences.one_rater(statistics, rater) if rater else sentences.leaning(statistics),
         readings=statistics.readings_per_rater.get(rater),
+        other_tables=[
+            table for key, found in statistics.other_questions.items() for table in found.by_rater(key, links, rater)
+        ],
         everyone=[(name, links.rater(name)) for name in statistics.raters],
         findings=[finding for finding in statistics.findings if finding.rater == rater] if rater else [],
     )

@@ -62,7 +62,7 @@ def conditions(protocol: Protocol, selection: Selection) -> list[str]:
         both += " " + _("(ties included)") if s.with_ties else ""
         said.append(both % {"a": a, "b": b})
     elif s.show in status_names():
-        said.append(f"{a}: {status_names()[s.show].lower()}")
+        said.append(f"{a}: {status_names(question.answers.merged_by if question else '')[s.show].lower()}")
     elif s.a and not s.answer and s.show != "declined":
         said.append(_("%s answered") % a)
     said += [f"{who}: {named(level)}" for who, level in ((a, s.answer), (b, s.b_answer)) if level]

@@ -11,7 +11,7 @@ from concordance.protocol import Question
 from concordance.report import numbers
 from concordance.report.names import method_name, source_name, status_names
 from concordance.report.table import Cell, Row, Table
-from concordance.truth.inference import INFERRED, METHODS, STATUSES, TIE
+from concordance.truth.inference import METHODS, STATUSES, TIE
 from frontend.results.links import links_of
 from frontend.results.tiles import answer_text
 
@@ -25,9 +25,7 @@ def answer_tables(sources: Sources, chunk: Chunk, row: int) -> dict[str, object]
     for at, question in enumerate(protocol.questions):
         agreed, url = int(final.answers[row, at]), links.question(question.key)
         given = [_given(question, code, agreed) for code in chunk.answers[own, at].tolist()]
-        status = status_names()[STATUSES[final.status[row, at]]]
-        if question.answers.merged_by and final.status[row, at] == INFERRED:
-            status = _(question.answers.merged_by)
+        status = status_names(question.answers.merged_by)[STATUSES[final.status[row, at]]]
         settled = Cell(answer_text(question, agreed), status, words=True)
         readings.append(Row(question.title, [*given, settled], url))
         inferred = [_inferred(question, chunk.truths[method], row, at) for method in shown]

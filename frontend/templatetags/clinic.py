@@ -13,6 +13,7 @@ from annotations.referrals import opinion_text, selectors
 from annotations.referrals.models import CLINIC_PROTOCOL, Opinion, Outcome
 from concordance.intervals import Estimate
 from concordance.protocol import Question
+from concordance.report import numbers
 from frontend.pages import user_of
 from frontend.templatetags.navigation import Link, links_to
 
@@ -78,9 +79,9 @@ def from_now(moment: datetime) -> str:
 
 @register.filter
 def share(estimate: Estimate) -> str:
-    return "–" if estimate.value is None else f"{estimate.value:.0%}"
+    return "–" if estimate.value is None else numbers.percent(estimate.value)
 
 
 @register.filter
 def share_interval(estimate: Estimate) -> str:
-    return "–" if estimate.ci is None else f"{100 * estimate.ci[0]:.0f}–{estimate.ci[1]:.0%}"
+    return "–" if estimate.ci is None else f"{numbers.percent_range(estimate.ci)}%"

@@ -6,7 +6,6 @@ from typing import Any
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
-from concordance.intervals import Estimate
 from concordance.report import comparison, numbers
 from concordance.report.analysis import accuracy, agreement, consensus, distances, figures, pairs, raters, sentences
 from concordance.report.figure import Figure
@@ -81,9 +80,3 @@ def result_table(which: str, statistics: Statistics, links: Links | None = None,
 @register.simple_tag
 def result_figure(which: str, statistics: Statistics, links: Links | None = None, **options: Any) -> SafeString:
     return draw(FIGURES[which](statistics, links or NO_LINKS, **options))
-
-
-@register.filter
-def stored_estimate(stored: dict[str, Any] | None) -> str:
-    """As `0.967 (0.908 to 0.989, n = 91)`, or why there is none."""
-    return numbers.estimate(Estimate(**stored)) if stored else "–"

@@ -124,3 +124,9 @@ def test_the_command_prints_it_and_writes_a_consensus_that_reads_back(tmp_path):
     assert SIZE.answers.value(concordance.read_label_set(out, protocol=ALONE).label_set.answers[0, 0]) == 1.65
     with pytest.raises(InputError, match="right or wrong"):
         printed_by("ability", table, "--protocol", protocol, "--reference", reference)
+
+
+def test_compare_finds_no_kappa_in_measurements():
+    table = "image,size,BCC\n" + "".join(f"i{at},{at + 1.5},{at % 2}\n" for at in range(8))
+    found = concordance.compare(*(concordance.read_label_set(table.encode()).label_set for _ in "ab"))
+    assert (list(found.questions), found.questions_passed_over) == (["BCC"], ("size",))

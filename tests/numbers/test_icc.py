@@ -92,3 +92,9 @@ def test_any_small_table_gives_finite_figures_or_a_reason():
 def test_neither_the_unit_nor_the_origin_matters():
     for table in (EXAMPLE * 1e-90, EXAMPLE + 1e12):
         assert icc_of(table).estimate.ci == pytest.approx(icc_of(EXAMPLE).estimate.ci)
+
+
+def test_a_value_outside_the_range_of_a_correlation_is_undefined():
+    found = icc(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), np.array([0.0, 3, 4, 0])).estimate
+    assert found.value is None
+    assert "too few" in found.reason

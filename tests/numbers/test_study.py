@@ -2,14 +2,17 @@
 
 import json
 import re
+import shlex
 
 import lxml.html
 import pytest
 
+from annotations.classifiers.plans import Plan
 from annotations.errors import Conflict
 from annotations.studies.models import Study
 from annotations.studies.services import studies
 from concordance import InputError, Protocol, Question, read_label_set, read_labels
+from tests.commands import printed_by
 from tests.factories import (
     add_member,
     add_predictions,
@@ -171,3 +174,41 @@ def test_predictions_pass_it_over_and_it_cannot_steer(study):
         add_predictions(study=study, name="n", data=b"image,size\nimage1,3.5\n", actor=actor)
     with pytest.raises(InputError, match="cannot steer"):
         studies.update_study(study=study, actor=actor, steering_question="size")
+
+
+def test_a_release_is_reproduced_though_it_holds_numbers_that_look_like_codes(db, tmp_path, monkeypatch):
+    study = make_study(protocol=Protocol((Question("size", "number"),)), pictures=3)
+    rows = "image,rater,size\nimage1,A,1\nimage1,B,99\nimage2,A,-1\nimage2,B,2\nimage3,A,3\nimage3,B,4\n"
+    as_written = {"values": {"size": {text: text for text in ("99", "-1", "999")}}}
+    bring(study, "labels", rows, mapping=as_written)
+    bring(study, "reference", "image,size\nimage1,999\nimage2,2\n", mapping=as_written)
+    opened(build(study)).extractall(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    command = re.search("^dermconsensus (.*)", (tmp_path / "README.md").read_text(), re.MULTILINE)[1]
+    again, stored = (
+        json.loads(printed_by(*shlex.split(command))),
+        json.loads((tmp_path / "statistics.json").read_text()),
+    )
+    assert again["questions"] == stored["questions"]
+
+
+@pytest.mark.parametrize("protocol", [MIXED, Protocol((SIZE,))], ids=["mixed", "alone"])
+def test_no_page_speaks_of_a_number_as_of_votes(db, protocol):
+    study = read_study(protocol)
+    rater = words_on(PAGES + "results/raters/?rater=Dr1")
+    assert "Diameter: each rater against the mean of the others" in rater
+    assert "They can be compared with other raters on too few" not in rater
+    assert "No such pair" not in words_on(PAGES + "results/pairs/")
+    assert re.search(r"One reading\s*Median\s*Adjudicated", words_on(PAGES + "publish/report/"))
+    build(study)
+    bring(study, "labels", "image,rater,size\nimage2,Dr2,6\n")
+    build(study)
+    assert "6 mm (median)" in words_on(PAGES + "publish/releases/2/")
+
+
+def test_numbers_alone_cannot_be_read_adaptively_or_learned(db):
+    study = read_study(Protocol((SIZE,)))
+    with pytest.raises(InputError, match="Adaptive reading needs"):
+        studies.update_study(study=study, actor=make_user("manager"), mode="adaptive")
+    with pytest.raises(InputError, match="A model learns only"):
+        Plan("auto", "majority").check(study)

@@ -12,8 +12,7 @@ from concordance.report.analysis.sentences import anonymous_votes
 from concordance.report.language import joined
 from concordance.report.names import method_name
 from concordance.report.prose import Paragraph, day, were
-from concordance.tables.names import counted
-from concordance.text import listed
+from concordance.text import counted, listed
 from concordance.truth.inference import BINDING_VOTES
 
 METHODS = {

@@ -5,9 +5,10 @@ from typing import Any
 
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.studies.models import Mode
+from concordance.protocol import Protocol
 from concordance.report.language import joined
 from concordance.report.prose import Paragraph, day, spread, were
-from concordance.tables.names import counted
+from concordance.text import counted
 
 DESIGN = {
     "mode": "the allocation",
@@ -38,7 +39,7 @@ def reading(published: PublishedSnapshot) -> Paragraph:
         first, last = day(history.first_at), day(history.last_at)
         dates = f"on {first}" if first == last else f"between {first} and {last}"
         paragraph.say(f"{were(history.here, 'reading')} made on the dermconsensus platform {dates}.")
-        paragraph.say(_allocation(history.design, len(history.people)))
+        paragraph.say(_allocation(history.design, len(history.people), published.study.protocol))
         if without := sum(not entry.pictures for entry in published.entries):
             paragraph.say(f"{counted(without, 'image')} had no picture, and could not be offered.")
         if history.design["mode"] == Mode.EVERYONE:
@@ -68,7 +69,7 @@ def reading(published: PublishedSnapshot) -> Paragraph:
     return paragraph
 
 
-def _allocation(design: Mapping[str, Any], raters: int) -> str:
+def _allocation(design: Mapping[str, Any], raters: int, protocol: Protocol) -> str:
     wanted = design["readings_per_image"]
     each = f"{'up to ' if wanted > raters else ''}{counted(wanted, 'rater')}"
     if design["mode"] == Mode.EVERYONE:
@@ -77,10 +78,16 @@ def _allocation(design: Mapping[str, Any], raters: int) -> str:
         shared = ", with the work shared equally" if design["balanced"] else ""
         return f"Each image was offered to {each}, the least-read images first{shared}."
     doubt = f"on {design['steering_question']}" if design["steering_question"] else "on any required question"
+    if not design["steering_question"] and protocol.categorical != protocol.questions:
+        doubt += " that has a choice of answers"
+    reason = (
+        f"the consensus {doubt} lacked a majority of the votes or was under {design['certainty_percent']:g}% probable"
+    )
+    if not protocol.categorical:
+        reason = "nobody had answered a required question"
     return (
-        f"Allocation was adaptive: each image was offered to {each}, then to one more at a time while the consensus "
-        f"{doubt} lacked a majority of the votes or was under {design['certainty_percent']:g}% probable. A random "
-        f"{design['everyone_percent']:g}% of the images, on average, was offered to every rater."
+        f"Allocation was adaptive: each image was offered to {each}, then to one more at a time while {reason}. A "
+        f"random {design['everyone_percent']:g}% of the images, on average, was offered to every rater."
     )
 
 

@@ -8,7 +8,7 @@ from annotations.releases.published_snapshot import PublishedSnapshot
 from concordance.protocol import Question
 from concordance.report.language import joined
 from concordance.report.prose import Paragraph, readings_count, spread, were
-from concordance.tables.names import counted
+from concordance.text import counted
 
 MOST_NAMED = 12
 

@@ -76,6 +76,8 @@ def _free_slug(title: str) -> str:
 
 
 def _validate(study: Study) -> None:
+    if study.mode == Mode.ADAPTIVE and not study.protocol.categorical:
+        raise InputError(_("Adaptive reading needs a question that has a choice of answers. Choose a fixed number."))
     if study.steering_question and not study.protocol.question(study.steering_question).answers.are_categories:
         raise InputError(
             _("%s cannot steer reading, since its consensus has no probability.") % study.steering_question

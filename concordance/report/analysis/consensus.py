@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Mapping, Sequence
 
+from concordance.protocol import Question
 from concordance.report import cells, numbers
 from concordance.report.language import gettext as _
 from concordance.report.links import Links
@@ -12,6 +13,7 @@ from concordance.results import QuestionAnalysis, Statistics
 
 ANSWERS_WIDTH = 40  # characters
 SOURCES = ("unanimous", "single", "inferred", "split", "overruled", "adjudicated", "tie", "unread")
+OF_VOTES_ALONE = ("split", "overruled", "tie")
 
 
 def ground_truth(statistics: Statistics, links: Links) -> list[Table]:
@@ -90,8 +92,16 @@ def own_method(statistics: Statistics) -> list[Table]:
     return [Table(f"{', '.join(said)}.", head, rows)] if rows else []
 
 
-def final_sources(questions: Sequence[tuple[str, Mapping[str, int]]]) -> list[Table]:
-    """Returns where the final answers came from. Each of the `questions` is a label, and its images by status."""
-    rows = [Row(label, [cells.count(counts[status]) for status in SOURCES]) for label, counts in questions]
-    head = [_("Question"), *(status_names()[status] for status in SOURCES)]
-    return [Table(_("Images by the source of their final answer."), head, rows)]
+def final_sources(questions: Sequence[tuple[Question, Mapping[str, int]]]) -> list[Table]:
+    """Returns where the final answers came from. Each of the `questions` comes with its images by status."""
+    tables = []
+    for merged_by in dict.fromkeys(question.answers.merged_by for question, _counts in questions):
+        shown = [status for status in SOURCES if not (merged_by and status in OF_VOTES_ALONE)]
+        rows = [
+            Row(question.title, [cells.count(counts[status]) for status in shown])
+            for question, counts in questions
+            if question.answers.merged_by == merged_by
+        ]
+        head = [_("Question"), *(status_names(merged_by)[status] for status in shown)]
+        tables.append(Table(_("Images by the source of their final answer."), head, rows))
+    return tables

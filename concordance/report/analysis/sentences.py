@@ -198,15 +198,25 @@ def one_rater(statistics: Statistics, name: str) -> str:
     readings = statistics.readings_per_rater[name]
     said = ngettext("%(name)s has %(n)d reading that counts.", "%(name)s has %(n)d readings that count.", readings)
     said %= {"name": name, "n": readings}
+    if not statistics.categorical:
+        return said
     if name not in judged_raters(statistics):
+        if statistics.other_questions:
+            return f"{said} " + _(
+                "Their choices of answer can be compared with others' on too few images to tell more."
+            )
         return f"{said} " + _("They can be compared with other raters on too few images to tell more.")
     if name in leaning_raters(statistics) or any(finding.rater == name for finding in statistics.findings):
         return said
+    if statistics.other_questions:
+        return f"{said} " + _("Where there is a choice of answers, nothing sets theirs clearly apart from the others'.")
     return f"{said} " + _("Nothing sets their answers clearly apart from the others'.")
 
 
 def leaning(statistics: Statistics) -> str:
     """Returns how many raters give some answer clearly more or less often than the others."""
+    if not statistics.categorical:
+        return ""
     calls, judged = leaning_raters(statistics), judged_raters(statistics)
     if not judged:
         return _("No rater can be compared with the others on %d images yet, and fewer say too little.") % MIN_IMAGES

@@ -11,11 +11,10 @@ from concordance.protocol.spelling import BINARY_WORDS, answer_key
 from concordance.tables import headers
 from concordance.tables.items import unwrapped
 from concordance.tables.mapping import UNFINISHED, Column
-from concordance.tables.names import counted
 from concordance.tables.questions import match_question
 from concordance.tables.roles import clues
 from concordance.tables.roles.casting import Casting
-from concordance.text import folded, listed
+from concordance.text import counted, folded, listed
 
 _LABEL_STUDIO = ("annotation_id", "lead_time", "agreement", "inner_id", "draft_id", "was_cancelled", "project")
 _QUALTRICS = (
