@@ -7,7 +7,7 @@ import time
 import psutil
 
 from tests.installation import OneMachine, Production
-from tests.limits.past_limits import refusals
+from tests.limits.past_limits import answer_to, refusals
 
 RATE_COST = """
 import time
@@ -81,9 +81,10 @@ def measured(name, processes):
 def refuse_each(site):
     boss = site.add_users(boss={"admin": True})["boss"]
     boss.post("studies/", json={"slug": "s", "title": "S"}).raise_for_status()
+    server = psutil.Process(site.processes["serve"].pid)
     for name, (request, said) in refusals().items():
-        with measured(name, [psutil.Process(site.processes["serve"].pid)]):
-            assert said in boss.post(**request).text
+        with measured(name, [server, *server.children(recursive=True)]):  # a worker reads a large table
+            assert said in answer_to(boss, request)
 
 
 def health_while_redis_hangs(site):

@@ -28,6 +28,12 @@ class OtherQuestionAnalysis(Protocol):
     def label(self) -> str: ...
 
     @property
+    def kind(self) -> str: ...
+
+    @property
+    def has_reference(self) -> bool: ...
+
+    @property
     def summary(self) -> str:
         """One plain sentence, which names the question."""
 

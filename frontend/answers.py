@@ -75,6 +75,11 @@ def posted_answers(protocol: Protocol, post: QueryDict) -> dict[str, Answer]:
     return answers
 
 
+def takes_digits(protocol: Protocol) -> bool:
+    """Then a digit alone is no shortcut, or one who typed 10 outside the box would mark something."""
+    return any(question.answers.entry and question.answers.entry.is_numeric for question in protocol.questions)
+
+
 def _offered(question: Question) -> tuple[int, ...]:
     return (1,) if question.criterion else question.answers.choices
 
@@ -91,17 +96,18 @@ def _keys(protocol: Protocol) -> dict[str, list[Keys]]:
     leading = _leading(protocol)
     others = sorted((q for q in protocol.questions if not q.criterion), key=lambda question: question is not leading)
     keys: dict[str, list[Keys]] = {question.key: [] for question in protocol.questions}
-    for criterion, digit in zip(protocol.criteria, DIGITS, strict=False):
+    digits = "" if takes_digits(protocol) else DIGITS
+    for criterion, digit in zip(protocol.criteria, digits, strict=False):
         keys[criterion.key] = [(digit,)]
     if leading and leading.answers.are_yes_or_no:
         keys[others.pop(0).key] = [("Y",), ("N",)]
-    if others and not protocol.criteria and 0 < len(_offered(others[0])) <= len(DIGITS):
+    if others and not protocol.criteria and 0 < len(_offered(others[0])) <= len(digits):
         first = others.pop(0)
         keys[first.key] = [(digit,) for digit in DIGITS[: len(_offered(first))]]
 
     # A group lists the question of each answer that needs a key. A box to type in needs one.
     groups = [[question.key] * max(len(_offered(question)), 1) for question in others]
-    groups.insert(int(leading in others), [criterion.key for criterion in protocol.criteria[len(DIGITS) :]])
+    groups.insert(int(leading in others), [criterion.key for criterion in protocol.criteria[len(digits) :]])
     letters = LETTERS
     for position, group in enumerate(groups):
         kept = sum(math.ceil(len(later) / len(DIGITS)) for later in groups[position + 1 :])

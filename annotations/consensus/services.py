@@ -114,9 +114,7 @@ def decide(*, image: Case, question: str, answer: Any, reason: str, actor: User)
         raise InputError(_("Give a reason for the decision."))
     with changing(image.study, actor, "decision.made", number=image.number, question=question) as study:
         asked = study.protocol.question(question)
-        code = None if answer is None else asked.answers.parse(answer)
-        if code is not None and code < 0:
-            raise InputError(_("A decision on %s must be one of its answers.") % question)
+        code = None if answer is None else asked.answers.parse_decision(answer)
         if not image.assignments.filter(stage=Stage.DONE).exists():
             raise Conflict(_("Nobody has read this image, so there is nothing to adjudicate."))
         image.decisions.filter(question=question, is_current=True).update(is_current=False)

@@ -11,7 +11,7 @@ from annotations.releases.methods import methods_of
 from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.tables import Table
-from concordance.labels import Labels, LabelSet
+from concordance.labels import UNANSWERED, Labels, LabelSet
 from concordance.learning.splits import SPLITS
 from concordance.report.language import joined
 from concordance.report.prose import readings_count
@@ -67,7 +67,17 @@ def analyze_command(published: PublishedSnapshot) -> str:
     command += _meant_as_written("--value", published.snapshot.labels)
     if reference := published.snapshot.reference:
         command += ["--reference reference.csv", *_meant_as_written("--reference-value", reference)]
+        if _might_list_only_what_is_present(reference):
+            command.append("--reference-unlisted missing")
     return " ".join([*command, "--json"])
+
+
+def _might_list_only_what_is_present(reference: LabelSet) -> bool:
+    """`analyze` would ask whether the blanks in a column of ones mean absent."""
+    return any(
+        question.answers.are_yes_or_no and set(codes.tolist()) == {1, UNANSWERED}
+        for question, codes in zip(reference.protocol.questions, reference.answers.T, strict=True)
+    )
 
 
 def _meant_as_written(flag: str, table: Labels | LabelSet) -> Iterator[str]:

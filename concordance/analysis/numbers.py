@@ -1,5 +1,6 @@
 """The analysis of a number question: the ICC, the median as its consensus, and differences in the question's unit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
+from concordance.agreement.bands import MIN_IMAGES
 from concordance.agreement.icc import icc
 from concordance.agreement.retest import NO_REPEATS, Retest
 from concordance.analysis.material import UNEVEN_IMAGES, Material, Outcome, by_person
@@ -17,6 +19,7 @@ from concordance.report.number_results import Differences, NumberAnalysis, Numbe
 from concordance.truth.inference import INFERRED, METHODS, SINGLE, UNANIMOUS, UNREAD, ModelFit, Verdict
 from concordance.votes import Mask, Positions
 
+STANDS_OUT = 1.5  # times the next rater's mean difference
 NOTHING_SHARED = "No image has answers from two raters."
 NO_REFERENCE = "No image has both an answer and a reference result."
 
@@ -109,6 +112,7 @@ def analyze_number(material: Material, column: int, unit: str) -> Outcome:
     reference = material.reference.get(question.key)
     truth = None if reference is None else _numbers(reference.answers)
     declined = material.first & (labels.answers[:, column] == CANNOT_ASSESS)
+    raters = by_person(labels, _raters(material, column, every, compared, declined, truth))
     result = NumberAnalysis(
         label=question.title,
         kind=question.kind,
@@ -120,11 +124,24 @@ def analyze_number(material: Material, column: int, unit: str) -> Outcome:
         icc_form=agreement.form,
         mean_absolute_difference=_mean(compared.gaps(), NOTHING_SHARED, floor=0),
         consensus_quartiles=tuple(np.quantile(medians, (0, 0.25, 0.5, 0.75, 1)).tolist()) if len(medians) else None,
-        raters=by_person(labels, _raters(material, column, every, compared, declined, truth)),
+        raters=raters,
         against_reference=None if truth is None else _differences(_numbers(consensus.answers) - truth, NO_REFERENCE),
         reference_note=UNEVEN_IMAGES if is_uneven and truth is not None else None,
+        furthest_rater=_furthest(raters, len(labels.protocol.questions)),
     )
     return Outcome(result, dict.fromkeys(METHODS, consensus))
+
+
+def _furthest(raters: Mapping[str, NumberRater], questions: int) -> str | None:
+    """Of two raters, neither is the odd one. The test has Bonferroni's correction over raters and questions."""
+    biases = {name: rater.against_others.mean_difference for name, rater in raters.items()}
+    sizes = {name: abs(bias.value or 0) for name, bias in biases.items() if bias.n >= MIN_IMAGES}
+    if len(sizes) < 3:
+        return None
+    first, second, *_rest = sorted(sizes, key=lambda name: -sizes[name])
+    bias = biases[first]
+    reach = (bias.se or 0) * float(stdtrit(bias.n - 1, 1 - 0.025 / (len(sizes) * questions)))
+    return first if sizes[first] > max(reach, STANDS_OUT * sizes[second]) else None
 
 
 def _numbers(codes: Codes) -> Floats:

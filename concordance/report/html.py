@@ -79,7 +79,7 @@ def _cell(cell: Cell, detail: str, note: int | str, first_of_group: bool) -> str
     if cell.low:
         shown = f'<span role="img" aria-label="{escape(_("under 0.40"))}">▼</span> {shown}'
     if cell.reason:
-        shown += f'<sup title="{escape(_(cell.reason))}">{note}</sup>'
+        shown += f'<sup title="{escape(_(cell.reason))}">[{note}]</sup>'
     if detail:
         shown += f" <small>{escape(detail)}</small>"
     if cell.aside:

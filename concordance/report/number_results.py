@@ -35,7 +35,8 @@ class NumberRater:
 class NumberAnalysis:
     """`mean_absolute_difference` is between two raters of one image, and `against_reference` is the consensus's.
 
-    `consensus_quartiles` run from the lowest of the images' medians to the highest.
+    `consensus_quartiles` run from the lowest of the images' medians to the highest. `furthest_rater` clearly answers
+    higher or lower than the rest.
     """
 
     label: str
@@ -51,6 +52,11 @@ class NumberAnalysis:
     raters: Mapping[str, NumberRater]
     against_reference: Differences | None
     reference_note: str | None
+    furthest_rater: str | None
+
+    @property
+    def has_reference(self) -> bool:
+        return self.against_reference is not None
 
     def to_dict(self) -> dict[str, Any]:
         return fields_to_json(self, derived=("summary",))
@@ -60,8 +66,18 @@ class NumberAnalysis:
         """The agreement, and what it comes to in the question's unit."""
         said = [f"{self.label}: {self._agreement()}"]
         if self.icc.value is not None and (gap := self.mean_absolute_difference.value):
-            said.append(_("Two raters differ by %s on average.") % f"{numbers.amount(gap)} {self.unit}".strip())
+            said.append(_("Two raters differ by %s on average.") % self._with_unit(gap))
+        if self.furthest_rater:
+            bias = self.raters[self.furthest_rater].against_others.mean_difference.value or 0
+            words = {"name": self.furthest_rater, "amount": self._with_unit(abs(bias))}
+            higher = _("%(name)s tends to answer %(amount)s higher than the others.")
+            said.append(
+                (higher if bias > 0 else _("%(name)s tends to answer %(amount)s lower than the others.")) % words
+            )
         return " ".join(said)
+
+    def _with_unit(self, value: float) -> str:
+        return f"{numbers.amount(value)} {self.unit}".strip()
 
     def _agreement(self) -> str:
         icc = self.icc
@@ -112,7 +128,9 @@ class NumberAnalysis:
         else:
             _lowest, low, middle, high, _highest = self.consensus_quartiles
             answered = links.images(question=key, show="answered")
-            consensus = Cell(numbers.amount(middle), numbers.amount_interval((low, high)), self.images, answered)
+            consensus = Cell(
+                numbers.amount(middle), _("quartiles %s") % numbers.amount_interval((low, high)), self.images, answered
+            )
         figures = [
             cells.estimate(self.icc, shared),
             Cell(self.icc_form or "–", words=True),
@@ -125,11 +143,14 @@ class NumberAnalysis:
             _("ICC"),
             _("Form"),
             self._in_unit(_("Mean gap between two raters")),
-            self._in_unit(_("Consensus: median and quartiles")),
+            self._in_unit(_("Median over images")),
             _("Cannot assess"),
         ]
         caption = _("%s: agreement among all raters, with 95%% intervals.") % self.label
-        legend = _("The ICC is the share of the variance that lies between images, so it is low if they are alike.")
+        legend = _(
+            "The intraclass correlation (ICC) is 1 for perfect agreement. It is the share of the variance that lies "
+            "between images, so it is low if they are alike."
+        )
         return Table(caption, head, [Row(self.label, figures, links.question(key))], legend)
 
     def by_rater(self, key: str, links: Links, only: str = "") -> list[Table]:

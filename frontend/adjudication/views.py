@@ -128,7 +128,7 @@ def _shown(dispute: adjudication.Dispute) -> dict[str, Any]:
                 "value": question.answers.text(code),
                 "label": question.answers.label(code),
                 "votes": dispute.votes[code],
-                "key": DIGITS[i : i + 1],
+                "key": "" if question.answers.entry else DIGITS[i : i + 1],  # digits are typed
             }
             for i, code in enumerate(codes)
         ],

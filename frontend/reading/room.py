@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from annotations.studies.api.reading import setup_of
 from annotations.studies.models import Mode, Study
 from annotations.studies.selectors import Access
-from frontend.answers import answer_fields
+from frontend.answers import answer_fields, takes_digits
 from frontend.pages import study_page
 
 IMAGES_HELD = 10
@@ -27,6 +27,7 @@ def read(request: HttpRequest, access: Access) -> TemplateResponse:
     is_new = access.member is not None and not access.member.done
     context = {
         "fields": fields,
+        "takes_digits": takes_digits(study.protocol),
         "guide": [(field, [e for e in examples if e.question == field.question.key]) for field in fields],
         "flag_reasons": [
             _("Out of focus"),
@@ -84,6 +85,7 @@ def _settings(study: Study) -> dict[str, Any]:
             "correcting": _("Correcting: {steps} back"),
             "correctingOlder": _("Correcting an earlier reading"),
             "missing": _("Still to answer: {questions}"),
+            "mistyped": _("Check what you typed for: {questions}"),
             "unseen": _("Wait for the image before you answer."),
             "needsReason": _("Choose or type a reason."),
             "corrected": _("Corrected."),

@@ -50,6 +50,11 @@ def summary(request: HttpRequest, access: Access) -> HttpResponse:
             for key, found in statistics.other_questions.items()
         ],
         verified=[(key, question) for key, question in questions.items() if question.reference],
+        others_verified=[
+            (found.label, links.question(key))
+            for key, found in statistics.other_questions.items()
+            if found.has_reference
+        ],
         whole_table=few and len(questions) <= 2 * QUESTIONS_ACROSS,
         shown_pairs=None if few else {(pair.a, pair.b) for pair in busiest},
         panels=None if few else PANELS_IN_SUMMARY,

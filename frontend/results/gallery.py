@@ -73,9 +73,10 @@ def image(request: HttpRequest, access: Access, number: int) -> HttpResponse:
             context |= _neighbours(request, sources, number)
     readings = readings_for(access).filter(assignment__image=shown, is_current=True)
     context["remarks"] = readings.exclude(flag="", comment="").select_related("assignment__member").order_by("pk")
-    context["decisions"] = (
-        selectors.decisions_for(access).filter(image=shown, is_current=True).exclude(answer="").select_related("author")
-    )
+    standing = selectors.decisions_for(access).filter(image=shown, is_current=True).exclude(answer="")
+    context["decisions"] = [
+        (decision, access.study.protocol.question(decision.question)) for decision in standing.select_related("author")
+    ]
     return live_page(request, access, "results/image.html", selectors.freshness(access.study, result), **context)
 
 

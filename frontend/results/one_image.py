@@ -36,6 +36,8 @@ def answer_tables(sources: Sources, chunk: Chunk, row: int) -> dict[str, object]
         for at in own
     ]
     legend = _("≠ marks an answer that differs from the final consensus.") if protocol.categorical else ""
+    if legend and protocol.categorical != protocol.questions:
+        legend = _("≠ marks a choice of answer that differs from the final consensus.")
     if chunk.occasion[own].any():
         legend += " " + _("A second reading by the same rater gives no vote.")
     chances = _("Go by Auto's probability. The majority's is its share of the votes, and Dawid-Skene's runs too high.")

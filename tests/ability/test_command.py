@@ -80,7 +80,7 @@ def test_all_seven_are_ranked_and_the_first_is_shown(asked):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "There is no truth"),
+        (["--column", "GT=ignored"], "There is no truth"),
         (["--truth-column", "biopsy"], "biopsy"),
         (["--truth-column", "GT", "--threshold", "94"], "such as 0.94"),
         (["--truth-column", "GT", "--folds", "1"], "folds is from 2"),

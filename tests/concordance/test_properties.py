@@ -51,7 +51,7 @@ def test_json_is_strict_and_whatever_is_missing_says_why(labels, anchor):
     assert json.loads(json.dumps(found, allow_nan=False)) == found
     for item in walk(found):
         assert type(item) in (dict, list, str, int, float, bool, type(None))
-        if isinstance(item, dict) and "ci" in item:
+        if isinstance(item, dict) and {"ci", "value"} <= item.keys():
             assert item["ci"][0] <= item["value"] <= item["ci"][1] <= 1 if item["ci"] else item["reason"]
 
 

@@ -70,10 +70,10 @@ def test_the_summary_has_findings_and_tables_even_where_output_is_ascii(run):
     for expected in (
         "816 readings of 204 images by 4 raters",
         "pigment network is mainly due to D4",
-        "D1 - D2 204 0.8235 1.0424 151",
-        "D1 - D2 0.6609 0.7100 0.5114 0.5278 0.4902 0.2031* 0.7941",
-        "Fleiss' kappa is 0.9079",
-        "D1 91 0.967",
+        "D1-D2 0.8235 1.0424 151/204",
+        "D1-D2 0.6609 0.7100 0.5114 0.5278 0.4902 v 0.2031 0.7941",
+        "Basal cell carcinoma 0.9079 0.9075",
+        "D1 0.967",
     ):
         assert expected in words
 
@@ -90,7 +90,7 @@ def test_an_ordinal_scale_comes_from_the_option_or_a_protocol_file(run):
     protocol = Protocol((Question("pregnancy", "ordinal", ("Ectopic", "AIU", "NIU")),))
     files = {"protocol.json": json.dumps(protocol.to_dict())}
     for options in ("--ordinal", "pregnancy=Ectopic, AIU, NIU"), ("--protocol", "protocol.json"):
-        assert "quadratic 0.8922" in " ".join(
+        assert "quadratic weights. Pair Kappa SE 95% interval n abstractor1–abstractor2 0.8922" in " ".join(
             run("analyze", shared("classics/abstractors.csv"), *options, files=files).split()
         )
 
@@ -101,7 +101,7 @@ def test_unanimous_absence_is_valid_json_and_a_summary(run):
     assert (question["fleiss_kappa"]["value"], question["percent_agreement"]["value"]) == (None, 1)
     text = " ".join(run("analyze", "t.csv").split())
     assert question["fleiss_kappa"]["reason"] in text
-    assert "No data from C" in text
+    assert "no data yet from C" in text
 
 
 @pytest.mark.parametrize(
@@ -130,8 +130,8 @@ def test_compare_gives_table_3(run):
     assert chi2 == pytest.approx([0.0714, 1.25, 12.9706, 2.25, 0.4444, 0.25, 3.375], abs=1e-4)
     assert result["hamming"]["histogram"][:5] == [100, 57, 18, 4, 1]
     words = " ".join(run("compare", *files).split())
-    assert "AT 180 24 7 17 3.3750 0.0662" in words
-    assert "Images 100 57 18 4 1" in words
+    assert "Arborizing telangiectasia 180 156 24 7 17 3.3750 0.0662" in words
+    assert "0 100 55.6% 48.3% to 62.6% 1 57 31.7%" in words
 
 
 def test_compare_lines_up_different_questions_and_levels(run):

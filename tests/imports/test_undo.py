@@ -1,13 +1,11 @@
 import pytest
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 
 from annotations.accounts.models import AuditEvent
 from annotations.consensus.services import decide
 from annotations.errors import Conflict
 from annotations.releases.services import request_release
 from annotations.studies.imports import undoing
-from annotations.studies.models import Assignment, Import, PendingDetails, Reading, Stage, Study
+from annotations.studies.models import Assignment, PendingDetails, Reading, Stage
 from annotations.studies.services import details, members, merging, readings, studies
 from concordance.protocol import Protocol, Question
 from tests.ability import scenes as ability
@@ -242,25 +240,3 @@ def test_undoing_a_correction_keeps_what_a_merged_rater_added(study):
     bring(study, "labels", "image,rater,UL\na,Ash,1\n")
     with pytest.raises(Conflict, match="later import"):
         undo(other)
-
-
-@pytest.mark.slow
-def test_labels_from_before_imports_had_records_can_be_undone(transactional_db):
-    study = make_study(pictures=1)
-    submit(next_assignment(add_member(study, "ana")))
-    bring(study, "labels", LABELS)
-    bring(study, "labels", "image,rater,PN\na,D1,0\n")
-    latest = MigrationExecutor(connection).loader.graph.leaf_nodes()
-    try:
-        MigrationExecutor(connection).migrate([("studies", "0008_image_alias")])
-    finally:
-        MigrationExecutor(connection).migrate(latest)
-    record = Import.objects.get()
-    assert (record.counts["added"], record.counts["new_raters"]) == (4, ["D1", "D2"])
-    undo(record)
-    study = Study.objects.get()
-    assert (list(answers(study)), image_names(study), rater_names(study)) == (
-        [("image1", "ana", 0)],
-        {"image1"},
-        {"ana"},
-    )

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 
 from tests.images.samples import picture, saved
+from tests.installation import wait_until
 
 
 def png_claiming(side):
@@ -30,6 +31,15 @@ def zip_listing(entries):
         archive.writestr("a.png", b"")
         archive.filelist *= entries
     return buffer.getvalue()
+
+
+def answer_to(client, request):
+    """The reply's text or, for a large table, which a worker reads, the error of its job."""
+    response = client.post(**request)
+    if response.status_code != 202:
+        assert response.status_code in (200, 400)
+        return response.text
+    return wait_until(lambda: client.get(response.json()["url"]).json()["error"])
 
 
 def refusals():

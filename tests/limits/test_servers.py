@@ -10,7 +10,7 @@ import pytest
 
 from tests.factories import picture
 from tests.installation import PASSWORD, wait_until
-from tests.limits.past_limits import refusals
+from tests.limits.past_limits import answer_to, refusals
 from tests.servers import HOST
 
 FORM = {"Content-Type": "multipart/form-data; boundary=x"}
@@ -88,9 +88,7 @@ def test_files_past_a_limit_are_refused_clearly_and_in_little_memory(site):
     web = [server] if "serve" in site.processes else server.children()
     before = [process.memory_info().rss for process in web]
     for request, said in refusals().values():
-        response = site.boss.post(**request)
-        assert response.status_code in (200, 400)
-        assert said in response.text
+        assert said in answer_to(site.boss, request)
         assert all(p.memory_info().rss - start < MOST_GROWTH_BYTES for p, start in zip(web, before, strict=True))
 
 

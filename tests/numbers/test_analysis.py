@@ -130,3 +130,25 @@ def test_compare_finds_no_kappa_in_measurements():
     table = "image,size,BCC\n" + "".join(f"i{at},{at + 1.5},{at % 2}\n" for at in range(8))
     found = concordance.compare(*(concordance.read_label_set(table.encode()).label_set for _ in "ab"))
     assert (list(found.questions), found.questions_passed_over) == (["BCC"], ("size",))
+
+
+@pytest.mark.parametrize(
+    ("biases", "images", "named"),
+    [
+        ((0, 0, 3), 30, "R2"),
+        ((0, 0, -3), 30, "R2"),
+        ((0, 0, 3), 19, None),
+        ((0, 3), 30, None),
+        ((-3, 0, 3), 30, None),
+        ((0, 0, 0), 30, None),
+    ],
+)
+def test_a_rater_is_named_only_if_they_alone_are_clearly_off(biases, images, named):
+    rng = np.random.default_rng(0)
+    rows = [
+        f"i{at},R{who},{10 + at + bias + rng.normal():.1f}\n" for at in range(images) for who, bias in enumerate(biases)
+    ]
+    labels = concordance.read_labels(("image,rater,size\n" + "".join(rows)).encode(), protocol=ALONE).labels
+    found = concordance.analyze(labels).questions["size"]
+    assert found.furthest_rater == named
+    assert (f"{'higher' if biases[-1] > 0 else 'lower'} than the others" in found.summary) == bool(named)

@@ -40,7 +40,7 @@ def test_a_manager_adds_a_number_question(page_for):
 def test_digits_in_the_box_are_no_shortcuts_and_a_number_survives_a_reload_and_an_outage(page_for):
     room = open_room(page_for, pictures=5, protocol=PROTOCOL)
     page, box = room.page, room.page.get_by_role("textbox", name="Diameter")
-    room.press("N", "A", *"10,2")
+    room.press("N", *"10,2")
     page.reload()
     room.wait_for("reading")
     expect(box).to_have_value("10.2")
@@ -50,20 +50,20 @@ def test_digits_in_the_box_are_no_shortcuts_and_a_number_survives_a_reload_and_a
     typed = room.read()
 
     room.wait_for("reading")
-    room.press("N", "A", "0")
+    room.press("N", "Q", "0")
     zero = room.read()
     room.wait_for("reading")
-    room.press("1", "A", "7", "Escape", "N", "X", "A")
+    room.press("A", "7", "Escape", "N", "X", "Q")
     expect(box).to_have_value("")
     declined = room.read()
 
     room.wait_for("reading")
     room.press("N")
     for text in ("1,250", "-3", "4 cm", "0.12345678901234567891"):
-        room.press("A")
+        room.press("Q")
         page.keyboard.type(text)
         room.press("Enter")
-        expect(room.message).to_have_text("Still to answer: Diameter")
+        expect(room.message).to_have_text("Check what you typed for: Diameter")
         expect(box).to_be_focused()
         room.press("Escape")
     flagged = room.flag("Blurred")
@@ -77,10 +77,10 @@ def test_digits_in_the_box_are_no_shortcuts_and_a_number_survives_a_reload_and_a
 
     assert [room.back() for _ in range(3)][-1] == zero
     expect(box).to_have_value("0")
-    room.press("A", "3", "Enter")
+    room.press("3", "0", "Enter")
     expect(room.message).to_have_text("Corrected.")
     room.wait_until_saved()
-    assert stored(zero)["size"] == 3
+    assert stored(zero) == {**UNMARKED, "size": 30}
 
 
 def test_an_adjudicator_types_another_number(page_for):
@@ -92,7 +92,7 @@ def test_an_adjudicator_types_another_number(page_for):
     page.goto("/studies/bcc/adjudicate/")
     expect(page.get_by_text("Median: 6.5 mm.")).to_be_visible()
     assert_accessible(page)
-    for key in ("1", "a", "1", "2", "Escape", "q", "Enter"):
+    for key in ("1", "2", "q", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_text("0 disputed answers")).to_be_visible()
     assert Decision.objects.get().answer == "12"

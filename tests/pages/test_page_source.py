@@ -10,4 +10,4 @@ def files_matching(pattern, suffix):
 
 
 def test_formatting_adds_no_line_break_to_text_that_keeps_its_own():
-    assert files_matching(r'class="[^"]*\btyped\b[^>]*>\n', ".html") == []
+    assert files_matching(r'class="[^"]*\btyped[ "][^>]*>\n', ".html") == []

@@ -10,6 +10,7 @@ from annotations.releases import selectors
 from annotations.studies import imports
 from tests import factories
 from tests.commands import printed_by
+from tests.imports.support import bring
 from tests.releases.scenes import YEARS, eventful_study
 from tests.releases.support import build, opened, rows_of
 
@@ -166,3 +167,13 @@ def test_text_that_looks_like_a_formula_stays_text_and_reads_back(unpack):
     assert "'=1+1" in (folder / "consensus.csv").read_text()
     arguments = ("readings.csv", "--protocol", "protocol.json", "--settings-file", "settings.json", "--json")
     assert analyzed(*arguments) == (folder / "statistics.json").read_text()
+
+
+def test_the_readmes_command_knows_that_a_blank_among_positive_references_is_no_result(unpack):
+    study = factories.make_study(pictures=6)
+    factories.import_labels(study, "image,rater,UL,BCC\n" + "".join(f"image{n},A,0,1\n" for n in range(1, 7)))
+    positives = "image,UL,BCC\n" + "".join(f"image{n},{'1,' if n % 2 else ',1'}\n" for n in range(1, 7))
+    bring(study, "reference", positives, mapping={"unlisted": "missing"})
+    folder = unpack(build(study))
+    command = next(line for line in (folder / "README.md").read_text().splitlines() if line.startswith("dermconsensus"))
+    assert analyzed(*shlex.split(command)[2:]) == (folder / "statistics.json").read_text()

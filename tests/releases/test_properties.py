@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from annotations.releases.published_snapshot import as_a_table_reads_back
 from annotations.studies.snapshot import Snapshot
-from concordance.labels import Labels
+from concordance.labels import Labels, codeword
 from concordance.tables import csv_chunks, read_labels
 from tests.releases.scenes import PROTOCOL
 
@@ -28,9 +28,10 @@ def test_published_readings_are_exactly_what_their_table_reads_back_as(readings)
             published.raters[rater],
             occasion,
             *(question.answers.text(code) for question, code in zip(PROTOCOL.questions, codes, strict=True)),
+            codeword(PROTOCOL, codes),
         )
         for image, rater, occasion, codes in zip(*columns, strict=True)
     ]
-    table = b"".join(csv_chunks([("image", "rater", "occasion", *PROTOCOL.keys), *rows]))
+    table = b"".join(csv_chunks([("image", "rater", "occasion", *PROTOCOL.keys, "codeword"), *rows]))
     np.testing.assert_equal(vars(read_labels(table, protocol=PROTOCOL).labels), vars(published))
     assert sum(published.occasion == 0) == sum(slot[2] == 0 and set(codes) != {-1} for slot, codes in readings.items())

@@ -33,6 +33,11 @@ from tests.factories import run_jobs
 with patch.object(support, "tiny_folder", lambda: "tiny-backbone"), support.working_here(), made_up_fits():
     run_jobs()
 """
+UNDO_DRAWINGS = """
+from annotations.studies.imports.undoing import undo_import
+from annotations.studies.models import Import
+undo_import(record=Import.objects.get(study__slug="drawings"), actor=None)
+"""
 
 
 @pytest.fixture
@@ -80,7 +85,10 @@ def assert_opens_whole(site, old):
         ((before,),) = old_rows(old, f"SELECT count(*) FROM {table}")
         ((now,),) = query(site, f"SELECT count(*) FROM {RENAMED_TABLES.get(table, table)}")
         assert now >= before or table == "studies_upload", table  # its rows go once their jobs are done
-    assert exports_of(site) == lasting_exports(old / "exports")
+    expected = lasting_exports(old / "exports")
+    # Here a degenerate Dawid-Skene fit overruled two of three raters. The majority now stands in for such a fit.
+    expected["consensus.csv"][1] |= {"PN": "0", "codeword": "0000000"}
+    assert exports_of(site) == expected
 
     # The first release of the study "bcc" holds a withdrawn image, so the upgrade deletes it.
     built = "SELECT path FROM releases_release WHERE path != '' AND id != 1"
@@ -92,6 +100,16 @@ def assert_opens_whole(site, old):
     ((highest_left,),) = old_rows(old, "SELECT max(id) FROM studies_assignment")
     assert highest_left < (erased := manifest["tables"]["studies_assignment"]["last_id"])
     assert not query(site, f"SELECT id FROM studies_assignment WHERE id = {erased}")
+
+
+def assert_earlier_labels_can_be_undone(site):
+    """Version 0.1.0 kept no record of imports. In "drawings", a table gave labels to pictures that were uploaded."""
+    study = "(SELECT id FROM studies_study WHERE slug = 'drawings')"
+    counts = f"""SELECT (SELECT count(*) FROM studies_reading), (SELECT count(*) FROM studies_case),
+        (SELECT count(*) FROM studies_member WHERE study_id = {study})"""
+    ((readings, images, members),) = query(site, counts)
+    site.python(UNDO_DRAWINGS)
+    assert [tuple(row) for row in query(site, counts)] == [(readings - 96, images, members - 3)]
 
 
 def assert_jobs_ran(site, old, mail_server, *, had_uploads):
@@ -167,3 +185,4 @@ def test_the_backup_restores_with_its_jobs_but_no_upload(database, old, environm
 def test_restore_knows_the_old_tables_for_its_own(old):
     with with_old_folder(Stopped(), old) as site:
         assert "never overwrites" in site.manage("restore", old / "backup.tar", check=False).stderr
+        assert_earlier_labels_can_be_undone(site)

@@ -59,7 +59,8 @@ def install(package, target):
 
 def files_of_the_packages(folder):
     paths = (path for name in PACKAGES for path in (folder / name).rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+    shipped = (path for path in paths if not path.name.endswith(".d.ts"))  # only tsc reads those
+    return {str(path.relative_to(folder)): path.read_bytes() for path in shipped}
 
 
 def interpreters(folder):

@@ -150,6 +150,13 @@ class Kind(ABC):
             raise InputError(f"{quoted(text)} is not an answer to {self.question.key}. {advice}")
         return code
 
+    def parse_decision(self, value: object) -> int:
+        """The same, for an adjudicator, who must give an answer and not "cannot assess"."""
+        text = str(value).strip()
+        if (code := self._recognise(text)) is None:
+            raise InputError(f"{quoted(text)} is not an answer to {self.question.key}. Give {self.wanted}.")
+        return code
+
     def accepts(self, text: str) -> bool:
         """Whether `parse` would."""
         try:

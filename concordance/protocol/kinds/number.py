@@ -233,7 +233,7 @@ class Number(Kind):
         unambiguous = f"(?!{_THOUSANDS_OR_DECIMALS}$)" if could_be_thousands else ""
         return Entry(
             pattern=unambiguous + r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e-[0-9]{1,2})?",
-            hint=_("%s. Decimals take a point or a comma; thousands take nothing.") % self.description,
+            hint=_("%s. Write decimals with a point or a comma, and leave out the unit.") % self.description,
             suffix=self.unit,
             is_numeric=True,
             least=self.least,

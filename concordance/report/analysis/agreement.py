@@ -122,13 +122,16 @@ def diagnosis(statistics: Statistics, links: Links) -> list[Table]:
         else Cell(numbers.decimal(value, 4), over, n=summary.most if even else None, url=shared)
         for value in (summary.mean, summary.std)
     ]
+    of_pairs = [_("Mean Cohen's kappa"), _("SD of Cohen's kappa")]
+    if not statistics.raters:  # anonymous votes make no pairs
+        spread, of_pairs = [], []
     row = [cells.kappa(question.fleiss_kappa, shared), *spread, cells.estimate(question.percent_agreement, shared)]
     if not even:  # then no one n holds for the row
         row = [
             replace(cell, detail=f"{cell.detail}\nn = {numbers.count(cell.n)}", n=None) if cell.n else cell
             for cell in row
         ]
-    head = [_("Question"), _("Fleiss' kappa"), _("Mean Cohen's kappa"), _("SD of Cohen's kappa"), _("Raw agreement")]
+    head = [_("Question"), _("Fleiss' kappa"), *of_pairs, _("Raw agreement")]
     subject = _("the diagnosis") if statistics.diagnosis else f"“{question.label}”"
     caption = _("Agreement on %s, with 95%% intervals.") % subject
     return [Table(caption, head, [Row(question.label, row, links.question(key))], pair_weights(summary))]

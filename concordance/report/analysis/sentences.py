@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from concordance.agreement.bands import MIN_IMAGES, is_low
 from concordance.agreement.hamming import Distances
+from concordance.protocol.kinds import KINDS
 from concordance.report import numbers
 from concordance.report.analysis.scope import idle_raters
 from concordance.report.findings import EXPLANATIONS, Finding
@@ -239,7 +240,12 @@ def leaning(statistics: Statistics) -> str:
 
 def ground_truth(statistics: Statistics) -> str:
     """Returns which method gives the ground truth, and how many of its answers are doubtful."""
-    return " ".join([*_method(statistics), *_doubts(statistics)])
+    said = [*_method(statistics), *_doubts(statistics)] if statistics.categorical else []
+    for question in statistics.other_questions.values():
+        if merged_by := KINDS[question.kind].merged_by:
+            words = {"label": question.label, "merged": _(merged_by).lower()}
+            said.append(_("For %(label)s, the ground truth is the %(merged)s of the raters' answers.") % words)
+    return " ".join(said)
 
 
 def other_methods(statistics: Statistics) -> str:
@@ -296,4 +302,6 @@ def _doubts(statistics: Statistics) -> list[str]:
         (overruled, ngettext("%d answer goes against the majority.", "%d answers go against the majority.", overruled)),
     ]
     said = [sentence % count for count, sentence in counted if count]
-    return [*said, _("That is before adjudication.")] if said else [_("Each answer that it gives had the most votes.")]
+    if said:
+        return [*said, _("That is before adjudication.")]
+    return [] if statistics.other_questions else [_("Each answer that it gives had the most votes.")]

@@ -1,6 +1,6 @@
 // Keys for components/answers.html, and its answers as the API spells them.
 import { isUsable, shortcut } from "./keys.js";
-import { boxOf, typedAnswer } from "./typed.js";
+import { beginNumber, boxOf, typedAnswer } from "./typed.js";
 
 const CANNOT = "?";
 const CANNOT_KEY = "X";
@@ -99,6 +99,11 @@ class Answers {
     return open.map((question) => question.dataset.title);
   }
 
+  // The titles of the questions that hold text which is no answer.
+  mistyped() {
+    return this.questions.filter((q) => !this.isEntered(q) && boxOf(q)?.value.trim()).map((q) => q.dataset.title);
+  }
+
   #remember() {
     this.chosen = new Set(this.root.querySelectorAll(":checked"));
     const declined = this.root.querySelectorAll(`[value="${CANNOT}"]:checked`).length;
@@ -145,6 +150,7 @@ class Answers {
   #press(event) {
     const key = shortcut(event);
     if (!key || !isUsable(this.root)) return;
+    if (!this.#pressed && beginNumber(this.#nextNumber(), key, event)) return;
     const keys = this.#pressed ? `${this.#pressed} ${key}` : key;
     const control = this.#controls.get(keys);
     const begun = [...this.#controls.keys()].some((known) => known.startsWith(`${keys} `));
@@ -156,6 +162,13 @@ class Answers {
       control.select();
     } else control?.click();
     control?.closest(".choice").scrollIntoView({ block: "nearest" });
+  }
+
+  // The first box that lacks its number. If all have theirs, it is clear only where there is one.
+  #nextNumber() {
+    const asked = this.questions.filter((question) => boxOf(question) && "numeric" in question.dataset);
+    const next = asked.length === 1 ? asked[0] : asked.find((question) => !this.isEntered(question));
+    return next && boxOf(next);
   }
 
   /**

@@ -6,6 +6,21 @@ const EXACT_DIGITS = 15; // any decimal of so many digits survives as a JavaScri
 export const boxOf = (question) => /** @type {HTMLInputElement | null} */ (question.querySelector("[data-pattern]"));
 
 /**
+ * Begin a number in `box`, if the key that was pressed outside it can begin one.
+ * @param {HTMLInputElement | undefined} box
+ * @param {string} key
+ * @param {KeyboardEvent} event
+ */
+export function beginNumber(box, key, event) {
+  if (!box || !/^[\d.,]$/.test(key)) return false;
+  event.preventDefault();
+  box.focus();
+  box.value = key;
+  box.dispatchEvent(new Event("input", { bubbles: true }));
+  return true;
+}
+
+/**
  * The box's answer as the API spells it, or undefined if its text is no answer.
  * @param {HTMLInputElement} box
  */

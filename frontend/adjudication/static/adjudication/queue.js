@@ -1,5 +1,6 @@
 // Keys for the adjudication queue. Each control names its own in data-key.
 import { shortcut } from "../keys.js";
+import { beginNumber } from "../typed.js";
 
 /** @type {HTMLFormElement & { elements: { reason: HTMLInputElement, typed?: HTMLInputElement } }} */
 const form = document.getElementById("decision");
@@ -24,8 +25,13 @@ form?.addEventListener("submit", () => history.replaceState(null, "", form.getAt
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") document.activeElement.blur();
-  const key = shortcut(event);
-  if (!form || !key || event.repeat) return;
+  if (!form || event.repeat) return;
+  /** @type {HTMLInputElement} */
+  const box = form.querySelector("[data-numeric]");
+  // A reason's key also works straight after a number.
+  const isReason = event.target === box && !event.ctrlKey && !event.metaKey && /^[qwet]$/i.test(event.key);
+  const key = isReason ? event.key.toUpperCase() : shortcut(event);
+  if (!key || beginNumber(box, key, event)) return;
   const control = [...form.querySelectorAll("[data-key]")].find((element) => element.dataset.key === key);
   if (control) {
     event.preventDefault();

@@ -91,6 +91,10 @@ class Draft {
     return this.flag ? [] : form.missing();
   }
 
+  mistyped() {
+    return this.flag ? [] : form.mistyped();
+  }
+
   /**
    * On a flagged image that was not read to the end, an unmarked criterion is unanswered rather than absent.
    * @param {boolean} seen

@@ -131,6 +131,7 @@ function submit() {
   const flagsUnseen = draft.flag && !correcting && ["loading", "failed"].includes(state());
   if (correcting && !draft.changed && !item.refused) view(supply.ahead[0]);
   else if (!isSeen() && !flagsUnseen) say(text("unseen"), "warn");
+  else if (draft.mistyped().length) say(text("mistyped", { questions: draft.mistyped().join(", ") }), "bad");
   else if (missing.length) say(text("missing", { questions: missing.join(", ") }), "bad");
   else if (correcting || draft.changed || draft.seconds >= GLANCE_SECONDS) send();
 }
