@@ -32,7 +32,8 @@ def compare_sources(sources: Sources, a: str, b: str, *, wait: bool = True) -> d
                 sets.append(LabelSet(Protocol(tuple(map(protocol.question, side.keys))), names, own[answered]))
         if len(sets) < 2 or set(sets[0].images).isdisjoint(sets[1].images):
             raise InputError(_("No image has answers from both, so there is nothing to compare."))
-        group_of = groups_of(sources.study)
-        return compare(sets[0], sets[1], [group_of.get(int(image), image) for image in sets[0].images]).to_dict()
+        group_of = groups_of(sources.study, linked_only=True)
+        groups = [group_of.get(int(image), image) for image in sets[0].images] if group_of else None
+        return compare(sets[0], sets[1], groups).to_dict()
 
     return scanned(sources, (a, b), work, wait=wait)

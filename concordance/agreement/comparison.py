@@ -175,9 +175,11 @@ def _compare_question(ours: Codes, theirs: Matched, group: np.ndarray) -> Questi
     apart = table - np.diag(table.diagonal())
     differ = both & (ours != theirs.answers)
     surplus = _surplus(ours[differ], theirs.answers[differ], group[differ], len(levels))
+    nets = np.split(surplus.data, surplus.indptr[1:-1])
     by_level = {
-        level: mcnemar(int(apart[code].sum()), int(apart[:, code].sum()), surplus[:, [code]].data)
+        level: mcnemar(int(apart[code].sum()), int(apart[:, code].sum()), nets[code])
         for code, level in enumerate(levels)
+        if levels != BINARY_LEVELS or level == "1"
     }
     present = by_level["1"] if levels == BINARY_LEVELS else None
     chi2, df, p = (present.chi2, 1, present.p) if present else _stuart_maxwell(surplus, int(differ.sum()))
@@ -205,11 +207,8 @@ def _compare_question(ours: Codes, theirs: Matched, group: np.ndarray) -> Questi
 def _surplus(ours: Codes, theirs: Codes, group: np.ndarray, levels: int) -> csc_array:
     """Groups × answers: how many more times a gave each than b did."""
     names, row = np.unique(group, return_inverse=True)
-    given, taken = (
-        csc_array((np.ones(len(row), dtype=int), (row, answers)), shape=(len(names), levels))
-        for answers in (ours, theirs)
-    )
-    return given - taken
+    places = np.tile(row, 2), np.concatenate([ours, theirs])
+    return csc_array((np.repeat([1, -1], len(row)), places), shape=(len(names), levels))
 
 
 def _stuart_maxwell(surplus: csc_array, differences: int) -> tuple[float | None, int, float]:

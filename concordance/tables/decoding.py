@@ -24,7 +24,7 @@ _CHARACTER_SETS = re.compile(r"utf-(8|16|32)|ascii|cp\d|iso8859|mac-|koi8|tis-|g
 
 def detected_encoding(data: bytes) -> str:
     """chardet weighs only the start of a file, where a table may have no accent, so it is shown the accented words."""
-    ends = islice(_FROM_AN_ACCENT.finditer(data), _SAMPLE_WORDS)
+    ends = () if data.isascii() else islice(_FROM_AN_ACCENT.finditer(data), _SAMPLE_WORDS)
     words = dict.fromkeys(_letters_before(data, end.start()) + end[0] for end in ends)
     sample = b" ".join([*words, _WESTERN_WORDS]) if words else b""
     encoding = chardet.detect(sample, include_encodings=_DETECTED, compat_names=False)["encoding"]

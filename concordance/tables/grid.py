@@ -103,7 +103,7 @@ class Grid:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {text: number for number, text in enumerate(self.texts)}
+        return dict(zip(self.texts, range(len(self.texts)), strict=True))
 
     def number_of(self, text: str) -> int:
         """A text's place in `texts`, which gains it if need be."""
@@ -117,11 +117,15 @@ class Grid:
 
     def count_distinct(self, *columns: int, rows: NDArray[np.bool_] | None = None) -> int:
         """How many different rows these columns make."""
+        return int(np.count_nonzero(np.bincount(self.row_kinds(*columns, rows=rows))))
+
+    def row_kinds(self, *columns: int, rows: NDArray[np.bool_] | None = None) -> NDArray[np.int64]:
+        """A number for each row, which is equal for rows that agree in these columns."""
         body = self.body[:, columns] if rows is None else self.body[:, columns][rows]
-        combined = np.zeros(len(body), dtype=np.int64)
-        for held in body.T:
+        combined = body[:, 0].astype(np.int64) if columns else np.zeros(len(body), dtype=np.int64)
+        for held in body.T[1:]:
             combined = np.unique(combined * len(self.texts) + held, return_inverse=True)[1]
-        return int(combined.max(initial=-1)) + 1
+        return combined
 
     def keep_rows(self, kept: NDArray[np.bool_]) -> None:
         self.body, self.row_numbers = self.body[kept], self.row_numbers[kept]

@@ -35,7 +35,8 @@ class Names(NamedTuple):
 
 
 def _numbered(grid: Grid, name_of: Mapping[str, str]) -> Names:
-    names = tuple(sorted(set(name_of.values()) - {LEFT_OUT}, key=natural_key))
+    in_table_order = dict.fromkeys(name for name in name_of.values() if name != LEFT_OUT)  # often nearly sorted
+    names = tuple(sorted(in_table_order, key=natural_key))
     numbers = {name: number for number, name in enumerate(names)}
     texts = [grid.number_of(text) for text in name_of]
     place = np.full(len(grid.texts), NO_NAME, dtype=np.int32)
@@ -68,16 +69,18 @@ def _meet(grid: Grid, groups: Iterable[Iterable[Iterable[str]]], own: Texts, oth
 def identify_images(grid: Grid, inquiry: Inquiry, images: Texts, raters: Texts) -> Names:
     """`images` and `raters` are those of the entries."""
     uses = _uses(grid, inquiry, "image", images)
-    spellings: dict[str, list[str]] = defaultdict(list)
-    for text in uses:
-        spellings[image_key(text)].append(text)
+    key_of = {text: image_key(text) for text in uses}
+    keys = dict.fromkeys(key_of.values())
     chosen = {image_key(text): image_key(name) for text, name in inquiry.given.images.items()}
-    names = {key: inquiry.known_images.get(chosen[key], chosen[key]) for key in spellings if key in chosen}
-    matches = match_images((key for key in spellings if key not in names), inquiry.known_images)
+    names = {key: inquiry.known_images.get(chosen[key], chosen[key]) for key in keys if key in chosen}
+    matches = match_images((key for key in keys if key not in names), inquiry.known_images)
     names |= {key: found[0] if len(found) == 1 else key for key, found in matches.items()}
     _ask_about_matches(inquiry, matches)
 
     def one_rater_read_both(groups: Iterable[Iterable[str]]) -> bool:
+        spellings: dict[str, list[str]] = defaultdict(list)
+        for text, key in key_of.items():
+            spellings[key].append(text)
         return _meet(grid, ([spellings[key] for key in group] for group in groups), images, raters)
 
     new = [key for key, found in matches.items() if not found]
@@ -86,7 +89,7 @@ def identify_images(grid: Grid, inquiry: Inquiry, images: Texts, raters: Texts) 
     inquiry.proposal.images = names
     inquiry.decide(images={**changed, **{key: names[key] for key in chosen if key in names}})
     _note_changes(grid, "image", changed)
-    return _numbered(grid, {text: names[key] for key, texts in spellings.items() for text in texts})
+    return _numbered(grid, {text: names[key] for text, key in key_of.items()})
 
 
 def without_unread(inquiry: Inquiry, images: Names, texts: Texts, is_read: NDArray[np.bool_]) -> Names:
@@ -121,10 +124,14 @@ def _joined_spellings(
     grid: Grid, inquiry: Inquiry, keys: list[str], one_rater_read_both: Callable[[Iterable[Iterable[str]]], bool]
 ) -> dict[str, str]:
     """Names that differ only in case or accents are one image, unless some rater took them for two."""
+    paths = [key.lower() if key.isascii() and key.replace("_", "").isalnum() else folded_path(key) for key in keys]
+    in_folders = [path for path in dict.fromkeys(paths) if "/" in path]
+    if not in_folders and len(set(paths)) == len(paths):
+        return {}
     by_path: dict[str, list[str]] = defaultdict(list)
-    for key in keys:
-        by_path[key.lower() if key.isascii() and key.replace("_", "").isalnum() else folded_path(key)].append(key)
-    shorter = [(by_path[end][0], by_path[path][0]) for path in by_path for end in endings(path) if end in by_path]
+    for path, key in zip(paths, keys, strict=True):
+        by_path[path].append(key)
+    shorter = [(by_path[end][0], by_path[path][0]) for path in in_folders for end in endings(path) if end in by_path]
     if shorter and not one_rater_read_both(shorter):
         for short, long in shorter:
             if long not in map(image_key, inquiry.given.images.values()):

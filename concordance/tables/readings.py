@@ -266,7 +266,10 @@ def _comments(
                 chosen &= getattr(entries, name) == grid.number_of(getattr(role, name))
         for reading, text in zip(entry_reading[chosen].tolist(), said[chosen].tolist(), strict=True):
             texts.setdefault(reading, {})[grid.texts[text]] = None
-    return tuple("\n".join(texts.get(reading, ())) for reading in range(readings)) if columns else None
+    comments = [""] * readings
+    for reading, said_of_it in texts.items():
+        comments[reading] = "\n".join(said_of_it)
+    return tuple(comments) if columns else None
 
 
 def _note_unblinded(grid: Grid) -> None:

@@ -184,9 +184,10 @@ class Casting:
     def is_set_by(self, column: int, *deciding: int) -> bool:
         """Whether rows that agree in the deciding columns always agree in this one."""
         filled = self.grid.body[:, column] > 0
-        return self.grid.count_distinct(*deciding, column, rows=filled) == self.grid.count_distinct(
-            *deciding, rows=filled
-        )
+        kinds, held = self.grid.row_kinds(*deciding, rows=filled), self.grid.body[filled, column]
+        one_of_each = np.zeros(kinds.max(initial=0) + 1, dtype=held.dtype)
+        one_of_each[kinds] = held
+        return bool((one_of_each[kinds] == held).all())
 
     def repeats(self, *columns: int | None) -> bool:
         """Whether two rows agree in all of these columns."""

@@ -76,8 +76,8 @@ def _cast_answer_column(casting: Casting) -> None:
 def _set_aside_if_no_question(casting: Casting, column: int) -> None:
     key, image, rater = casting.keys[column], casting.one("image"), casting.one("rater")
     assert image is not None
-    is_of_image = casting.repeats(image) and casting.is_set_by(column, image)
-    is_of_rater = rater is not None and casting.repeats(rater) and casting.is_set_by(column, rater)
+    is_of_image = casting.is_set_by(column, image) and casting.repeats(image)
+    is_of_rater = rater is not None and casting.is_set_by(column, rater) and casting.repeats(rater)
     if key in headers.BOOKKEEPING or (key in headers.ABOUT_THE_RATER and is_of_rater):
         casting.ignore([column])
     elif is_of_image and key in headers.VERDICTS and not casting.having("truth"):
