@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -114,9 +114,9 @@ def consensus_records(
     """Each image's answers, and the cells that follow them: codeword, readings, probabilities and statuses."""
     categorical = [protocol.index(question.key) for question in protocol.categorical]
     for start in range(0, len(readings), ROWS_AT_ONCE):
-        rows = slice(start, start + ROWS_AT_ONCE)
+        rows, word = slice(start, start + ROWS_AT_ONCE), cache(partial(codeword, protocol))
         columns = (readings[rows], truth.answers[rows], truth.probability[rows].round(6), truth.status[rows])
         for count, codes, chances, statuses in zip(*(column.tolist() for column in columns), strict=True):
             certainty = [chances[at] if codes[at] >= 0 else None for at in categorical]
-            words = [STATUSES[status] for status in statuses]
-            yield tuple(codes), (codeword(protocol, codes) if count else "", count, *certainty, *words)
+            answers = tuple(codes)
+            yield answers, (word(answers) if count else "", count, *certainty, *map(STATUSES.__getitem__, statuses))

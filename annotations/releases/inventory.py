@@ -71,8 +71,10 @@ def read_inventory(file: IO[bytes], image_ids: Sequence[int]) -> Inventory:
 def _rows(archive: zipfile.ZipFile, name: str) -> Iterator[dict[str, str]]:
     if name in archive.namelist():
         with io.TextIOWrapper(archive.open(name), encoding="utf-8", newline="") as text:
-            for row in csv.DictReader(text):
-                yield {unescaped(column): unescaped(cell) for column, cell in row.items()}
+            rows = csv.reader(text)
+            header = list(map(unescaped, next(rows)))
+            for row in rows:
+                yield dict(zip(header, map(unescaped, row) if "'" in "".join(row) else row, strict=True))
 
 
 def _image_facts(

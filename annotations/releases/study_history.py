@@ -185,12 +185,12 @@ def read_history(study: Study) -> StudyHistory:
 
 
 def _raters(study: Study, used: QuerySet[Reading], events: QuerySet[AuditEvent]) -> dict[int, Rater]:
-    after_a_look = dict(used.filter(blind=False).values_list("assignment__member").annotate(Count("pk")))
     counts = {
         pk: rest
         for pk, *rest in used.values_list("assignment__member").annotate(
             here=Count("pk", filter=Q(imported=False)),
             from_tables=Count("pk", filter=Q(imported=True)),
+            after_a_look=Count("pk", filter=Q(blind=False)),
         )
     }
     done = Assignment.objects.filter(stage=Stage.DONE)
@@ -218,7 +218,7 @@ def _raters(study: Study, used: QuerySet[Reading], events: QuerySet[AuditEvent])
         user = member.user
         other_names = (user.username, user.get_full_name(), user.first_name, user.last_name) if user else ()
         privileged = member.is_manager or member.is_adjudicator or bool(user and user.is_admin)
-        here, imported = counts.get(member.pk, (0, 0))
+        here, imported, after_a_look = counts.get(member.pk, (0, 0, 0))
         return Rater(
             name=member.name,
             other_names=tuple(filter(None, other_names)),
@@ -226,7 +226,7 @@ def _raters(study: Study, used: QuerySet[Reading], events: QuerySet[AuditEvent])
             excluded_reason=member.excluded_reason,
             here=here,
             imported=imported,
-            after_a_look=after_a_look.get(member.pk, 0),
+            after_a_look=after_a_look,
             training=training.get(member.pk, 0),
             privileged=privileged or not once_privileged.isdisjoint({member.name, *other_names[:1]}),
         )

@@ -123,6 +123,7 @@ def _owners(entries: Sequence[Entry]) -> tuple[list[str], list[str]]:
 def _consensus(published: PublishedSnapshot, splits: Sequence[str]) -> Table:
     protocol = published.study.protocol
     records = consensus_records(protocol, published.truth, published.readings_per_image)
+    texts = cache(partial(_texts, protocol))
     about = zip(published.images, records, splits, *_owners(published.entries), strict=True)
     return Table(
         "consensus",
@@ -139,7 +140,7 @@ def _consensus(published: PublishedSnapshot, splits: Sequence[str]) -> Table:
             *map(_status_column, protocol.questions),
             *(SPLIT, LESION, PATIENT),
         ],
-        ([name, *_texts(protocol, codes), *cells, *rest] for name, (codes, cells), *rest in about),
+        ([name, *texts(codes), *cells, *rest] for name, (codes, cells), *rest in about),
     )
 
 
