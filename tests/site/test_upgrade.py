@@ -180,9 +180,9 @@ def test_the_backup_restores_with_its_jobs_but_no_upload(database, old, environm
         site.python(RUN_JOBS_HERE)
         assert_jobs_ran(site, old, mail_server, had_uploads=False)
         assert_opens_whole(site, old)
+        assert_earlier_labels_can_be_undone(site)
 
 
 def test_restore_knows_the_old_tables_for_its_own(old):
     with with_old_folder(Stopped(), old) as site:
         assert "never overwrites" in site.manage("restore", old / "backup.tar", check=False).stderr
-        assert_earlier_labels_can_be_undone(site)
