@@ -1,5 +1,6 @@
 """Settings for both profiles. Everything that differs between installations comes from the environment."""
 
+import gc
 import logging
 import os
 from collections.abc import Callable
@@ -18,6 +19,9 @@ import frontend
 from concordance.data_folder import data_folder
 from concordance.pictures.limits import GIGABYTE, MAX_ARCHIVE_BYTES
 from consensus_app import file_store, home, redis_url
+
+# A full collection visits all of Django and SciPy. At Python's own rate, those took a seventh of a large release's time.
+gc.set_threshold(*gc.get_threshold()[:2], 100)
 
 env = environ.Env()
 # Empty means unset, since Compose passes an empty value for a variable that nobody gave.
