@@ -20,7 +20,7 @@ from concordance.data_folder import data_folder
 from concordance.pictures.limits import GIGABYTE, MAX_ARCHIVE_BYTES
 from consensus_app import file_store, home, redis_url
 
-# A full collection visits all of Django and SciPy. At Python's own rate, those took a seventh of a large release's time.
+# A full collection visits all of Django and SciPy. At Python's own rate, they take a seventh of a large release.
 gc.set_threshold(*gc.get_threshold()[:2], 100)
 
 env = environ.Env()
