@@ -154,3 +154,8 @@ def test_a_reference_between_0_and_1_is_no_probability():
 )
 def test_without_a_protocol_only_plain_measurements_are_numbers(cells, kind):
     assert read_labels(column(*cells)).labels.protocol.question("size").kind == kind
+
+
+def test_a_word_among_measurements_is_asked_about_and_does_not_make_them_nominal():
+    (doubt,) = propose_labels(column("1.1", "2.2", "3.3", "4.4", "5.5", "about 6")).doubts
+    assert doubt.setting == ("values", "size", "about 6")

@@ -30,6 +30,7 @@ LARGEST = 1e15  # every whole number up to here is exact
 SMALLEST = 1e-100  # but for zero
 MAX_UNIT_LENGTH = 20
 FEWEST_MEASURED, MOST_CODES = 5, 30  # distinct values
+MOST_WORDS = 0.2  # as a share of the answers
 FAR = 3  # a code for "missing" is this many times any other number
 
 _ZERO = 2**62
@@ -181,11 +182,12 @@ class Number(Kind):
     @classmethod
     def is_implied_by(cls, uses: Mapping[str, int]) -> bool:
         """Whole numbers may be classes. So may a few decimals that recur, such as half grades or the codes of ICD-9."""
-        values = {number(text) for text in uses}
-        if None in values or len(values) < FEWEST_MEASURED:
+        values = {value for text in uses if (value := number(text)) is not None}
+        words = sum(count for text, count in uses.items() if number(text) is None)  # a few are asked about
+        if len(values) < FEWEST_MEASURED or words > MOST_WORDS * sum(uses.values()):
             return False
         are_many = len(values) > min(MOST_CODES, sum(uses.values()) / 2)
-        return are_many and any(value != value.to_integral_value() for value in values if value)
+        return are_many and any(value != value.to_integral_value() for value in values)
 
     def _text(self, code: int) -> str:
         return repr(self._value(code))
