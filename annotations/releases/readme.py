@@ -13,7 +13,7 @@ from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.tables import Table
 from concordance.labels import UNANSWERED, Labels, LabelSet
 from concordance.learning.splits import SPLITS
-from concordance.report.language import joined
+from concordance.report.language import in_english, joined
 from concordance.report.prose import readings_count
 from concordance.text import counted
 
@@ -89,6 +89,7 @@ def _meant_as_written(flag: str, table: Labels | LabelSet) -> Iterator[str]:
                 yield shlex.quote(f"{flag}={text}={text}")
 
 
+@in_english()
 def readme(
     release: Release,
     published: PublishedSnapshot,

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator
 from itertools import chain, count, islice
 from typing import NamedTuple
 
@@ -56,21 +55,14 @@ class Scanner:
             batches.append(flat.reshape(len(batch), longest))
             limits.check_size(len(self._cleaned) + len(numbers), limits.MAX_DISTINCT_CELLS, "different values")
         self._rows, self._cells = self._rows + height, self._cells + height * width
-        renumbered = np.fromiter(map(self._cleaned.__getitem__, _all_cleaned(numbers)), np.int32, len(numbers))
+        renumbered = np.fromiter(map(self._cleaned.__getitem__, map(_clean, numbers)), np.int32, len(numbers))
         cells = np.zeros((height, width), dtype=np.int32)
         for top, block in zip(range(0, height, _BATCH_ROWS), batches, strict=True):
             cells[top : top + len(block), : block.shape[1]] = renumbered[block]
         return Scanned(cells, np.array(row_lengths, dtype=np.int32))
 
 
-def _all_cleaned(texts: Collection[str]) -> Iterator[str]:
-    """A large export has a distinct time in each row, so plain texts are recognised a batch at a time."""
-    remaining = iter(texts)
-    while batch := list(islice(remaining, _BATCH_ROWS)):
-        joined = "".join(batch)
-        is_plain = joined.isascii() and joined.isprintable() and "'" not in joined
-        yield from map(str.strip if is_plain else _clean, batch)
-
-
 def _clean(text: str) -> str:
-    return unescaped(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip())
+    if not (text.isascii() and text.isprintable()):  # a large export has a distinct time in each row
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return unescaped(text.strip())
