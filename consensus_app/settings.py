@@ -72,6 +72,7 @@ INSTALLED_APPS = [
     "annotations.ability",
     "annotations.consensus",
     "annotations.studies",
+    "annotations.diagnoses",
     "annotations.images",
     "annotations.jobs",
     "annotations.accounts",

@@ -13,7 +13,7 @@ from annotations.images.models import ImageFile
 from annotations.jobs import services as jobs
 from annotations.jobs.models import OPEN_STATES, Job
 from annotations.jobs.runner import run_job
-from annotations.referrals.services import research
+from annotations.referrals.services import research, upgrading
 from annotations.schema import applied_migrations, known_migrations, pending_migrations
 from annotations.studies.erasure import erasing, unfinished_withdrawals
 from annotations.studies.near_duplicates import FINGERPRINTS_JOB
@@ -43,6 +43,7 @@ def upgrade_data() -> None:
             for pk in list(Job.objects.filter(kind=kind, state__in=OPEN_STATES).values_list("pk", flat=True)):
                 run_job(pk)
     research.hold_earlier_closed_cases()
+    upgrading.reassess_open_cases()
     if ImageFile.objects.filter(fingerprint=None).exists():
         jobs.request(FINGERPRINTS_JOB, key="all")
 

@@ -5,7 +5,7 @@ from rest_framework.permissions import AllowAny
 
 from consensus_app.health import healthz
 
-API_APPS = ("jobs", "studies", "consensus", "ability", "releases", "classifiers", "referrals")
+API_APPS = ("jobs", "diagnoses", "studies", "consensus", "ability", "releases", "classifiers", "referrals")
 PAGE_AREAS = (
     "accounts",
     "managing",

@@ -41,10 +41,12 @@ def field_name(question: Question) -> str:
     return f"answer-{question.key}"
 
 
-def answer_fields(protocol: Protocol, answers: Mapping[str, Answer] | None = None) -> list[Field]:
-    """The form, filled with `answers` as the API spells them."""
+def answer_fields(
+    protocol: Protocol, answers: Mapping[str, Answer] | None = None, *, by_letters: bool = False
+) -> list[Field]:
+    """The form, filled with `answers` as the API spells them. `by_letters` leaves the digits to another form."""
     given = {key: CANNOT_ASSESS_TEXT if answer is None else str(answer) for key, answer in (answers or {}).items()}
-    keys = _keys(protocol)
+    keys = _keys(protocol, "" if by_letters or takes_digits(protocol) else DIGITS)
     fields = []
     for question in protocol.questions:
         kind, own, answer = question.answers, keys[question.key], given.get(question.key)
@@ -91,12 +93,11 @@ def _leading(protocol: Protocol) -> Question | None:
     return next((question for question in protocol.categorical if not question.criterion), None)
 
 
-def _keys(protocol: Protocol) -> dict[str, list[Keys]]:
+def _keys(protocol: Protocol, digits: str) -> dict[str, list[Keys]]:
     """Digits for the first criteria, then a letter for each answer while they last, then a letter and a digit."""
     leading = _leading(protocol)
     others = sorted((q for q in protocol.questions if not q.criterion), key=lambda question: question is not leading)
     keys: dict[str, list[Keys]] = {question.key: [] for question in protocol.questions}
-    digits = "" if takes_digits(protocol) else DIGITS
     for criterion, digit in zip(protocol.criteria, digits, strict=False):
         keys[criterion.key] = [(digit,)]
     if leading and leading.answers.are_yes_or_no:

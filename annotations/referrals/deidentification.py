@@ -1,12 +1,11 @@
 """All that a study learns of a referral, besides its dermoscopic pictures."""
 
 import hmac
-import re
 from typing import Any
 
-from annotations.referrals.models import Histology, Photo, Referral
+from annotations.referrals.models import Photo, Referral
+from annotations.referrals.models.lesions import REGION_OF
 from concordance.body_regions import coarse_site
-from concordance.protocol import Protocol
 
 AGE_BAND = 5
 OLDEST_BAND = 85
@@ -32,25 +31,6 @@ def metadata(key: str, referral: Referral) -> dict[str, Any]:
         "patient": _pseudonym(key, "patient", f"{referral.referrer_id}:{referral.patient_key}"),
         "age": age_band(referral.age),
         "sex": referral.sex,
-        "site": coarse_site(referral.site),
+        "site": REGION_OF.get(referral.body_site)
+        or ("" if referral.body_site == "widespread" else coarse_site(referral.site)),
     }
-
-
-def _code(name: str) -> str | None:
-    """The histology that a question or level names, by its code or its English name."""
-    spelling = re.sub(r"[\s_-]+", "_", name.strip().casefold())
-    spelling = {"basal_cell_carcinoma": Histology.BCC, "squamous_cell_carcinoma": Histology.SCC}.get(spelling, spelling)
-    return spelling if spelling in Histology.values else None
-
-
-def reference(protocol: Protocol, result: str) -> dict[str, str | None]:
-    """A biopsy as the answer to the study's diagnosis. None, where it settles nothing, takes an earlier one back."""
-    if protocol.diagnosis is None:
-        return {}
-    question = protocol.question(protocol.diagnosis)
-    if result == Histology.INCONCLUSIVE:
-        return {question.key: None}
-    if question.answers.are_yes_or_no:
-        asked = _code(question.key) or _code(question.label)
-        return {question.key: str(int(asked == result))} if asked else {}
-    return {question.key: next((level for level in question.levels if _code(level) == result), None)}

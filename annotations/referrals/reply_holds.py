@@ -4,18 +4,26 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from annotations.referrals.agreement import disputed
-from annotations.referrals.models import Opinion, Referral, Step
+from annotations.referrals.models import Letter, Opinion, Referral
 
 
 class HoldReason(models.TextChoices):
-    DISAGREEMENT = "disagreement", _("The opinions differ on the diagnosis or the outcome.")
-    INFORMATION = "information", _("The referrer has added information since you signed.")
+    DISAGREEMENT = "disagreement", _("The opinions differ on the diagnosis or the plan.")
+    INFORMATION = "information", _("The case has new information since you signed.")
 
 
 def reasons_to_hold(referral: Referral, opinion: Opinion) -> list[HoldReason]:
-    signing = referral.events.filter(step=Step.SIGNED, actor=opinion.author_id).values("pk")[:1]
     applies = {
-        HoldReason.DISAGREEMENT: disputed(list(referral.opinions.prefetch_related("addenda"))),
-        HoldReason.INFORMATION: referral.events.filter(step=Step.INFORMED, pk__gt=signing).exists(),
+        HoldReason.DISAGREEMENT: disputed(opinions_on(referral)),
+        HoldReason.INFORMATION: has_unseen_information(opinion.letter),
     }
     return [hold for hold, held in applies.items() if held]
+
+
+def opinions_on(referral: Referral) -> list[Opinion]:
+    return list(referral.opinions.select_related("author").prefetch_related("letters").order_by("pk"))
+
+
+def has_unseen_information(letter: Letter) -> bool:
+    """Its author's own acts count too: after they reject a photo, the letter no longer has the case as it is."""
+    return any(event.informs for event in letter.referral.events.filter(pk__gt=letter.last_seen))

@@ -8,15 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 from django.db import connection
-from django.db.models import Count, F, FilteredRelation, FloatField, Func, Min, Q, QuerySet, Value
+from django.db.models import Count, F, FloatField, Func, Min, Q, QuerySet, Value
 from django.db.models.functions import Coalesce, NullIf
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.accounts.models import User
 from annotations.database import consistent_read
 from annotations.referrals import selectors
-from annotations.referrals.models import CLINIC_PROTOCOL, Histology, Opinion, Outcome, Priority, Referral
+from annotations.referrals.biopsy_figures import (
+    HistologyFigures,
+    ReviewerAccuracy,
+    bcc_accuracy,
+    concordance_with_histology,
+)
+from annotations.referrals.models import Outcome, Priority, Referral
 from annotations.referrals.models.referrals import OPEN
 from annotations.referrals.selectors.lists import overdue
 from concordance.intervals import Estimate, Floats, wilson
@@ -55,23 +60,13 @@ class OutcomeShare:
 
 
 @dataclass(frozen=True)
-class ReviewerAccuracy:
-    """`ppv` is `confirmed` among the lesions that they called BCC and that have a conclusive biopsy."""
-
-    name: str
-    opinions: int
-    called_bcc: int
-    confirmed: int
-    ppv: Estimate
-
-
-@dataclass(frozen=True)
 class ServiceFigures:
     overall: Timeliness
     by_priority: dict[str, Timeliness]
     by_month: dict[str, Timeliness]
     outcomes: list[OutcomeShare]
     reviewers: list[ReviewerAccuracy]
+    histology: HistologyFigures
 
 
 def service_figures(first_day: date | None = None, last_day: date | None = None) -> ServiceFigures:
@@ -80,7 +75,7 @@ def service_figures(first_day: date | None = None, last_day: date | None = None)
     with consistent_read():
         tallies = [tally for month, cases in _months(referrals) for tally in _tallies(month, cases)]
         outcomes = Counter(dict(referrals.exclude(outcome="").values_list("outcome").annotate(Count("pk"))))
-        reviewers = _accuracy(referrals)
+        reviewers, histology = bcc_accuracy(referrals), concordance_with_histology(referrals)
     return ServiceFigures(
         overall=_timeliness(tallies),
         by_priority={p: _timeliness([t for t in tallies if t.priority == p]) for p in reversed(Priority.values)},
@@ -90,6 +85,7 @@ def service_figures(first_day: date | None = None, last_day: date | None = None)
             for outcome in Outcome.values
         ],
         reviewers=reviewers,
+        histology=histology,
     )
 
 
@@ -139,28 +135,3 @@ def _timeliness(tallies: Sequence[_Tally]) -> Timeliness:
     share = wilson(late, len(hours) + past_due, _("No case has been answered or fallen due."))
     referred, still_open = sum(tally.referred for tally in tallies), sum(tally.open for tally in tallies)
     return Timeliness(referred, len(hours), still_open, median, p90, late, share)
-
-
-def _accuracy(referrals: QuerySet[Referral]) -> list[ReviewerAccuracy]:
-    """Opinions count as they were signed, and only if blind: hindsight would flatter them."""
-    opinions = Opinion.objects.filter(referral__in=referrals, blind=True)
-    signed = dict(opinions.values_list("author").annotate(Count("pk")))
-    called = opinions.filter(**{f"answers__{CLINIC_PROTOCOL.diagnosis}": 1}).alias(
-        biopsy=FilteredRelation("referral__biopsies", condition=Q(referral__biopsies__is_current=True))
-    )
-    calls, biopsied, confirmed = Counter[int](), Counter[int](), Counter[int]()
-    for author, result, count in called.values_list("author", "biopsy__result").annotate(Count("pk")):
-        calls[author] += count
-        biopsied[author] += count * (result not in (None, Histology.INCONCLUSIVE))
-        confirmed[author] += count * (result == Histology.BCC)
-    reason = _("No lesion that they called BCC has a biopsy result.")
-    return [
-        ReviewerAccuracy(
-            user.display_name,
-            signed[user.pk],
-            calls[user.pk],
-            confirmed[user.pk],
-            wilson(confirmed[user.pk], biopsied[user.pk], reason),
-        )
-        for user in User.objects.filter(pk__in=signed).order_by("username")
-    ]

@@ -2,9 +2,10 @@ from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
 from annotations.referrals import triage
 from annotations.referrals.models import Referral
-from annotations.referrals.services import notifications, replies
+from annotations.referrals.services import follow_ups, notifications, replies
 
 chore(every=15)(replies.end_lapsed_claims)
+chore(every=60)(follow_ups.send_reminders)
 
 
 @job_kind(notifications.MAIL_JOB, seconds=120, attempts=15, backoff=5)  # the last try comes after about 23 hours

@@ -24,7 +24,7 @@ def request_suggestion(referral: Referral) -> None:
 
 def scored_photos(referral: Referral) -> list[Photo]:
     """A model knows only dermoscopy. Photos of no stated kind are tried where none is marked dermoscopic."""
-    photos = referral.photos.select_related("file").order_by("pk")
+    photos = referral.photos.filter(set_aside_at=None).select_related("file").order_by("pk")
     return list(photos.filter(kind=PhotoKind.DERMOSCOPIC) or photos.filter(kind=PhotoKind.UNSPECIFIED))
 
 

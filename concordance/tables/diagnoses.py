@@ -6,7 +6,7 @@ from functools import lru_cache
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
 from concordance.protocol import Question
 from concordance.protocol.spelling import NO_ANSWER, answer_key
-from concordance.vocabulary import Diagnosis, Term, mentions_diagnosis, plain_words, read_term
+from concordance.vocabulary import Diagnosis, Term, Vocabulary, mentions_diagnosis, plain_words, read_term, vocabulary
 
 _TEST = "(histology|histopathology|pathology|biopsy|results?|report|histologia|biopsia|resultado)"
 _NO_RESULT = re.compile(
@@ -30,7 +30,9 @@ def known_diagnosis(text: str) -> Diagnosis | None:
 
 
 def takes_diagnoses(question: Question) -> bool:
-    return _asked_term(question) is not None if question.answers.are_yes_or_no else any(map(read_term, question.levels))
+    if question.answers.are_yes_or_no:
+        return _asked_term(question, vocabulary()) is not None
+    return any(map(read_term, question.levels))
 
 
 def means_other(text: str) -> bool:
@@ -44,7 +46,7 @@ def diagnosis_code(question: Question, text: str) -> int | None:
 
 
 def _binary_code(question: Question, text: str) -> int | None:
-    asked, own_names = _asked_term(question), _own_names(question)
+    asked, own_names = _asked_term(question, vocabulary()), _own_names(question, vocabulary())
     if "?" in text:
         return None
     if answer_key(text) in own_names:
@@ -63,14 +65,14 @@ def _binary_code(question: Question, text: str) -> int | None:
 
 
 @lru_cache(maxsize=1024)
-def _own_names(question: Question) -> frozenset[str]:
+def _own_names(question: Question, _in_use: Vocabulary) -> frozenset[str]:
     """A label such as "High-risk BCC" asks something else than the key BCC says."""
     key_misleads = mentions_diagnosis(question.title) and known_diagnosis(question.key)
     return frozenset(map(answer_key, [question.title] if key_misleads else [question.title, question.key]))
 
 
 @lru_cache(maxsize=1024)
-def _asked_term(question: Question) -> Term | None:
+def _asked_term(question: Question, _in_use: Vocabulary) -> Term | None:
     """What a binary question asks about. Its label knows best: the key SK may stand for "Streaks"."""
     by_label, by_key = (read_term(_ASKING.sub("", name.strip())) for name in (question.title, question.key))
     if by_label or mentions_diagnosis(question.title):

@@ -36,7 +36,7 @@ def recognise(values: Values, question: Question, *, is_result: bool = False, ma
         code = diagnosis_code(question, text)
         if code is not None and (code >= 0 or is_result):
             values.meanings[text] = question.answers.text(code)
-        elif other := _level_for_others(question, text):
+        elif other := level_for_others(question, text):
             values.meanings[text] = other
         elif may_grow and _is_another_answer(question, text, values):
             added.append(plain_number(text))
@@ -99,7 +99,7 @@ def _differs_from_every_level(question: Question, text: str) -> bool:
     return term is not None and all(level is not None and level.excludes(term) for level in levels)
 
 
-def _level_for_others(question: Question, text: str) -> str:
+def level_for_others(question: Question, text: str) -> str:
     others = [level for level in question.levels if means_other(level)]
     return (
         others[0] if len(others) == 1 and len(question.levels) > 1 and _differs_from_every_level(question, text) else ""

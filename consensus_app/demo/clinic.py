@@ -9,7 +9,17 @@ from django.db.models import F, QuerySet
 
 from annotations.accounts.models import User
 from annotations.referrals.models import Addendum, Confidence, Histology, Outcome, PhotoKind, Referral
-from annotations.referrals.services import notifications, opinions, referring, replies, research, worklist
+from annotations.referrals.selectors import ReferralCase
+from annotations.referrals.services import (
+    biopsies,
+    notifications,
+    opinions,
+    photos,
+    referring,
+    replies,
+    viewing,
+    worklist,
+)
 from concordance.protocol.shipped.bcc import BCC_PROTOCOL
 from consensus_app.demo.drawing import draw_lesion
 
@@ -61,11 +71,11 @@ def load_referrals(referrer: User, reviewers: Sequence[User]) -> None:
             patient=f"SYNTHETIC-{story.patient:02}",
             age=story.age,
             sex=story.sex,
-            site=story.site,
+            site_words=story.site,
             history=f"Synthetic case, not a real patient. {story.history}",
             priority=story.priority,
             consent=story.consent,
-            photos=[referring.NewPhoto("drawing.jpg", draw, PhotoKind.DERMOSCOPIC)],
+            photos=[photos.NewPhoto("drawing.jpg", draw, PhotoKind.DERMOSCOPIC)],
         ).referral
         age = timedelta(days=story.days_ago)
         wait = timedelta(0) if story.stage == "submitted" else min(age, (referral.due_at - referral.created_at) / 3)
@@ -74,12 +84,13 @@ def load_referrals(referrer: User, reviewers: Sequence[User]) -> None:
         if story.stage in ("biopsied", "closed") and story.bcc:
             _age(referral, age / 2)
             wait += age / 2
-            research.record_biopsy(referral=referral, actor=referrer, result=Histology.BCC, note="Synthetic result.")
+            biopsies.record_biopsy(referral=referral, actor=referrer, result=Histology.BCC, note="Synthetic result.")
         if story.stage == "closed":
             replies.close(referral=referral, actor=referrer)
         _age(referral, age - wait)
         if story.stage in ("biopsied", "closed"):
-            for user in (referrer, *reviewers):
+            viewing.record_view(ReferralCase(referrer, referral))
+            for user in reviewers:
                 notifications.mark_read(user, referral)
 
 
@@ -108,9 +119,8 @@ def _sign(
     opinions.sign_opinion(
         referral=referral,
         actor=reviewer,
-        answers={question.key: int(question.key in seen) for question in BCC_PROTOCOL.criteria}
-        | {"BCC": int(story.bcc)},
-        diagnosis="" if story.bcc else "Melanocytic nevus",
+        answers={question.key: int(question.key in seen) for question in BCC_PROTOCOL.criteria},
+        diagnosis="Basal cell carcinoma" if story.bcc else "Melanocytic nevus",
         confidence=Confidence.MODERATE if overlooked else Confidence.HIGH,
         outcome=Outcome.BIOPSY if story.bcc else Outcome.REASSURE,
         advice="Synthetic opinion. " + ("We will book an excision." if story.bcc else "No treatment is needed."),
@@ -129,6 +139,8 @@ def _age(referral: Referral, time: timedelta) -> None:
         (referral.photos.all(), ("created_at",)),
         (referral.opinions.all(), ("signed_at",)),
         (Addendum.objects.filter(opinion__referral=referral), ("signed_at",)),
+        (referral.letters.all(), ("signed_at", "sent_at")),
+        (referral.follow_ups.all(), ("since", "remind_at")),
         (referral.consultations.all(), ("asked_at", "ended_at")),
         (referral.biopsies.all(), ("recorded_at",)),
         (referral.notifications.all(), ("created_at",)),

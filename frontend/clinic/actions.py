@@ -9,9 +9,22 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.accounts.models import User
 from annotations.referrals import selectors
-from annotations.referrals.models import Referral, State
+from annotations.referrals.letter_text import differential
+from annotations.referrals.models import Concern, Priority, Referral, State
+from annotations.referrals.models.referrals import RANKS
 from annotations.referrals.selectors import ReferralCase
-from annotations.referrals.services import opinions, referring, replies, research, worklist
+from annotations.referrals.services import (
+    biopsies,
+    consultations,
+    follow_ups,
+    opinions,
+    photos,
+    priorities,
+    referring,
+    replies,
+    research,
+    worklist,
+)
 from frontend.clinic import facts
 from frontend.clinic import forms as case_forms
 from frontend.writes.seen import Facts
@@ -26,24 +39,40 @@ class Action:
 
 
 def _set_photo_kind(*, referral: Referral, actor: User, photo: int, kind: str) -> None:
-    referring.set_photo_kind(photo=referral.photos.get(pk=photo), actor=actor, kind=kind)
+    photos.set_photo_kind(photo=referral.photos.get(pk=photo), actor=actor, kind=kind)
+
+
+def _set_photo_aside(*, referral: Referral, actor: User, photo: int, reason: str) -> None:
+    photos.set_photo_aside(photo=referral.photos.get(pk=photo), actor=actor, reason=reason)
 
 
 ACTIONS = {
     "claim": Action(worklist.claim, _("The case is yours.")),
     "release": Action(worklist.release, _("The case is back on the worklist.")),
-    "sign": Action(opinions.sign_opinion, _("Your opinion is signed."), case_forms.OpinionForm, facts.information),
-    "send": Action(replies.send_reply, _("The reply has been sent."), rests_on=facts.whole_case),
-    "addendum": Action(opinions.add_addendum, _("The addendum is signed."), case_forms.AddendumForm, facts.whole_case),
-    "consult": Action(opinions.ask_colleagues, _("Your colleagues have been asked."), case_forms.ConsultationForm),
-    "decline": Action(opinions.decline, _("You have declined.")),
+    "sign": Action(opinions.sign_opinion, _("Your opinion is signed."), case_forms.OpinionForm, facts.whole_case),
+    "send": Action(replies.send_reply, _("Your opinion is the reply."), rests_on=facts.whole_case),
+    "addendum": Action(
+        opinions.add_addendum, _("The correction is signed."), case_forms.CorrectionForm, facts.whole_case
+    ),
+    "consult": Action(consultations.ask_colleagues, _("Your colleagues have been asked."), case_forms.ConsultationForm),
+    "decline": Action(consultations.decline, _("You have declined.")),
     "question": Action(
         worklist.ask_for_information, _("The referrer has been asked."), case_forms.QuestionForm, facts.information
     ),
-    "priority": Action(replies.change_priority, _("The priority is changed."), case_forms.PriorityForm, facts.priority),
+    "priority": Action(
+        priorities.change_priority, _("The priority is changed."), case_forms.PriorityForm, facts.priority
+    ),
     "inform": Action(referring.add_information, _("Added to the case."), case_forms.InformationForm),
+    "details": Action(
+        referring.correct_details, _("The details are saved."), case_forms.DetailsForm, facts.information
+    ),
     "kind": Action(_set_photo_kind, _("The photo's kind is saved."), case_forms.PhotoKindForm, facts.photo_kinds),
-    "biopsy": Action(research.record_biopsy, _("The biopsy result is recorded."), case_forms.BiopsyForm, facts.biopsy),
+    "set_aside": Action(_set_photo_aside, _("The photo is set aside."), case_forms.SetAsideForm, facts.photo_kinds),
+    "biopsy": Action(biopsies.record_biopsy, _("The biopsy result is recorded."), case_forms.BiopsyForm, facts.biopsy),
+    "no_biopsy": Action(
+        biopsies.record_no_biopsy, _("No result is awaited now."), case_forms.NoBiopsyForm, facts.whole_case
+    ),
+    "told": Action(follow_ups.record_telling, _("That is recorded."), case_forms.TellingForm, facts.whole_case),
     "close": Action(replies.close, _("The case is closed."), rests_on=facts.whole_case),
     "cancel": Action(replies.close, _("The case is closed."), case_forms.CloseForm, facts.whole_case),
     "consent": Action(research.give_consent, _("Consent is recorded.")),
@@ -62,16 +91,20 @@ def offered(case: ReferralCase) -> list[str]:
     when = {
         "claim": reviews and free and not holds and not asked,
         "release": reviews and holds and (not signed or case.holds),
-        "sign": reviews and not signed and (asked or leads),
-        "send": leads and signed,
+        "sign": reviews and not signed and (asked or leads or case.is_contested),
+        "send": reviews and signed and (leads or Concern.DISPUTED in case.concerns),
         "addendum": reviews and signed,
         "consult": anyone_to_ask and (leads or (signed and referral.state == State.ANSWERED)),
         "decline": reviews and asked,
         "question": leads,
-        "priority": reviews and referral.is_open,
+        "priority": referral.is_open and (reviews or (case.is_referrer and referral.priority != Priority.URGENT)),
         "inform": case.is_referrer and not referral.closed_at,
-        "kind": True,
+        "details": case.is_referrer,
+        "kind": case.photos,
+        "set_aside": case.photos and (reviews or case.is_referrer),
         "biopsy": referral.answered_at and case.sees_findings,
+        "no_biopsy": Concern.BIOPSY_AWAITED in case.concerns,
+        "told": Concern.UNOPENED in case.concerns and case.sees_findings and not case.is_referrer,
         "close": referral.state == State.ANSWERED and case.sees_findings,
         "cancel": referral.is_open and (case.is_referrer or (free and not asked)),
         "consent": case.is_referrer and not referral.consent and not referral.consent_withdrawn_at,
@@ -81,12 +114,26 @@ def offered(case: ReferralCase) -> list[str]:
 
 
 def form_for(name: str, case: ReferralCase, data: Any = None) -> forms.Form:
-    form = ACTIONS[name].form(data, auto_id=f"{name}-%s")
+    form = ACTIONS[name].form(data, auto_id=f"{name}-%s", initial=_initial(name, case))
+    if name == "priority" and case.is_referrer:
+        priority = form.fields["priority"]
+        assert isinstance(priority, forms.ChoiceField)
+        priority.choices = [each for each in Priority.choices if RANKS[each[0]] < RANKS[case.referral.priority]]
     if colleagues := form.fields.get("colleagues"):
         assert isinstance(colleagues, case_forms.ColleaguesField)
         colleagues.queryset = selectors.colleagues_to_ask(case.user, case.referral)
-        if name == "sign" and data is None and (case.consultation or not colleagues.queryset):
+        if name == "sign" and "colleagues" not in (data or ()) and (case.consultation or not colleagues.queryset):
             del form.fields["colleagues"]
     if isinstance(photo := form.fields.get("photo"), forms.ChoiceField):
         photo.choices = [(p.pk, f"{place}. {p.get_kind_display()}") for place, p in enumerate(case.photos, 1)]
     return form
+
+
+def _initial(name: str, case: ReferralCase) -> dict[str, Any]:
+    if name == "details":
+        return {field: getattr(case.referral, field) for field in referring.DETAILS}
+    if name == "addendum" and case.own_opinion:
+        now = case.own_opinion.statement
+        kept = {field: getattr(now, field) for field in ("outcome", "advice", "confidence", "urgent")}
+        return {"diagnosis": now.diagnosis.words, "differential": differential(now.differential), **kept}
+    return {}

@@ -3,8 +3,7 @@
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from annotations.referrals.models import Outcome, Step
-from annotations.referrals.opinion_text import current_diagnosis, current_outcome
+from annotations.referrals.letter_text import summary
 from annotations.referrals.selectors import ReferralCase
 from frontend.writes.editing import LONGEST_QUOTE
 from frontend.writes.seen import Facts
@@ -13,38 +12,38 @@ from frontend.writes.seen import Facts
 def information(case: ReferralCase) -> Facts:
     facts = {}
     for event in case.timeline:
-        if event.step == Step.INFORMED:
-            wrote = event.text and _("The referrer added: “%s”") % Truncator(event.text).chars(LONGEST_QUOTE)
-            photos = event.detail and f"{event.detail}."
-            facts[f"information {event.pk}"] = f"{wrote} {photos}".strip()
+        if event.informs:
+            what = f"{event.get_step_display()} ({event.detail})" if event.detail else event.get_step_display()
+            quote = Truncator(event.text).chars(LONGEST_QUOTE)
+            facts[f"information {event.pk}"] = f"{what}: “{quote}”" if quote else f"{what}."
     return facts
 
 
 def opinions(case: ReferralCase) -> Facts:
     facts = {}
     for opinion in case.opinions:
-        words = {
-            "name": opinion.signature,
-            "diagnosis": current_diagnosis(opinion),
-            "outcome": Outcome(current_outcome(opinion)).label,
-        }
-        facts[f"opinion {opinion.pk}"] = _("%(name)s signed an opinion: %(diagnosis)s; %(outcome)s.") % words
-        for addendum in opinion.addenda.all():
-            words["text"] = Truncator(addendum.text).chars(LONGEST_QUOTE)
-            facts[f"addendum {addendum.pk}"] = _("%(name)s signed an addendum: “%(text)s”") % words
+        said = (
+            _("%(name)s corrected their opinion: %(says)s.")
+            if opinion.letter.revision > 1
+            else _("%(name)s signed an opinion: %(says)s.")
+        )
+        advice = Truncator(opinion.statement.advice).chars(LONGEST_QUOTE)
+        words = said % {"name": opinion.signature, "says": summary(opinion.statement)}
+        facts[f"letter {opinion.letter.pk}"] = f"{words} “{advice}”" if advice else words
     return facts
 
 
 def biopsy(case: ReferralCase) -> Facts:
     said = _("%(name)s recorded the biopsy result: %(result)s.")
     return {
-        f"biopsy {current.pk}": said % {"name": current.author.display_name, "result": current.get_result_display()}
+        f"biopsy {current.pk}": said % {"name": current.author.display_name, "result": current.title}
         for current in case.biopsies[:1]
     }
 
 
 def whole_case(case: ReferralCase) -> Facts:
-    return {**information(case), **opinions(case), **biopsy(case)}
+    alarm = {"cancer": _("A reviewer suspects a cancer.")} if case.cancer_suspected and not case.opinions else {}
+    return {**information(case), **opinions(case), **biopsy(case), **alarm}
 
 
 def priority(case: ReferralCase) -> Facts:

@@ -6,22 +6,13 @@ from uuid import uuid4
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotations.referrals.models import Confidence, Histology, Outcome, PhotoKind, Priority, Sex
+from annotations.diagnoses.models import CLASS_LABELS
+from annotations.referrals.models import Confidence, Outcome, PhotoKind, Priority, Sex
+from annotations.referrals.models.lesions import MAX_SIZE_MM, SITES_BY_HEADING, Duration, Side, SkinType
 from annotations.referrals.models.opinions import MAX_TEXT
 from annotations.referrals.models.referrals import MAX_AGE
-
-DIAGNOSES = (
-    _("Basal cell carcinoma, nodular"),
-    _("Basal cell carcinoma, superficial"),
-    _("Squamous cell carcinoma"),
-    _("Suspected melanoma"),
-    _("Actinic keratosis"),
-    _("Seborrhoeic keratosis"),
-    _("Melanocytic nevus"),
-    _("Dermatofibroma"),
-    _("Angioma"),
-    _("Sebaceous hyperplasia"),
-)
+from concordance.protocol.shipped.clinic import GROUPS
+from concordance.vocabulary import MAX_LETTERS
 
 
 def _text(label: Any, *, rows: int = 3, **options: Any) -> forms.CharField:
@@ -46,7 +37,24 @@ class ColleaguesField(forms.ModelMultipleChoiceField):
         return str(user.display_name)
 
 
-class ReferralForm(forms.Form):
+def _yes_or_no(label: Any) -> forms.TypedChoiceField:
+    return forms.TypedChoiceField(
+        label=label,
+        choices=[("True", _("Yes")), ("False", _("No")), ("", _("Unsure"))],
+        coerce=lambda text: text == "True",
+        empty_value=None,
+        required=False,
+        widget=forms.RadioSelect({"class": "chips"}),
+    )
+
+
+def _diagnosis(label: Any, offers: str = "one", length: int = MAX_LETTERS, **options: Any) -> forms.CharField:
+    """`diagnoses.js` makes it search the list."""
+    attributes = {"data-diagnoses": offers, "spellcheck": "false", "placeholder": _("Type a name or a code")}
+    return _line(label, length, attributes, **options)
+
+
+class DetailsForm(forms.Form):
     patient = _line(
         _("Patient pseudonym"),
         100,
@@ -61,8 +69,30 @@ class ReferralForm(forms.Form):
         widget=forms.NumberInput({"inputmode": "numeric"}),
     )
     sex = _chips(_("Sex"), Sex.choices, required=False)
-    site = _line(_("Site"), 200, {"placeholder": _("For example, left cheek")})
-    history = _text(_("History"), required=False, help_text=_("How long, any change or bleeding, earlier skin cancer."))
+    body_site = forms.ChoiceField(label=_("Site"), choices=[("", _("Choose")), *SITES_BY_HEADING], required=False)
+    side = _chips(_("Side"), {**dict(Side.choices), Side.BOTH.value: _("Both")}, required=False)
+    site_words = _line(_("Exactly where"), 200, {"placeholder": _("Optional")}, required=False)
+    duration = forms.ChoiceField(
+        label=_("Present for"), choices=[("", _("Not known")), *Duration.choices], required=False
+    )
+    size_mm = forms.FloatField(
+        label=_("Size, mm"),
+        min_value=0.1,
+        max_value=MAX_SIZE_MM,
+        required=False,
+        widget=forms.NumberInput({"inputmode": "decimal", "step": "any"}),
+    )
+    skin_type = forms.TypedChoiceField(
+        label=_("Skin type"), choices=[("", "–"), *SkinType.choices], coerce=int, empty_value=None, required=False
+    )
+    changing = _yes_or_no(_("Changing"))
+    bleeding = _yes_or_no(_("Bleeding"))
+    immunosuppressed = _yes_or_no(_("Immunosuppressed"))
+    earlier_skin_cancer = _yes_or_no(_("Earlier skin cancer"))
+
+
+class ReferralForm(DetailsForm):
+    history = _text(_("History"), required=False, help_text=_("Symptoms, treatments tried, and your question."))
     priority = _chips(_("Priority"), Priority.choices, initial=Priority.ROUTINE)
     consent = forms.BooleanField(
         label=_("The patient consents to research use"),
@@ -75,30 +105,41 @@ class ReferralForm(forms.Form):
     submission = forms.UUIDField(widget=forms.HiddenInput, initial=uuid4, required=False)
 
 
-class OpinionForm(forms.Form):
-    diagnosis = _line(_("Diagnosis in words"), 200, {"list": "diagnoses"}, required=False)
-    confidence = forms.TypedChoiceField(
-        label=_("Confidence"), choices=[("", _("Not stated")), *Confidence.choices], coerce=int, required=False
-    )
-    outcome = _chips(_("Outcome"), Outcome.choices)
+class StatementForm(forms.Form):
+    """`findings` and `return_advice` are edited in the letter, and come back here if its author returns."""
+
+    diagnosis = _diagnosis(_("Diagnosis"))
+    outcome = _chips(_("Plan"), Outcome.choices)
     advice = _text(_("Advice to the referrer"), required=False)
-    urgent = forms.BooleanField(label=_("Urgent: escalate the case and tell the referrer now"), required=False)
+    differential = _diagnosis(_("Differential"), "several", 5 * MAX_LETTERS, required=False)
+    confidence = forms.TypedChoiceField(
+        label=_("Confidence"),
+        choices=[("", _("Not stated")), *Confidence.choices],
+        coerce=int,
+        empty_value=None,
+        required=False,
+    )
+    urgent = forms.BooleanField(label=_("Urgent: send it at once, whoever else is asked"), required=False)
+    diagnosis_class = forms.ChoiceField(choices=list(CLASS_LABELS.items()), required=False, widget=forms.HiddenInput)
+    findings = forms.CharField(required=False, widget=forms.HiddenInput)
+    return_advice = forms.CharField(required=False, widget=forms.HiddenInput)
+    edited_for = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def clean_differential(self) -> list[str]:
+        return [self.cleaned_data["differential"]]
+
+
+class OpinionForm(StatementForm):
+    groups = forms.MultipleChoiceField(choices=[(group.key, group.title) for group in GROUPS], required=False)
     colleagues = ColleaguesField(
         label=_("Ask for blind second opinions"),
         required=False,
         help_text=_("The reply then waits for them, unless the case is urgent."),
     )
 
-    def clean_confidence(self) -> int | None:
-        return self.cleaned_data["confidence"] or None
 
-
-class AddendumForm(forms.Form):
-    text = _text(_("Addendum"))
-    diagnosis = _line(_("Changed diagnosis, if any"), 200, {"list": "diagnoses"}, required=False)
-    outcome = forms.ChoiceField(
-        label=_("Changed outcome, if any"), choices=[("", _("No change")), *Outcome.choices], required=False
-    )
+class CorrectionForm(StatementForm):
+    text = _text(_("What has changed, and why"), rows=2, help_text=_("The referrer can read this."))
 
 
 class ConsultationForm(forms.Form):
@@ -119,12 +160,22 @@ class InformationForm(forms.Form):
 
 class PriorityForm(forms.Form):
     priority = _chips(_("New priority"), Priority.choices)
-    reason = _line(_("Reason for the change"), 500, help_text=_("The referrer can read this."))
+    reason = _line(_("Reason for the change"), 500, help_text=_("The referrer and reviewers can read this."))
 
 
 class BiopsyForm(forms.Form):
-    result = forms.ChoiceField(label=_("Histology"), choices=[("", _("Choose")), *Histology.choices])
+    result = _diagnosis(
+        _("Histology"), "result", help_text=_("Or “other benign”, “other malignant” or “inconclusive”.")
+    )
     note = _text(_("Subtype, margins or other note"), rows=2, required=False)
+
+
+class NoBiopsyForm(forms.Form):
+    reason = _line(_("Why will there be no result?"), 500, help_text=_("Such as that the patient declined."))
+
+
+class TellingForm(forms.Form):
+    text = _line(_("Who was told, and how?"), 500)
 
 
 class CloseForm(forms.Form):
@@ -134,3 +185,8 @@ class CloseForm(forms.Form):
 class PhotoKindForm(forms.Form):
     photo = forms.TypedChoiceField(label=_("Photo"), coerce=int)
     kind = forms.ChoiceField(label=_("It is"), choices=PhotoKind.choices)
+
+
+class SetAsideForm(forms.Form):
+    photo = forms.TypedChoiceField(label=_("Photo"), coerce=int)
+    reason = _line(_("What is wrong with it?"), 500, help_text=_("It stays in the record, but in no letter or study."))

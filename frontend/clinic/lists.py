@@ -1,8 +1,11 @@
 """The reviewers' worklist, a referrer's own cases, and notifications."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -12,7 +15,7 @@ from django.views.decorators.http import require_POST
 from annotations.accounts.models import User
 from annotations.accounts.services import locked_user
 from annotations.referrals import selectors
-from annotations.referrals.models import Priority
+from annotations.referrals.models import Concern, Priority, Referral
 from annotations.referrals.selectors import Show
 from annotations.referrals.services import viewing, worklist
 from annotations.referrals.services.notifications import mark_read
@@ -20,7 +23,7 @@ from frontend.pages import outcome, user_of
 from frontend.writes.seen import Facts, Seen
 
 PAGE_SIZE = 50
-REFERRERS_VIEWS = (Show.ALL, Show.OPEN, Show.WAITING, Show.ANSWERED, Show.CLOSED)
+REFERRERS_VIEWS = (Show.ALL, Show.OPEN, Show.WAITING, Show.BIOPSY_AWAITED, Show.ANSWERED, Show.CLOSED)
 
 
 class FilterForm(forms.Form):
@@ -51,18 +54,41 @@ def start(request: HttpRequest) -> HttpResponse:
     if not oversees:
         found = found.order_by("-pk")
     page = selectors.page_of(found, request.GET.get("page"), PAGE_SIZE, searched="search" in filters)
-    # What waits for this very person comes first, whatever its place in the list.
-    waiting = selectors.worklist(user, show=Show.ASKED if oversees else Show.WAITING)
-    yours = list(waiting.select_related("referrer", "reviewer")[:PAGE_SIZE])
-    viewing.record_listing(user, {*page, *yours})
-    context = {"form": form, "page": page, "yours": yours, "filtered": filters != usual}
-    if not oversees:
-        unread = selectors.notifications_for(user).filter(read_at=None)
-        return render(
-            request, "clinic/referrals.html", context | {"unread": set(unread.values_list("referral", flat=True))}
-        )
-    counts = {show: selectors.worklist(user, show=show).count() for show in ("unclaimed", "overdue", "mine")}
-    return render(request, "clinic/worklist.html", context | {"counts": counts})
+    context = {"form": form, "page": page, "filtered": filters != usual}
+    if oversees:
+        return render(request, "clinic/worklist.html", context | _for_reviewers(user, list(page)))
+    return render(request, "clinic/referrals.html", context | _for_referrers(user, list(page)))
+
+
+def _for_reviewers(user: User, listed: list[Referral]) -> dict[str, Any]:
+    """What waits for this very person, or for a decision, comes first, whatever its place in the list."""
+    yours, attention = _first(selectors.worklist(user, show=Show.ASKED)), _first(selectors.needing_attention())
+    shown = {*listed, *yours, *attention}
+    viewing.record_listing(user, shown)
+    return {
+        "yours": yours,
+        "attention": attention,
+        "concerns": selectors.concerns_of(shown),
+        "counts": {show: selectors.worklist(user, show=show).count() for show in ("unclaimed", "overdue", "mine")},
+    }
+
+
+def _for_referrers(user: User, listed: list[Referral]) -> dict[str, Any]:
+    waiting = {
+        name: _first(selectors.worklist(user, show=show))
+        for name, show in (("yours", Show.WAITING), ("unopened", Show.UNOPENED))
+    }
+    viewing.record_listing(user, {*listed, *waiting["yours"], *waiting["unopened"]})
+    return {
+        **waiting,
+        "biopsies": selectors.biopsies_of(listed),
+        "awaited": selectors.follow_ups_for(user, Concern.BIOPSY_AWAITED).count(),
+        "unread": set(selectors.notifications_for(user).filter(read_at=None).values_list("referral", flat=True)),
+    }
+
+
+def _first(found: QuerySet[Referral]) -> list[Referral]:
+    return list(found.select_related("referrer", "reviewer")[:PAGE_SIZE])
 
 
 @require_POST

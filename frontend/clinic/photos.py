@@ -7,7 +7,8 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from annotations.referrals.models import PhotoKind
-from annotations.referrals.services.referring import NewPhoto, Receipt, describe_rejections
+from annotations.referrals.services.photos import NewPhoto, describe_rejections
+from annotations.referrals.services.referring import Receipt
 
 KINDS_OFFERED = (PhotoKind.DERMOSCOPIC, PhotoKind.CLOSE_UP, PhotoKind.OVERVIEW)
 

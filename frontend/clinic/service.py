@@ -10,15 +10,20 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from annotations.accounts.models import User
+from annotations.diagnoses.models import CLASS_LABELS
 from annotations.referrals import selectors
-from annotations.referrals.models import Outcome, Priority
+from annotations.referrals.models import Biopsy, Outcome, Priority
 from annotations.referrals.models.referrals import MAX_TARGET_HOURS
+from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.service_figures import service_figures
-from annotations.referrals.services import research, worklist
+from annotations.referrals.services import research, viewing, worklist
 from annotations.studies.selectors import accesses_of
 from frontend.forms import refusals_on
 from frontend.pages import admin_page, user_of
 from frontend.writes.editing import EditForm
+
+MISSED_SHOWN = 20
 
 
 def _day(label: Any) -> forms.DateField:
@@ -61,9 +66,22 @@ def figures(request: HttpRequest) -> HttpResponse:
                 "figures": found,
                 "priorities": [(Priority(name).label, hours[name], row) for name, row in found.by_priority.items()],
                 "outcomes": [(Outcome(row.outcome).label, row) for row in found.outcomes],
+                "classes": CLASS_LABELS.values(),
+                "by_class": [
+                    (CLASS_LABELS.get(row.diagnosis_class, _("Not coded")), row)
+                    for row in found.histology.by_class
+                    if row.biopsied
+                ],
+                "missed": _missed_cancers(user_of(request), form.cleaned_data),
                 "busiest": max((row.referred for row in found.by_month.values()), default=0),
             }
     return render(request, "clinic/service.html", context)
+
+
+def _missed_cancers(user: User, days: dict[str, Any]) -> list[Biopsy]:
+    found = list(selectors.missed_cancers(user, selectors.referred_between(**days))[:MISSED_SHOWN])
+    viewing.record_summaries(user, [ReferralCase(user, biopsy.referral) for biopsy in found])
+    return found
 
 
 def samples(request: HttpRequest) -> HttpResponse:

@@ -1,27 +1,31 @@
 """Links, counts and wording for the clinic's pages."""
 
+from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 
 from django import template
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotations.accounts.models import User
-from annotations.referrals import opinion_text, selectors
-from annotations.referrals.models import CLINIC_PROTOCOL, Opinion, Outcome
+from annotations.referrals import lesion_text, letter_text, selectors
+from annotations.referrals.models import Referral, Sex, Step
 from concordance.intervals import Estimate
-from concordance.protocol import Question
+from concordance.protocol.shipped.clinic import CLINIC_PROTOCOL
 from concordance.report import numbers
 from frontend.pages import user_of
 from frontend.templatetags.navigation import Link, links_to
 
 register = template.Library()
-register.filter("diagnosis", opinion_text.current_diagnosis)
-register.filter("signed_diagnosis", opinion_text.signed_diagnosis)
-register.filter("about_bcc", opinion_text.is_about_bcc)
-register.filter("explanation", opinion_text.explanation)
+register.filter("diagnosis_note", letter_text.diagnosis_note)
+register.filter("differential", letter_text.differential)
+register.filter("plan", letter_text.plan)
+register.filter("summary", letter_text.summary)
+register.filter("facts_in_words", lesion_text.facts_in_words)
 
 
 @register.simple_tag
@@ -31,8 +35,10 @@ def clinic_tabs(request: HttpRequest) -> list[Link]:
     offered = [
         (_("Worklist") if oversees else _("My referrals"), "clinic", True),
         (_("New referral"), "refer", user.clinic_role == "referrer"),
+        (_("Safety net"), "safety-net", oversees),
         (_("Service"), "service", oversees),
         (_("Samples for studies"), "clinic-samples", oversees),
+        (_("Diagnoses"), "diagnoses", oversees),
         (_("Due times"), "due-times", user.is_admin),
     ]
     return links_to(request, offered)
@@ -44,13 +50,24 @@ def unread_notifications(user: User) -> int:
 
 
 @register.filter
-def outcome(opinion: Opinion) -> str:
-    return str(Outcome(opinion_text.current_outcome(opinion)).label)
+def moment(time: datetime) -> str:
+    """With its time zone, since a referrer may be in another."""
+    return date_format(timezone.localtime(time), "j M Y, H:i T")
 
 
 @register.filter
-def criteria(opinion: Opinion) -> list[tuple[Question, int | None]]:
-    return [(question, opinion.answers[question.key]) for question in CLINIC_PROTOCOL.criteria]
+def step_label(step: str) -> str:
+    return str(Step(step).label)
+
+
+@register.filter
+def sex_label(sex: str) -> str:
+    return str(Sex(sex).label) if sex else ""
+
+
+@register.filter
+def of_case(by_number: Mapping[int, Any], referral: Referral) -> Any:
+    return by_number.get(referral.pk)
 
 
 @register.filter

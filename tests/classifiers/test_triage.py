@@ -10,7 +10,7 @@ from annotations.classifiers.models import Suggestion
 from annotations.classifiers.selectors import enabled_model
 from annotations.jobs.models import Job
 from annotations.referrals import selectors, triage
-from annotations.referrals.services import referring, research
+from annotations.referrals.services import photos, referring, research
 from tests.browsing import assert_accessible
 from tests.classifiers.support import add_drawings, drawn, experiment_on
 from tests.factories import add_member, body, client_for, import_labels, make_study, make_user, run_jobs
@@ -81,7 +81,7 @@ def test_a_likely_bcc_moves_up_and_no_case_moves_down(enabled):
     assert [referral.priority for referral in worklist()] == ["urgent"] * 2 + ["soon"] + ["routine"] * 3
     assert Suggestion.objects.count() == 2
 
-    referring.set_photo_kind(photo=overview.photos.get(), actor=referrer(), kind="dermoscopic")
+    photos.set_photo_kind(photo=overview.photos.get(), actor=referrer(), kind="dermoscopic")
     referring.add_information(referral=routine_bcc, actor=referrer(), photos=[photo(content=drawn(NEVUS))])
     run_jobs()
     assert worklist()[3:] == [routine_bcc, overview, routine]

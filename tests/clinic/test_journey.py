@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -34,9 +35,12 @@ def assert_fits(page):
 
 def give_opinion(page, keys):
     page.wait_for_function("() => document.querySelector('.viewer-stage img.placed')?.naturalWidth === 341")
-    for key in keys:
-        page.keyboard.press(key)
-    page.get_by_label("Biopsy or excise").check()
+    page.keyboard.type(f"{keys}dbcc\np")
+
+
+def sign_as(page, name):
+    press(page, "See the letter")
+    press(page, f"Sign as {name}")
 
 
 def test_a_real_image_goes_from_a_phone_through_a_blind_second_opinion_into_a_studys_consensus(page_for):
@@ -49,9 +53,10 @@ def test_a_real_image_goes_from_a_phone_through_a_blind_second_opinion_into_a_st
     phone.get_by_role("link", name="Refer a patient").tap()
     choose(phone, "dermoscopic", "lesion.jpg", shared("images/ham10000/images/ISIC_0024331.jpg").read_bytes())
     choose(phone, "overview", "leg.png", picture())
-    for label, text in (("Patient pseudonym", "AB-123"), ("Age", "67"), ("Site", "Left shin"), ("History", "Bleeds.")):
+    for label, text in (("Patient pseudonym", "AB-123"), ("Age", "67"), ("History", "Bleeds.")):
         phone.locator("main").get_by_label(label, exact=True).fill(text)
-    for label in ("Male", "Soon", "The patient consents to research use"):
+    phone.locator("main").get_by_label("Site", exact=True).select_option("lower_leg")
+    for label in ("Male", "Left", "Soon", "The patient consents to research use"):
         phone.get_by_label(label, exact=True).tap()
     assert_fits(phone)
     press(phone, "Send the referral")
@@ -60,20 +65,20 @@ def test_a_real_image_goes_from_a_phone_through_a_blind_second_opinion_into_a_st
     desk = page_for(first)
     desk.goto("/clinic/")
     press(desk, "Take the next case")
-    give_opinion(desk, "27y")
+    give_opinion(desk, "27")
     desk.get_by_label("Advice to the referrer").fill("Excise with a 4 mm margin.")
     desk.locator("[data-opinion]").get_by_label("second", exact=True).check()
-    press(desk, "Sign as first")
+    sign_as(desk, "first")
     expect(desk.get_by_text("Waiting for: second.")).to_be_visible()
 
     colleague = page_for(second)
     colleague.goto("/clinic/notifications/")
     colleague.get_by_role("link", name="A colleague asks for your opinion").click()
-    give_opinion(colleague, "7y")
+    give_opinion(colleague, "7")
     assert "4 mm" not in colleague.content()
-    press(colleague, "Sign as second")
+    sign_as(colleague, "second")
     expect(
-        colleague.get_by_text("agree on the diagnosis and the outcome. Their findings differ on: ulceration.")
+        colleague.get_by_text("agree on the diagnosis and the plan. Their findings differ on: ulceration.")
     ).to_be_visible()
     expect(colleague.get_by_role("row", name="Arborizing")).to_contain_text("All 2")
 
@@ -84,7 +89,8 @@ def test_a_real_image_goes_from_a_phone_through_a_blind_second_opinion_into_a_st
     expect(phone.locator(".letter")).to_contain_text("Excise with a 4 mm margin.")
     phone.get_by_role("link", name="Back to the case").tap()
     phone.get_by_text("Record the biopsy result").tap()
-    phone.get_by_label("Histology").select_option("bcc")
+    phone.get_by_role("combobox", name="Histology").fill("basal")
+    phone.get_by_role("option", name="Basal cell carcinoma").tap()
     press(phone, "Save the result")
     expect(phone.get_by_text("The biopsy result is recorded.")).to_be_visible()
 
@@ -110,7 +116,7 @@ def test_a_real_image_goes_from_a_phone_through_a_blind_second_opinion_into_a_st
 def test_neither_a_rejected_photo_nor_a_lost_connection_loses_anything(page_for):
     phone = page_for(referrer(), **PHONE)
     phone.goto("/clinic/refer/")
-    for label in ("Patient pseudonym", "Site", "History"):
+    for label in ("Patient pseudonym", "Exactly where", "History"):
         phone.locator("main").get_by_label(label).fill("As typed")
     choose(phone, "overview", "broken.jpg", b"no picture")
     press(phone, "Send the referral")
@@ -140,23 +146,24 @@ def test_starting_an_opinion_claims_the_case_and_the_draft_survives(page_for):
     page.goto(f"/clinic/cases/{referral.pk}/")
     page.keyboard.press("f")
     expect(page.get_by_role("button", name="2. Overview")).to_have_attribute("aria-pressed", "true")
-    page.keyboard.press("n")
+    page.keyboard.press("2")
     expect(page.get_by_role("button", name="Held by you")).to_be_visible()
     page.get_by_label("Monitor").check()
-    page.get_by_label("Diagnosis in words").fill("Nevus")
+    diagnosis = page.get_by_role("combobox", name="Diagnosis")
+    diagnosis.fill("naev")
     page.keyboard.press("Enter")
     page.goto("/clinic/")
     expect(page.get_by_role("link", name="1 held by you")).to_be_visible()
     page.goto(f"/clinic/cases/{referral.pk}/")
-    expect(page.get_by_label("Diagnosis in words")).to_have_value("Nevus")
+    expect(diagnosis).to_have_value("Melanocytic nevus")
 
     worklist.release(referral=referral, actor=reviewer())
     sign(referral, "colleague")
-    press(page, "Sign as reviewer")
+    press(page, "See the letter")
     expect(page.get_by_role("alert")).to_contain_text("already answered")
-    expect(page.get_by_label("Diagnosis in words")).to_have_value("Nevus")
-    for label in ("No", "Monitor"):
-        expect(page.get_by_role("radio", name=label, exact=True)).to_be_checked()
+    expect(diagnosis).to_have_value("Melanocytic nevus")
+    expect(page.get_by_role("radio", name="Monitor")).to_be_checked()
+    expect(page.get_by_role("checkbox", name=re.compile("^Ulceration"))).to_be_checked()
 
 
 def test_the_demos_pages_are_accessible_and_fit_a_phone(page_for):
@@ -169,8 +176,8 @@ def test_the_demos_pages_are_accessible_and_fit_a_phone(page_for):
     )
     visits = {
         referrer(): ["", "refer/", waiting, answered + "reply/", "notifications/"],
-        reviewer(): ["", asked, answered, "service/"],
-        make_user("admin", admin=True): ["samples/", "due-times/"],
+        reviewer(): ["", asked, answered, "service/", "safety-net/"],
+        make_user("admin", admin=True): ["samples/", "due-times/", "diagnoses/", "diagnoses/new/"],
     }
     for user, paths in visits.items():
         page = page_for(user, **PHONE)

@@ -2,9 +2,9 @@ import pytest
 
 from annotations.referrals import selectors
 from annotations.referrals.models import Referral
-from annotations.referrals.services import opinions, research, worklist
+from annotations.referrals.services import biopsies, opinions, worklist
 from tests.factories import client_for, make_user, upload
-from tests.referrals.support import refer, referrer, reviewer, sign, steps
+from tests.referrals.support import approve, refer, referrer, reviewer, sign, steps
 
 pytestmark = pytest.mark.django_db
 
@@ -19,10 +19,14 @@ def test_each_form_that_a_case_offers_does_its_step():
         (referrer(), "inform", {"text": "A year."}),
         (referrer(), "kind", {"photo": referral.photos.get().pk, "kind": "close-up"}),
         (reviewer(), "consult", {"colleagues": [colleague.pk]}),
-        (reviewer(), "sign", {"answer-BCC": "?", "outcome": "clinic", "confidence": "2"}),
+        (reviewer(), "sign", {"diagnosis": "AK", "outcome": "clinic", "confidence": "2"}),
         (reviewer(), "send", {}),
         (colleague, "decline", {}),
-        (reviewer(), "addendum", {"text": "Within a month."}),
+        (reviewer(), "addendum", {"text": "I erred.", "diagnosis": "SCC", "outcome": "biopsy"}),
+        (reviewer(), "told", {"text": "By phone"}),
+        (referrer(), "details", {"patient": "P-2", "body_site": "nose"}),
+        (referrer(), "no_biopsy", {"reason": "Declined"}),
+        (reviewer(), "set_aside", {"photo": referral.photos.get().pk, "reason": "Blurred"}),
         (referrer(), "consent", {}),
         (referrer(), "biopsy", {"result": "scc"}),
         (referrer(), "withdraw", {}),
@@ -31,12 +35,14 @@ def test_each_form_that_a_case_offers_does_its_step():
         client, url, before = client_for(user), f"/clinic/cases/{referral.pk}/", len(steps(referral))
         assert f'name="action" value="{action}"' in client.get(url).content.decode()
         page = client.post(url, {"action": action, **typed}, format="multipart", follow=True)
+        if "review" in page.context:
+            page = client.get(approve(page).url)
         assert [message.level_tag for message in page.context["messages"]] == ["success"], action
         assert len(steps(referral)) > before
 
 
 def test_without_scripts_a_rejected_photo_brings_back_what_was_typed():
-    typed = {"patient": "AB-1", "site": "Nose", "history": "A long story.", "priority": "urgent", "consent": "on"}
+    typed = {"patient": "AB-1", "body_site": "nose", "history": "A long story.", "priority": "urgent", "consent": "on"}
     page = client_for(referrer()).post(
         "/clinic/refer/", {**typed, "dermoscopic": upload("empty.jpg", b"")}, format="multipart"
     )
@@ -51,7 +57,7 @@ def test_what_people_type_stays_text():
     worklist.claim(referral=referral, actor=reviewer())
     sign(referral, diagnosis=markup, advice=markup, urgent=True)
     opinions.add_addendum(referral=referral, actor=reviewer(), text=markup, diagnosis=markup + "!")
-    research.record_biopsy(referral=referral, actor=referrer(), result="bcc", note=markup)
+    biopsies.record_biopsy(referral=referral, actor=referrer(), result="bcc", note=markup)
     for user in (referrer(), reviewer()):
         for path in ("?show=all", f"cases/{referral.pk}/", f"cases/{referral.pk}/reply/"):
             page = client_for(user).get(f"/clinic/{path}").content.decode()

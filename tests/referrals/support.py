@@ -2,13 +2,15 @@
 
 from datetime import timedelta
 
+import lxml.html
 from django.db.models import F
 
 from annotations.referrals import selectors
-from annotations.referrals.models import Referral
-from annotations.referrals.services import opinions, referring, research
+from annotations.referrals.models import FollowUp, Referral
+from annotations.referrals.services import biopsies, opinions, photos, referring, research
 from annotations.studies.selectors import access_to
-from tests.factories import ALL_ABSENT, make_user, picture
+from tests.factories import ALL_ABSENT, client_for, make_user, picture
+from tests.writes.forms import forms_on
 
 
 def referrer(name="referrer", **options):
@@ -20,11 +22,11 @@ def reviewer(name="reviewer", **options):
 
 
 def photo(kind="dermoscopic", content=None):
-    return referring.NewPhoto("photo.png", lambda: picture() if content is None else content, kind)
+    return photos.NewPhoto("photo.png", lambda: picture() if content is None else content, kind)
 
 
-def refer(by="referrer", **given):
-    usual = {"patient": "P-1", "site": "Left cheek", "history": "Growing for a year.", "photos": [photo()]}
+def refer(by="referrer", site="Left cheek", **given):
+    usual = {"patient": "P-1", "site_words": site, "history": "Growing for a year.", "photos": [photo()]}
     return referring.refer(actor=referrer(by), **{**usual, **given}).referral
 
 
@@ -35,7 +37,7 @@ def sign(referral, by="reviewer", *, ask=(), answers=None, **given):
         actor=reviewer(by),
         answers={**ALL_ABSENT, **(answers or {})},
         colleagues=[reviewer(name) for name in ask],
-        **{"outcome": "reassure", **given},
+        **{"outcome": "reassure", "confirmed": True, **given},
     )
 
 
@@ -44,7 +46,7 @@ def answered(result=None, **given):
     referral = refer(**given)
     sign(referral)
     if result:
-        research.record_biopsy(referral=referral, actor=reviewer(), result=result)
+        biopsies.record_biopsy(referral=referral, actor=reviewer(), result=result)
     return referral
 
 
@@ -68,4 +70,33 @@ def let_pass(referral, **time):
     """As if this much time had gone by."""
     moments = ("created_at", "due_at", "waiting_since", "claimed_until", "answered_at")
     Referral.objects.filter(pk=referral.pk).update(**{name: F(name) - timedelta(**time) for name in moments})
+    FollowUp.objects.filter(referral=referral).update(remind_at=F("remind_at") - timedelta(**time))
     referral.refresh_from_db()
+
+
+def page(referral, name="reviewer", path=""):
+    return client_for(name).get(f"/clinic/cases/{referral.pk}/{path}")
+
+
+def api(referral, name, route="", method="post", **body):
+    return getattr(client_for(name), method)(f"/api/v1/referrals/{referral.pk}/{route}", body, format="json")
+
+
+def case_json(referral, name="reviewer"):
+    return api(referral, name, method="get").json()
+
+
+def letter_text(referral, query=""):
+    return " ".join(lxml.html.fromstring(page(referral, "referrer", f"reply/{query}").text).text_content().split())
+
+
+def approve(preview, **typed):
+    """Tick every caution beside the letter, and sign."""
+    cautions = lxml.html.fromstring(preview.text).xpath("//input[@name='confirm']/@value")
+    return signing_form(preview).send(confirm=cautions, **typed)
+
+
+def signing_form(preview):
+    (form,) = (form for form in forms_on(preview) if "letter" in form.data)
+    del form.data["edit"]
+    return form

@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from annotations.referrals.models import Referral
 from annotations.referrals.service_figures import service_figures
-from annotations.referrals.services import opinions, replies, research, worklist
+from annotations.referrals.services import biopsies, consultations, replies, worklist
 from tests.factories import client_for
 from tests.referrals.support import let_pass, refer, referrer, reviewer, sign
 
@@ -37,11 +37,11 @@ def test_ppv_counts_blind_calls_of_bcc_against_the_latest_conclusive_biopsy():
         referral = refer()
         sign(referral, answers={"BCC": call})
         for result in results.split():
-            research.record_biopsy(referral=referral, actor=referrer(), result=result)
+            biopsies.record_biopsy(referral=referral, actor=referrer(), result=result)
     sign(refer(), "unproven", answers={"BCC": None})
     client = client_for(reviewer("hindsight"))
     client.get(f"/api/v1/referrals/{referral.pk}/")
-    opinions.ask_colleagues(referral=referral, actor=reviewer(), colleagues=[reviewer("hindsight")])
+    consultations.ask_colleagues(referral=referral, actor=reviewer(), colleagues=[reviewer("hindsight")])
     sign(referral, "hindsight", answers={"BCC": 1})
     first, second = client.get("/api/v1/clinic/figures/").json()["reviewers"]
     assert (first["opinions"], first["called_bcc"], first["confirmed"], first["ppv"]["n"]) == (6, 5, 2, 3)
@@ -60,7 +60,7 @@ def test_an_escalated_case_counts_under_the_priority_that_set_its_due_time():
     for referral in (after_the_reply, by_the_reply):
         let_pass(referral, days=10)
         sign(referral, urgent=referral == by_the_reply)
-    opinions.ask_colleagues(referral=after_the_reply, actor=reviewer(), colleagues=[reviewer("colleague")])
+    consultations.ask_colleagues(referral=after_the_reply, actor=reviewer(), colleagues=[reviewer("colleague")])
     sign(after_the_reply, "colleague", urgent=True)
     rows = service_figures().by_priority
     assert (after_the_reply.priority, rows["urgent"].referred, rows["routine"].answered, rows["routine"].late) == (

@@ -7,18 +7,35 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotations.referrals.services import opinions, referring, replies, research, worklist
+from annotations.referrals.services import (
+    biopsies,
+    consultations,
+    opinions,
+    priorities,
+    referring,
+    replies,
+    worklist,
+)
 from concordance.errors import InputError
-from tests.factories import ALL_ABSENT, at_once, client_for
-from tests.referrals.support import let_pass, news, photo, refer, referrer, reviewer, seen_by, sign, steps
+from tests.factories import at_once, client_for
+from tests.referrals.support import (
+    approve,
+    let_pass,
+    news,
+    page,
+    photo,
+    refer,
+    referrer,
+    reviewer,
+    seen_by,
+    sign,
+    signing_form,
+    steps,
+)
 from tests.writes.forms import form_on, said
 
 pytestmark = pytest.mark.django_db
-OPINION = {f"answer-{key}": "0" for key in ALL_ABSENT} | {"outcome": "reassure", "advice": "Leave it."}
-
-
-def page(referral, name="reviewer"):
-    return client_for(name).get(f"/clinic/cases/{referral.pk}/")
+OPINION = {"diagnosis": "Nevus", "outcome": "reassure", "advice": "Leave it."}
 
 
 def inform(referral, text="It has doubled.", **more):
@@ -36,7 +53,7 @@ def disputed():
     referral = refer()
     sign(referral, ask=["second", "third"], diagnosis="Nevus", outcome="clinic")
     for name in ("second", "third"):
-        sign(referral, name, diagnosis="Suspected melanoma", outcome="clinic")
+        sign(referral, name, diagnosis="Suspected BCC", outcome="clinic")
     return referral
 
 
@@ -45,9 +62,9 @@ def test_different_diagnoses_hold_the_reply_and_are_not_called_agreement(dispute
     assert (news("reviewer").count("disagreement"), news("second")[-1]) == (1, "differed")
     assert "will not go by itself" in said(page(disputed))
     assert client_for(reviewer()).get(f"/api/v1/referrals/{disputed.pk}/").json()["holds"] == ["disagreement"]
-    form_on(page(disputed), "send").send()
+    approve(form_on(page(disputed), "send").send())
     for name in ("reviewer", "second", "referrer"):
-        assert "differ on: diagnosis" in page(disputed, name).text
+        assert "differ on the diagnosis" in page(disputed, name).text
         assert "reviewers agree" not in page(disputed, name).text
 
 
@@ -57,8 +74,8 @@ def test_time_hands_a_disagreement_to_people(disputed):
     assert (disputed.reply, disputed.state, steps(disputed)[-1]) == (None, "submitted", "held_back")
     assert [news(name)[-1] for name in ("reviewer", "second", "fourth")] == ["lapsed", "held_back", "held_back"]
     wait(disputed, days=30)
-    form_on(page(disputed, "second"), "send").send()
-    assert seen_by("referrer", disputed).reply.diagnosis == "Suspected melanoma"
+    approve(form_on(page(disputed, "second"), "send").send())
+    assert seen_by("referrer", disputed).reply.diagnosis == "Suspected BCC"
 
 
 def test_a_new_reviewer_can_finish_it_and_is_blind_until_they_sign(disputed):
@@ -67,15 +84,15 @@ def test_a_new_reviewer_can_finish_it_and_is_blind_until_they_sign(disputed):
     assert worklist.claim_next(actor=reviewer("fourth")) == disputed
     before = page(disputed, "fourth")
     assert "needs a decision" in said(before)
-    assert "Nevus" not in before.text
-    form_on(before, "sign").send(**OPINION)
+    assert "Suspected BCC" not in before.text
+    approve(form_on(before, "sign").send(**OPINION))
     assert seen_by("referrer", disputed).reply is None
-    form_on(page(disputed, "fourth"), "send").send()
+    approve(form_on(page(disputed, "fourth"), "send").send())
     assert seen_by("referrer", disputed).reply.author == reviewer("fourth")
 
 
 def test_an_urgent_priority_calls_colleagues_sooner_but_sends_nothing(disputed):
-    replies.change_priority(referral=disputed, actor=reviewer("second"), priority="urgent", reason="Suspicious")
+    priorities.change_priority(referral=disputed, actor=reviewer("second"), priority="urgent", reason="Suspicious")
     wait(disputed, minutes=31)
     assert (disputed.reply, disputed.state, news("third")[-1]) == (None, "submitted", "urgent")
 
@@ -98,7 +115,7 @@ def test_an_addendum_that_comes_round_ends_the_disagreement():
     sign(referral, "second", answers={"BCC": 1}, outcome="biopsy")
     opinions.add_addendum(referral=referral, actor=reviewer(), text="I agree.", diagnosis="BCC")
     assert referral.reply == first
-    assert "agree on the diagnosis and the outcome" in page(referral, "referrer").text
+    assert "agree on the diagnosis and the plan" in page(referral, "referrer").text
 
 
 @pytest.mark.parametrize("then", ["agrees", "declines", "is silent"])
@@ -109,11 +126,11 @@ def test_new_information_holds_a_signed_opinion(then):
     if then == "agrees":
         sign(referral, "second")
     elif then == "declines":
-        opinions.decline(referral=referral, actor=reviewer("second"))
+        consultations.decline(referral=referral, actor=reviewer("second"))
     wait(referral, days=30)
     assert (referral.reply, news("second")[-1]) == (None, "held_back")
-    assert "added information since you signed" in said(page(referral))
-    form_on(page(referral), "send").send()
+    assert "new information since you signed" in said(page(referral))
+    approve(form_on(page(referral), "send").send())
     assert seen_by("referrer", referral).reply == first
 
 
@@ -126,23 +143,12 @@ def test_a_better_photo_is_not_answered_with_the_old_opinion():
     assert (referral.reply, referral.state) == (None, "submitted")
 
 
-@pytest.mark.parametrize("urgent", [None, "on"])
-def test_signing_from_a_page_that_lacked_information_stores_nothing_and_shows_it(urgent):
-    reviewer()
-    form = form_on(page(referral := refer()), "sign")
-    inform(referral, "Wrong patient's photo.", photos=[photo()])
-    refused = form.send(**OPINION, urgent=urgent)
-    assert "The referrer added: “Wrong patient's photo.” New photos: 1." in said(refused)
-    assert steps(referral) == ["submitted", "informed"]
-    form_on(refused, "sign").send()
-    assert seen_by("referrer", referral).reply.advice == "Leave it."
-
-
 def test_a_reply_is_not_sent_over_an_opinion_that_its_sender_has_not_seen():
     sign(referral := refer(), ask=["second"])
     form = form_on(page(referral), "send")
     sign(referral, "second", diagnosis="Melanoma", outcome="biopsy")
-    assert "second signed an opinion: Melanoma; Biopsy or excise." in said(form.client.get(form.send().url))
+    refused = signing_form(form.send()).send()
+    assert "second signed an opinion: Melanoma; biopsy or excise (urgent)." in said(refused)
     assert seen_by("referrer", referral).reply is None
 
 
@@ -157,7 +163,7 @@ def test_a_case_is_not_closed_over_an_unread_addendum():
 def test_a_biopsy_result_is_not_replaced_unseen():
     sign(referral := refer())
     form = form_on(page(referral, "referrer"), "biopsy")
-    research.record_biopsy(referral=referral, actor=reviewer(), result="melanoma")
+    biopsies.record_biopsy(referral=referral, actor=reviewer(), result="melanoma")
     assert "recorded the biopsy result: Melanoma." in said(form.send(result="nevus"))
     assert referral.biopsies.get().result == "melanoma"
 
@@ -166,8 +172,8 @@ def test_a_biopsy_result_is_not_replaced_unseen():
 def test_information_that_races_a_signature_comes_after_it_or_stops_it():
     reviewer()
     for _ in range(4):
-        form = form_on(page(referral := refer()), "sign")
-        at_once(partial(form.send, **OPINION), partial(inform, referral))
+        form = signing_form(form_on(page(referral := refer()), "sign").send(**OPINION))
+        at_once(form.send, partial(inform, referral))
         assert steps(referral)[1:] in (["informed"], ["claimed", "signed", "answered", "informed"])
 
 
@@ -175,13 +181,12 @@ ACTS = {
     "sign and ask": partial(sign, ask=["second", "third"], diagnosis="Nevus"),
     "agree": partial(sign, by="second", diagnosis="naevus"),
     "differ": partial(sign, by="third", diagnosis="Melanoma"),
-    "decline": lambda r: opinions.decline(referral=r, actor=reviewer("third")),
+    "decline": lambda r: consultations.decline(referral=r, actor=reviewer("third")),
     "ask": lambda r: worklist.ask_for_information(referral=r, actor=reviewer(), text="How long?"),
     "inform": inform,
     "claim": lambda r: worklist.claim(referral=r, actor=reviewer()),
     "take over": lambda r: worklist.claim(referral=r, actor=reviewer("third")),
-    "note": lambda r: opinions.add_addendum(referral=r, actor=reviewer(), text="Noted."),
-    "prioritise": lambda r: replies.change_priority(referral=r, actor=reviewer(), priority="urgent", reason="Eye"),
+    "prioritise": lambda r: priorities.change_priority(referral=r, actor=reviewer(), priority="urgent", reason="Eye"),
     "wait": partial(wait, days=30),
 }
 
@@ -216,12 +221,9 @@ def test_a_case_left_to_a_colleague_does_not_come_back_as_the_next(disputed):
     assert worklist.claim_next(actor=reviewer("second")) == disputed
 
 
-@pytest.mark.parametrize(("second", "shown"), [({"diagnosis": "Eczema"}, False), ({"answers": {"BCC": 1}}, True)])
-def test_second_opinions_show_the_referrer_criteria_only_if_one_is_about_bcc(second, shown):
-    sign(referral := refer(), ask=["second"], diagnosis="Psoriasis", answers={"UL": 1})
-    sign(referral, "second", **second)
-    form_on(page(referral), "send").send()
+def test_only_reviewers_see_the_criteria_of_second_opinions():
+    sign(referral := refer(), ask=["second"], diagnosis="Psoriasis", answers={"UL": 1}, findings="")
+    sign(referral, "second", diagnosis="Eczema")
     text = page(referral, "referrer").text
-    assert "differ on: diagnosis" in text
-    assert ("ulceration" in text.lower()) == shown
-    assert "Ulceration" in page(referral).text
+    assert "name different diagnoses of the same class" in text
+    assert ("ulceration" in text.lower(), "Ulceration" in page(referral).text) == (False, True)

@@ -8,10 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotations.errors import Conflict
-from annotations.referrals import opinion_text
 from annotations.referrals.agreement import agreement_of
 from annotations.referrals.reply_holds import reasons_to_hold
-from annotations.referrals.services import opinions, referring, replies, research, worklist
+from annotations.referrals.services import biopsies, consultations, opinions, priorities, referring, replies, worklist
 from concordance.errors import InputError
 from tests.factories import ALL_ABSENT, at_once, client_for
 from tests.referrals.support import answered, let_pass, news, refer, referrer, reviewer, seen_by, sign, steps
@@ -28,12 +27,13 @@ def post(referral, **given):
 @pytest.mark.parametrize(
     ("given", "named"),
     [
-        ({"answers": {"BCC": 1}}, "PN"),
+        ({"answers": {"BCC": 1, "UL": 1}}, "PN"),
         ({"answers": {**ALL_ABSENT, "UL": 7}}, "UL"),
         ({"answers": {**ALL_ABSENT, "XX": 1}}, "XX"),
         ({"outcome": "ignore"}, "outcome"),
         ({"confidence": 9}, "confidence"),
         ({"diagnosis": "x" * 201}, "Diagnosis"),
+        ({"differential": list("abcdef")}, "at most 5"),
         ({"colleagues": ["referrer"]}, "not another reviewer"),
         ({"colleagues": ["x" * 51_000]}, "150 characters"),
     ],
@@ -56,13 +56,22 @@ def test_a_signed_opinion_changes_only_by_addendum_even_after_closing():
     replies.close(referral=referral, actor=referrer())
     opinions.add_addendum(referral=referral, actor=reviewer(), text="I erred.", diagnosis="Melanoma", outcome="biopsy")
     reply = seen_by("referrer", referral).reply
-    assert (reply.outcome, referral.outcome, opinion_text.current_diagnosis(reply)) == (
+    assert (reply.outcome, referral.outcome, reply.statement.diagnosis.words) == (
         "reassure",
         "biopsy",
         "Melanoma",
     )
-    assert steps(referral) == ["submitted", "claimed", "signed", "answered", "closed", "addendum"]
-    assert news("referrer") == ["answered", "addendum"]
+    assert steps(referral) == [
+        "submitted",
+        "claimed",
+        "signed",
+        "answered",
+        "closed",
+        "addendum",
+        "escalated",
+        "replaced",
+    ]
+    assert news("referrer") == ["answered", "cancer_suspected", "replaced_urgent"]
     with pytest.raises(Conflict):
         opinions.add_addendum(referral=referral, actor=reviewer("colleague"), text="Not mine.")
 
@@ -73,8 +82,8 @@ MOVES = {
     "ask": lambda r: worklist.ask_for_information(referral=r, actor=reviewer(), text="How long?"),
     "inform": lambda r: referring.add_information(referral=r, actor=referrer(), text="A year."),
     "sign": sign,
-    "prioritise": lambda r: replies.change_priority(referral=r, actor=reviewer(), priority="urgent", reason="Eye"),
-    "biopsy": lambda r: research.record_biopsy(referral=r, actor=referrer(), result="bcc"),
+    "prioritise": lambda r: priorities.change_priority(referral=r, actor=reviewer(), priority="urgent", reason="Eye"),
+    "biopsy": lambda r: biopsies.record_biopsy(referral=r, actor=referrer(), result="bcc"),
     "close": lambda r: replies.close(referral=r, actor=referrer(), reason="Done"),
 }
 
@@ -118,7 +127,7 @@ def test_a_colleague_sees_no_finding_until_they_sign(priority):
     sign(referral, ask=["colleague"], answers=BCC, outcome="biopsy", advice="Telltale", diagnosis="Telltale")
     opinions.add_addendum(referral=referral, actor=reviewer(), text="Telltale")
     if priority == "urgent":
-        research.record_biopsy(referral=referral, actor=referrer(), result="bcc", note="Telltale")
+        biopsies.record_biopsy(referral=referral, actor=referrer(), result="bcc", note="Telltale")
         referring.add_information(referral=referral, actor=referrer(), text="Telltale")
     client, case = client_for(reviewer("colleague")), f"/clinic/cases/{referral.pk}/"
     telling = [f"/api/v1/referrals/{referral.pk}/", case, case + "reply/"]
@@ -132,7 +141,7 @@ def test_a_colleague_sees_no_finding_until_they_sign(priority):
 def test_one_who_read_the_reply_before_being_asked_is_marked_not_blind():
     referral = answered()
     client_for(reviewer("colleague")).get(f"/clinic/cases/{referral.pk}/")
-    opinions.ask_colleagues(referral=referral, actor=reviewer(), colleagues=[reviewer("colleague")])
+    consultations.ask_colleagues(referral=referral, actor=reviewer(), colleagues=[reviewer("colleague")])
     assert not sign(referral, "colleague").blind
 
 
@@ -141,7 +150,7 @@ def test_a_reply_waits_for_colleagues_and_goes_when_they_agree():
     first = sign(referral, ask=["second", "third"])
     sign(referral, "second")
     assert (referral.state, seen_by("referrer", referral).opinions) == ("in_review", [])
-    opinions.decline(referral=referral, actor=reviewer("third"))
+    consultations.decline(referral=referral, actor=reviewer("third"))
     assert seen_by("referrer", referral).reply == first
 
 
@@ -167,30 +176,35 @@ def test_an_urgent_case_never_waits_for_consensus():
     assert news("referrer") == ["answered_urgent", "second_opinion"]
     page = client_for(referrer()).get(f"/clinic/cases/{referral.pk}/").content.decode()
     assert "A second opinion differs" in page
-    assert "differ on: outcome" in page
+    assert "differ on the plan" in page
 
 
 @pytest.mark.parametrize("holder_has_signed", [True, False])
 def test_one_urgent_opinion_escalates_and_becomes_the_reply(holder_has_signed):
     referral = refer()
-    opinions.ask_colleagues(referral=referral, actor=reviewer(), colleagues=[reviewer("second"), reviewer("third")])
+    consultations.ask_colleagues(
+        referral=referral, actor=reviewer(), colleagues=[reviewer("second"), reviewer("third")]
+    )
     if holder_has_signed:
         sign(referral)
     alarm = sign(referral, "second", urgent=True, diagnosis="Melanoma", outcome="biopsy")
     assert (referral.priority, seen_by("referrer", referral).reply) == ("urgent", alarm)
-    assert (news("referrer"), news("reviewer")[-1]) == (["answered_urgent"], "escalated")
+    assert (news("referrer"), news("reviewer")[-1]) == (
+        ["cancer_suspected", "answered_urgent"],
+        "taken_over" if holder_has_signed else "escalated",
+    )
     if not holder_has_signed:
         assert sign(referral).blind
 
 
-def test_an_urgent_opinion_after_the_reply_heads_the_letter():
+def test_an_urgent_opinion_after_the_reply_supersedes_it():
     referral = answered()
-    opinions.ask_colleagues(referral=referral, actor=reviewer(), colleagues=[reviewer("colleague")])
+    consultations.ask_colleagues(referral=referral, actor=reviewer(), colleagues=[reviewer("colleague")])
     replies.close(referral=referral, actor=referrer())
     sign(referral, "colleague", urgent=True, diagnosis="Melanoma", outcome="biopsy")
     letter = client_for(referrer()).get(f"/clinic/cases/{referral.pk}/reply/").content.decode()
-    assert letter.index("colleague marked this case urgent") < letter.index("Melanoma") < letter.index("Reassure")
-    assert news("referrer") == ["answered", "answered_urgent"]
+    assert letter.index("Melanoma") < letter.index("Superseded") < letter.index("reassure")
+    assert news("referrer") == ["answered", "cancer_suspected", "replaced_urgent"]
 
 
 def test_agreement_and_consensus_per_criterion():
@@ -211,35 +225,13 @@ def test_agreement_and_consensus_per_criterion():
     ]
 
 
-@pytest.mark.parametrize(
-    ("answers", "said", "unsaid"),
-    [
-        (
-            {"UL": 1, **BCC},
-            "shows ulceration and arborizing telangiectasia. There is no pigment network",
-            "all the same",
-        ),
-        ({"BCC": 1}, "a basal cell carcinoma all the same", "supports"),
-        ({"PN": 1, **BCC}, "points to a melanocytic lesion", "supports"),
-        ({"PN": None, **BCC}, "did not allow pigment network", "no pigment network"),
-        ({"PN": 1}, "does not exclude another skin cancer", "In favour"),
-        (dict.fromkeys(ALL_ABSENT) | {"BCC": 1}, "could not be assessed", "was seen"),
-        (dict.fromkeys(ALL_ABSENT), "could not say", "was seen"),
-    ],
-)
-def test_the_reply_explains_the_diagnosis_by_the_criteria_seen(answers, said, unsaid):
-    text = opinion_text.explanation(sign(refer(), answers=answers))
-    assert said in text
-    assert unsaid not in text
-
-
 ACTS = {
     **MOVES,
     "sign and ask": partial(sign, ask=["colleague"]),
-    "consult": lambda r: opinions.ask_colleagues(referral=r, actor=reviewer(), colleagues=[reviewer("colleague")]),
+    "consult": lambda r: consultations.ask_colleagues(referral=r, actor=reviewer(), colleagues=[reviewer("colleague")]),
     "differ": partial(sign, by="colleague", answers=BCC),
     "alarm": partial(sign, by="colleague", urgent=True),
-    "decline": lambda r: opinions.decline(referral=r, actor=reviewer("colleague")),
+    "decline": lambda r: consultations.decline(referral=r, actor=reviewer("colleague")),
     "take over": lambda r: worklist.claim(referral=r, actor=reviewer("colleague")),
     "send": lambda r: replies.send_reply(referral=r, actor=reviewer()),
     "wait": lambda r: (let_pass(r, days=30), replies.end_lapsed_claims()),

@@ -4,15 +4,14 @@ import pytest
 from django.utils import timezone
 
 from annotations.errors import Conflict
-from annotations.referrals import deidentification, selectors
-from annotations.referrals.services import referring, replies, research
+from annotations.referrals import selectors
+from annotations.referrals.services import biopsies, photos, replies, research
 from annotations.releases.services import request_release
 from annotations.studies.models import Case, Reading
 from annotations.studies.selectors import reference_of
 from annotations.studies.services import images
 from concordance.body_regions import coarse_site
 from concordance.errors import InputError
-from concordance.protocol import Protocol, Question
 from tests.factories import add_member, at_once, body, client_for, make_study, make_user, picture, read_all, run_jobs
 from tests.referrals.support import answered, draw, let_pass, photo, refer, referrer, reviewer, seen_by
 
@@ -87,22 +86,9 @@ def test_a_biopsy_is_the_reference_whether_it_comes_before_or_after_the_draw():
     assert draw(study, biopsied_only=True).cases == draw(study).cases == 1
     assert [reference_of(*images_of(r)) for r in (before, after)] == [{"BCC": "0"}, {}]
     for result, reference in (("bcc", {"BCC": "1"}), ("melanoma", {"BCC": "0"}), ("inconclusive", {})):
-        research.record_biopsy(referral=after, actor=referrer(), result=result)
+        biopsies.record_biopsy(referral=after, actor=referrer(), result=result)
         assert reference_of(*images_of(after)) == reference
     assert [biopsy.is_current for biopsy in seen_by("referrer", after).biopsies] == [True, False, False]
-
-
-@pytest.mark.parametrize(
-    ("question", "reference"),
-    [
-        (Question("Melanoma"), {"Melanoma": "0"}),
-        (Question("dx", "nominal", ("Nevus", "Basal cell carcinoma")), {"dx": "Basal cell carcinoma"}),
-        (Question("dx", "nominal", ("Nevus", "Other")), {"dx": None}),
-        (Question("excise"), {}),
-    ],
-)
-def test_a_biopsy_answers_another_protocol_only_where_it_is_named(question, reference):
-    assert deidentification.reference(Protocol((question,), diagnosis=question.key), "bcc") == reference
 
 
 def test_a_reviewer_draws_only_into_a_study_that_they_manage():
@@ -125,10 +111,10 @@ def test_one_picture_in_two_cases_enters_once():
 def test_a_photo_marked_dermoscopic_later_can_be_drawn_and_is_then_fixed():
     study, referral = make_study(), refer(photos=[photo("unspecified")])
     research.give_consent(referral=referral, actor=referrer())
-    referring.set_photo_kind(photo=referral.photos.get(), actor=reviewer(), kind="dermoscopic")
+    photos.set_photo_kind(photo=referral.photos.get(), actor=reviewer(), kind="dermoscopic")
     assert draw(study).images == 1
     with pytest.raises(Conflict, match="in a study"):
-        referring.set_photo_kind(photo=referral.photos.get(), actor=reviewer(), kind="overview")
+        photos.set_photo_kind(photo=referral.photos.get(), actor=reviewer(), kind="overview")
 
 
 def test_withdrawing_consent_empties_studies_and_lists_past_releases():
@@ -160,7 +146,7 @@ def test_a_draw_that_meets_a_withdrawal_or_a_biopsy_misses_neither():
         at_once(
             lambda: draw(study),
             lambda r=leaving: research.withdraw_consent(referral=r, actor=referrer()),
-            lambda r=biopsied: research.record_biopsy(referral=r, actor=referrer(), result="bcc"),
+            lambda r=biopsied: biopsies.record_biopsy(referral=r, actor=referrer(), result="bcc"),
         )
         assert images_of(leaving) == []
         assert reference_of(*images_of(biopsied)) == {"BCC": "1"}

@@ -34,11 +34,13 @@ def test_an_opinion_is_not_signed_over_unseen_information(begin):
     assert steps(referral)[-1] == "answered"
 
 
-def test_an_urgent_opinion_goes_all_the_same():
+def test_an_urgent_opinion_raises_the_alarm_all_the_same_but_its_letter_waits():
     look(referral := refer())
     inform(referral)
     assert post(referral, "opinions", **OPINION, urgent=True) == 201
-    assert steps(referral)[-1] == "answered"
+    assert (steps(referral)[-1], news("referrer"), post(referral, "reply")) == ("escalated", ["open_urgently"], 409)
+    assert look(referral).json()["holds"] == ["information"]
+    assert post(referral, "reply") == 200
 
 
 @pytest.mark.parametrize("then", [inform, lambda referral: sign(referral, "second", outcome="biopsy")])
@@ -62,7 +64,7 @@ def test_an_unseen_opinion_that_agrees_stops_no_reply():
     ("route", "step", "first", "other"),
     [
         ("addenda", "addendum", {"text": "Recall."}, {"text": "Recall.", "outcome": "biopsy"}),
-        ("biopsy", "biopsy", {"result": "nevus"}, {"result": "melanoma"}),
+        ("biopsy", "biopsy", {"result": "nevus"}, {"result": "dermatofibroma"}),
     ],
 )
 def test_a_repeat_acts_once_but_a_change_back_counts(route, step, first, other):

@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotations.errors import Conflict
 from annotations.jobs.registry import chores
 from annotations.referrals import selectors
-from annotations.referrals.services import referring, replies, worklist
+from annotations.referrals.services import priorities, referring, replies, worklist
 from concordance.errors import InputError
 from tests.factories import at_once, client_for, make_user
 from tests.referrals.support import answered, let_pass, news, photo, refer, referrer, reviewer, seen_by, sign, steps
@@ -52,8 +52,8 @@ def test_due_times_are_configurable_and_keep_their_order():
 def test_a_change_of_priority_needs_a_reason_and_moves_the_due_time():
     other, referral = refer(priority="soon"), refer()
     with pytest.raises(InputError, match="reason"):
-        replies.change_priority(referral=referral, actor=reviewer(), priority="urgent", reason=" ")
-    replies.change_priority(referral=referral, actor=reviewer(), priority="urgent", reason="Near the eye")
+        priorities.change_priority(referral=referral, actor=reviewer(), priority="urgent", reason=" ")
+    priorities.change_priority(referral=referral, actor=reviewer(), priority="urgent", reason="Near the eye")
     event = referral.events.last()
     assert (event.detail, event.text, event.actor) == ("Routine → Urgent", "Near the eye", reviewer())
     assert referral.due_at - referral.created_at == timedelta(hours=24)
@@ -66,7 +66,7 @@ def test_a_model_moves_a_case_up_never_down_and_unseen_until_one_has_signed():
     assert not worklist.move_up(referral=urgent, priority="soon")
     assert (listed(), lifted.priority) == ([urgent, lifted, first], "routine")
     assert [event.step for event in seen_by("reviewer", lifted).timeline] == ["submitted"]
-    replies.change_priority(referral=lifted, actor=reviewer(), priority="routine", reason="Plainly benign")
+    priorities.change_priority(referral=lifted, actor=reviewer(), priority="routine", reason="Plainly benign")
     assert not worklist.move_up(referral=lifted, priority="soon")
     assert listed() == [urgent, first, lifted]
     sign(lifted)

@@ -1,6 +1,7 @@
 """Fill in a page's form as a browser would, and keep it to send later, or twice."""
 
 import html
+from collections import defaultdict
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
@@ -33,7 +34,12 @@ def forms_on(response):
     for form in lxml.html.fromstring(response.text).xpath("//form[@method='post'][.//button]"):
         for template in form.xpath(".//template"):
             template.drop_tree()
-        data = {name: value.removeprefix("\n").replace("\n", "\r\n") for name, value in form.form_values()}
+        for blank in form.xpath(".//input[@type='radio'][@value='']"):
+            blank.checked = False  # lxml would send "on" for it
+        values = defaultdict(list)
+        for name, value in form.form_values():
+            values[name].append(value.removeprefix("\n").replace("\n", "\r\n"))
+        data = {name: each[0] if len(each) == 1 else each for name, each in values.items()}
         address = urljoin(page, form.get("action", "")).partition("#")[0]
         names, files = frozenset(form.xpath(".//@name")), frozenset(form.xpath(".//input[@type='file']/@name"))
         for button in form.xpath(".//button[@name]") or [None]:

@@ -39,6 +39,7 @@ WITHOUT_SEEN = {
     "base.html": [OWN_LOGIN],
     "classifiers/experiments.html": [ADDS],
     "clinic/case/inform.html": [ADDS],
+    "clinic/diagnosis.html": [EDIT_FORM],
     "clinic/due_times.html": [EDIT_FORM],
     "clinic/next.html": ["It takes whichever case is next."],
     "clinic/refer.html": [ADDS],
@@ -55,8 +56,15 @@ WITHOUT_SEEN = {
     "results/compare.html": [ADDS, ONE_ROW],
 }
 TYPED = {"text": "Typed", "reason": "Typed", "name": "Typed", "title": "Typed", "first_name": "Typed", "years": "9"}
-TYPED |= {"outcome": "reassure", "priority": "soon", "result": "bcc", "answer-BCC": "0", "urgent": "5"}
-LOOKS = {"sessions.Session", "accounts.Receipt", "accounts.AuditEvent", "referrals.Notification"}
+TYPED |= {
+    "outcome": "reassure",
+    "priority": "soon",
+    "result": "bcc",
+    "answer-BCC": "0",
+    "diagnosis": "nevus",
+    "urgent": "5",
+}
+LOOKS = {"sessions.Session", "accounts.Receipt", "accounts.AuditEvent", "referrals.Notification", "referrals.FollowUp"}
 
 
 def post_forms():

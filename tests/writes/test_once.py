@@ -14,7 +14,7 @@ from annotations.studies.models import Invitation
 from frontend.writes import once
 from tests.accounts.support import app_code, signed_in
 from tests.factories import PASSWORD, add_member, at_once, client_for, make_study, make_user, picture, upload
-from tests.referrals.support import refer, reviewer, sign
+from tests.referrals.support import refer, reviewer, sign, signing_form
 from tests.writes.forms import form_on, said
 
 pytestmark = pytest.mark.django_db
@@ -59,7 +59,10 @@ def test_a_double_click_draws_one_sample():
 )
 def test_a_double_click_adds_to_a_case_once(action, typed, model):
     sign(referral := refer())
-    answers = double_click(form_on(client_for(reviewer()).get(f"/clinic/cases/{referral.pk}/"), action), **typed)
+    form = form_on(client_for(reviewer()).get(f"/clinic/cases/{referral.pk}/"), action)
+    if action == "addendum":
+        form = signing_form(form.send(**typed, diagnosis="nevus"))
+    answers = double_click(form, **typed)
     assert [answer.status_code for answer in answers] == [302] * 3
     assert model.objects.count() == 1
 

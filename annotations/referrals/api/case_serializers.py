@@ -9,9 +9,10 @@ from rest_framework import serializers
 from rest_framework.response import Response
 
 from annotations.api import SignedInView
-from annotations.referrals import opinion_text, selectors
+from annotations.referrals import selectors
 from annotations.referrals.agreement import agreement_of
 from annotations.referrals.models import Addendum, Biopsy, Event, Opinion, Photo, Referral
+from annotations.referrals.models.lesions import FACTS
 from annotations.referrals.selectors import ReferralCase
 
 
@@ -45,12 +46,18 @@ class ReferralSummary(serializers.ModelSerializer):
         ]
 
 
+class LesionSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Referral
+        fields = ["body_site", "side", *FACTS]
+
+
 class PhotoSerializer(serializers.ModelSerializer):
     url = serializers.SerializerMethodField()
 
     class Meta:
         model = Photo
-        fields = ["id", "kind", "url"]
+        fields = ["id", "kind", "url", "set_aside_at", "set_aside_reason"]
 
     def get_url(self, photo: Photo) -> str:
         return reverse("api:referral-photo", args=[photo.referral_id, photo.pk])
@@ -62,20 +69,52 @@ class AddendumSerializer(serializers.ModelSerializer):
         fields = ["text", "diagnosis", "outcome", "signed_at"]
 
 
+class CodedSerializer(serializers.Serializer):
+    words = serializers.CharField(help_text="As the letter gives it.")
+    key = serializers.CharField(help_text="In the list of diagnoses. Blank, as are `name` and `code`, if uncoded.")
+    name = serializers.CharField()
+    code = serializers.CharField(help_text="From ICD-10-CM.")
+    diagnosis_class = serializers.CharField()
+
+
+class StatementSerializer(serializers.Serializer):
+    diagnosis = CodedSerializer()
+    differential = CodedSerializer(many=True)
+    confidence = serializers.IntegerField(allow_null=True)
+    outcome = serializers.CharField()
+    advice = serializers.CharField()
+    return_advice = serializers.CharField(help_text="What should bring the patient back.")
+    findings = serializers.CharField()
+    urgent = serializers.BooleanField()
+    cancer_suspected = serializers.BooleanField(source="suspects_urgent_cancer")
+    note = serializers.CharField(help_text="Why it was corrected.")
+
+
+class LetterSerializer(serializers.Serializer):
+    number = serializers.IntegerField()
+    opinion = serializers.IntegerField(source="opinion_id")
+    signature = serializers.CharField(source="opinion.signature")
+    signed_at = serializers.DateTimeField()
+    sent_at = serializers.DateTimeField()
+    statement = StatementSerializer()
+
+
 class OpinionSerializer(serializers.ModelSerializer):
+    """As first signed, but for `current`."""
+
     author = _username()
-    explanation = serializers.SerializerMethodField()
+    code = serializers.CharField(source="first_statement.diagnosis.code", help_text="Blank if it is uncoded.")
+    diagnosis_class = serializers.CharField(source="first_statement.diagnosis.diagnosis_class")
+    explanation = serializers.CharField(source="first_statement.findings")
     addenda = AddendumSerializer(many=True)
+    current = StatementSerializer(source="statement", help_text="After its corrections.")
 
     class Meta:
         model = Opinion
         fields = [
             *("id", "author", "signature", "signed_at", "blind", "answers", "diagnosis", "confidence", "outcome"),
-            *("advice", "urgent", "explanation", "addenda"),
+            *("advice", "urgent", "explanation", "addenda", "code", "diagnosis_class", "protocol", "current"),
         ]
-
-    def get_explanation(self, opinion: Opinion) -> str:
-        return opinion_text.explanation(opinion)
 
 
 class BiopsySerializer(serializers.ModelSerializer):
@@ -83,7 +122,7 @@ class BiopsySerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Biopsy
-        fields = ["result", "note", "author", "recorded_at"]
+        fields = ["result", "diagnosis", "code", "diagnosis_class", "missed", "note", "author", "recorded_at"]
 
 
 class EventSerializer(serializers.ModelSerializer):
@@ -103,9 +142,14 @@ class CaseSerializer(serializers.Serializer):
     """Shown together with the fields of the summary."""
 
     history = serializers.CharField(source="referral.history")
+    lesion = LesionSerializer(source="referral")
     photos = PhotoSerializer(many=True)
+    photos_set_aside = PhotoSerializer(many=True, help_text="Retracted or rejected.")
     opinions = OpinionSerializer(many=True, help_text="The reply first. Empty while you must stay blind.")
     reply = serializers.IntegerField(source="reply.pk", allow_null=True, help_text="The opinion that was sent.")
+    letters = LetterSerializer(many=True, help_text="Those sent: the current one first, then those it superseded.")
+    cancer_suspected = serializers.BooleanField(help_text="A reviewer suspects one that cannot wait.")
+    concerns = serializers.SerializerMethodField(help_text="The lists of the safety net that hold it.")
     agreement = serializers.SerializerMethodField()
     holds = serializers.ListField(
         child=serializers.CharField(),
@@ -115,10 +159,13 @@ class CaseSerializer(serializers.Serializer):
     biopsy = serializers.SerializerMethodField()
     earlier = ReferralSummary(many=True)
     timeline = EventSerializer(many=True)
-    releases = HoldingRelease(many=True, help_text="Those that hold the case, once it has left its studies.")
+    releases = HoldingRelease(many=True, help_text="Those that hold the case, once it or a photo has left its studies.")
 
     def get_agreement(self, case: ReferralCase) -> list[dict[str, Any]]:
         return [asdict(row) for row in agreement_of(case.opinions)]
+
+    def get_concerns(self, case: ReferralCase) -> list[str]:
+        return sorted(case.concerns)
 
     def get_awaited(self, case: ReferralCase) -> list[str]:
         return [consultation.colleague.username for consultation in case.awaited]

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from django.http import FileResponse
+from django.http import FileResponse, JsonResponse
 from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -11,12 +12,13 @@ from rest_framework.response import Response
 
 from annotations.api import FILE_RESPONSE, SignedInView
 from annotations.pagination import PageQuery, Pagination
-from annotations.referrals import selectors
+from annotations.referrals import fhir, selectors
 from annotations.referrals.api import case_serializers
 from annotations.referrals.api.case_serializers import CaseView, ReferralSummary, Word, summary
-from annotations.referrals.models import Histology, PhotoKind, Priority, Sex
+from annotations.referrals.models import PhotoKind, Priority, Sex
+from annotations.referrals.models.lesions import BODY_SITES, Duration, Side
 from annotations.referrals.selectors import Show
-from annotations.referrals.services import referring, replies, research, viewing
+from annotations.referrals.services import biopsies, follow_ups, photos, referring, replies, research, viewing
 from concordance.errors import InputError
 
 
@@ -36,13 +38,31 @@ class Photos(serializers.Serializer):
     )
 
 
-class NewReferral(Photos):
+def _yes_or_no() -> serializers.BooleanField:
+    return serializers.BooleanField(default=None, allow_null=True, help_text="Null is not stated.")
+
+
+class Details(serializers.Serializer):
     patient = serializers.CharField(help_text="A pseudonym.")
-    site = serializers.CharField()
-    history = serializers.CharField(default="", allow_blank=True)
-    priority = Word(Priority.choices, default=Priority.ROUTINE.value)
     age = serializers.IntegerField(min_value=0, default=None, allow_null=True)
     sex = Word(Sex.choices, default="", allow_blank=True)
+    body_site = Word(list(BODY_SITES), default="", allow_blank=True)
+    side = Word(Side.choices, default="", allow_blank=True)
+    site = serializers.CharField(
+        source="site_words", default="", allow_blank=True, help_text="In words. Needed without `body_site`."
+    )
+    duration = Word(Duration.choices, default="", allow_blank=True)
+    size_mm = serializers.FloatField(default=None, allow_null=True)
+    changing = _yes_or_no()
+    bleeding = _yes_or_no()
+    immunosuppressed = _yes_or_no()
+    earlier_skin_cancer = _yes_or_no()
+    skin_type = serializers.IntegerField(min_value=1, max_value=6, default=None, allow_null=True)
+
+
+class NewReferral(Details, Photos):
+    history = serializers.CharField(default="", allow_blank=True)
+    priority = Word(Priority.choices, default=Priority.ROUTINE.value)
     consent = serializers.BooleanField(default=False, help_text="To research.")
     submission = serializers.UUIDField(default=None, allow_null=True, help_text="Makes the request safe to repeat.")
 
@@ -67,8 +87,18 @@ class Closing(serializers.Serializer):
 
 
 class NewBiopsy(serializers.Serializer):
-    result = Word(Histology.choices)
+    result = serializers.CharField(
+        max_length=200, help_text="A listed name, synonym or code; `other_malignant`, `other_benign` or `inconclusive`."
+    )
     note = serializers.CharField(default="", allow_blank=True)
+
+
+class Reason(serializers.Serializer):
+    reason = serializers.CharField()
+
+
+class Telling(serializers.Serializer):
+    text = serializers.CharField(help_text="Who was told, and how.")
 
 
 class Withdrawal(serializers.Serializer):
@@ -79,7 +109,7 @@ def _with_photos(body: dict[str, Any]) -> dict[str, Any]:
     files, kinds = body.pop("files"), body.pop("kinds") or [PhotoKind.UNSPECIFIED]
     if len(kinds) not in (1, len(files)):
         raise InputError(f"There are {len(files)} files and {len(kinds)} kinds. Give one per file, or one for all.")
-    return {**body, "photos": list(map(referring.NewPhoto.of, files, kinds * len(files) if len(kinds) == 1 else kinds))}
+    return {**body, "photos": list(map(photos.NewPhoto.of, files, kinds * len(files) if len(kinds) == 1 else kinds))}
 
 
 class Referrals(SignedInView):
@@ -114,6 +144,29 @@ class Detail(CaseView):
         viewing.record_view(case)
         return summary(case.referral, **case_serializers.CaseSerializer(case).data)
 
+    @extend_schema(summary="Correct the details of your own case", request=Details, responses=ReferralSummary)
+    def patch(self, request: Request, number: int) -> Response:
+        referral = self.case().referral
+        referring.correct_details(referral=referral, actor=self.user, **self.body(Details, partial=True))
+        return summary(referral)
+
+
+class Fhir(CaseView):
+    @extend_schema(summary="The case as a FHIR R4B bundle", responses={(200, fhir.MEDIA_TYPE): OpenApiTypes.OBJECT})
+    def get(self, request: Request, number: int) -> JsonResponse:
+        case = self.case()
+        viewing.record_view(case)
+        headers = {"Content-Disposition": f'attachment; filename="case-{number}.json"'}
+        return JsonResponse(fhir.bundle_of(case), content_type=fhir.MEDIA_TYPE, headers=headers)
+
+
+class SetAside(CaseView):
+    @extend_schema(summary="Retract or reject a photo", request=Reason, responses=case_serializers.PhotoSerializer)
+    def post(self, request: Request, number: int, photo: int) -> Response:
+        found = get_object_or_404(self.case().referral.photos, pk=photo)
+        photos.set_photo_aside(photo=found, actor=self.user, **self.body(Reason))
+        return Response(case_serializers.PhotoSerializer(found).data)
+
 
 class PhotoDetail(CaseView):
     @extend_schema(summary="A photo of a case", responses=FILE_RESPONSE)
@@ -123,7 +176,7 @@ class PhotoDetail(CaseView):
     @extend_schema(summary="Correct a photo's kind", request=KindChange, responses=case_serializers.PhotoSerializer)
     def patch(self, request: Request, number: int, photo: int) -> Response:
         found = get_object_or_404(self.case().referral.photos, pk=photo)
-        referring.set_photo_kind(photo=found, actor=self.user, **self.body(KindChange))
+        photos.set_photo_kind(photo=found, actor=self.user, **self.body(KindChange))
         return Response(case_serializers.PhotoSerializer(found).data)
 
 
@@ -155,8 +208,24 @@ class BiopsyResult(CaseView):
         summary="Record or correct the biopsy", request=NewBiopsy, responses={201: case_serializers.BiopsySerializer}
     )
     def post(self, request: Request, number: int) -> Response:
-        biopsy = research.record_biopsy(referral=self.case().referral, actor=self.user, **self.body(NewBiopsy))
+        biopsy = biopsies.record_biopsy(referral=self.case().referral, actor=self.user, **self.body(NewBiopsy))
         return Response(case_serializers.BiopsySerializer(biopsy).data, status=201)
+
+
+class NoBiopsy(CaseView):
+    @extend_schema(summary="Record that no biopsy result will come", request=Reason, responses=ReferralSummary)
+    def post(self, request: Request, number: int) -> Response:
+        referral = self.case().referral
+        biopsies.record_no_biopsy(referral=referral, actor=self.user, **self.body(Reason))
+        return summary(referral)
+
+
+class Told(CaseView):
+    @extend_schema(summary="Record that the referrer was told directly", request=Telling, responses=ReferralSummary)
+    def post(self, request: Request, number: int) -> Response:
+        referral = self.case().referral
+        follow_ups.record_telling(referral=referral, actor=self.user, **self.body(Telling))
+        return summary(referral)
 
 
 class Consent(CaseView):

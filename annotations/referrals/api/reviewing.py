@@ -1,6 +1,6 @@
 """What a reviewer does with a case."""
 
-from contextlib import nullcontext
+from dataclasses import fields
 from typing import Any
 
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -11,16 +11,20 @@ from rest_framework.response import Response
 from annotations.accounts.models import User
 from annotations.accounts.selectors import user_named
 from annotations.api import SignedInView
+from annotations.diagnoses.models import CLASS_LABELS
 from annotations.referrals.api.case_serializers import (
     AddendumSerializer,
     CaseView,
     OpinionSerializer,
     ReferralSummary,
+    StatementSerializer,
     Word,
     summary,
 )
+from annotations.referrals.drafting import Given, draft_opinion
 from annotations.referrals.models import Confidence, Outcome, Priority
-from annotations.referrals.services import opinions, replies, unseen_changes, worklist
+from annotations.referrals.selectors import ReferralCase
+from annotations.referrals.services import consultations, opinions, priorities, replies, unseen_changes, worklist
 from annotations.studies.api.base import AnswerField
 
 MAX_COLLEAGUES = 50
@@ -48,22 +52,33 @@ class Colleagues(serializers.Serializer):
         return [user_named(username) for username in usernames]
 
 
-class NewOpinion(Colleagues):
-    answers = serializers.DictField(child=AnswerField(allow_null=True), help_text="In the BCC protocol.")
-    outcome = Word(Outcome.choices)
-    advice = serializers.CharField(default="", allow_blank=True)
-    diagnosis = serializers.CharField(default="", allow_blank=True, help_text="In words.")
+class Said(serializers.Serializer):
+    diagnosis = serializers.CharField(
+        default="", allow_blank=True, help_text="A listed name, synonym or code. Other text is kept as uncoded."
+    )
+    diagnosis_class = Word(list(CLASS_LABELS), default="", allow_blank=True, help_text="Of an uncoded diagnosis.")
+    differential = serializers.ListField(child=serializers.CharField(), required=False)
     confidence = ConfidenceField(default=None, allow_null=True)
+    advice = serializers.CharField(required=False, allow_blank=True)
+    return_advice = serializers.CharField(required=False, help_text="What should bring the patient back.")
+    findings = serializers.CharField(required=False, allow_blank=True, help_text="By default, from `answers`.")
     urgent = serializers.BooleanField(default=False)
+    confirmed = serializers.BooleanField(default=False, help_text="Needed to name a cancer and yet reassure.")
+
+
+class NewOpinion(Said, Colleagues):
+    answers = serializers.DictField(
+        child=AnswerField(allow_null=True), default=dict, help_text="Each group of criteria, whole or not at all."
+    )
+    outcome = Word(Outcome.choices)
 
 
 class NewConsultation(Colleagues):
     question = serializers.CharField(default="", allow_blank=True)
 
 
-class NewAddendum(serializers.Serializer):
-    text = serializers.CharField()
-    diagnosis = serializers.CharField(default="", allow_blank=True)
+class NewAddendum(Said):
+    text = serializers.CharField(help_text="What has changed, and why. Without `advice`, it serves as the advice.")
     outcome = Word(Outcome.choices, default="", allow_blank=True)
 
 
@@ -103,10 +118,12 @@ class Claim(CaseView):
 
 
 class ChangePriority(CaseView):
-    @extend_schema(summary="Change the priority", request=PriorityChange, responses=ReferralSummary)
+    @extend_schema(
+        summary="Change the priority; a referrer can raise it", request=PriorityChange, responses=ReferralSummary
+    )
     def post(self, request: Request, number: int) -> Response:
-        referral = self.to_review()
-        replies.change_priority(referral=referral, actor=self.user, **self.body(PriorityChange))
+        referral = self.case().referral
+        priorities.change_priority(referral=referral, actor=self.user, **self.body(PriorityChange))
         return summary(referral)
 
 
@@ -122,15 +139,26 @@ class Opinions(CaseView):
     @extend_schema(summary="Sign an opinion", request=NewOpinion, responses={201: OpinionSerializer})
     def post(self, request: Request, number: int) -> Response:
         referral, given = self.to_review(), self.body(NewOpinion)
-        with nullcontext() if given["urgent"] else unseen_changes.signing(referral, self.user):
-            opinion = opinions.sign_opinion(referral=referral, actor=self.user, **given)
+        with unseen_changes.signing(referral, self.user, urgent=given["urgent"]) as informed:
+            opinion = opinions.sign_opinion(referral=referral, actor=self.user, informed=informed, **given)
         return Response(OpinionSerializer(opinion).data, status=201)
 
 
-class Addenda(CaseView):
-    @extend_schema(summary="Add to your own opinion", request=NewAddendum, responses={201: AddendumSerializer})
+class Preview(CaseView):
+    @extend_schema(summary="What an opinion's letter would say", request=NewOpinion, responses=StatementSerializer)
     def post(self, request: Request, number: int) -> Response:
-        addendum = opinions.add_addendum(referral=self.to_review(), actor=self.user, **self.body(NewAddendum))
+        case, typed = ReferralCase(self.user, self.to_review()), self.body(NewOpinion)
+        given = Given(**{field.name: typed[field.name] for field in fields(Given) if field.name in typed})
+        draft = draft_opinion(given, typed["answers"], has_dermoscopy=case.has_dermoscopy)
+        return Response(StatementSerializer(draft.statement).data)
+
+
+class Addenda(CaseView):
+    @extend_schema(summary="Correct your own opinion", request=NewAddendum, responses={201: AddendumSerializer})
+    def post(self, request: Request, number: int) -> Response:
+        referral, given = self.to_review(), self.body(NewAddendum)
+        with unseen_changes.deciding(referral, self.user):
+            addendum = opinions.add_addendum(referral=referral, actor=self.user, **given)
         return Response(AddendumSerializer(addendum).data, status=201)
 
 
@@ -138,7 +166,7 @@ class Consultations(CaseView):
     @extend_schema(summary="Ask colleagues for blind opinions", request=NewConsultation, responses=ReferralSummary)
     def post(self, request: Request, number: int) -> Response:
         referral = self.to_review()
-        opinions.ask_colleagues(referral=referral, actor=self.user, **self.body(NewConsultation))
+        consultations.ask_colleagues(referral=referral, actor=self.user, **self.body(NewConsultation))
         return summary(referral)
 
 
@@ -146,16 +174,18 @@ class Decline(CaseView):
     @extend_schema(summary="Decline to give a second opinion", request=None, responses=ReferralSummary)
     def post(self, request: Request, number: int) -> Response:
         referral = self.to_review()
-        opinions.decline(referral=referral, actor=self.user)
+        consultations.decline(referral=referral, actor=self.user)
         return summary(referral)
 
 
 class Reply(CaseView):
     @extend_schema(
-        summary="Send your opinion, though it waits or is held back", request=None, responses=ReferralSummary
+        summary="Send your opinion, though it waits, is held back or differs from the reply",
+        request=None,
+        responses=ReferralSummary,
     )
     def post(self, request: Request, number: int) -> Response:
         referral = self.to_review()
-        with unseen_changes.sending(referral, self.user):
+        with unseen_changes.deciding(referral, self.user):
             replies.send_reply(referral=referral, actor=self.user)
         return summary(referral)

@@ -61,7 +61,11 @@ class SampleSerializer(serializers.ModelSerializer):
 
 
 class Figures(SignedInView):
-    @extend_schema(summary="Volume, speed, outcomes and PPV", parameters=[Days], responses=OpenApiTypes.OBJECT)
+    @extend_schema(
+        summary="Volume, speed, outcomes, and replies against biopsies",
+        parameters=[Days],
+        responses=OpenApiTypes.OBJECT,
+    )
     def get(self, request: Request) -> Response:
         selectors.require_oversight(self.user)
         return Response(asdict(service_figures(**self.query(Days))))

@@ -1,14 +1,8 @@
+from annotations.referrals.models.biopsies import Biopsy, Histology
+from annotations.referrals.models.follow_ups import Concern, FollowUp
+from annotations.referrals.models.letters import Letter
 from annotations.referrals.models.notifications import News, Notification
-from annotations.referrals.models.opinions import (
-    CLINIC_PROTOCOL,
-    Addendum,
-    Biopsy,
-    Confidence,
-    Consultation,
-    Histology,
-    Opinion,
-    Outcome,
-)
+from annotations.referrals.models.opinions import Addendum, Confidence, Consultation, Opinion, Outcome
 from annotations.referrals.models.referrals import (
     Event,
     Photo,
@@ -23,13 +17,15 @@ from annotations.referrals.models.referrals import (
 from annotations.referrals.models.research import Sample, SampledPhoto
 
 __all__ = [
-    "CLINIC_PROTOCOL",
     "Addendum",
     "Biopsy",
+    "Concern",
     "Confidence",
     "Consultation",
     "Event",
+    "FollowUp",
     "Histology",
+    "Letter",
     "News",
     "Notification",
     "Opinion",

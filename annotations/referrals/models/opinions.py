@@ -1,4 +1,6 @@
-"""What reviewers and pathologists said of a referral. Nothing here is ever edited."""
+"""What reviewers gave, as they gave it. Nothing here is ever edited. A `Letter` holds what it came to."""
+
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
@@ -6,9 +8,11 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from concordance.protocol.shipped.bcc import BCC_PROTOCOL
+from annotations.referrals.statements import Statement
 
-CLINIC_PROTOCOL = BCC_PROTOCOL
+if TYPE_CHECKING:
+    from annotations.referrals.models.letters import Letter
+
 MAX_TEXT = 10_000
 
 
@@ -18,6 +22,9 @@ class Outcome(models.TextChoices):
     MONITOR = "monitor", _("Monitor")
     CLINIC = "clinic", _("See in clinic")
     BIOPSY = "biopsy", _("Biopsy or excise")
+
+
+VISITS = (Outcome.CLINIC, Outcome.BIOPSY)  # a specialist will see the lesion
 
 
 class Confidence(models.IntegerChoices):
@@ -35,7 +42,8 @@ class Opinion(models.Model):
     signed_at = models.DateTimeField(default=timezone.now)
     blind = models.BooleanField(default=True, help_text="The author had been shown no other opinion, and no biopsy.")
 
-    answers = models.JSONField(help_text="By question of the BCC protocol: 1, 0, or null for cannot assess.")
+    protocol = models.JSONField(null=True, help_text="The questions that were answered, as they were asked.")
+    answers = models.JSONField(help_text="By question: 1, 0, or null for cannot assess.")
     diagnosis = models.CharField(_("diagnosis"), max_length=200, blank=True)
     confidence = models.PositiveSmallIntegerField(_("confidence"), choices=Confidence, null=True, blank=True)
     outcome = models.CharField(_("outcome"), max_length=10, choices=Outcome)
@@ -48,9 +56,22 @@ class Opinion(models.Model):
     def __str__(self) -> str:
         return f"opinion {self.pk}"
 
+    @property
+    def letter(self) -> "Letter":
+        """Its latest. Prefetch `letters` to ask this of several."""
+        return list(self.letters.all())[-1]
+
+    @property
+    def statement(self) -> Statement:
+        return self.letter.statement
+
+    @property
+    def first_statement(self) -> Statement:
+        return self.letters.all()[0].statement
+
 
 class Addendum(models.Model):
-    """A signed note on one's own opinion. It may replace the diagnosis or the outcome."""
+    """A signed correction of one's own opinion. A blank diagnosis or outcome was not given."""
 
     opinion = models.ForeignKey(Opinion, models.PROTECT, related_name="addenda")
     text = models.TextField(_("addendum"), max_length=MAX_TEXT)
@@ -83,34 +104,3 @@ class Consultation(models.Model):
 
     def __str__(self) -> str:
         return f"consultation {self.pk}"
-
-
-class Histology(models.TextChoices):
-    BCC = "bcc", _("Basal cell carcinoma")
-    SCC = "scc", _("Squamous cell carcinoma")
-    MELANOMA = "melanoma", _("Melanoma")
-    OTHER_MALIGNANT = "other_malignant", _("Other malignant")
-    ACTINIC_KERATOSIS = "actinic_keratosis", _("Actinic keratosis")
-    SEBORRHOEIC_KERATOSIS = "seborrhoeic_keratosis", _("Seborrhoeic keratosis")
-    NEVUS = "nevus", _("Nevus")
-    OTHER_BENIGN = "other_benign", _("Other benign")
-    INCONCLUSIVE = "inconclusive", _("Inconclusive")
-
-
-class Biopsy(models.Model):
-    """A correction adds a row."""
-
-    referral = models.ForeignKey("Referral", models.PROTECT, related_name="biopsies")
-    result = models.CharField(_("result"), max_length=30, choices=Histology)
-    note = models.TextField(_("note"), max_length=MAX_TEXT, blank=True)
-    is_current = models.BooleanField(default=True)
-    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
-    recorded_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["referral"], condition=Q(is_current=True), name="one_current_biopsy")
-        ]
-
-    def __str__(self) -> str:
-        return f"biopsy {self.pk}"

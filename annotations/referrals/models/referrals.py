@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotations.images.models import ImageFile
+from annotations.referrals.models.lesions import Lesion
 from annotations.referrals.models.opinions import MAX_TEXT, Opinion, Outcome
 
 MAX_AGE = 120
@@ -52,7 +53,7 @@ class Sex(models.TextChoices):
     OTHER = "other", _("Other")
 
 
-class Referral(models.Model):
+class Referral(Lesion):
     """One lesion of one patient. A pseudonym names the same patient only within one referrer's cases."""
 
     referrer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+", db_index=False)
@@ -61,7 +62,6 @@ class Referral(models.Model):
     patient_key = models.TextField(help_text="The pseudonym, without differences of case or spacing.")
     age = models.PositiveSmallIntegerField(_("age"), null=True, blank=True, validators=[MaxValueValidator(MAX_AGE)])
     sex = models.CharField(_("sex"), max_length=10, choices=Sex, blank=True)
-    site = models.CharField(_("site"), max_length=200)
     history = models.TextField(_("history"), max_length=MAX_TEXT, blank=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
@@ -132,6 +132,10 @@ class Referral(models.Model):
         return self.is_open and self.rank < RANKS[self.priority]
 
     @property
+    def concerns(self) -> set[str]:
+        return set(self.follow_ups.values_list("concern", flat=True))
+
+    @property
     def holder_id(self) -> int | None:
         """The reviewer whose claim is still good."""
         return self.reviewer_id if self.claimed_until and self.claimed_until > timezone.now() else None
@@ -145,12 +149,17 @@ class PhotoKind(models.TextChoices):
 
 
 class Photo(models.Model):
-    """The file's own name is not kept, since it may name the patient."""
+    """The file's own name is not kept, since it may name the patient.
+
+    One that the referrer retracts, or a reviewer rejects, is set aside: in the record, but in no letter or study.
+    """
 
     referral = models.ForeignKey(Referral, models.PROTECT, related_name="photos", db_index=False)
     file = models.ForeignKey(ImageFile, models.PROTECT, related_name="+")
     kind = models.CharField(max_length=12, choices=PhotoKind)
     created_at = models.DateTimeField(default=timezone.now)
+    set_aside_at = models.DateTimeField(null=True)
+    set_aside_reason = models.TextField(blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["referral", "file"], name="photo_per_picture")]
@@ -167,20 +176,31 @@ class Step(models.TextChoices):
     HELD_BACK = "held_back", _("Returned to the worklist, as its reply needs a reviewer's decision")
     PRIORITY = "priority", _("Priority changed")
     MOVED_UP = "moved_up", _("Moved up the worklist by the triage model")
-    ESCALATED = "escalated", _("Escalated by an urgent opinion")
+    ESCALATED = "escalated", _("Made urgent by an opinion")
     INFORMATION_ASKED = "information_asked", _("More information requested")
     PHOTOS_ASKED = "photos_asked", _("Better photos requested")
     INFORMED = "informed", _("Information added")
     PHOTO_KIND = "photo_kind", _("Kind of a photo corrected")
+    PHOTO_RETRACTED = "photo_retracted", _("Photo retracted")
+    PHOTO_REJECTED = "photo_rejected", _("Photo rejected")
+    DETAILS = "details", _("Details corrected")
     CONSULTED = "consulted", _("Second opinion requested")
     DECLINED = "declined", _("Second opinion declined")
     SIGNED = "signed", _("Opinion signed")
-    ADDENDUM = "addendum", _("Addendum signed")
+    ADDENDUM = "addendum", _("Correction signed")
     ANSWERED = "answered", _("Reply sent")
+    REPLACED = "replaced", _("Corrected reply sent")
+    UPHELD = "upheld", _("Reply upheld, though opinions differ")
+    TOLD = "told", _("Referrer told directly")
     BIOPSY = "biopsy", _("Biopsy result recorded")
+    NO_BIOPSY = "no_biopsy", _("No biopsy result will come")
     CLOSED = "closed", _("Closed")
     CONSENTED = "consented", _("Consent to research recorded")
     CONSENT_WITHDRAWN = "consent_withdrawn", _("Consent to research withdrawn")
+
+
+# What a reviewer must have seen before their letter goes. So must they a priority that the referrer raised.
+INFORMING_STEPS = (Step.INFORMED, Step.DETAILS, Step.PHOTO_RETRACTED, Step.PHOTO_REJECTED)
 
 
 class Event(models.Model):
@@ -195,6 +215,11 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return self.step
+
+    @property
+    def informs(self) -> bool:
+        raised = self.step == Step.PRIORITY and self.actor_id == self.referral.referrer_id
+        return raised or self.step in INFORMING_STEPS
 
 
 class Target(models.Model):

@@ -8,15 +8,17 @@ from django.shortcuts import get_object_or_404
 from annotations.accounts.models import AuditEvent, User
 from annotations.referrals.models import (
     Biopsy,
+    Concern,
     Consultation,
     Event,
+    Letter,
     Opinion,
     Photo,
     PhotoKind,
     Referral,
     Step,
 )
-from annotations.referrals.reply_holds import HoldReason, reasons_to_hold
+from annotations.referrals.reply_holds import HoldReason, opinions_on, reasons_to_hold
 from annotations.referrals.selectors.lists import referrals_for
 from annotations.referrals.selectors.people import oversees_clinic
 from annotations.referrals.selectors.research import study_images_of, study_images_showing
@@ -61,8 +63,7 @@ class ReferralCase:
         """The reply first."""
         if not self.sees_findings:
             return []
-        signed = self.referral.opinions.select_related("author").prefetch_related("addenda").order_by("pk")
-        return sorted(signed, key=lambda opinion: opinion.pk != self.referral.reply_id)
+        return sorted(opinions_on(self.referral), key=lambda opinion: opinion.pk != self.referral.reply_id)
 
     @cached_property
     def holds(self) -> list[HoldReason]:
@@ -74,13 +75,53 @@ class ReferralCase:
         return self.opinions[0] if self.opinions and self.referral.reply_id else None
 
     @cached_property
+    def letters(self) -> list[Letter]:
+        """Those that were sent: the current one first, then those that it superseded."""
+        sent = (letter for opinion in self.opinions for letter in opinion.letters.all() if letter.number)
+        return sorted(sent, key=lambda letter: -(letter.number or 0))
+
+    @cached_property
+    def concerns(self) -> set[str]:
+        """That a biopsy is awaited tells the plan, so it is kept from a blind colleague."""
+        return self.referral.concerns - (set() if self.sees_findings else {Concern.BIOPSY_AWAITED})
+
+    @property
+    def is_contested(self) -> bool:
+        """An opinion differs from the reply that was sent, and nobody has decided between them."""
+        return self.referral.answered_at is not None and Concern.DISPUTED in self.concerns
+
+    @cached_property
+    def alarms(self) -> list[Opinion]:
+        """Opinions that are urgent or suspect an urgent cancer. The referrer learns of them even before the reply."""
+        if not (self.sees_findings or self.is_referrer):
+            return []
+        return [opinion for opinion in self.opinions or opinions_on(self.referral) if opinion.statement.is_alarming]
+
+    @property
+    def cancer_suspected(self) -> bool:
+        return any(opinion.statement.suspects_urgent_cancer for opinion in self.alarms)
+
+    @cached_property
     def biopsies(self) -> list[Biopsy]:
         """The present result first, then those that it corrected."""
         return list(self.referral.biopsies.select_related("author").order_by("-pk")) if self.sees_findings else []
 
     @cached_property
-    def photos(self) -> list[Photo]:
+    def _all_photos(self) -> list[Photo]:
         return sorted(self.referral.photos.order_by("pk"), key=lambda photo: PhotoKind.values.index(photo.kind))
+
+    @property
+    def photos(self) -> list[Photo]:
+        return [photo for photo in self._all_photos if not photo.set_aside_at]
+
+    @property
+    def photos_set_aside(self) -> list[Photo]:
+        return [photo for photo in self._all_photos if photo.set_aside_at]
+
+    @property
+    def has_dermoscopy(self) -> bool:
+        """A script may have sent a dermoscopic photo without its kind."""
+        return any(photo.kind in (PhotoKind.DERMOSCOPIC, PhotoKind.UNSPECIFIED) for photo in self.photos)
 
     @cached_property
     def timeline(self) -> list[Event]:
@@ -98,11 +139,11 @@ class ReferralCase:
 
     @cached_property
     def releases(self) -> list[Release]:
-        """Those that hold it, and were made before its consent was withdrawn or it was closed without a reply."""
+        """Those that hold it, and were made before its consent was withdrawn, or it or a photo left its studies."""
         referral = self.referral
         if referral.consent_withdrawn_at:
             return list(releases_holding(study_images_showing(referral)))
-        if referral.closed_at and not referral.answered_at:
+        if self.photos_set_aside or (referral.closed_at and not referral.answered_at):
             return list(releases_holding(study_images_of(referral).filter(picture_count=0)))
         return []
 

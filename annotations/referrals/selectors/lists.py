@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import date, datetime, time
+from typing import Any
 
 from django.core.paginator import Page, Paginator
 from django.db import models
@@ -13,7 +16,10 @@ from django.utils.translation import gettext_lazy
 
 from annotations.accounts.models import User
 from annotations.referrals.models import (
+    Biopsy,
+    Concern,
     Consultation,
+    FollowUp,
     Notification,
     Referral,
     State,
@@ -33,6 +39,10 @@ class Show(models.TextChoices):
     ASKED = "asked", gettext_lazy("Awaiting my second opinion")
     OVERDUE = "overdue", gettext_lazy("Overdue")
     WAITING = "needs_information", gettext_lazy("Needs information")
+    DISPUTED = Concern.DISPUTED.value, Concern.DISPUTED.label
+    UNREAD = Concern.UNREAD.value, Concern.UNREAD.label
+    UNOPENED = Concern.UNOPENED.value, Concern.UNOPENED.label
+    BIOPSY_AWAITED = Concern.BIOPSY_AWAITED.value, Concern.BIOPSY_AWAITED.label
     ANSWERED = "answered", gettext_lazy("Answered")
     CLOSED = "closed", gettext_lazy("Closed")
     ALL = "all", gettext_lazy("All")
@@ -56,19 +66,53 @@ def overdue() -> Q:
     return OPEN & Q(due_at__lt=timezone.now()) & (Q(waiting_since=None) | Q(due_at__lt=F("waiting_since")))
 
 
+def awaiting(user: User) -> QuerySet[Any, Any]:
+    """The ids of the cases on which this user's blind opinion is awaited."""
+    return Consultation.objects.filter(colleague=user, ended_at=None).values("referral")
+
+
+def follow_ups_for(user: User, concern: str) -> QuerySet[FollowUp]:
+    """Urgent cases first, then the oldest. That a biopsy is awaited tells the plan, so no blind colleague sees it."""
+    found = FollowUp.objects.filter(concern=concern)
+    if not oversees_clinic(user):
+        found = found.filter(referral__in=referrals_for(user))
+    if concern == Concern.BIOPSY_AWAITED:
+        found = found.exclude(referral__in=awaiting(user))
+    return found.order_by("referral__rank", "since", "pk")
+
+
+def needing_attention() -> QuerySet[Referral]:
+    """For reviewers: disagreements, and unread information on cases that have left the worklist."""
+    wanted = Q(concern=Concern.DISPUTED) | Q(concern=Concern.UNREAD, referral__answered_at__isnull=False)
+    return Referral.objects.filter(pk__in=FollowUp.objects.filter(wanted).values("referral")).order_by("rank", "due_at")
+
+
+def missed_cancers(user: User, referrals: QuerySet[Referral]) -> QuerySet[Biopsy]:
+    """The newest first, less those on which this user must stay blind."""
+    found = Biopsy.objects.filter(referral__in=referrals, is_current=True, missed=True)
+    return found.exclude(referral__in=awaiting(user)).select_related("referral", "letter").order_by("-pk")
+
+
+def biopsies_of(referrals: Iterable[Referral]) -> dict[int, Biopsy]:
+    """The present results, by case."""
+    return {each.referral_id: each for each in Biopsy.objects.filter(referral__in=list(referrals), is_current=True)}
+
+
 def worklist(user: User, *, show: str = Show.OPEN, priority: str = "", search: str = "") -> QuerySet[Referral]:
     """Open cases by priority and then due time; after them the others, newest first."""
     conditions: dict[str, Q] = {
         Show.OPEN: OPEN,
         Show.UNCLAIMED: OPEN & Q(state=State.SUBMITTED),
         Show.MINE: Q(reviewer=user, claimed_until__isnull=False),
-        Show.ASKED: Q(pk__in=Consultation.objects.filter(colleague=user, ended_at=None).values("referral")),
+        Show.ASKED: Q(pk__in=awaiting(user)),
         Show.OVERDUE: overdue(),
         Show.WAITING: OPEN & Q(state=State.NEEDS_INFORMATION),
         Show.ANSWERED: Q(state=State.ANSWERED),
         Show.CLOSED: Q(state=State.CLOSED),
         Show.ALL: Q(),
     }
+    if show in Concern.values:
+        conditions[show] = Q(pk__in=follow_ups_for(user, show).values("referral"))
     found = referrals_for(user).filter(conditions[show], _matching(search))
     if priority:
         found = found.filter(priority=priority)
@@ -97,6 +141,15 @@ def with_people(ids: list[int]) -> list[Referral]:
     """One page's cases. Joining their people only now keeps a late page quick."""
     referrals = Referral.objects.select_related("referrer", "reviewer").in_bulk(ids)
     return [referrals[pk] for pk in ids]
+
+
+def concerns_of(referrals: Iterable[Referral]) -> dict[int, set[str]]:
+    """By case, those that any reviewer may see."""
+    found = defaultdict(set)
+    shown = FollowUp.objects.filter(referral__in=[referral.pk for referral in referrals])
+    for number, concern in shown.exclude(concern=Concern.BIOPSY_AWAITED).values_list("referral", "concern"):
+        found[number].add(concern)
+    return dict(found)
 
 
 def _matching(search: str) -> Q:

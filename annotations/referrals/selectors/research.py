@@ -27,6 +27,7 @@ def photos_for(study: Study) -> QuerySet[Photo]:
         ~Exists(SampledPhoto.objects.filter(sample__study=study, photo=OuterRef("pk"))),
         ~Exists(WithdrawnPicture.objects.filter(sha256=OuterRef("file__sha256"))),
         kind=PhotoKind.DERMOSCOPIC,
+        set_aside_at=None,
         file__is_recognisable=False,
     )
 
@@ -45,8 +46,10 @@ def samples_drawn_for(slugs: Iterable[str]) -> QuerySet[Sample]:
     return Sample.objects.filter(study__slug__in=slugs).select_related("study", "drawn_by").order_by("-pk")
 
 
-def study_images_of(referral: Referral) -> CaseQuerySet:
-    return Case.objects.filter(pk__in=SampledPhoto.objects.filter(photo__referral=referral).values("image"))
+def study_images_of(referral: Referral, photo: Photo | None = None) -> CaseQuerySet:
+    """Those drawn from the case, or from this `photo` of it."""
+    drawn = photo.uses.all() if photo else SampledPhoto.objects.filter(photo__referral=referral)
+    return Case.objects.filter(pk__in=drawn.values("image"))
 
 
 def study_images_showing(referral: Referral) -> CaseQuerySet:

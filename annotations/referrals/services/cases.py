@@ -3,18 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import models, transaction
-from django.utils.text import capfirst
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict
 from annotations.referrals.models import Event, Referral, State, Step
-from annotations.referrals.models.opinions import MAX_TEXT
 from annotations.referrals.models.referrals import MOVES
-from concordance.errors import InputError
 
 
 @contextmanager
@@ -61,24 +58,3 @@ def require_own(referral: Referral, actor: User) -> None:
 def require_open(referral: Referral) -> None:
     if not referral.is_open:
         raise Conflict(_("This case is already %s.") % referral.get_state_display().lower())
-
-
-def written(text: str, *, if_blank: str = "") -> str:
-    """What someone typed, trimmed. `if_blank` is the refusal where it is required."""
-    if len(text) > MAX_TEXT:
-        raise InputError(_("The text is too long: the limit is %d characters.") % MAX_TEXT)
-    if if_blank and not text.strip():
-        raise InputError(if_blank)
-    return text.strip()
-
-
-def check_fields(row: models.Model, *names: str) -> None:
-    """The model's own limits and choices, refused by the field's name."""
-    fields = {field.name: field for field in row._meta.concrete_fields}
-    try:
-        row.clean_fields(exclude=fields.keys() - set(names))
-    except ValidationError as error:
-        faults = error.message_dict.items()
-        raise InputError(
-            " ".join(f"{capfirst(fields[name].verbose_name)}: {' '.join(texts)}" for name, texts in faults)
-        ) from error

@@ -12,10 +12,11 @@ from annotations.accounts.links import absolute
 from annotations.accounts.models import User
 from annotations.errors import Unavailable
 from annotations.jobs import services as jobs
+from annotations.referrals import selectors
 from annotations.referrals.models import News, Notification, Referral
 
 MAIL_JOB = "referrals.mail"
-CALLS_FOR_A_REVIEWER = (News.REFERRED, News.URGENT, News.HELD_BACK)
+CALLS_FOR_A_REVIEWER = (News.REFERRED, News.URGENT, News.HELD_BACK, News.STILL_UNREAD)
 
 
 def notify(users: Iterable[User | None], referral: Referral, news: News, *, actor: User | None = None) -> None:
@@ -28,8 +29,27 @@ def notify(users: Iterable[User | None], referral: Referral, news: News, *, acto
             jobs.start(MAIL_JOB, params={"notification_id": notification.pk}, title=_("Mail a notification"))
 
 
+def remind(users: Iterable[User], referral: Referral, news: News) -> None:
+    """It takes the place of the same news that is still unread."""
+    users = list(users)
+    referral.notifications.filter(user__in=users, news=news, read_at=None).update(read_at=timezone.now())
+    notify(users, referral, news)
+
+
+def notify_reviewers(
+    referral: Referral, news: News, concerned: Iterable[User | None], *, actor: User | None = None, again: bool = False
+) -> None:
+    """Those `concerned` who still review or, if there is none, every reviewer. So the news always reaches someone."""
+    told = [user for user in concerned if user and user.is_active and selectors.is_reviewer(user)]
+    told = [user for user in told or selectors.reviewers() if user != actor]
+    (remind if again else notify)(told, referral, news)
+
+
 def stop_calling_for_a_reviewer(referral: Referral) -> None:
-    referral.notifications.filter(news__in=CALLS_FOR_A_REVIEWER, read_at=None).update(read_at=timezone.now())
+    unread = referral.notifications.filter(read_at=None)
+    unread.filter(news__in=CALLS_FOR_A_REVIEWER).update(read_at=timezone.now())
+    bystanders = unread.exclude(user__in=referral.opinions.values("author")).exclude(user=referral.reviewer_id)
+    bystanders.filter(news=News.INFORMED).update(read_at=timezone.now())
 
 
 def mark_read(user: User, referral: Referral | None = None) -> None:

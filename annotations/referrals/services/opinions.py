@@ -1,147 +1,177 @@
-"""Signed opinions, addenda and blind second opinions."""
+"""Signed opinions, and their corrections."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.accounts.models import ClinicRole, User
+from annotations.accounts.models import User
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.models import CLINIC_PROTOCOL, Addendum, News, Opinion, Priority, Referral, State, Step
-from annotations.referrals.services import cases, replies, worklist
-from annotations.referrals.services.notifications import notify
-from annotations.studies.codewords import answer_mapping, parse_answers
-from concordance.errors import InputError
+from annotations.referrals.agreement import disputed, stance
+from annotations.referrals.drafting import Given, contradiction, draft_correction, draft_opinion
+from annotations.referrals.letters import new_letter
+from annotations.referrals.models import Addendum, Concern, Letter, News, Opinion, Priority, Referral, State, Step
+from annotations.referrals.reply_holds import has_unseen_information, opinions_on
+from annotations.referrals.selectors import ReferralCase
+from annotations.referrals.services import cases, consultations, follow_ups, priorities, replies, worklist
+from annotations.referrals.services.notifications import notify, notify_reviewers
+from annotations.referrals.statements import Statement
+from annotations.referrals.typed import written
 
 
 def sign_opinion(
     *,
     referral: Referral,
     actor: User,
-    answers: Mapping[str, Any],
-    outcome: str,
-    advice: str = "",
-    diagnosis: str = "",
-    confidence: int | None = None,
-    urgent: bool = False,
+    answers: Mapping[str, Any] | None = None,
     colleagues: Collection[User] = (),
+    confirmed: bool = False,
+    informed: bool = True,
+    **typed: Any,
 ) -> Opinion:
     """A colleague who was asked gives a second opinion. Anyone else claims the case, and theirs becomes the reply.
 
-    `colleagues` are asked in the same step, so that the reply waits for them.
+    `typed` has the fields of `Given`. `colleagues` are asked in the same step, so that the reply waits for them. Unless
+    its author is `informed` of the latest on the case, it raises the alarm that it should, but no letter goes.
     """
     selectors.require_reviewer(actor)
-    opinion = Opinion(
-        referral=referral,
-        author=actor,
-        signature=actor.display_name,
-        answers=answer_mapping(CLINIC_PROTOCOL, parse_answers(CLINIC_PROTOCOL, answers)),
-        outcome=outcome,
-        advice=cases.written(advice),
-        diagnosis=diagnosis.strip(),
-        confidence=confidence,
-        urgent=urgent,
-    )
-    cases.check_fields(opinion, "outcome", "diagnosis", "confidence")
+    given = Given(**typed)
     with cases.changing(referral):
-        if referral.opinions.filter(author=actor).exists():
-            raise Conflict(_("You have already signed an opinion on this case. It changes only by addendum."))
-        consultation = referral.consultations.filter(colleague=actor, ended_at=None).first()
-        if consultation is None:
-            if referral.state == State.NEEDS_INFORMATION:
-                raise Conflict(_("This case is waiting for the referrer. To answer without waiting, take it first."))
+        case = ReferralCase(actor, referral)
+        draft = draft_opinion(given, answers or {}, has_dermoscopy=case.has_dermoscopy)
+        require_may_sign(case)
+        _require_confirmed(draft.statement, confirmed)
+        consultation = case.consultation
+        if consultation is None and not case.is_contested:
             worklist.take(referral, actor)
-        opinion.signed_at, opinion.blind = timezone.now(), not selectors.has_seen_findings(actor, referral)
-        opinion.save()
+        letter = new_letter(case, draft.statement)
+        letter.opinion = opinion = Opinion.objects.create(
+            referral=referral,
+            author=actor,
+            signature=actor.display_name,
+            signed_at=letter.signed_at,
+            blind=not selectors.has_seen_findings(actor, referral),
+            protocol=draft.protocol and draft.protocol.to_dict(),
+            answers=draft.answers,
+            diagnosis=given.diagnosis.strip(),
+            confidence=draft.statement.confidence,
+            outcome=draft.statement.outcome,
+            advice=draft.statement.advice,
+            urgent=given.urgent,
+        )
+        letter.last_seen = letter.last_seen if informed else 0
+        letter.save()
         cases.record(referral, Step.SIGNED, actor)
         if consultation:
             consultation.ended_at = opinion.signed_at
             consultation.save()
             notify([consultation.asked_by, referral.reviewer], referral, News.SECOND_OPINION, actor=actor)
-            if referral.answered_at and not urgent:
-                notify([referral.referrer], referral, News.SECOND_OPINION)
         if colleagues:
-            _consult(referral, actor, colleagues, "")
-        if urgent:
-            replies.escalate(referral, opinion)
-        else:
-            if referral.state == State.SUBMITTED and referral.priority == Priority.URGENT:
-                worklist.assign(referral, actor)  # whoever asked has let it go, and an urgent case cannot wait
-            replies.settle(referral, actor)
+            consultations.consult(referral, actor, colleagues, "")
+        if referral.state == State.SUBMITTED and (referral.priority == Priority.URGENT or draft.statement.is_alarming):
+            worklist.assign(referral, actor)  # whoever asked has let it go, and an urgent case cannot wait
+        _act_on(letter, None, urgently=given.urgent)
     return opinion
 
 
-def ask_colleagues(*, referral: Referral, actor: User, colleagues: Collection[User], question: str = "") -> None:
-    """Before the reply this claims the case. After it, any reviewer who has signed may ask."""
-    selectors.require_reviewer(actor)
-    question = cases.written(question)
-    with cases.changing(referral):
-        if referral.state == State.CLOSED:
-            cases.require_open(referral)
-        elif referral.state == State.ANSWERED:
-            if not referral.opinions.filter(author=actor).exists():
-                raise Conflict(_("Only a reviewer who signed an opinion on this case can ask for another."))
-        elif referral.state != State.NEEDS_INFORMATION:
-            worklist.take(referral, actor)
-            if referral.claimed_until and referral.priority != Priority.URGENT:
-                patience = min(referral.due_at, timezone.now() + replies.WAIT_FOR_COLLEAGUES)
-                referral.claimed_until = max(referral.claimed_until, patience)
-        _consult(referral, actor, colleagues, question)
+def require_may_sign(case: ReferralCase) -> None:
+    referral = case.referral
+    if case.own_opinion:
+        raise Conflict(_("You have already signed an opinion on this case. It changes only by a correction."))
+    if case.consultation is None and not case.is_contested:
+        if referral.state == State.NEEDS_INFORMATION:
+            raise Conflict(_("This case is waiting for the referrer. To answer without waiting, take it first."))
+        worklist.require_free(referral, case.user)
 
 
-def _consult(referral: Referral, actor: User, colleagues: Collection[User], question: str) -> None:
-    if not colleagues:
-        raise InputError(_("Choose at least one colleague."))
-    available = set(selectors.colleagues_to_ask(actor, referral))
-    for colleague in colleagues:
-        if colleague == actor or colleague.clinic_role != ClinicRole.REVIEWER or not colleague.is_active:
-            raise InputError(_("%s is not another reviewer.") % colleague.display_name)
-        if colleague not in available:
-            raise Conflict(_("%s has already been asked, or has signed.") % colleague.display_name)
-    for colleague in set(colleagues):
-        referral.consultations.create(colleague=colleague, asked_by=actor)
-    names = ", ".join(sorted(colleague.display_name for colleague in set(colleagues)))
-    cases.record(referral, Step.CONSULTED, actor, detail=names, text=question)
-    notify(colleagues, referral, News.CONSULTED)
+def add_addendum(*, referral: Referral, actor: User, text: str, confirmed: bool = False, **typed: Any) -> Addendum:
+    """Correct one's own opinion, at any time: a mistake must be correctable after the case is closed.
 
-
-def decline(*, referral: Referral, actor: User) -> None:
-    selectors.require_reviewer(actor)
-    with cases.changing(referral):
-        consultation = referral.consultations.filter(colleague=actor, ended_at=None).first()
-        if consultation is None:
-            raise Conflict(_("No one is waiting for your opinion on this case."))
-        consultation.ended_at = timezone.now()
-        consultation.save()
-        cases.record(referral, Step.DECLINED, actor)
-        notify([consultation.asked_by], referral, News.DECLINED)
-        replies.settle(referral, actor)
-
-
-def add_addendum(*, referral: Referral, actor: User, text: str, diagnosis: str = "", outcome: str = "") -> Addendum:
-    """On one's own opinion, at any time: a mistake must be correctable after the case is closed.
-
-    One that only repeats the last is not added again.
+    `typed` has the fields of `Given`. One that only repeats the last is not added again.
     """
     selectors.require_reviewer(actor)
-    text = cases.written(text, if_blank=_("Write the addendum."))
-    addendum = Addendum(text=text, diagnosis=diagnosis.strip(), outcome=outcome)
-    cases.check_fields(addendum, "diagnosis", "outcome")
+    given = Given(**typed)
     with cases.changing(referral):
-        opinion = referral.opinions.filter(author=actor).first()
-        if opinion is None:
+        case = ReferralCase(actor, referral)
+        if (opinion := case.own_opinion) is None:
             raise Conflict(_("You have signed no opinion on this case."))
-        last = opinion.addenda.order_by("pk").last()
-        if last and (last.text, last.diagnosis, last.outcome) == (text, addendum.diagnosis, outcome):
+        before = opinion.statement
+        statement = draft_correction(opinion, given, text, has_dermoscopy=case.has_dermoscopy).statement
+        addendum = Addendum(
+            opinion=opinion, text=written(text), diagnosis=given.diagnosis.strip(), outcome=given.outcome
+        )
+        if (last := opinion.addenda.last()) and _repeats(addendum, last, given, statement, before):
             return last
-        addendum.opinion = opinion
+        if contradiction(statement) != contradiction(before):
+            _require_confirmed(statement, confirmed)
+        letter = new_letter(case, statement, opinion)
+        letter.save()
+        addendum.signed_at = letter.signed_at
         addendum.save()
         cases.record(referral, Step.ADDENDUM, actor)
-        if outcome and referral.reply_id == opinion.pk:
-            referral.outcome = outcome
-        told = [referral.reviewer, referral.referrer if referral.answered_at else None]
-        notify(told, referral, News.ADDENDUM, actor=actor)
-        replies.settle(referral, actor)
+        notify([referral.reviewer], referral, News.CORRECTED, actor=actor)
+        _act_on(letter, before, urgently=given.urgent)
     return addendum
+
+
+def _repeats(addendum: Addendum, last: Addendum, given: Given, statement: Statement, before: Statement) -> bool:
+    if (last.text, last.diagnosis, last.outcome) != (addendum.text, addendum.diagnosis, addendum.outcome):
+        return False
+    # Without advice, the same text would only be added to the advice once more.
+    unchanged = replace(statement, advice=before.advice) if given.advice is None else statement
+    return unchanged == before and not has_unseen_information(last.opinion.letter)
+
+
+def _require_confirmed(statement: Statement, confirmed: bool) -> None:
+    if (fault := contradiction(statement)) and not confirmed:
+        raise Conflict(_("%s Nothing was signed. If you mean it, sign again with `confirmed`.") % fault)
+
+
+def _act_on(letter: Letter, before: Statement | None, *, urgently: bool) -> None:
+    """Under the lock: raise any alarm, note any disagreement, and send what may go."""
+    referral, opinion, statement = letter.referral, letter.opinion, letter.statement
+    opinions = opinions_on(referral)
+    if urgently or statement.suspects_urgent_cancer:
+        priorities.escalate(referral, opinion.author)
+    standing = [other.statement for other in opinions if other != opinion] + ([before] if before else [])
+    is_new_suspicion = statement.suspects_urgent_cancer and not any(each.suspects_urgent_cancer for each in standing)
+    if is_new_suspicion:
+        follow_ups.alert_referrer(referral, News.CANCER_SUSPECTED)
+
+    corrects_reply = referral.reply_id == opinion.pk
+    has_moved = before is None or (stance(before), before.outcome) != (stance(statement), statement.outcome)
+    if corrects_reply or not disputed(opinions):  # whoever corrects the reply has seen every opinion
+        replies.end_dispute(referral)
+    elif has_moved and (referral.is_open or referral.answered_at):
+        follow_ups.begin(referral, Concern.DISPUTED)
+        if referral.reply:
+            notify_reviewers(referral, News.CONTESTED, [referral.reply.author], actor=opinion.author)
+
+    if corrects_reply or (urgently and _can_overtake(referral, letter)):
+        _take_over(referral, opinion.author)
+        replies.send(referral, letter, opinion.author)
+        return
+    if urgently and not is_new_suspicion:
+        follow_ups.alert_referrer(referral, News.OPEN_URGENTLY)
+    elif referral.answered_at and not is_new_suspicion:
+        notify([referral.referrer], referral, News.CORRECTED if before else News.SECOND_OPINION)
+    replies.settle(referral, opinion.author)
+
+
+def _can_overtake(referral: Referral, letter: Letter) -> bool:
+    """An urgent letter goes whoever holds the case, but replaces no reply that raises an alarm itself."""
+    if has_unseen_information(letter):
+        return False
+    return not referral.reply.statement.is_alarming if referral.reply else referral.is_open
+
+
+def _take_over(referral: Referral, author: User) -> None:
+    if not referral.is_open:
+        return
+    holder = referral.reviewer
+    if holder and referral.state == State.IN_REVIEW and not worklist.held_opinion(referral):
+        # They may be halfway through their own opinion, which must still be accepted.
+        referral.consultations.get_or_create(colleague=holder, ended_at=None, defaults={"asked_by": author})
+    worklist.assign(referral, author)

@@ -1,42 +1,26 @@
-"""Send a referral, and add to it."""
+"""Send a referral, add to it, and correct it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any
 from uuid import UUID
 
-from django.core.files import File
 from django.db import IntegrityError, transaction
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
-from annotations.errors import Conflict, Unavailable
-from annotations.images.models import ImageFile
-from annotations.images.services import store_image
-from annotations.referrals import selectors, triage
-from annotations.referrals.models import News, Photo, PhotoKind, Priority, Referral, State, Step
-from annotations.referrals.services import cases, replies, worklist
+from annotations.errors import Conflict
+from annotations.referrals import lesion_text, selectors
+from annotations.referrals.models import News, Priority, Referral, Step
+from annotations.referrals.models.lesions import FACTS
+from annotations.referrals.services import cases, informing, research, worklist
 from annotations.referrals.services.notifications import notify
+from annotations.referrals.services.photos import MAX_PHOTOS, NewPhoto, Stored, attach, describe_rejections, store
+from annotations.referrals.typed import check_fields, written
 from concordance.errors import InputError
-from concordance.pictures.limits import check_file_size
 
-MAX_PHOTOS = 40
-
-Stored = list[tuple[ImageFile, str]]  # each picture, with its kind
-
-
-class NewPhoto(NamedTuple):
-    name: str
-    read: Callable[[], bytes]
-    kind: str = PhotoKind.UNSPECIFIED
-
-    @classmethod
-    def of(cls, file: File, kind: str) -> "NewPhoto":
-        def read() -> bytes:
-            check_file_size(file.size)
-            return file.read()
-
-        return cls(file.name or "", read, kind)
+DETAILS = ("patient", "age", "sex", "body_site", "side", "site_words", *FACTS)
 
 
 @dataclass(frozen=True)
@@ -48,41 +32,30 @@ class Receipt:
 def refer(
     *,
     actor: User,
-    patient: str,
-    site: str,
     photos: Sequence[NewPhoto],
     history: str = "",
     priority: str = Priority.ROUTINE,
-    age: int | None = None,
-    sex: str = "",
     consent: bool = False,
     submission: UUID | None = None,
+    **details: Any,
 ) -> Receipt:
-    """A bad photo is rejected by name, and the referral goes with the rest. It needs one good photo."""
+    """`details` are among `DETAILS`. A bad photo is rejected by name, and the referral goes with the rest."""
     selectors.require_referrer(actor)
     referral = Referral(
-        referrer=actor,
-        submission=submission,
-        patient=patient.strip(),
-        patient_key=selectors.patient_key(patient),
-        age=age,
-        sex=sex,
-        site=site.strip(),
-        history=cases.written(history),
-        priority=priority,
-        consent=consent,
+        referrer=actor, submission=submission, history=written(history), priority=priority, consent=consent
     )
-    cases.check_fields(referral, "patient", "age", "sex", "site", "priority")
+    _set_details(referral, details)
+    check_fields(referral, "priority")
     if not photos:
         raise InputError(_("Add at least one photo."))
-    stored, rejected = _store(photos, MAX_PHOTOS)
+    stored, rejected = store(photos, MAX_PHOTOS)
     if not stored:
         raise InputError(describe_rejections(rejected))
     worklist.schedule(referral)
     try:
         with transaction.atomic():
             referral.save()
-            _attach(referral, stored)
+            attach(referral, stored)
             cases.record(referral, Step.SUBMITTED, actor, detail=referral.get_priority_display())
             if consent:
                 cases.record(referral, Step.CONSENTED, actor)
@@ -97,7 +70,7 @@ def refer(
 def _sent_before(repeat: Referral, stored: Stored) -> Referral:
     """A form that the Back button brought back may hold a change, or another patient. Neither is a repeat."""
     first = Referral.objects.get(referrer=repeat.referrer, submission=repeat.submission)
-    typed = ("patient", "age", "sex", "site", "history", "priority", "consent")
+    typed = (*DETAILS, "history", "priority", "consent")
     changed = [
         str(field.verbose_name)
         for field in Referral._meta.concrete_fields
@@ -110,8 +83,7 @@ def _sent_before(repeat: Referral, stored: Stored) -> Referral:
         raise Conflict(
             _(
                 "This form was already sent as case %(number)d, so these changes were not saved: %(changed)s. "
-                "Open that case to change consent or a photo's kind, or to add photos or a message, such as a request "
-                "for another priority. For another patient, start a new referral."
+                "Open that case to correct it or add to it. For another patient, start a new referral."
             )
             % {"number": first.pk, "changed": ", ".join(changed)}
         )
@@ -119,77 +91,54 @@ def _sent_before(repeat: Referral, stored: Stored) -> Referral:
 
 
 def add_information(*, referral: Referral, actor: User, text: str = "", photos: Sequence[NewPhoto] = ()) -> Receipt:
-    """A case that was waiting for this returns to the worklist."""
+    """A case that was waiting for this returns to the worklist. A message sent twice is stored once."""
     cases.require_own(referral, actor)
-    text = cases.written(text, if_blank="" if photos else _("Write a message, or add a photo."))
+    text = written(text, if_blank="" if photos else _("Write a message, or add a photo."))
     _require_not_closed(referral)
-    stored, rejected = _store(photos, MAX_PHOTOS - referral.photos.count())
+    stored, rejected = store(photos, MAX_PHOTOS - referral.photos.count())
     if photos and not stored:
         raise InputError(describe_rejections(rejected))
     with cases.changing(referral):
         _require_not_closed(referral)
-        added = _attach(referral, stored)
+        added, last = attach(referral, stored), referral.events.latest("pk")
         if not added and not text:
             raise InputError(_("The case already has these photos."))
-        cases.record(referral, Step.INFORMED, actor, detail=_("New photos: %d") % added if added else "", text=text)
-        if worklist.held_opinion(referral):
-            replies.settle(referral, actor)  # holds the reply back, and tells its reviewer
-        elif referral.state == State.SUBMITTED:
-            notify([opinion.author for opinion in referral.opinions.all()], referral, News.INFORMED)
-        else:
-            notify([referral.reviewer], referral, News.INFORMED)
-        if referral.state == State.NEEDS_INFORMATION:
-            worklist.restart_clock(referral)
-            cases.move(referral, State.SUBMITTED)
-            if referral.priority == Priority.URGENT:
-                notify(selectors.reviewers(), referral, News.URGENT, actor=referral.reviewer)
-            referral.reviewer = None
+        if added or (last.step, last.text) != (Step.INFORMED, text):
+            detail = _("New photos: %d") % added if added else ""
+            cases.record(referral, Step.INFORMED, actor, detail=detail, text=text)
+            informing.pass_on(referral, actor, ends_wait=True)
     return Receipt(referral, rejected)
 
 
-def set_photo_kind(*, photo: Photo, actor: User, kind: str) -> None:
-    """The kind decides whether a photo may enter a study, so a wrong one must be correctable."""
-    cases.check_fields(Photo(kind=kind), "kind")
-    with cases.changing(photo.referral):
-        photo.refresh_from_db(fields=["kind"])
-        if kind == photo.kind:
-            return
-        if photo.uses.filter(image__withdrawn_at=None).exists():
-            raise Conflict(_("This photo is in a study. Ask the study's manager to erase it there first."))
-        change = f"{photo.get_kind_display()} → {PhotoKind(kind).label}"
-        photo.kind = kind
-        photo.save()
-        triage.request_suggestion(photo.referral)
-        cases.record(photo.referral, Step.PHOTO_KIND, actor, detail=change)
+def correct_details(*, referral: Referral, actor: User, **details: Any) -> None:
+    """At any time. The timeline keeps what they were, a letter what its signer saw, and studies get the new ones."""
+    cases.require_own(referral, actor)
+    with cases.changing(referral):
+        before = lesion_text.details_in_words(referral)
+        _set_details(referral, details)
+        changes = [
+            f"{capfirst(name)}: {before[name]} → {now}"
+            for name, now in lesion_text.details_in_words(referral).items()
+            if now != before[name]
+        ]
+        if changes:
+            cases.record(referral, Step.DETAILS, actor, text="\n".join(changes))
+            research.update_studies(referral)
+            informing.pass_on(referral, actor)
 
 
-def describe_rejections(rejected: list[dict[str, str]]) -> str:
-    return " ".join(_("%(name)s was not accepted. %(reason)s") % rejection for rejection in rejected)
+def _set_details(referral: Referral, details: dict[str, Any]) -> None:
+    if unknown := details.keys() - set(DETAILS):
+        raise TypeError(f"Not details of a referral: {sorted(unknown)}")
+    for name, value in details.items():
+        setattr(referral, name, value.strip() if isinstance(value, str) else value)
+    check_fields(referral, *DETAILS)
+    if not referral.site_words and referral.body_site in ("", "other"):
+        raise InputError(_("Site: choose one from the list, or describe it."))
+    referral.patient_key = selectors.patient_key(referral.patient)
+    referral.site = lesion_text.site_in_words(referral)
 
 
 def _require_not_closed(referral: Referral) -> None:
     if referral.closed_at:
         raise Conflict(_("This case is closed. Send a new referral."))
-
-
-def _store(photos: Sequence[NewPhoto], room: int) -> tuple[Stored, list[dict[str, str]]]:
-    if len(photos) > max(room, 0):
-        raise InputError(_("A case holds at most %d photos.") % MAX_PHOTOS)
-    for photo in photos:
-        cases.check_fields(Photo(kind=photo.kind), "kind")
-    stored, rejected = [], []
-    for photo in photos:
-        try:
-            stored.append((store_image(photo.read()), photo.kind))
-        except Unavailable:
-            raise
-        except InputError as error:
-            rejected.append({"name": photo.name, "reason": str(error)})
-    return stored, rejected
-
-
-def _attach(referral: Referral, stored: Stored) -> int:
-    """Returns how many were new to the case."""
-    if stored:
-        triage.request_suggestion(referral)
-    return sum(referral.photos.get_or_create(file=file, defaults={"kind": kind})[1] for file, kind in stored)

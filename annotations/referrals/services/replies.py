@@ -1,4 +1,4 @@
-"""When an opinion goes to the referrer.
+"""When a letter goes to the referrer.
 
 A reply waits for the colleagues who were asked, but never if the case is urgent, and never for long after it is due.
 A `HoldReason` keeps it from going by itself. Its reviewer is told, and so are the others if it is not sent in time.
@@ -12,24 +12,43 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.models import News, Opinion, Priority, Referral, State, Step
-from annotations.referrals.models.referrals import RANKS
-from annotations.referrals.opinion_text import current_outcome
+from annotations.referrals.letters import letter_to_send
+from annotations.referrals.models import Concern, Letter, News, Opinion, Outcome, Priority, Referral, State, Step
 from annotations.referrals.reply_holds import HoldReason, reasons_to_hold
-from annotations.referrals.services import cases, research, worklist
+from annotations.referrals.selectors import ReferralCase
+from annotations.referrals.services import cases, follow_ups, research, worklist
 from annotations.referrals.services.notifications import notify, stop_calling_for_a_reviewer
-from concordance.errors import InputError
+from annotations.referrals.typed import written
 
 WAIT_FOR_COLLEAGUES = timedelta(days=1)
 WAIT_FOR_A_DECISION = timedelta(days=1)
 
 
-def send(referral: Referral, opinion: Opinion, actor: User | None) -> None:
-    cases.move(referral, State.ANSWERED)
-    referral.reply, referral.outcome, referral.answered_at = opinion, current_outcome(opinion), timezone.now()
-    cases.record(referral, Step.ANSWERED, actor)
-    urgent = referral.priority == Priority.URGENT
-    notify([referral.referrer], referral, News.ANSWERED_URGENT if urgent else News.ANSWERED)
+def send(referral: Referral, letter: Letter, actor: User | None) -> None:
+    """Under the lock. It is the reply, or supersedes it."""
+    replaces = referral.answered_at is not None
+    letter.number, letter.sent_at = referral.letters.exclude(number=None).count() + 1, timezone.now()
+    letter.save()
+    if not replaces:
+        cases.move(referral, State.ANSWERED)
+        referral.answered_at = letter.sent_at
+    _watch_for_biopsy(referral, letter.statement.outcome)
+    if referral.reply and referral.reply != letter.opinion:
+        notify([referral.reply.author], referral, News.TAKEN_OVER)
+        referral.reviewer = letter.opinion.author
+    referral.reply, referral.outcome = letter.opinion, letter.statement.outcome
+    cases.record(referral, Step.REPLACED if replaces else Step.ANSWERED, actor)
+    if referral.priority == Priority.URGENT:
+        follow_ups.alert_referrer(referral, News.REPLACED_URGENT if replaces else News.ANSWERED_URGENT)
+    else:
+        notify([referral.referrer], referral, News.ADDENDUM if replaces else News.ANSWERED)
+
+
+def _watch_for_biopsy(referral: Referral, outcome: str) -> None:
+    if outcome != Outcome.BIOPSY:
+        follow_ups.end(referral, Concern.BIOPSY_AWAITED)
+    elif referral.outcome != Outcome.BIOPSY:  # one that is newly advised is not answered by an earlier result
+        follow_ups.begin(referral, Concern.BIOPSY_AWAITED)
 
 
 def settle(referral: Referral, actor: User) -> None:
@@ -42,7 +61,7 @@ def settle(referral: Referral, actor: User) -> None:
     elif referral.priority != Priority.URGENT and referral.consultations.filter(ended_at=None).exists():
         referral.claimed_until = max(referral.due_at, opinion.signed_at + WAIT_FOR_COLLEAGUES)
     else:
-        send(referral, opinion, actor if actor == opinion.author else None)
+        send(referral, opinion.letter, actor if actor == opinion.author else None)
 
 
 def _hold_back(referral: Referral, opinion: Opinion, holds: list[HoldReason], actor: User) -> None:
@@ -61,53 +80,25 @@ def _hold_back(referral: Referral, opinion: Opinion, holds: list[HoldReason], ac
             notify([user], referral, news, actor=actor)
 
 
-def escalate(referral: Referral, opinion: Opinion) -> None:
-    """Under the lock: an urgent opinion reaches the referrer now, whoever holds the case."""
-    author, holder = opinion.author, referral.reviewer
-    if referral.priority != Priority.URGENT:
-        referral.escalated_from = referral.priority
-        referral.priority, referral.rank = Priority.URGENT, RANKS[Priority.URGENT]
-        cases.record(referral, Step.ESCALATED, author)
-    notify([holder], referral, News.ESCALATED, actor=author)
-    if not referral.is_open:
-        notify([referral.referrer], referral, News.ANSWERED_URGENT)
-        return
-    if holder and referral.state == State.IN_REVIEW and not worklist.held_opinion(referral):
-        # They may be halfway through their own opinion, which must still be accepted.
-        referral.consultations.get_or_create(colleague=holder, ended_at=None, defaults={"asked_by": author})
-    worklist.assign(referral, author)
-    send(referral, opinion, author)
-
-
 def send_reply(*, referral: Referral, actor: User) -> None:
-    """Send one's own signed opinion, without waiting any longer."""
-    with cases.changing(referral):
-        worklist.take(referral, actor)
-        opinion = worklist.held_opinion(referral)
-        if opinion is None:
-            raise Conflict(_("Sign an opinion first."))
-        send(referral, opinion, actor)
-
-
-def change_priority(*, referral: Referral, actor: User, priority: str, reason: str) -> None:
+    """Send one's own opinion, which settles any disagreement. After the reply, it upholds or supersedes that."""
     selectors.require_reviewer(actor)
-    reason = cases.written(reason, if_blank=_("Give a reason for the change."))
-    cases.check_fields(Referral(priority=priority), "priority")
     with cases.changing(referral):
-        cases.require_open(referral)
-        if priority == referral.priority and not referral.moved_up:
-            raise InputError(_("The case already has this priority."))
-        change = f"{referral.get_priority_display()} → {Priority(priority).label}"
-        referral.priority = priority
-        worklist.schedule(referral)
-        cases.record(referral, Step.PRIORITY, actor, detail=change, text=reason)
-        if priority == Priority.URGENT:
-            notify([referral.referrer, referral.reviewer], referral, News.ESCALATED, actor=actor)
-            if referral.state == State.SUBMITTED:
-                notify(selectors.reviewers(), referral, News.URGENT, actor=actor)
-            elif referral.claimed_until:
-                referral.claimed_until = min(referral.claimed_until, timezone.now() + worklist.CLAIM)
-        settle(referral, actor)
+        case = ReferralCase(actor, referral)
+        if not case.is_contested:
+            worklist.take(referral, actor)
+        if case.own_opinion is None:
+            raise Conflict(_("Sign an opinion first."))
+        end_dispute(referral)
+        if referral.reply_id == case.own_opinion.pk:
+            cases.record(referral, Step.UPHELD, actor)
+        else:
+            send(referral, letter_to_send(case, case.own_opinion), actor)
+
+
+def end_dispute(referral: Referral) -> None:
+    if follow_ups.end(referral, Concern.DISPUTED):
+        referral.notifications.filter(news=News.STILL_DISPUTED, read_at=None).update(read_at=timezone.now())
 
 
 def close(*, referral: Referral, actor: User, reason: str = "") -> None:
@@ -116,7 +107,7 @@ def close(*, referral: Referral, actor: User, reason: str = "") -> None:
         unanswered, holder = referral.is_open, referral.reviewer
         if unanswered and holder and referral.holder_id and actor not in (referral.referrer, holder):
             raise Conflict(_("%s is reviewing this case.") % holder.display_name)
-        reason = cases.written(reason, if_blank=_("Say why the case is closed without a reply.") if unanswered else "")
+        reason = written(reason, if_blank=_("Say why the case is closed without a reply.") if unanswered else "")
         cases.move(referral, State.CLOSED)
         referral.closed_at = timezone.now()
         cases.record(referral, Step.CLOSED, actor, text=reason)
@@ -124,6 +115,7 @@ def close(*, referral: Referral, actor: User, reason: str = "") -> None:
             research.leave_studies(referral)
             referral.consultations.filter(ended_at=None).update(ended_at=referral.closed_at)
             stop_calling_for_a_reviewer(referral)
+            follow_ups.end(referral, Concern.DISPUTED, Concern.UNREAD)
             notify([referral.referrer, holder], referral, News.CLOSED, actor=actor)
 
 
@@ -135,7 +127,7 @@ def end_lapsed_claims() -> None:
                 continue
             opinion = worklist.held_opinion(referral)
             if opinion and not reasons_to_hold(referral, opinion):
-                send(referral, opinion, None)
+                send(referral, opinion.letter, None)
             else:
                 notify([referral.reviewer], referral, News.LAPSED)
                 worklist.put_back(referral, Step.HELD_BACK if opinion else Step.LAPSED, None)

@@ -1,4 +1,4 @@
-"""Close the loop: biopsy results, consent, and random samples of referrals for studies."""
+"""Consent, random samples of referrals for studies, and keeping those studies in step with the clinic."""
 
 import hashlib
 import secrets
@@ -16,10 +16,9 @@ from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict
 from annotations.images.models import ImageFile
-from annotations.referrals import deidentification, selectors
-from annotations.referrals.models import Biopsy, News, Photo, Referral, Sample, SampledPhoto, State, Step
+from annotations.referrals import deidentification, selectors, study_references
+from annotations.referrals.models import Biopsy, Photo, Referral, Sample, SampledPhoto, State, Step
 from annotations.referrals.services import cases
-from annotations.referrals.services.notifications import notify
 from annotations.studies.erasure.erasing import erase
 from annotations.studies.erasure.holds import hold_from_closed_cases
 from annotations.studies.erasure.pictures import lock_consent
@@ -28,33 +27,13 @@ from annotations.studies.models import Case, Study, WithdrawnPicture
 from annotations.studies.models.cases import CaseQuerySet
 from annotations.studies.models.study import new_seed
 from annotations.studies.selectors import Access
-from annotations.studies.services.details import set_references
+from annotations.studies.services.details import set_details, set_references
 from annotations.studies.services.images import attach_images
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
 
 MAX_SAMPLE = 2000  # a draw is one transaction
 MAX_SEED = 2**31 - 1
-
-
-def record_biopsy(*, referral: Referral, actor: User, result: str, note: str = "") -> Biopsy:
-    """It replaces any earlier result, here and as the reference in each study that holds the case."""
-    biopsy = Biopsy(referral=referral, author=actor, result=result, note=cases.written(note))
-    cases.check_fields(biopsy, "result")
-    with cases.changing(referral):
-        if referral.answered_at is None:
-            raise Conflict(_("A biopsy result can be recorded once the case has been answered."))
-        if same := referral.biopsies.filter(is_current=True, author=actor, result=result, note=biopsy.note).first():
-            return same  # sent twice
-        referral.biopsies.filter(is_current=True).update(is_current=False)
-        biopsy.save()
-        cases.record(referral, Step.BIOPSY, actor)
-        for study, images in _by_study(selectors.study_images_of(referral)).items():
-            if reference := deidentification.reference(study.protocol, result):
-                set_references(study=study, references={image.name: reference for image in images}, actor=None)
-        authors = [opinion.author for opinion in referral.opinions.select_related("author")]
-        notify([referral.referrer, *authors], referral, News.BIOPSY, actor=actor)
-    return biopsy
 
 
 def give_consent(*, referral: Referral, actor: User) -> None:
@@ -77,12 +56,26 @@ def withdraw_consent(*, referral: Referral, actor: User) -> None:
         withdraw_everywhere([photo.file for photo in referral.photos.select_related("file")])
 
 
-def leave_studies(referral: Referral) -> None:
-    """A case that is closed without a reply may be the wrong patient's, so what was drawn from it is erased.
+def update_studies(referral: Referral) -> None:
+    """Call while changing the referral, once its details are corrected."""
+    for study, images in _by_study(selectors.study_images_of(referral)).items():
+        metadata = deidentification.metadata(Sample.objects.filter(study=study).earliest("pk").key, referral)
+        set_details(study=study, kind="metadata", rows={image.name: metadata for image in images}, actor=None)
+
+
+def set_study_references(biopsy: Biopsy) -> None:
+    """Call while changing the referral."""
+    for study, images in _by_study(selectors.study_images_of(biopsy.referral)).items():
+        if reference := study_references.references(study.protocol, [biopsy])[biopsy.referral_id]:
+            set_references(study=study, references={image.name: reference for image in images}, actor=None)
+
+
+def leave_studies(referral: Referral, photo: Photo | None = None) -> None:
+    """A case closed without a reply, or a `photo` set aside, may be the wrong patient's: what was drawn is erased.
 
     Call while changing the referral. Its pictures may come again, in the right patient's case.
     """
-    for study, images in _by_study(selectors.study_images_of(referral)).items():
+    for study, images in _by_study(selectors.study_images_of(referral, photo)).items():
         with locked(study.pk) as fresh:
             erase(fresh, [image.pk for image in images], bar_pictures=False)
             for image in images:
@@ -177,12 +170,8 @@ def _add_to_study(sample: Sample, photos: Iterable[Photo]) -> None:
         SampledPhoto(sample=sample, photo=named[name], image_id=image) for name, image in added.items()
     )
     drawn = {named[name].referral_id for name in added}
-    results = dict(Biopsy.objects.filter(referral__in=drawn, is_current=True).values_list("referral", "result"))
-    references = {
-        name: deidentification.reference(study.protocol, results[named[name].referral_id])
-        for name in added
-        if named[name].referral_id in results
-    }
+    results = study_references.references(study.protocol, Biopsy.objects.filter(referral__in=drawn, is_current=True))
+    references = {name: results[named[name].referral_id] for name in added if named[name].referral_id in results}
     if references:
         set_references(study=study, references=references, actor=None)
     sample.cases, sample.images = len(drawn), len(added)

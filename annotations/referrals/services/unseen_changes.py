@@ -3,46 +3,54 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import AuditEvent, User
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.models import Referral, Step
-from annotations.referrals.reply_holds import HoldReason, reasons_to_hold
+from annotations.referrals.models import Concern, Referral, Step
+from annotations.referrals.models.referrals import INFORMING_STEPS
 from annotations.referrals.services import cases
 
 
 @contextmanager
-def signing(referral: Referral, actor: User) -> Iterator[None]:
-    """Refuses if information came after they last opened the case or, if they never did, after they took it."""
+def signing(referral: Referral, actor: User, *, urgent: bool) -> Iterator[bool]:
+    """Yields whether they have the latest information. If not, only an `urgent` opinion is taken."""
     with cases.locked(referral):
         looked = _latest(referral, selectors.VIEWED, actor=actor)
         if not looked and referral.holder_id == actor.pk:
             looked = _latest(referral, cases.audit_action(Step.CLAIMED), actor=actor)
-        _require_information_seen(referral, looked)
-        yield
+        if not urgent:
+            _require_informed(referral, actor, looked)
+        yield _is_informed(referral, actor, looked)
 
 
 @contextmanager
-def sending(referral: Referral, actor: User) -> Iterator[None]:
-    """Refuses if what holds the reply back came after they last opened the case."""
+def deciding(referral: Referral, actor: User) -> Iterator[None]:
+    """For sending or correcting an opinion. Refuses if information, or an opinion that differs, is new to them."""
     with cases.locked(referral):
-        looked = _latest(referral, selectors.VIEWED, actor=actor)
-        opinion = referral.opinions.filter(author=actor).first()
-        if looked and opinion and referral.is_open:
-            _require_information_seen(referral, looked)
+        if referral.opinions.filter(author=actor).exists():
+            looked = _latest(referral, selectors.VIEWED, actor=actor)
+            signed = _latest(referral, cases.audit_action(Step.SIGNED), actor=actor)
+            _require_informed(referral, actor, looked or signed)
             said = [cases.audit_action(step) for step in (Step.SIGNED, Step.ADDENDUM)]
             since = AuditEvent.objects.filter(subject=referral.subject, action__in=said, pk__gt=looked)
-            if HoldReason.DISAGREEMENT in reasons_to_hold(referral, opinion) and since.exclude(actor=actor).exists():
+            if looked and Concern.DISPUTED in referral.concerns and since.exclude(actor=actor).exists():
                 raise Conflict(_("The opinions differ, and one is new to you. Open the case again, then repeat this."))
         yield
 
 
-def _require_information_seen(referral: Referral, looked: int) -> None:
-    if 0 < looked < _latest(referral, cases.audit_action(Step.INFORMED)):
-        raise Conflict(_("The referrer has added information that is new to you. Open the case, then repeat this."))
+def _is_informed(referral: Referral, actor: User, looked: int) -> bool:
+    raised = Q(action=cases.audit_action(Step.PRIORITY), actor=referral.referrer_id)
+    informs = raised | Q(action__in=[cases.audit_action(step) for step in INFORMING_STEPS])
+    since = AuditEvent.objects.filter(informs, subject=referral.subject, pk__gt=looked).exclude(actor=actor)
+    return not (looked and since.exists())
+
+
+def _require_informed(referral: Referral, actor: User, looked: int) -> None:
+    if not _is_informed(referral, actor, looked):
+        raise Conflict(_("The case has information that is new to you. Open the case, then repeat this."))
 
 
 def _latest(referral: Referral, action: str, **by: User) -> int:

@@ -10,8 +10,9 @@ from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.images.selectors import image_response
 from annotations.referrals import selectors
-from annotations.referrals.models import Referral
+from annotations.referrals.models import Concern, Referral
 from annotations.referrals.selectors import ReferralCase
+from annotations.referrals.services import follow_ups
 from annotations.referrals.services.notifications import mark_read
 
 
@@ -20,6 +21,10 @@ def record_view(case: ReferralCase) -> None:
     """`findings` also tells, later, whether a second opinion was blind."""
     audit(case.user, selectors.VIEWED, case.referral.subject, findings=case.sees_findings)
     mark_read(case.user, case.referral)
+    if case.is_referrer:
+        follow_ups.end(case.referral, Concern.UNOPENED)
+    elif selectors.is_reviewer(case.user) and (case.sees_findings or case.referral.is_open):
+        follow_ups.end(case.referral, Concern.UNREAD)
 
 
 def record_listing(user: User, referrals: Iterable[Referral]) -> None:

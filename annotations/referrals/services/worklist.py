@@ -14,11 +14,12 @@ from annotations.accounts.services import audit
 from annotations.database import take_lock
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.models import Event, News, Opinion, Priority, Referral, State, Step, Target
+from annotations.referrals.models import Concern, Event, News, Opinion, Priority, Referral, State, Step, Target
 from annotations.referrals.models.referrals import RANKS
 from annotations.referrals.reply_holds import reasons_to_hold
 from annotations.referrals.services import cases
 from annotations.referrals.services.notifications import notify, stop_calling_for_a_reviewer
+from annotations.referrals.typed import check_fields, written
 from concordance.errors import InputError
 
 CLAIM = timedelta(minutes=30)
@@ -39,7 +40,7 @@ def set_targets(*, hours: Mapping[str, int], actor: User) -> None:
     take_lock(TARGETS_LOCK, 0)
     for priority, allowed in hours.items():
         target = Target(priority=priority, hours=allowed)
-        cases.check_fields(target, "priority", "hours")
+        check_fields(target, "priority", "hours")
         target.save()
     now = selectors.target_hours()
     if not now[Priority.URGENT] <= now[Priority.SOON] <= now[Priority.ROUTINE]:
@@ -64,7 +65,11 @@ def restart_clock(referral: Referral) -> None:
 def assign(referral: Referral, reviewer: User) -> None:
     """Under the lock: make it this reviewer's, whoever held it."""
     if referral.state != State.IN_REVIEW or referral.reviewer_id != reviewer.pk:
-        if referral.state != State.IN_REVIEW:
+        if referral.state == State.IN_REVIEW:
+            if held_opinion(referral):
+                notify([referral.reviewer], referral, News.TAKEN_OVER)
+            referral.claimed_until = None
+        else:
             restart_clock(referral)
             cases.move(referral, State.IN_REVIEW)
         referral.reviewer = reviewer
@@ -76,12 +81,20 @@ def assign(referral: Referral, reviewer: User) -> None:
 
 def take(referral: Referral, actor: User) -> None:
     """Under the lock: claim it, or renew the claim, unless a colleague holds it."""
+    require_free(referral, actor)
+    assign(referral, actor)
+
+
+def require_free(referral: Referral, actor: User) -> None:
     selectors.require_reviewer(actor)
     cases.require_open(referral)
+    if referral.reviewer is None or referral.reviewer == actor:
+        return
+    if Concern.DISPUTED in referral.concerns and referral.opinions.filter(author=actor).exists():
+        return  # any party to a disagreement may take it over
     # A colleague who has signed keeps the case until their reply is sent, or is put back for others to decide.
-    if referral.reviewer and referral.reviewer != actor and (referral.holder_id or held_opinion(referral)):
+    if referral.holder_id or held_opinion(referral):
         raise Conflict(_("%s is reviewing this case.") % referral.reviewer.display_name)
-    assign(referral, actor)
 
 
 def held_opinion(referral: Referral) -> Opinion | None:
@@ -141,7 +154,7 @@ def release(*, referral: Referral, actor: User) -> None:
 
 def ask_for_information(*, referral: Referral, actor: User, text: str, photos: bool = False) -> None:
     """The case waits for the referrer, and its clock stops."""
-    text = cases.written(text, if_blank=_("Say what you need from the referrer."))
+    text = written(text, if_blank=_("Say what you need from the referrer."))
     with cases.changing(referral):
         if referral.state != State.NEEDS_INFORMATION:
             take(referral, actor)

@@ -113,7 +113,10 @@ def exclusions(published: PublishedSnapshot, with_reasons: bool) -> Paragraph:
     if history.withdrawn_images:
         paragraph.say(f"{were(history.withdrawn_images, 'image')} erased because consent was withdrawn.")
     if history.recalled_images:
-        paragraph.say(f"{were(history.recalled_images, 'image')} erased because the clinic closed the case unanswered.")
+        paragraph.say(
+            f"{were(history.recalled_images, 'image')} erased because the clinic closed the case unanswered, or set "
+            "the photo aside."
+        )
     if history.flagged:
         paragraph.say(
             f"Raters flagged the image as unusable in {counted(history.flagged, 'reading')}, which gave no vote."

@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotations.accounts.models import User
+from annotations.diagnoses.selectors import using_site_list
 from annotations.errors import Conflict
 from annotations.images.services import save_file
 from annotations.jobs import services as jobs
@@ -149,6 +150,7 @@ def _also_holds(draft: Draft, data: bytes) -> str:
     return other if other in _likely_purposes(draft.study, data) else ""
 
 
+@using_site_list()
 def _likely_purposes(study: Study, data: bytes) -> Sequence[str]:
     try:
         return likely_purposes(data, study.protocol)

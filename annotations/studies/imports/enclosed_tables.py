@@ -9,6 +9,7 @@ from django.core.files.base import ContentFile
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
+from annotations.diagnoses.selectors import using_site_list
 from annotations.errors import Unavailable
 from annotations.studies.imports import direct_import, drafts, importing
 from annotations.studies.imports.purposes import Options
@@ -64,7 +65,8 @@ class EnclosedTables:
         file = ContentFile(data, name=PurePosixPath(path).name)
         if direct_import.is_large(file) and self.in_request:
             return [self._left(file, "", _("It is too large to read along with the pictures."))]
-        purposes = likely_purposes(data, self.study.protocol)
+        with using_site_list():
+            purposes = likely_purposes(data, self.study.protocol)
         if not purposes and path.lower().endswith(PERHAPS_TABLES):
             raise InputError(_("The file is neither a picture nor a table about images."))
         if "metadata" in purposes and "labels" not in purposes:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotations.diagnoses.selectors import using_site_list
 from annotations.studies.erasure.mentions import Mentions, is_distinctive
 from annotations.studies.imports.purposes import Options, Purpose
 from annotations.studies.models import Import, Study
@@ -31,6 +32,7 @@ class Attempt:
     remembered: Import | None = None
 
 
+@using_site_list()
 def attempt(study: Study, purpose: type[Purpose], data: bytes, mapping: Any, options: Options) -> Attempt:
     """`mapping` is a TableMapping or its JSON. None asks for the remembered one, and an empty one for none."""
     chosen = TableMapping.from_json(mapping)

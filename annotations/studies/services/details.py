@@ -93,14 +93,19 @@ def not_withdrawn(study: Study, found: Sequence[Place], rows: Details) -> list[P
 
 
 def set_references(*, study: Study, references: Details, actor: User | None) -> None:
-    """Levels by question key, by image name; None takes a result back. Undoing an import leaves these as they are."""
-    check_lengths(references.keys())
-    with changing(study, actor, "reference.set", rows=len(references)) as fresh:
-        found = not_withdrawn(fresh, places(fresh, "reference", references), references)
-        store(fresh, "reference", found, references, actor)
-        for place, changes in zip(found, changes_at("reference", found), strict=True):
+    """Levels by question key, by image name."""
+    set_details(study=study, kind="reference", rows=references, actor=actor)
+
+
+def set_details(*, study: Study, kind: Kind, rows: Details, actor: User | None) -> None:
+    """None takes a value back. Undoing an import leaves these as they are."""
+    check_lengths(rows.keys())
+    with changing(study, actor, f"{kind}.set", rows=len(rows)) as fresh:
+        found = not_withdrawn(fresh, places(fresh, kind, rows), rows)
+        store(fresh, kind, found, rows, actor)
+        for place, changes in zip(found, changes_at(kind, found), strict=True):
             for change in changes:
-                if typed := change.after.keys() & references[place.name].keys():
+                if typed := change.after.keys() & rows[place.name].keys():
                     change.after = {key: level for key, level in change.after.items() if key not in typed}
                     change.before = {key: level for key, level in change.before.items() if key not in typed}
                     change.overruled = True

@@ -2,20 +2,17 @@
 
 from collections.abc import Mapping
 
+from concordance.coding import Coded, code_diagnosis
 from concordance.protocol import Protocol, Question
 from concordance.protocol.shipped.entry import Shipped
 from concordance.report.language import gettext as _
 from concordance.report.language import gettext_noop, joined
+from concordance.vocabulary import DiagnosisClass, read_term
 
 Answers = Mapping[str, int | None]  # by question: 1, 0, or None for "cannot assess"
 
 ABBREVIATION, FULL_NAME = "bcc", "basal cell carcinoma"
-# Words that leave a diagnosis of BCC one of BCC. Any other word may negate it, or name a rival.
-QUALIFIERS = {
-    *("nodular", "superficial", "pigmented", "ulcerated", "infiltrative", "infiltrating", "micronodular", "cystic"),
-    *("morphoeic", "morpheic", "morpheaform", "sclerosing", "recurrent", "early", "type", "subtype"),
-    *("suspected", "probable", "likely", "possible"),
-}
+LISTED_AS = "bcc"  # its key in the vocabulary
 # Menzies' rule: a network points to a melanocytic lesion, and each of the other six criteria to BCC.
 NETWORK = "PN"
 
@@ -54,26 +51,40 @@ BCC = Shipped(
 )
 
 
-def verdict(answers: Answers) -> str:
-    """Returns the diagnosis that a reviewer's `answers` give, in words."""
-    verdicts = {1: _("Basal cell carcinoma"), 0: _("Not basal cell carcinoma"), None: _("No diagnosis from the photos")}
-    return verdicts[answers["BCC"]]
+def findings(answers: Answers, diagnosis: Coded) -> str:
+    """Returns the criteria in `answers` as reasons for a `diagnosis` of BCC, and says so if they go against it.
 
-
-def findings(answers: Answers) -> str:
-    """Returns the reasons for the verdict of `answers`. It says so if they go against it, and invents no other."""
-    if answers["BCC"] is None:
-        return _("The reviewer could not say whether this is a basal cell carcinoma.")
-    if answers["BCC"] == 0:
-        return _(
-            "The reviewer judged it not to be a basal cell carcinoma. That alone does not exclude another skin cancer."
-        )
+    Beside any other diagnosis it only names what was seen: a melanoma may ulcerate too.
+    """
+    if diagnosis.family != LISTED_AS:
+        shown = [question.title.lower() for question in BCC_PROTOCOL.criteria if answers[question.key] == 1]
+        return _("Dermoscopy shows %s.") % joined(shown) if shown else ""
     seen = [q.title.lower() for q in BCC_PROTOCOL.criteria if q.key != NETWORK and answers[q.key] == 1]
     if seen and answers[NETWORK] != 1:
         conclusion = _("This supports the diagnosis of basal cell carcinoma.")
     else:
-        conclusion = _("The reviewer judged it a basal cell carcinoma all the same, on the case as a whole.")
+        conclusion = _("The diagnosis is basal cell carcinoma all the same, on the case as a whole.")
     return " ".join([*_criteria_in_words(answers, seen), conclusion])
+
+
+def answer_for(diagnosis: Coded) -> int | None:
+    """Returns the answer to the protocol's question that a `diagnosis` gives, or None if it does not tell."""
+    asked, named = read_term(FULL_NAME), read_term(diagnosis.name)
+    if asked is None or named is None:
+        return None
+    return 1 if asked.covers(named) else 0 if asked.excludes(named) else None
+
+
+def verdict(answer: int | None) -> Coded:
+    """Returns the diagnosis of someone who gave only this `answer` to the protocol's question."""
+    if answer is None:
+        return Coded(_("No diagnosis from the photos"), diagnosis_class=DiagnosisClass.UNCERTAIN.value)
+    return code_diagnosis(FULL_NAME) if answer else Coded(_("Not basal cell carcinoma"))
+
+
+def caveat() -> str:
+    """Returns the findings of someone who said only that it is not BCC."""
+    return _("It was judged not to be a basal cell carcinoma. That alone does not exclude another skin cancer.")
 
 
 def _criteria_in_words(answers: Answers, seen: list[str]) -> list[str]:

@@ -34,7 +34,8 @@ class Answers {
     // Captured, so that the second key of a pair is not taken for another shortcut.
     document.addEventListener("keydown", (event) => this.#press(event), true);
     this.#remember();
-    this.#pointToHidden(root.querySelector(".answers-questions"), root.querySelector(".answers-more"));
+    const cue = root.querySelector(".answers-more");
+    if (cue) this.#pointToHidden(root.querySelector(".answers-questions"), cue);
   }
 
   /**

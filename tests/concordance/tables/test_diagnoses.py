@@ -4,7 +4,7 @@ from concordance import BCC_PROTOCOL
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
 from concordance.protocol import Question
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
-from concordance.vocabulary import diagnoses
+from concordance.vocabulary import vocabulary
 
 BCC = BCC_PROTOCOL.question("BCC")
 PUBLIC_TERMS = {
@@ -24,9 +24,9 @@ def codes(question, texts):
 
 
 def test_each_name_leads_to_its_own_entry_and_each_link_to_an_entry():
-    for diagnosis in diagnoses().values():
+    for diagnosis in vocabulary().diagnoses.values():
         assert {known_diagnosis(name) for name in (diagnosis.name, *diagnosis.synonyms)} == {diagnosis}
-        assert {*diagnosis.within, *diagnosis.borders} <= diagnoses().keys()
+        assert {*diagnosis.within, *diagnosis.borders} <= vocabulary().diagnoses.keys()
 
 
 @pytest.mark.parametrize("source", PUBLIC_TERMS)

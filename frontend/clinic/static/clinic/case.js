@@ -1,10 +1,11 @@
 // A case's page: its photos, and the opinion that is being written.
-import { answersIn } from "../answers.js";
+import "../answers.js";
 import { api } from "../api.js";
 import { shortcut } from "../keys.js";
 import { viewerIn } from "../viewer.js";
 
 const RENEW_MILLISECONDS = 120_000;
+const PLAN_KEYS = ["Y", "U", "I", "O", "P"]; // side by side, from reassuring to excising
 const CASE = document.querySelector("[data-case]").dataset;
 const DRAFT = `opinion-${CASE.case}`;
 
@@ -16,7 +17,7 @@ for (const photo of photos) {
   });
 }
 document.addEventListener("keydown", (event) => {
-  if (shortcut(event) !== "F") return;
+  if (shortcut(event) !== "F" || !photos.length) return;
   photos[(photos.findIndex((photo) => photo.ariaPressed === "true") + 1) % photos.length].click();
 });
 
@@ -26,14 +27,13 @@ document.addEventListener("keydown", (event) => {
  */
 function keepDraft(form) {
   /** @type {NodeListOf<HTMLInputElement>} */
-  const fields = form.querySelectorAll("input:not([type=hidden], [name^=answer-]), select, textarea");
+  const fields = form.querySelectorAll("input:not([type=hidden]), select, textarea");
   const controls = [...fields];
   /** @param {HTMLInputElement} control */
   const ticks = (control) => control.type === "checkbox" || control.type === "radio";
-  const draft = "returned" in form.dataset ? null : JSON.parse(sessionStorage.getItem(DRAFT));
+  const draft = "returned" in form.dataset ? null : sessionStorage.getItem(DRAFT);
   if (draft) {
-    answersIn(form).values = draft.answers;
-    const typed = new URLSearchParams(draft.typed);
+    const typed = new URLSearchParams(draft);
     for (const control of controls) {
       if (ticks(control)) control.checked = typed.getAll(control.name).includes(control.value);
       else control.value = typed.get(control.name) ?? "";
@@ -41,12 +41,40 @@ function keepDraft(form) {
   }
   const save = () => {
     const typed = controls.filter((control) => control.checked || !ticks(control)).map((c) => [c.name, c.value]);
-    sessionStorage.setItem(DRAFT, JSON.stringify({ answers: answersIn(form).values, typed }));
+    sessionStorage.setItem(DRAFT, String(new URLSearchParams(typed)));
   };
   for (const type of ["input", "change"]) form.addEventListener(type, save);
-  form.addEventListener("submit", (event) => {
-    if (answersIn(form).missing().length) return event.preventDefault();
-    /** @type {HTMLButtonElement} */ (form.querySelector("button.primary")).disabled = true;
+}
+
+/**
+ * A criterion's key opens its group, and closing a group takes its answers back.
+ * @param {HTMLElement} group
+ */
+function openWithCriteria(group) {
+  const [assessed, ...criteria] = group.querySelectorAll("input");
+  group.addEventListener("change", ({ target }) => {
+    if (target !== assessed) assessed.checked = true;
+    else if (!assessed.checked) for (const criterion of criteria) criterion.checked = false;
+  });
+}
+
+/**
+ * D starts the diagnosis. A plan's key chooses it, and goes on to the advice.
+ * @param {HTMLFormElement} form
+ */
+function offerKeys(form) {
+  /** @type {NodeListOf<HTMLInputElement>} */
+  const plans = form.querySelectorAll("[name=outcome]");
+  plans.forEach((plan, place) => {
+    const hint = Object.assign(document.createElement("kbd"), { className: "key-hint", textContent: PLAN_KEYS[place], ariaHidden: "true" });
+    plan.parentElement.append(hint);
+  });
+  document.addEventListener("keydown", (event) => {
+    const key = shortcut(event);
+    if (key !== "D" && !PLAN_KEYS.includes(key)) return;
+    event.preventDefault();
+    plans[PLAN_KEYS.indexOf(key)]?.click();
+    form.querySelector(key === "D" ? "[name=diagnosis]" : "[name=advice]").focus();
   });
 }
 
@@ -71,6 +99,9 @@ function keepClaim(form) {
 
 /** @type {HTMLFormElement} */
 const form = document.querySelector("[data-opinion]");
-if (form) keepDraft(form);
-else if ("signed" in CASE) sessionStorage.removeItem(DRAFT);
+if (form) {
+  keepDraft(form);
+  offerKeys(form);
+  form.querySelectorAll("[data-group]").forEach(openWithCriteria);
+} else if ("signed" in CASE) sessionStorage.removeItem(DRAFT);
 if (form?.dataset.claim) keepClaim(form);

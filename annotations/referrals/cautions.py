@@ -1,0 +1,70 @@
+"""What a reviewer is told beside their letter, before they sign it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotations.referrals.drafting import contradiction
+from annotations.referrals.letter_text import summary
+from annotations.referrals.models import Outcome, Priority
+from annotations.referrals.models.opinions import VISITS
+from annotations.referrals.selectors import ReferralCase
+from annotations.referrals.statements import Statement
+from concordance.protocol.shipped import clinic
+
+
+def cautions_for(
+    case: ReferralCase, statement: Statement, answers: Mapping[str, Any], *, is_correction: bool
+) -> list[str]:
+    """Each needs a confirmation."""
+    found = [contradiction(statement)]
+    if statement.suspects_urgent_cancer and statement.outcome not in (*VISITS, Outcome.REASSURE):
+        found.append(_("You suspect a cancer that cannot wait, but the plan is not a biopsy or a visit to the clinic."))
+    if not statement.names_cancer:
+        found += clinic.cautions(answers, statement.diagnosis)
+    if not case.photos:
+        found.append(_("Every photo of this case has been set aside."))
+    for other in case.opinions:
+        is_graver = other.statement.names_cancer > statement.names_cancer
+        if other != case.own_opinion and (
+            is_graver or other.statement.suspects_urgent_cancer > statement.suspects_urgent_cancer
+        ):
+            said = _("%(name)s suspects a cancer that your letter does not name: %(says)s.")
+            found.append(said % {"name": other.signature, "says": summary(other.statement)})
+    if is_correction and case.own_opinion:
+        before = case.own_opinion.statement
+        has_moved = (before.diagnosis.identity, before.outcome) != (statement.diagnosis.identity, statement.outcome)
+        if has_moved and before.advice and before.advice in statement.advice:
+            found.append(_("The diagnosis or plan has changed, but the letter still has your earlier advice."))
+    return list(filter(None, found))
+
+
+def consequences_of(case: ReferralCase, statement: Statement, *, deciding: bool, asks: bool) -> list[str]:
+    """What signing will do. It gives away nothing of opinions to which the reviewer is blind."""
+    referral, said = case.referral, []
+    if statement.suspects_urgent_cancer and not deciding and not case.cancer_suspected:
+        said.append(_("The case is urgent from now, and the referrer is told that a cancer is suspected."))
+    is_urgent = statement.is_alarming or referral.priority == Priority.URGENT
+    is_reply = bool(case.own_opinion and referral.reply_id == case.own_opinion.pk)
+    if deciding and is_reply:
+        said.append(_("This letter stays the reply, and the disagreement is settled."))
+    elif referral.answered_at and (deciding or is_reply):
+        said.append(_("This letter goes to the referrer now. It replaces the reply, which is marked as superseded."))
+    elif referral.answered_at and statement.urgent:
+        said.append(_("The referrer is alerted now. This letter replaces the reply, unless that is urgent too."))
+    elif referral.answered_at:
+        said.append(_("This is a second opinion. It becomes the reply only if you send it afterwards."))
+    elif not referral.is_open:
+        said.append(_("The case was closed without a reply, so this letter is only kept in its record."))
+    elif deciding or statement.urgent:
+        said.append(_("This letter goes to the referrer now."))
+    elif case.consultation or (referral.reviewer_id not in (None, case.user.pk) and referral.holder_id):
+        said.append(_("This is a second opinion. If the opinions differ, any of you can send theirs as the reply."))
+    elif (asks or case.awaited) and not is_urgent:
+        said.append(_("This letter goes to the referrer once your colleagues have answered, unless one differs."))
+    elif referral.opinions.exclude(author=case.user).exists():
+        said.append(_("This letter goes to the referrer now, unless a colleague's opinion differs."))
+    else:
+        said.append(_("This letter goes to the referrer now."))
+    return said
