@@ -1,13 +1,19 @@
 """A doctor's words for a diagnosis, coded by the vocabulary. Words that it cannot code are kept as they are."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
-from concordance.vocabulary import Diagnosis, DiagnosisClass, read_term, vocabulary, words_of
+from concordance.vocabulary import Diagnosis, DiagnosisClass, plain_words, read_term, vocabulary, words_of
 
 ICD_CODE = re.compile(r"([A-Z]\d[0-9A-Z])(?:\.?([0-9A-Z]{1,4}))?")
 
+_CANCER_CODES = ("C", "D03")
+# A word that points to an urgent cancer by itself, even mistyped, with that cancer's key.
+_TELLING_WORDS = {"melanoma": "melanoma", "squamous": "scc", "espinocelular": "scc", "merkel": "merkel_cell_carcinoma"}
+_AS_MISTYPED = 0.85
 _HEDGE = re.compile(
     r"\b(suspected|suspicious (for|of)|suspicion of|probabl[ey]|possibl[ey]|(most )?likely|query|early|favou?r"
     r"|sospecha de|posible)\b|[?¿]",
@@ -25,7 +31,7 @@ _CANCER_WORDS = re.compile(r"c[aá]ncer|carcinoma|sarcoma|l[yi]mph?oma|linfoma|(
 
 @dataclass(frozen=True)
 class Coded:
-    """A diagnosis as it stood in the list when someone gave it. `key`, `name` and `code` are blank if it is uncoded.
+    """A diagnosis as it stood in the list when someone gave it. `key` and `name` are blank if it is not listed.
 
     `words` are what a letter says. `family` is the key of the widest diagnosis that includes it. `names_cancer` and
     `urgent` also hold for uncoded words that mention such a diagnosis, and do not plainly deny it.
@@ -40,6 +46,9 @@ class Coded:
     names_cancer: bool = False
     urgent: bool = False
 
+    def is_same_as(self, other: "Coded") -> bool:
+        return (self.key or self.identity) == (other.key or other.identity)
+
     @property
     def identity(self) -> str:
         """Equal for two wordings of one diagnosis, and for its subtypes."""
@@ -49,18 +58,31 @@ class Coded:
 def code_diagnosis(text: str, diagnosis_class: str = "") -> Coded:
     """Takes a name, synonym or code, perhaps with a subtype or a word of doubt. `diagnosis_class` is for other text."""
     words = " ".join(text.split())
-    if term := read_term(words):
-        return _listed(term.diagnosis, words if term.qualifiers else "")
-    if term := read_term(_HEDGE.sub(" ", words).strip()):
-        return _listed(term.diagnosis, words)
-    if code := ICD_CODE.fullmatch(words.upper()):
-        if diagnosis := _with_code(standard_code(words)):
-            return _listed(diagnosis, "")
-        if code[1].startswith("C"):  # the chapter of cancers, whose codes also give a site
-            alike = [each for each in vocabulary().diagnoses.values() if each.code.startswith(code[1])]
-            nearer = [each for each in alike if code[2] and code[2][1:2] and each.code[5:] == code[2][1:2]]
-            return _unlisted(words, DiagnosisClass.MALIGNANT, nearer or alike)
+    if term := read_term(words) or read_term(_HEDGE.sub(" ", words).strip()):
+        # The vocabulary does not count words, so to it "SCC / SCC in situ" is only the second.
+        repeats = max(Counter(plain_words(words).split()).values()) > 1
+        if not (repeats and not term.diagnosis.urgent and any(each.urgent for each in mentioned_in(words))):
+            return _listed(term.diagnosis, words if term.qualifiers or not read_term(words) else "")
+    if code := standard_code(words):
+        return _by_code(words, code, diagnosis_class)
     return _unlisted(words, diagnosis_class, mentioned_in(words))
+
+
+def _by_code(words: str, code: str, diagnosis_class: str) -> Coded:
+    """Several may share a code. It then means the one that includes the rest, if there is one."""
+    known = vocabulary()
+    sharing = [each for each in known.diagnoses.values() if each.code == code]
+    for diagnosis in sharing:
+        if {each.key for each in sharing} <= known.extent(diagnosis.key):
+            return _listed(diagnosis, "")
+    if sharing:
+        classes = {each.diagnosis_class for each in sharing}
+        return replace(_unlisted(words, classes.pop() if len(classes) == 1 else diagnosis_class, sharing), code=code)
+    if code.startswith(_CANCER_CODES):  # its next digit gives the site, and the one after that the kind
+        alike = [each for each in known.diagnoses.values() if each.code[:3] == code[:3]]
+        nearer = [each for each in alike if code[5:6] and each.code[5:] == code[5:6]]
+        return _unlisted(words, DiagnosisClass.MALIGNANT, nearer or alike)
+    return _unlisted(words, diagnosis_class, [])
 
 
 def standard_code(text: str) -> str:
@@ -71,31 +93,29 @@ def standard_code(text: str) -> str:
 
 def mentioned_in(text: str) -> list[Diagnosis]:
     """Those that the text names and does not plainly deny. "Melanoma cannot be excluded" names melanoma."""
-    found = []
+    found, known = [], vocabulary()
     for clause in _clauses(text):
-        left = words_of(clause)
-        for name, diagnosis in vocabulary().names:
-            if name <= left:
+        left = Counter(word for typed in plain_words(clause).split() for word in words_of(typed))
+        for name, diagnosis in known.names:
+            if name <= left.keys():
                 found.append(diagnosis)
-                left -= name  # "SCC in situ" does not name SCC as well
+                left -= Counter(name)  # "SCC in situ" does not name SCC as well
+        for word, key in _TELLING_WORDS.items():
+            if key in known.diagnoses and get_close_matches(word, left, cutoff=_AS_MISTYPED):
+                found.append(known.diagnoses[key])
     return found
 
 
 def _clauses(text: str) -> list[str]:
+    """Less what they deny. "Non-pigmented melanoma" denies only the pigment."""
     kept = []
     for clause in map(str.strip, _CLAUSES.split(_NOT_MELANOMA.sub(" ", text))):
         denial = _DENIAL.search(clause)
-        denied = denial and (denial["after"] or denial["before"])
-        is_plain = denied and (read_term(denied) or denied.lower() in ("cancer", "malignant", "malignancy"))
+        denied = (denial["after"] or denial["before"]) if denial else ""
+        term = read_term(denied)
+        is_plain = (term and not term.qualifiers) or denied.lower() in ("cancer", "malignant", "malignancy")
         kept.append(clause[: denial.start()] if denial and is_plain else clause)
     return kept
-
-
-def _with_code(code: str) -> Diagnosis | None:
-    """Several may share a code. It then means the one that includes the rest, if there is one."""
-    known = vocabulary()
-    sharing = {each.key for each in known.diagnoses.values() if each.code == code}
-    return next((known.diagnoses[key] for key in sharing if sharing <= known.extent(key)), None)
 
 
 def _listed(diagnosis: Diagnosis, words: str) -> Coded:

@@ -283,6 +283,8 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "ReferralState": "annotations.referrals.models.State",
         "PhotoKind": "annotations.referrals.models.PhotoKind",
+        "BodySite": "annotations.referrals.models.lesions.SITE_CHOICES",
+        "DiagnosisClass": "annotations.diagnoses.models.CLASS_CHOICES",
     },
     "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "annotations.api_schema.add_refusals"],
 }

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from annotations.api import SignedInView
 from annotations.diagnoses import selectors, services
-from annotations.diagnoses.models import CLASS_LABELS
+from annotations.diagnoses.models import CLASS_CHOICES
 from annotations.pagination import Pagination
 
 
@@ -16,7 +16,7 @@ class ListedDiagnosis(serializers.Serializer):
     name = serializers.CharField()
     synonyms = serializers.ListField(child=serializers.CharField(), required=False)
     code = serializers.CharField(help_text="From ICD-10-CM.")
-    diagnosis_class = serializers.ChoiceField(list(CLASS_LABELS))
+    diagnosis_class = serializers.ChoiceField(CLASS_CHOICES)
     urgent = serializers.BooleanField(required=False, help_text="Suspecting it makes a case urgent.")
     within = serializers.CharField(required=False, allow_blank=True, help_text="The key of what it is a kind of.")
     retired = serializers.BooleanField(required=False, help_text="No longer offered, but still recognised.")

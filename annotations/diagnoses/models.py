@@ -10,6 +10,7 @@ CLASS_LABELS = {
     DiagnosisClass.INFLAMMATORY.value: _("Inflammatory"),
     DiagnosisClass.UNCERTAIN.value: _("Uncertain"),
 }
+CLASS_CHOICES = list(CLASS_LABELS.items())
 
 
 class Entry(models.Model):

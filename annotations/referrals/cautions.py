@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from annotations.referrals.drafting import contradiction
 from annotations.referrals.letter_text import summary
-from annotations.referrals.models import Outcome, Priority
+from annotations.referrals.models import Outcome, Priority, State
 from annotations.referrals.models.opinions import VISITS
 from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.statements import Statement
@@ -26,15 +26,12 @@ def cautions_for(
     if not case.photos:
         found.append(_("Every photo of this case has been set aside."))
     for other in case.opinions:
-        is_graver = other.statement.names_cancer > statement.names_cancer
-        if other != case.own_opinion and (
-            is_graver or other.statement.suspects_urgent_cancer > statement.suspects_urgent_cancer
-        ):
+        if other != case.own_opinion and other.statement.is_graver_than(statement):
             said = _("%(name)s suspects a cancer that your letter does not name: %(says)s.")
             found.append(said % {"name": other.signature, "says": summary(other.statement)})
     if is_correction and case.own_opinion:
         before = case.own_opinion.statement
-        has_moved = (before.diagnosis.identity, before.outcome) != (statement.diagnosis.identity, statement.outcome)
+        has_moved = not before.diagnosis.is_same_as(statement.diagnosis) or before.outcome != statement.outcome
         if has_moved and before.advice and before.advice in statement.advice:
             found.append(_("The diagnosis or plan has changed, but the letter still has your earlier advice."))
     return list(filter(None, found))
@@ -52,7 +49,12 @@ def consequences_of(case: ReferralCase, statement: Statement, *, deciding: bool,
     elif referral.answered_at and (deciding or is_reply):
         said.append(_("This letter goes to the referrer now. It replaces the reply, which is marked as superseded."))
     elif referral.answered_at and statement.urgent:
-        said.append(_("The referrer is alerted now. This letter replaces the reply, unless that is urgent too."))
+        said.append(
+            _(
+                "The referrer is alerted now. This letter replaces the reply, unless that is urgent too or the case "
+                "has news that you have not seen. You would then be shown it, and could send this."
+            )
+        )
     elif referral.answered_at:
         said.append(_("This is a second opinion. It becomes the reply only if you send it afterwards."))
     elif not referral.is_open:
@@ -61,6 +63,8 @@ def consequences_of(case: ReferralCase, statement: Statement, *, deciding: bool,
         said.append(_("This letter goes to the referrer now."))
     elif case.consultation or (referral.reviewer_id not in (None, case.user.pk) and referral.holder_id):
         said.append(_("This is a second opinion. If the opinions differ, any of you can send theirs as the reply."))
+    elif referral.state == State.NEEDS_INFORMATION:
+        said.append(_("The case is waiting for the referrer. This letter goes only when you send it."))
     elif (asks or case.awaited) and not is_urgent:
         said.append(_("This letter goes to the referrer once your colleagues have answered, unless one differs."))
     elif referral.opinions.exclude(author=case.user).exists():

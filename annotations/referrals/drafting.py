@@ -78,7 +78,7 @@ def draft_correction(opinion: Opinion, given: Given, text: str, *, has_dermoscop
     diagnosis = before.diagnosis
     if given.diagnosis.strip() not in ("", diagnosis.words) or (given.diagnosis_class and not diagnosis.key):
         diagnosis = _coded(given.diagnosis or diagnosis.words, given.diagnosis_class)
-    same_diagnosis = diagnosis.identity == before.diagnosis.identity
+    same_diagnosis = diagnosis.is_same_as(before.diagnosis)
     same_plan = same_diagnosis and given.outcome in ("", before.outcome)
     advice = f"{before.advice}\n\n{text}".strip() if same_plan else text
     given = replace(given, outcome=given.outcome or before.outcome)

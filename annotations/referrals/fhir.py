@@ -11,6 +11,7 @@ from annotations.referrals.lesion_text import facts_in_words
 from annotations.referrals.letter_text import statement_lines
 from annotations.referrals.letters import particulars_of
 from annotations.referrals.models import Biopsy, Histology, Letter, Priority, Step
+from annotations.referrals.models.referrals import DOUBTING_STEPS
 from annotations.referrals.selectors import ReferralCase
 
 Resource = dict[str, Any]
@@ -91,13 +92,18 @@ def _report(case: ReferralCase, code: str, title: str) -> Resource:
 
 def _reply(case: ReferralCase) -> Resource:
     referral, report = case.referral, _report(case, "34758-3", "Teledermatology reply")
-    alarms = ["A cancer is suspected, and the case is urgent."] if case.cancer_suspected else []
+    alarms = ["A reviewer suspects a cancer that cannot wait."] if case.cancer_suspected else []
     if not case.letters:
         unanswered = referral.closed_at and not referral.answered_at
         return report | {"status": "cancelled" if unanswered else "registered", "conclusion": " ".join(alarms)}
     letter: Letter = case.letters[0]
     statement = letter.statement
-    if case.biopsies and case.biopsies[0].missed:
+    alarms += [
+        f"{event.get_step_display()} after this reply was signed: {event.text}"
+        for event in case.information_since(letter)
+        if event.step in DOUBTING_STEPS
+    ]
+    if case.missed_cancer:
         alarms.append(f"A biopsy has since found a cancer: {case.biopsies[0].title}.")
     if case.is_contested:
         alarms.append("Another reviewer's opinion differs, and the reply may be replaced.")

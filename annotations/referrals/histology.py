@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from annotations.referrals.models import Histology
+from annotations.referrals.models import Biopsy, Histology
 from annotations.referrals.models.opinions import VISITS
 from annotations.referrals.statements import Statement
 from concordance.coding import Coded, code_diagnosis, standard_code
@@ -58,7 +58,7 @@ def read_result(text: str) -> Result:
     return Result(named or _BY_CLASS.get(coded.diagnosis_class, Histology.OTHER), coded)
 
 
-def is_missed(result: Coded, reply: Statement) -> bool:
+def is_missed(result: Coded | Biopsy, reply: Statement) -> bool:
     """A cancer, after a reply that named none and either called the lesion something else or advised no visit.
 
     A cancer that cannot wait is also missed by a reply that named only a slower one, and advised no visit.

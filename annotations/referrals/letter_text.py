@@ -25,7 +25,7 @@ def differential(others: tuple[Coded, ...]) -> str:
 
 def plan(statement: Statement) -> str:
     words = str(Outcome(statement.outcome).label)
-    is_urgent = statement.urgent or (statement.suspects_urgent_cancer and statement.outcome in VISITS)
+    is_urgent = statement.urgent or (statement.warns_of_cancer and statement.outcome in VISITS)
     return _("%s (urgent)") % words if is_urgent else words
 
 

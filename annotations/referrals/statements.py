@@ -20,6 +20,7 @@ class Statement:
     findings: str = ""
     urgent: bool = False
     note: str = ""
+    warns: bool = True  # a letter that version 0.1.0 sent had no warning of a suspected cancer, and gains none
 
     @property
     def considered(self) -> tuple[Coded, ...]:
@@ -33,6 +34,13 @@ class Statement:
     def suspects_urgent_cancer(self) -> bool:
         """Such as melanoma, even if only in the differential."""
         return any(each.urgent for each in self.considered)
+
+    @property
+    def warns_of_cancer(self) -> bool:
+        return self.warns and self.suspects_urgent_cancer
+
+    def is_graver_than(self, other: "Statement") -> bool:
+        return (self.names_cancer, self.suspects_urgent_cancer) > (other.names_cancer, other.suspects_urgent_cancer)
 
     @property
     def is_alarming(self) -> bool:

@@ -6,7 +6,7 @@ from uuid import uuid4
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotations.diagnoses.models import CLASS_LABELS
+from annotations.diagnoses.models import CLASS_CHOICES
 from annotations.referrals.models import Confidence, Outcome, PhotoKind, Priority, Sex
 from annotations.referrals.models.lesions import MAX_SIZE_MM, SITES_BY_HEADING, Duration, Side, SkinType
 from annotations.referrals.models.opinions import MAX_TEXT
@@ -120,7 +120,7 @@ class StatementForm(forms.Form):
         required=False,
     )
     urgent = forms.BooleanField(label=_("Urgent: send it at once, whoever else is asked"), required=False)
-    diagnosis_class = forms.ChoiceField(choices=list(CLASS_LABELS.items()), required=False, widget=forms.HiddenInput)
+    diagnosis_class = forms.ChoiceField(choices=CLASS_CHOICES, required=False, widget=forms.HiddenInput)
     findings = forms.CharField(required=False, widget=forms.HiddenInput)
     return_advice = forms.CharField(required=False, widget=forms.HiddenInput)
     edited_for = forms.CharField(required=False, widget=forms.HiddenInput)

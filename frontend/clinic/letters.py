@@ -7,7 +7,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from annotations.referrals import selectors
-from annotations.referrals.models import Letter, Step
+from annotations.referrals.models import Letter
+from annotations.referrals.models.referrals import DOUBTING_STEPS
 from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.services import viewing
 from frontend.pages import user_of
@@ -23,11 +24,11 @@ def reply_page(request: HttpRequest, number: int) -> HttpResponse:
     if letter is None:
         raise Http404
     viewing.record_view(case)
-    since = [event for event in case.timeline if event.informs and event.pk > letter.last_seen]
+    since = case.information_since(letter)
     context = {
         "superseded_by": case.letters[0] if letter != case.letters[0] else None,
-        "doubts": [event for event in since if event.step in (Step.DETAILS, Step.PHOTO_RETRACTED)],
-        "later": [event for event in since if event.step not in (Step.DETAILS, Step.PHOTO_RETRACTED)],
+        "doubts": [event for event in since if event.step in DOUBTING_STEPS],
+        "later": [event for event in since if event.step not in DOUBTING_STEPS],
         "others": [opinion for opinion in case.opinions if opinion.pk != letter.opinion_id],
     }
     return render(request, "clinic/reply.html", letter_context(case, letter) | context)

@@ -47,7 +47,7 @@ def test_classes_follow_the_chapters_of_the_published_list():
         ("Suspected melanoma", "melanoma", "Suspected melanoma"),
         ("?SCC", "scc", "?SCC"),
         ("Seborrhoeic keratosis", "seborrheic_keratosis", "Seborrheic keratosis"),
-        ("D23.9", "", "D23.9"),
+        ("acral melanoma in situ", "melanoma_in_situ", "acral melanoma in situ"),
         ("BCC unlikely", "", "BCC unlikely"),
         ("not BCC", "", "not BCC"),
         ("BCC -", "", "BCC -"),
@@ -65,6 +65,9 @@ def test_what_is_coded_and_what_is_kept(text, key, words):
     [
         (True, True, "nevus vs melanoma; r/o melanoma; cannot exclude SCC; melanoma not excluded; C43.5; C44.321"),
         (True, True, "melanoma cannot be ruled out; can not exclude melanoma; melanoma, not nevus; C44.9; SSM; MM"),
+        (True, True, "non-pigmented melanoma; non-invasive melanoma; SCC/SCC in situ; Two melanomas; D03.5; melanmoa"),
+        (True, True, "Invasive SCC arising in SCC in situ; Squamous or basal cell carcinoma; nevus or melanome"),
+        (False, False, "melanonychia; melanosis of the lip; papulosquamous rash; melasma, facial"),
         (True, False, "BCC on the nose; angiosarcoma; non-melanoma skin cancer; BCC, not melanoma; C44.311"),
         (False, False, "nevus, not melanoma; nevus, 5 mm; nevus 5MM; melanoma ruled out; no evidence of melanoma"),
         (False, False, "SCC in situ or AK; premalignant patch; benign, no malignancy; nevus sebaceus; Bowen"),
@@ -73,6 +76,11 @@ def test_what_is_coded_and_what_is_kept(text, key, words):
 def test_a_cancer_that_is_mentioned_counts_unless_plainly_denied(names_cancer, urgent, texts):
     found = {text: code_diagnosis(text) for text in texts.split("; ")}
     assert [text for text, coded in found.items() if (coded.names_cancer, coded.urgent) != (names_cancer, urgent)] == []
+
+
+def test_a_code_that_several_share_keeps_its_class_and_names_none():
+    coded = code_diagnosis("d23.9")
+    assert (coded.key, coded.code, coded.diagnosis_class) == ("", "D23.9", "benign")
 
 
 def test_a_class_is_taken_only_for_words_outside_the_list():

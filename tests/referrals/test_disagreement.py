@@ -153,3 +153,33 @@ def test_a_correction_that_comes_round_leaves_no_disagreement(contested):
     assert contested.concerns == {"biopsy_awaited"}
     assert "agree on the diagnosis and the plan" in " ".join(page(contested, "referrer").text.split())
     assert "Leave it." not in letter_text(contested) + page(contested, "referrer").text
+
+
+def test_a_correction_that_ends_it_sends_the_reply_even_from_the_worklist(disputed):
+    let_pass(disputed, hours=1)
+    replies.end_lapsed_claims()
+    opinions.add_addendum(referral=disputed, actor=reviewer(), text="I agree.", diagnosis="melanoma", outcome="biopsy")
+    assert disputed.reply.author == reviewer()
+
+
+def test_correcting_the_reply_away_from_colleagues_opens_a_disagreement():
+    sign(referral := refer(), ask=["second"], diagnosis="BCC", outcome="biopsy")
+    sign(referral, "second", diagnosis="BCC", outcome="biopsy")
+    opinions.add_addendum(referral=referral, actor=reviewer(), text="No.", diagnosis="nevus", outcome="reassure")
+    assert ("disputed" in referral.concerns, news("second")[-1]) == (True, "contested")
+
+
+def test_a_script_cannot_overrule_a_cancer_that_it_has_not_read():
+    sign(referral := refer(), ask=["second"], diagnosis="melanoma", outcome="biopsy")
+    case_json(referral, "second")
+    api(referral, "second", "opinions/", diagnosis="nevus", outcome="reassure")
+    assert api(referral, "second", "reply/").status_code == 409
+    case_json(referral, "second")
+    assert api(referral, "second", "reply/").status_code == 200
+
+
+def test_a_blind_urgent_opinion_does_not_replace_a_reply_that_has_a_biopsy():
+    first = sign(referral := refer(priority="urgent"), ask=["second"], diagnosis="nevus")
+    api(referral, "referrer", "biopsy/", result="melanoma")
+    sign(referral, "second", diagnosis="impetigo", outcome="treat", urgent=True)
+    assert (referral.reply, "Do not rely on the reply" in letter_text(referral)) == (first, True)

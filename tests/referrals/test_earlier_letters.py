@@ -51,6 +51,9 @@ def test_letters_keep_their_words_and_open_cases_gain_the_new_rules():
         old.send(melanoma, old.sign(melanoma, "first", {"UL": 1}, **said))
         old.sign(melanoma, "second", {}, diagnosis="Nevus", outcome="monitor", advice="Photograph it.")
 
+        old.send(overruled := old.refer(), old.sign(overruled, "first", {}, diagnosis="Nevus", outcome="clinic"))
+        old.sign(overruled, "second", {}, diagnosis="Melanoma", outcome="clinic")
+
         benign = old.sign(corrected, "first", {}, diagnosis="mole", outcome="reassure", advice="Leave it.")
         old.send(corrected, benign)
         old.add("Biopsy", referral=corrected, result="bcc", author_id=referrer().pk, recorded_at=old.later())
@@ -82,7 +85,8 @@ def test_letters_keep_their_words_and_open_cases_gain_the_new_rules():
         assert words in letter
     case = case_json(melanoma, "first")
     assert (case["opinions"][0]["code"], case["opinions"][0]["protocol"]["diagnosis"]) == ("C43.9", "BCC")
-    assert case["concerns"] == ["biopsy_awaited"]
+    assert (case["concerns"], "rgent" in letter) == (["biopsy_awaited"], False)
+    assert case_json(overruled, "first")["concerns"] == ["disputed"]
 
     letter = letter_text(corrected)
     assert (

@@ -55,3 +55,9 @@ def test_a_blind_colleagues_bundle_has_no_finding():
     biopsies.record_biopsy(referral=referral, actor=referrer(), result="melanoma")
     (reply,) = resources(referral, "second")[2:]
     assert (reply.conclusion, reply.conclusionCode) == (None, None)
+
+
+def test_a_reply_says_if_the_patient_was_corrected_after_it():
+    sign(referral := refer(), diagnosis="nevus")
+    referring.correct_details(referral=referral, actor=referrer(), patient="P-2")
+    assert resources(referral)[2].conclusion.startswith("Details corrected after this reply was signed: Patient")

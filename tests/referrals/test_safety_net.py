@@ -212,3 +212,19 @@ def test_concordance_by_class_counts_the_reply_before_the_result():
     assert figures["concordance"]["ci"] == pytest.approx(proportion_confint(3, 5, method="wilson"))
     assert (figures["cancers"], figures["missed"], rows["uncoded"]["concordance"]["value"]) == (4, 1, None)
     assert "missed 1 of 4 cancers" in client_for("reviewer").get("/clinic/service/").text
+
+
+def test_a_corrected_result_is_held_against_the_current_reply_too():
+    sign(referral := refer(), diagnosis="melanoma", outcome="biopsy")
+    record(referral, "nevus")
+    opinions.add_addendum(referral=referral, actor=reviewer(), text="Benign.", diagnosis="nevus", outcome="reassure")
+    assert not record(referral, "melanoma").missed
+    assert (news("referrer")[-1], "Do not rely on the reply" in letter_text(referral)) == ("missed_cancer", True)
+
+
+def test_a_second_biopsy_with_the_same_result_is_no_repeat():
+    sign(referral := refer(), diagnosis="BCC", outcome="clinic")
+    record(referral, "bcc")
+    opinions.add_addendum(referral=referral, actor=reviewer(), text="Excise it.", outcome="biopsy")
+    record(referral, "bcc")
+    assert (referral.biopsies.count(), listed("biopsy_awaited")) == (2, [])

@@ -16,7 +16,7 @@ from annotations.referrals import fhir, selectors
 from annotations.referrals.api import case_serializers
 from annotations.referrals.api.case_serializers import CaseView, ReferralSummary, Word, summary
 from annotations.referrals.models import PhotoKind, Priority, Sex
-from annotations.referrals.models.lesions import BODY_SITES, Duration, Side
+from annotations.referrals.models.lesions import SITE_CHOICES, Duration, Side
 from annotations.referrals.selectors import Show
 from annotations.referrals.services import biopsies, follow_ups, photos, referring, replies, research, viewing
 from concordance.errors import InputError
@@ -46,7 +46,7 @@ class Details(serializers.Serializer):
     patient = serializers.CharField(help_text="A pseudonym.")
     age = serializers.IntegerField(min_value=0, default=None, allow_null=True)
     sex = Word(Sex.choices, default="", allow_blank=True)
-    body_site = Word(list(BODY_SITES), default="", allow_blank=True)
+    body_site = Word(SITE_CHOICES, default="", allow_blank=True)
     side = Word(Side.choices, default="", allow_blank=True)
     site = serializers.CharField(
         source="site_words", default="", allow_blank=True, help_text="In words. Needed without `body_site`."

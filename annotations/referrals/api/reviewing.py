@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from annotations.accounts.models import User
 from annotations.accounts.selectors import user_named
 from annotations.api import SignedInView
-from annotations.diagnoses.models import CLASS_LABELS
+from annotations.diagnoses.models import CLASS_CHOICES
 from annotations.referrals.api.case_serializers import (
     AddendumSerializer,
     CaseView,
@@ -56,7 +56,7 @@ class Said(serializers.Serializer):
     diagnosis = serializers.CharField(
         default="", allow_blank=True, help_text="A listed name, synonym or code. Other text is kept as uncoded."
     )
-    diagnosis_class = Word(list(CLASS_LABELS), default="", allow_blank=True, help_text="Of an uncoded diagnosis.")
+    diagnosis_class = Word(CLASS_CHOICES, default="", allow_blank=True, help_text="Of an uncoded diagnosis.")
     differential = serializers.ListField(child=serializers.CharField(), required=False)
     confidence = ConfidenceField(default=None, allow_null=True)
     advice = serializers.CharField(required=False, allow_blank=True)

@@ -159,6 +159,7 @@ def statements_of(opinion: Any, was_sent: bool) -> Iterator[tuple[datetime, Stat
         # One that has yet to go must not take the reasons for BCC to another diagnosis.
         findings=findings_as_sent(opinion) if was_sent or diagnosis.family == "bcc" else "",
         urgent=opinion.urgent,
+        warns=not was_sent,
     )
     yield opinion.signed_at, statement
     for addendum in sorted(opinion.addenda.all(), key=lambda each: each.pk):
@@ -265,7 +266,20 @@ def code_biopsies(referral: Any, letters: list[tuple[Any, Statement]]) -> None:
             letter,
             is_missed(found, statement),
         )
+        biopsy.urgent = found.urgent
         biopsy.save()
+
+
+def overrules_a_suspicion(referral: Any, letters: list[tuple[Any, Statement]]) -> bool:
+    """Version 0.1.0 could send a reply by itself against a colleague who suspected melanoma."""
+    now = {letter.opinion_id: statement for letter, statement in letters}
+    if not referral.reply_id or any(
+        each.is_current and each.result != "inconclusive" for each in referral.biopsies.all()
+    ):
+        return False
+    return (
+        any(each.suspects_urgent_cancer for each in now.values()) and not now[referral.reply_id].suspects_urgent_cancer
+    )
 
 
 def begin_follow_ups(apps: Any) -> None:
@@ -297,6 +311,7 @@ def begin_follow_ups(apps: Any) -> None:
 
 def write_letters(apps: Any, schema_editor: Any) -> None:
     Referral, Opinion, Letter = (apps.get_model("referrals", name) for name in ("Referral", "Opinion", "Letter"))
+    FollowUp = apps.get_model("referrals", "FollowUp")
     Referral.objects.update(site_words=F("site"))
     Opinion.objects.update(protocol=PROTOCOL)
     reviewed = Referral.objects.filter(pk__in=Opinion.objects.values("referral")).select_related("referrer")
@@ -305,6 +320,10 @@ def write_letters(apps: Any, schema_editor: Any) -> None:
         letters = list(letters_of(referral, Letter))
         Letter.objects.bulk_create(letter for letter, _ in letters)
         code_biopsies(referral, letters)
+        if overrules_a_suspicion(referral, letters):
+            FollowUp.objects.create(
+                referral=referral, concern="disputed", remind_at=timezone.now() + timedelta(hours=4)
+            )
     begin_follow_ups(apps)
 
 

@@ -32,6 +32,7 @@ class Biopsy(models.Model):
     diagnosis_key = models.CharField(max_length=60, blank=True)
     code = models.CharField(max_length=8, blank=True)
     diagnosis_class = models.CharField(max_length=15, choices=CLASS_LABELS, blank=True)
+    urgent = models.BooleanField(default=False, help_text="The list marked its diagnosis as urgent.")
     note = models.TextField(_("note"), max_length=MAX_TEXT, blank=True)
     letter = models.ForeignKey(
         "Letter",

@@ -74,6 +74,7 @@ _REGIONS = {
     ),
 }
 BODY_SITES = {key: label for _heading, sites in _REGIONS.values() for key, label in sites.items()}
+SITE_CHOICES = list(BODY_SITES.items())
 SITES_BY_HEADING = [(heading, list(sites.items())) for heading, sites in _REGIONS.values()]
 REGION_OF = {key: region for region, (_heading, sites) in _REGIONS.items() for key in sites}
 

@@ -201,6 +201,7 @@ class Step(models.TextChoices):
 
 # What a reviewer must have seen before their letter goes. So must they a priority that the referrer raised.
 INFORMING_STEPS = (Step.INFORMED, Step.DETAILS, Step.PHOTO_RETRACTED, Step.PHOTO_REJECTED)
+DOUBTING_STEPS = (Step.DETAILS, Step.PHOTO_RETRACTED)  # a letter signed before these may be about another patient
 
 
 class Event(models.Model):

@@ -6,6 +6,7 @@ from functools import cached_property
 from django.shortcuts import get_object_or_404
 
 from annotations.accounts.models import AuditEvent, User
+from annotations.referrals.histology import is_missed
 from annotations.referrals.models import (
     Biopsy,
     Concern,
@@ -105,6 +106,18 @@ class ReferralCase:
     def biopsies(self) -> list[Biopsy]:
         """The present result first, then those that it corrected."""
         return list(self.referral.biopsies.select_related("author").order_by("-pk")) if self.sees_findings else []
+
+    @property
+    def reply_misses_cancer(self) -> bool:
+        """The current one, which may not be the one that the figures count."""
+        return bool(self.biopsies) and is_missed(self.biopsies[0], self.letters[0].statement)
+
+    @property
+    def missed_cancer(self) -> bool:
+        return bool(self.biopsies) and (self.biopsies[0].missed or self.reply_misses_cancer)
+
+    def information_since(self, letter: Letter) -> list[Event]:
+        return [event for event in self.timeline if event.informs and event.pk > letter.last_seen]
 
     @cached_property
     def _all_photos(self) -> list[Photo]:

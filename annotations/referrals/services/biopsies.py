@@ -20,16 +20,18 @@ def record_biopsy(*, referral: Referral, actor: User, result: str, note: str = "
     with cases.changing(referral):
         if referral.answered_at is None:
             raise Conflict(_("A biopsy result can be recorded once the case has been answered."))
-        if same := referral.biopsies.filter(is_current=True, **said).first():
+        reply = referral.letters.exclude(number=None).latest("number")
+        if same := referral.biopsies.filter(is_current=True, recorded_at__gte=reply.sent_at, **said).first():
             return same  # sent twice
         first = referral.biopsies.order_by("pk").first()
-        letter = (first and first.letter) or referral.letters.exclude(number=None).latest("number")
+        letter = (first and first.letter) or reply
         referral.biopsies.filter(is_current=True).update(is_current=False)
         biopsy = referral.biopsies.create(
             **said,
             diagnosis_key=found.diagnosis.key,
             code=found.diagnosis.code,
             diagnosis_class=found.diagnosis.diagnosis_class,
+            urgent=found.diagnosis.urgent,
             letter=letter,
             missed=is_missed(found.diagnosis, letter.statement),
         )
@@ -40,7 +42,7 @@ def record_biopsy(*, referral: Referral, actor: User, result: str, note: str = "
         elif referral.outcome == Outcome.BIOPSY:
             follow_ups.begin(referral, Concern.BIOPSY_AWAITED)
         authors = [opinion.author for opinion in referral.opinions.select_related("author")]
-        if biopsy.missed:
+        if biopsy.missed or is_missed(biopsy, reply.statement):
             follow_ups.alert_referrer(referral, News.MISSED_CANCER)
             notify_reviewers(referral, News.MISSED_CANCER, authors)
         else:

@@ -13,7 +13,7 @@ from annotations.referrals.agreement import disputed, stance
 from annotations.referrals.drafting import Given, contradiction, draft_correction, draft_opinion
 from annotations.referrals.letters import new_letter
 from annotations.referrals.models import Addendum, Concern, Letter, News, Opinion, Priority, Referral, State, Step
-from annotations.referrals.reply_holds import has_unseen_information, opinions_on
+from annotations.referrals.reply_holds import has_unseen_information, opinions_on, reasons_to_hold
 from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.services import cases, consultations, follow_ups, priorities, replies, worklist
 from annotations.referrals.services.notifications import notify, notify_reviewers
@@ -142,14 +142,15 @@ def _act_on(letter: Letter, before: Statement | None, *, urgently: bool) -> None
 
     corrects_reply = referral.reply_id == opinion.pk
     has_moved = before is None or (stance(before), before.outcome) != (stance(statement), statement.outcome)
-    if corrects_reply or not disputed(opinions):  # whoever corrects the reply has seen every opinion
-        replies.end_dispute(referral)
+    if not disputed(opinions) or (corrects_reply and Concern.DISPUTED in referral.concerns):
+        replies.end_dispute(referral)  # whoever corrects a contested reply has read the opinions, and decides
     elif has_moved and (referral.is_open or referral.answered_at):
         follow_ups.begin(referral, Concern.DISPUTED)
         if referral.reply:
-            notify_reviewers(referral, News.CONTESTED, [referral.reply.author], actor=opinion.author)
+            others = [other.author for other in opinions if other != opinion]
+            notify_reviewers(referral, News.CONTESTED, others)
 
-    if corrects_reply or (urgently and _can_overtake(referral, letter)):
+    if corrects_reply or (urgently and _can_overtake(referral, letter, is_blind=before is None)):
         _take_over(referral, opinion.author)
         replies.send(referral, letter, opinion.author)
         return
@@ -157,12 +158,14 @@ def _act_on(letter: Letter, before: Statement | None, *, urgently: bool) -> None
         follow_ups.alert_referrer(referral, News.OPEN_URGENTLY)
     elif referral.answered_at and not is_new_suspicion:
         notify([referral.referrer], referral, News.CORRECTED if before else News.SECOND_OPINION)
+    if before and referral.state == State.SUBMITTED and not reasons_to_hold(referral, opinion):
+        worklist.assign(referral, opinion.author)  # it had gone back to the worklist for a decision, and this is one
     replies.settle(referral, opinion.author)
 
 
-def _can_overtake(referral: Referral, letter: Letter) -> bool:
+def _can_overtake(referral: Referral, letter: Letter, *, is_blind: bool) -> bool:
     """An urgent letter goes whoever holds the case, but replaces no reply that raises an alarm itself."""
-    if has_unseen_information(letter):
+    if has_unseen_information(letter) or (is_blind and referral.biopsies.exists()):
         return False
     return not referral.reply.statement.is_alarming if referral.reply else referral.is_open
 

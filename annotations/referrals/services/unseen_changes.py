@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import AuditEvent, User
 from annotations.errors import Conflict
 from annotations.referrals import selectors
-from annotations.referrals.models import Concern, Referral, Step
+from annotations.referrals.models import Concern, Opinion, Referral, Step
 from annotations.referrals.models.referrals import INFORMING_STEPS
 from annotations.referrals.services import cases
 
@@ -30,15 +30,26 @@ def signing(referral: Referral, actor: User, *, urgent: bool) -> Iterator[bool]:
 def deciding(referral: Referral, actor: User) -> Iterator[None]:
     """For sending or correcting an opinion. Refuses if information, or an opinion that differs, is new to them."""
     with cases.locked(referral):
-        if referral.opinions.filter(author=actor).exists():
+        if own := referral.opinions.filter(author=actor).first():
             looked = _latest(referral, selectors.VIEWED, actor=actor)
-            signed = _latest(referral, cases.audit_action(Step.SIGNED), actor=actor)
-            _require_informed(referral, actor, looked or signed)
-            said = [cases.audit_action(step) for step in (Step.SIGNED, Step.ADDENDUM)]
-            since = AuditEvent.objects.filter(subject=referral.subject, action__in=said, pk__gt=looked)
-            if looked and Concern.DISPUTED in referral.concerns and since.exclude(actor=actor).exists():
+            acted = [_latest(referral, cases.audit_action(step), actor=actor) for step in (Step.CLAIMED, Step.SIGNED)]
+            _require_informed(referral, actor, looked or min(filter(None, acted), default=0))
+            if Concern.DISPUTED in referral.concerns and _has_unread_opinion(own, looked):
                 raise Conflict(_("The opinions differ, and one is new to you. Open the case again, then repeat this."))
         yield
+
+
+def _has_unread_opinion(own: Opinion, looked: int) -> bool:
+    """One that came since they looked, or a graver one that they have not read, as when they looked blind."""
+    referral = own.referral
+    read = _latest(referral, selectors.VIEWED, actor=own.author, detail__findings=True)
+    for other in referral.opinions.exclude(pk=own.pk):
+        said = max(
+            _latest(referral, cases.audit_action(step), actor=other.author) for step in (Step.SIGNED, Step.ADDENDUM)
+        )
+        if 0 < looked < said or (read < said and other.statement.is_graver_than(own.statement)):
+            return True
+    return False
 
 
 def _is_informed(referral: Referral, actor: User, looked: int) -> bool:
@@ -53,7 +64,7 @@ def _require_informed(referral: Referral, actor: User, looked: int) -> None:
         raise Conflict(_("The case has information that is new to you. Open the case, then repeat this."))
 
 
-def _latest(referral: Referral, action: str, **by: User) -> int:
+def _latest(referral: Referral, action: str, **by: object) -> int:
     """That entry's place in the audit trail, or 0."""
     entries = AuditEvent.objects.filter(subject=referral.subject, action=action, **by)
     return entries.aggregate(last=Max("pk"))["last"] or 0
