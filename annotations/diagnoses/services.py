@@ -88,6 +88,9 @@ def _store(
     family = known.widest(known.diagnoses[entry.within]).key if entry.within else key
     if family in ALWAYS_URGENT and not (urgent and diagnosis_class == DiagnosisClass.MALIGNANT):
         raise InputError(_("Melanoma and squamous cell carcinoma, of any kind, are always malignant and urgent."))
+    shipped = shipped_vocabulary().diagnoses.get(family)
+    if shipped and shipped.diagnosis_class == DiagnosisClass.MALIGNANT != diagnosis_class:
+        raise InputError(_("%s is a cancer, so its class stays malignant.") % shipped.name)
     if urgent and diagnosis_class not in (DiagnosisClass.MALIGNANT, DiagnosisClass.UNCERTAIN):
         raise InputError(
             _("Only a malignant or uncertain diagnosis can be urgent: it says that a cancer is suspected.")

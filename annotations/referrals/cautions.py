@@ -5,13 +5,16 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotations.diagnoses.selectors import using_site_list
 from annotations.referrals.drafting import contradiction
 from annotations.referrals.letter_text import summary
 from annotations.referrals.models import Outcome, Priority, State
 from annotations.referrals.models.opinions import VISITS
 from annotations.referrals.selectors import ReferralCase
 from annotations.referrals.statements import Statement
+from concordance.coding import mentioned_in
 from concordance.protocol.shipped import clinic
+from concordance.vocabulary import DiagnosisClass
 
 
 def cautions_for(
@@ -23,6 +26,7 @@ def cautions_for(
         found.append(_("You suspect a cancer that cannot wait, but the plan is not a biopsy or a visit to the clinic."))
     if not statement.names_cancer:
         found += clinic.cautions(answers, statement.diagnosis)
+    found += _gaps(statement)
     if not case.photos:
         found.append(_("Every photo of this case has been set aside."))
     for other in case.opinions:
@@ -35,6 +39,25 @@ def cautions_for(
         if has_moved and before.advice and before.advice in statement.advice:
             found.append(_("The diagnosis or plan has changed, but the letter still has your earlier advice."))
     return list(filter(None, found))
+
+
+@using_site_list()
+def _gaps(statement: Statement) -> list[str]:
+    found = [
+        _("“%s” in the differential is not in the list. If it is mistyped, go back and choose it.") % each.words
+        for each in statement.differential
+        if not each.code
+    ]
+    is_uncertain = statement.diagnosis.diagnosis_class == DiagnosisClass.UNCERTAIN and not statement.names_cancer
+    if is_uncertain and statement.outcome == Outcome.REASSURE:
+        found.append(_("The diagnosis is uncertain, but the plan is to reassure."))
+    if not statement.suspects_urgent_cancer and any(each.urgent for each in mentioned_in(statement.advice)):
+        found.append(
+            _("Your advice mentions a cancer that cannot wait. If you suspect it, add it to the differential.")
+        )
+    if statement.outcome in VISITS and not statement.advice:
+        found.append(_("The letter has no advice, so it does not say who arranges the biopsy or the visit."))
+    return found
 
 
 def consequences_of(case: ReferralCase, statement: Statement, *, deciding: bool, asks: bool) -> list[str]:

@@ -155,8 +155,8 @@ def _return_advice(statement: Statement) -> str:
         )
     if statement.diagnosis.diagnosis_class == DiagnosisClass.INFLAMMATORY and not statement.names_cancer:
         return _(
-            "The rash spreads, or does not improve as expected. Fever, blistering, severe pain or sores in the mouth "
-            "or eyes need care the same day."
+            "The rash spreads, or does not improve as expected. Rapid spread, fever, blistering, severe pain or sores "
+            "in the mouth or eyes need care the same day."
         )
     if statement.outcome in VISITS:
         return _("No appointment comes, or the lesion grows quickly, bleeds or becomes painful in the meantime.")

@@ -58,6 +58,12 @@ def read_result(text: str) -> Result:
     return Result(named or _BY_CLASS.get(coded.diagnosis_class, Histology.OTHER), coded)
 
 
+def is_unsuspected(result: Biopsy, reply: Statement) -> bool:
+    """What alerts both doctors: a missed cancer, or an urgent one where the reply thought of a slower."""
+    is_urgent_cancer = result.urgent and result.diagnosis_class == DiagnosisClass.MALIGNANT
+    return is_missed(result, reply) or (is_urgent_cancer and not reply.suspects_urgent_cancer)
+
+
 def is_missed(result: Coded | Biopsy, reply: Statement) -> bool:
     """A cancer, after a reply that named none and either called the lesion something else or advised no visit.
 

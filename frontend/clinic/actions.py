@@ -98,7 +98,7 @@ def offered(case: ReferralCase) -> list[str]:
         "decline": reviews and asked,
         "question": leads,
         "priority": referral.is_open and (reviews or (case.is_referrer and referral.priority != Priority.URGENT)),
-        "inform": case.is_referrer and not referral.closed_at,
+        "inform": case.is_referrer and case.takes_information,
         "details": case.is_referrer,
         "kind": case.photos,
         "set_aside": case.photos and (reviews or case.is_referrer),

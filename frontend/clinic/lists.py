@@ -81,6 +81,8 @@ def _for_referrers(user: User, listed: list[Referral]) -> dict[str, Any]:
     viewing.record_listing(user, {*listed, *waiting["yours"], *waiting["unopened"]})
     return {
         **waiting,
+        "replies": selectors.replies_of(listed),
+        "concerns": selectors.concerns_of(listed),
         "biopsies": selectors.biopsies_of(listed),
         "awaited": selectors.follow_ups_for(user, Concern.BIOPSY_AWAITED).count(),
         "unread": set(selectors.notifications_for(user).filter(read_at=None).values_list("referral", flat=True)),

@@ -75,6 +75,7 @@ def test_a_real_image_goes_from_a_phone_through_a_blind_second_opinion_into_a_st
     colleague.goto("/clinic/notifications/")
     colleague.get_by_role("link", name="A colleague asks for your opinion").click()
     give_opinion(colleague, "7")
+    colleague.keyboard.type("Excise.")
     assert "4 mm" not in colleague.content()
     sign_as(colleague, "second")
     expect(

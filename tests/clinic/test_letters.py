@@ -45,6 +45,7 @@ def see_the_letter(desk):
 
 
 def sign_by_key(desk):
+    desk.wait_for_timeout(1100)
     desk.keyboard.press("Control+Enter")
     expect(desk.get_by_text("Your opinion is signed.")).to_be_visible()
 
@@ -122,6 +123,7 @@ def test_an_eczema_with_no_dermoscopic_photo(page_for):
     desk.keyboard.type("psor\n")
     see_the_letter(desk)
     desk.get_by_label("Findings").fill("Scaly, ill-defined plaques.")
+    desk.reload()
     sign_by_key(desk)
     (letter,) = printed(phone)
     assert "Eczema (ICD-10 L30.9) Differential Psoriasis Plan Treat in primary care" in letter
@@ -139,3 +141,33 @@ def test_every_printed_page_names_the_case_and_says_if_it_is_superseded(page_for
     assert len(current) > 1
     assert all(f"Case #{referral.pk} · AB-123" in sheet and "do not act" not in sheet for sheet in current)
     assert all("Superseded: do not act on it" in sheet for sheet in earlier)
+
+
+def test_the_search_finishes_a_word_but_guesses_no_diagnosis(page_for):
+    refer()
+    desk = open_case(page_for, "first")
+    box = desk.get_by_role("combobox", name="Diagnosis")
+    for typed, taken in {
+        "mela": "Melanoma",
+        "seborrhoe": "Seborrheic keratosis",
+        "c44.91": "Basal cell carcinoma",
+        "carcinoma": "carcinoma",
+        "ulcer": "ulcer",
+        "melanona": "melanona",
+    }.items():
+        box.fill(typed)
+        box.press("Enter")
+        expect(box).to_have_value(taken)
+    box.fill("melenoma")
+    box.press("ArrowDown")
+    box.press("Tab")
+    expect(box).to_have_value("Melanoma")
+
+
+def test_a_correction_to_another_plan_starts_without_the_old_advice(page_for):
+    sign(refer(), "first", diagnosis="nevus", advice="Leave it.")
+    desk = open_case(page_for, "first")
+    desk.get_by_text("Correct your opinion").click()
+    expect(desk.get_by_label("Advice to the referrer")).to_have_value("Leave it.")
+    desk.get_by_label("Biopsy or excise").check()
+    expect(desk.get_by_label("Advice to the referrer")).to_have_value("")

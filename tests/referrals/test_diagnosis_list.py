@@ -69,6 +69,7 @@ def test_a_renamed_or_retired_diagnosis_is_still_recognised():
         (lambda: add(diagnosis_class="benign", urgent=True), "can be urgent"),
         (lambda: add(name="Nodular melanoma"), "always malignant and urgent"),
         (lambda: change("melanoma", urgent=False), "always malignant and urgent"),
+        (lambda: change("bcc", diagnosis_class="benign"), "stays malignant"),
         (lambda: change("blue_nevus", within="bcc"), "cannot be changed"),
     ],
 )

@@ -101,7 +101,7 @@ def test_it_shows_on_the_worklist_and_a_party_takes_it_over_at_once(disputed):
         worklist.claim(referral=disputed, actor=reviewer("bystander"))
     approve(form_on(page(disputed, "second"), "send").send())
     assert ("Excise." in letter_text(disputed), "Leave it." in letter_text(disputed)) == (True, False)
-    assert (news("reviewer")[-1], "Opinions differ</span>" in worklist_page()) == ("taken_over", False)
+    assert (news("reviewer")[-2:], "Opinions differ</span>" in worklist_page()) == (["taken_over", "overruled"], False)
 
 
 def test_overruling_a_suspicion_needs_a_confirmation_and_the_referrer_still_sees_it(disputed):
@@ -109,7 +109,8 @@ def test_overruling_a_suspicion_needs_a_confirmation_and_the_referrer_still_sees
     assert "second suspects a cancer that your letter does not name" in said(shown)
     approve(shown)
     text = letter_text(disputed)
-    assert text.index("second suspects a cancer") < text.index("Reassure")
+    assert text.index("second suspects a cancer") < text.index("its plan stands") < text.index("Reassure")
+    assert ("biopsy or excise" in text.lower(), news("second")[-1]) == (False, "overruled")
 
 
 def test_time_only_ever_calls_people(disputed):
@@ -131,7 +132,8 @@ def contested():
 
 def test_an_opinion_against_a_sent_reply_is_listed_until_someone_decides(contested):
     assert ("contested" in news("reviewer"), f"cases/{contested.pk}/" in worklist_page()) == (True, True)
-    assert "the reply may be replaced" in letter_text(contested)
+    assert "does not name: Basal cell carcinoma. The opinions differ." in letter_text(contested)
+    assert "it may be replaced" in client_for("referrer").get("/clinic/").text
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,11 @@ def test_a_script_confirms_reassurance_about_a_cancer(given):
     [
         ({"diagnosis": "Suspected melanoma", "outcome": "reassure"}, "but the plan is to reassure"),
         ({"diagnosis": "SCC", "outcome": "monitor"}, "not a biopsy or a visit"),
+        ({"diagnosis": "MELTUMP", "outcome": "reassure"}, "diagnosis is uncertain"),
+        ({"diagnosis": "nevus", "outcome": "reassure", "differential": "mela"}, "“mela” in the differential"),
+        ({"diagnosis": "nevus", "outcome": "reassure", "advice": "Cannot exclude melanoma."}, "advice mentions"),
+        ({"diagnosis": "nevus", "outcome": "reassure", "answer-AT": "1"}, "point to basal cell"),
+        ({"diagnosis": "BCC", "outcome": "biopsy"}, "who arranges"),
         ({"diagnosis": "nevus", "outcome": "reassure", "answer-APN": "1", "answer-BWV": "1"}, "score is 4"),
     ],
 )
@@ -227,6 +232,7 @@ def test_a_letter_keeps_what_was_signed_and_says_what_has_changed_since():
     top, _, rest = letter_text(referral).partition("Teledermatology reply")
     signed, _, annex = rest.partition("Not part of the signed letter")
     assert "Details corrected after this letter was signed. Patient pseudonym: AB-1 → AB-2" in top
+    assert "It has doubled." in said(page(referral))
     assert "Photo retracted after this letter was signed." in top
     assert ("Patient AB-1" in signed, "doubled" in signed, "doubled" in annex) == (True, False, True)
     assert "/photos/" not in page(referral, "referrer", "reply/").text

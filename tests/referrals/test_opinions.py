@@ -175,7 +175,7 @@ def test_an_urgent_case_never_waits_for_consensus():
     sign(referral, "colleague", outcome="biopsy")
     assert news("referrer") == ["answered_urgent", "second_opinion"]
     page = client_for(referrer()).get(f"/clinic/cases/{referral.pk}/").content.decode()
-    assert "A second opinion differs" in page
+    assert "The opinions differ." in page
     assert "differ on the plan" in page
 
 

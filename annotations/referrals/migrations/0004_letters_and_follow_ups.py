@@ -265,6 +265,7 @@ class Migration(migrations.Migration):
                     ("held_back", "A reply is held back, and needs a reviewer"),
                     ("contested", "An opinion differs from the reply that was sent"),
                     ("still_disputed", "The opinions on a case still differ, and it needs a decision"),
+                    ("overruled", "The reply went with an opinion that differs from yours"),
                     ("taken_over", "A colleague has taken over a case of yours"),
                     ("answered", "The reply is ready"),
                     ("answered_urgent", "An urgent reply is ready"),

@@ -28,6 +28,7 @@ class News(models.TextChoices):
     HELD_BACK = "held_back", _("A reply is held back, and needs a reviewer")
     CONTESTED = "contested", _("An opinion differs from the reply that was sent")
     STILL_DISPUTED = "still_disputed", _("The opinions on a case still differ, and it needs a decision")
+    OVERRULED = "overruled", _("The reply went with an opinion that differs from yours")
     TAKEN_OVER = "taken_over", _("A colleague has taken over a case of yours")
     ANSWERED = "answered", _("The reply is ready")
     ANSWERED_URGENT = "answered_urgent", _("An urgent reply is ready")

@@ -6,7 +6,7 @@ from functools import cached_property
 from django.shortcuts import get_object_or_404
 
 from annotations.accounts.models import AuditEvent, User
-from annotations.referrals.histology import is_missed
+from annotations.referrals.histology import is_unsuspected
 from annotations.referrals.models import (
     Biopsy,
     Concern,
@@ -110,11 +110,27 @@ class ReferralCase:
     @property
     def reply_misses_cancer(self) -> bool:
         """The current one, which may not be the one that the figures count."""
-        return bool(self.biopsies) and is_missed(self.biopsies[0], self.letters[0].statement)
+        return bool(self.biopsies) and is_unsuspected(self.biopsies[0], self.letters[0].statement)
 
     @property
     def missed_cancer(self) -> bool:
         return bool(self.biopsies) and (self.biopsies[0].missed or self.reply_misses_cancer)
+
+    @property
+    def news_since_reply(self) -> list[Event]:
+        return self.information_since(self.letters[0]) if self.letters else []
+
+    @property
+    def graver_opinions(self) -> list[Opinion]:
+        """Those that name a cancer, or a more urgent one, where the reply does not."""
+        reply = self.reply
+        return [each for each in self.opinions if reply and each.statement.is_graver_than(reply.statement)]
+
+    @property
+    def takes_information(self) -> bool:
+        """Until it is closed, and again once a correction has come after that."""
+        closed = self.referral.closed_at
+        return closed is None or self.referral.letters.filter(sent_at__gt=closed).exists()
 
     def information_since(self, letter: Letter) -> list[Event]:
         return [event for event in self.timeline if event.informs and event.pk > letter.last_seen]

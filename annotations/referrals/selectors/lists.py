@@ -20,6 +20,7 @@ from annotations.referrals.models import (
     Concern,
     Consultation,
     FollowUp,
+    Letter,
     Notification,
     Referral,
     State,
@@ -91,6 +92,12 @@ def missed_cancers(user: User, referrals: QuerySet[Referral]) -> QuerySet[Biopsy
     """The newest first, less those on which this user must stay blind."""
     found = Biopsy.objects.filter(referral__in=referrals, is_current=True, missed=True)
     return found.exclude(referral__in=awaiting(user)).select_related("referral", "letter").order_by("-pk")
+
+
+def replies_of(referrals: Iterable[Referral]) -> dict[int, Letter]:
+    """The current ones, by case."""
+    sent = Letter.objects.filter(referral__in=list(referrals)).exclude(number=None)
+    return {letter.referral_id: letter for letter in sent.order_by("number")}
 
 
 def biopsies_of(referrals: Iterable[Referral]) -> dict[int, Biopsy]:

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.diagnoses.selectors import using_site_list
 from annotations.errors import Conflict
-from annotations.referrals.histology import is_missed, read_result
+from annotations.referrals.histology import is_missed, is_unsuspected, read_result
 from annotations.referrals.models import Biopsy, Concern, Histology, News, Outcome, Referral, Step
 from annotations.referrals.services import cases, follow_ups, research
 from annotations.referrals.services.notifications import notify, notify_reviewers
@@ -42,7 +42,7 @@ def record_biopsy(*, referral: Referral, actor: User, result: str, note: str = "
         elif referral.outcome == Outcome.BIOPSY:
             follow_ups.begin(referral, Concern.BIOPSY_AWAITED)
         authors = [opinion.author for opinion in referral.opinions.select_related("author")]
-        if biopsy.missed or is_missed(biopsy, reply.statement):
+        if biopsy.missed or is_unsuspected(biopsy, reply.statement):
             follow_ups.alert_referrer(referral, News.MISSED_CANCER)
             notify_reviewers(referral, News.MISSED_CANCER, authors)
         else:

@@ -140,5 +140,5 @@ def _set_details(referral: Referral, details: dict[str, Any]) -> None:
 
 
 def _require_not_closed(referral: Referral) -> None:
-    if referral.closed_at:
+    if not selectors.ReferralCase(referral.referrer, referral).takes_information:
         raise Conflict(_("This case is closed. Send a new referral."))

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.errors import Conflict
 from annotations.referrals import selectors
+from annotations.referrals.agreement import disputed
 from annotations.referrals.letters import letter_to_send
 from annotations.referrals.models import Concern, Letter, News, Opinion, Outcome, Priority, Referral, State, Step
 from annotations.referrals.reply_holds import HoldReason, reasons_to_hold
@@ -90,6 +91,8 @@ def send_reply(*, referral: Referral, actor: User) -> None:
         if case.own_opinion is None:
             raise Conflict(_("Sign an opinion first."))
         end_dispute(referral)
+        differing = [other.author for other in case.opinions if disputed([case.own_opinion, other])]
+        notify(differing, referral, News.OVERRULED)
         if referral.reply_id == case.own_opinion.pk:
             cases.record(referral, Step.UPHELD, actor)
         else:

@@ -67,6 +67,14 @@ def findings(answers: Answers, diagnosis: Coded) -> str:
     return " ".join([*_criteria_in_words(answers, seen), conclusion])
 
 
+def caution(answers: Answers, diagnosis: Coded) -> str:
+    """Returns a sentence if `answers` meet Menzies' rule for BCC, and the `diagnosis` is no cancer."""
+    is_met = answers[NETWORK] != 1 and any(answers[q.key] == 1 for q in BCC_PROTOCOL.criteria if q.key != NETWORK)
+    if not is_met or diagnosis.names_cancer:
+        return ""
+    return _("The criteria that you ticked point to basal cell carcinoma, but the diagnosis is not a cancer.")
+
+
 def answer_for(diagnosis: Coded) -> int | None:
     """Returns the answer to the protocol's question that a `diagnosis` gives, or None if it does not tell."""
     asked, named = read_term(FULL_NAME), read_term(diagnosis.name)

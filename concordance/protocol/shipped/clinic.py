@@ -20,14 +20,14 @@ class Group:
     title: str
     protocol: Protocol
     findings: Wording
-    caution: Wording | None = None
+    caution: Wording
 
     def is_among(self, keys: Collection[str]) -> bool:
         return any(question.key in keys for question in self.protocol.criteria)
 
 
 GROUPS = (
-    Group("bcc", gettext_noop("Criteria of basal cell carcinoma"), bcc.BCC_PROTOCOL, bcc.findings),
+    Group("bcc", gettext_noop("Criteria of basal cell carcinoma"), bcc.BCC_PROTOCOL, bcc.findings, bcc.caution),
     Group(
         "seven_point",
         gettext_noop("Seven-point checklist for melanoma"),
@@ -59,5 +59,5 @@ def findings(answers: Answers, diagnosis: Coded) -> str:
 
 def cautions(answers: Answers, diagnosis: Coded) -> list[str]:
     """Returns a sentence for each group in `answers` that goes against the `diagnosis`."""
-    found = (group.caution(answers, diagnosis) for group in GROUPS if group.caution and group.is_among(answers))
+    found = (group.caution(answers, diagnosis) for group in GROUPS if group.is_among(answers))
     return list(filter(None, found))

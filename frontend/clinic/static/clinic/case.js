@@ -59,6 +59,19 @@ function openWithCriteria(group) {
 }
 
 /**
+ * Advice that was written for another diagnosis or plan goes, and stays in view as a hint.
+ * @param {HTMLElement} form
+ */
+function dropOutdatedAdvice(form) {
+  /** @type {HTMLTextAreaElement} */
+  const advice = form.querySelector("[name=advice]");
+  form.addEventListener("change", ({ target }) => {
+    if (!["diagnosis", "outcome"].includes(target.name) || advice.value !== form.dataset.correction) return;
+    [advice.placeholder, advice.value] = [advice.value && `${form.dataset.was} ${advice.value}`, ""];
+  });
+}
+
+/**
  * D starts the diagnosis. A plan's key chooses it, and goes on to the advice.
  * @param {HTMLFormElement} form
  */
@@ -103,5 +116,6 @@ if (form) {
   keepDraft(form);
   offerKeys(form);
   form.querySelectorAll("[data-group]").forEach(openWithCriteria);
-} else if ("signed" in CASE) sessionStorage.removeItem(DRAFT);
+} else if ("signed" in CASE) for (const key of [DRAFT, `letter-${CASE.case}`]) sessionStorage.removeItem(key);
+document.querySelectorAll("[data-correction]").forEach(dropOutdatedAdvice);
 if (form?.dataset.claim) keepClaim(form);
