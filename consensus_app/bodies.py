@@ -13,7 +13,7 @@ from django.urls import Resolver404, resolve
 from django.utils.translation import gettext as _
 
 from annotations.accounts.authentication import bearer_of
-from concordance.pictures.limits import GIGABYTE, MAX_ARCHIVE_BYTES, MAX_FILE_BYTES, MEGABYTE
+from concordance.pictures.limits import GIGABYTE, MAX_ARCHIVE_BYTES, MAX_FILE_BYTES, MAX_MARKS_BYTES, MEGABYTE
 from concordance.tables.limits import MAX_BYTES as MAX_TABLE_BYTES
 from consensus_app.guards import Middleware
 from frontend.errors import error_page
@@ -26,6 +26,7 @@ REFERRAL_BYTES = 2 * GIGABYTE
 UPLOADS = {
     "api:images": MAX_ARCHIVE_BYTES,
     "api:labels": MAX_TABLE_BYTES,
+    "api:marks": MAX_MARKS_BYTES,
     "api:metadata": MAX_TABLE_BYTES,
     "api:reference": MAX_TABLE_BYTES,
     "api:predictions": MAX_TABLE_BYTES,
@@ -35,6 +36,7 @@ UPLOADS = {
     "compare": MAX_TABLE_BYTES,
     "examples": MAX_FILE_BYTES,
     "import": MAX_TABLE_BYTES,
+    "import-marks": MAX_MARKS_BYTES,
     "refer": REFERRAL_BYTES,
 }
 

@@ -13,6 +13,7 @@ from concordance.protocol.kinds.kind import Answer
 
 DIGITS = "123456789"
 LETTERS = "ASQWEGTPOHJK"  # the others belong to the viewer and the reading room
+DRAWING_LETTERS = "EGPOHK"  # where a protocol has regions, these pick the tools
 CANNOT_KEY = "X"
 
 Keys = tuple[str, ...]  # pressed one after another; empty once a very long protocol has used them all
@@ -109,7 +110,7 @@ def _keys(protocol: Protocol, digits: str) -> dict[str, list[Keys]]:
     # A group lists the question of each answer that needs a key. A box to type in needs one.
     groups = [[question.key] * max(len(_offered(question)), 1) for question in others]
     groups.insert(int(leading in others), [criterion.key for criterion in protocol.criteria[len(digits) :]])
-    letters = LETTERS
+    letters = "".join(letter for letter in LETTERS if not (protocol.drawn and letter in DRAWING_LETTERS))
     for position, group in enumerate(groups):
         kept = sum(math.ceil(len(later) / len(DIGITS)) for later in groups[position + 1 :])
         sequences: list[Keys]

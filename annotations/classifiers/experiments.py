@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.classifiers.datasets import StudyData, read_study
+from annotations.classifiers.localising import localise
 from annotations.classifiers.models import SIDES, Experiment, ExperimentImage, TrainedModel
 from annotations.classifiers.plans import RANDOM, Plan, title_of
 from annotations.classifiers.workspace import ISOLATED, fetch_features, workspace
@@ -36,6 +37,7 @@ def carry_out(run: Run, experiment: Experiment) -> None:
         _refuse_withdrawn(data)
         arguments = {"folder": str(folder), "dataset": data.dataset.to_dict(), "settings": asdict(plan.settings)}
         outcome = call_isolated(run, f"{ISOLATED}.train_both", **arguments)
+        outcome["results"]["localisation"] = localise(run, data, folder)
         trained = [_store_model(experiment, data, side, folder) for side in SIDES]
 
     try:

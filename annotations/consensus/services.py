@@ -103,7 +103,7 @@ def _steer(computation: Computation) -> None:
 def request_missing_results() -> None:
     """After an upgrade or a restore, a result can be out of date with no job to say so."""
     attended = Job.objects.filter(kind=RECOMPUTE_JOB, state__in=[*OPEN_STATES, State.FAILED])
-    for study in Study.objects.exclude(CURRENT).only("slug"):
+    for study in Study.objects.exclude(CURRENT).only("slug", "protocol_json"):
         if not attended.filter(key=str(study.pk)).exists():
             request_recompute(study)
 

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 
 from annotations.releases import readme
 from annotations.releases.croissant import croissant
+from annotations.releases.masks import mask_files
 from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.software import software
@@ -22,6 +23,7 @@ from annotations.releases.tables import picture_files, tables_of
 from concordance.errors import InputError
 from concordance.learning.splits import SPLITS
 from concordance.tables import csv_chunks
+from concordance.to_json import to_json
 from concordance.truth.inference import STATUSES
 
 Progress = Callable[[int, int, str], None]
@@ -81,6 +83,11 @@ def write_archive(
                     archive.add(path, stored.chunks(), zipfile.ZIP_STORED)
             except FileNotFoundError:
                 raise MissingPicture(_("The picture of %s is missing from the file store.") % name) from None
+        if published.regions:
+            for path, content in mask_files(published).files():
+                progress(steps, steps, _("Adding the masks"))
+                archive.add(path, [content])
+            archive.add_json("regions.json", to_json(published.regions))
         progress(steps, steps, _("Storing the release"))
 
         study = published.study

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from annotations.consensus import final_consensus
 from annotations.consensus.computation import Computation, Inputs, compute, read_inputs
 from annotations.database import consistent_read
+from annotations.regions.computation import agreement_of
+from annotations.regions.exporting import Marked
 from annotations.releases.catalogue import Entry, read_catalogue
 from annotations.releases.pseudonyms import numbered_name, pseudonym, pseudonym_numbers
 from annotations.releases.study_history import StudyHistory, read_history
@@ -18,6 +20,7 @@ from annotations.studies.snapshot import Snapshot
 from concordance.analysis import Analysis
 from concordance.labels import UNANSWERED, Labels, LabelSet, is_anonymous
 from concordance.protocol import Question
+from concordance.regions.agreement import RegionAgreement
 from concordance.tables import natural_key
 from concordance.truth.inference import STATUSES, UNREAD
 
@@ -38,6 +41,7 @@ class PublishedSnapshot:
     entries: list[Entry]
     read_rows: NDArray[np.intp]
     truth: final_consensus.Truth
+    marked: Marked
 
     @property
     def snapshot(self) -> Snapshot:
@@ -55,6 +59,10 @@ class PublishedSnapshot:
     def readings_per_image(self) -> NDArray[np.intp]:
         labels = self.snapshot.labels
         return np.bincount(self.read_rows[labels.image[labels.occasion == 0]], minlength=len(self.images))
+
+    @cached_property
+    def regions(self) -> RegionAgreement | None:
+        return agreement_of(self.study, self.marked.votes, self.rater_names) if self.study.protocol.drawn else None
 
     def statuses_by_question(self) -> list[tuple[Question, dict[str, int]]]:
         """Each question, and its final answers by their status."""
@@ -75,6 +83,7 @@ def take_published_snapshot(
         inputs = read_inputs(study_id)
         whole, study = inputs.snapshot, inputs.snapshot.study
         catalogue, history = read_catalogue(study, typed_sites=typed_sites), read_history(study)
+        marked = Marked.of(study)
     people = {pk for pk, rater in history.raters.items() if not is_anonymous(rater.name)}
     # People take the first numbers. Anonymous votes keep their names, which is how `analyze` knows them.
     numbers = pseudonym_numbers(study, people) | pseudonym_numbers(study, list(history.raters))
@@ -106,6 +115,7 @@ def take_published_snapshot(
         entries=[catalogue[pk] for pk in whole.image_ids.tolist()],
         read_rows=read_rows,
         truth=final_consensus.overrule(study.protocol, whole.image_ids, truth, inputs.decisions),
+        marked=marked,
     )
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 
 import numpy as np
 
+from annotations.regions.exporting import FILES as MASK_FILES
 from annotations.releases.methods import methods_of
 from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot
@@ -100,6 +101,8 @@ def readme(
     pictures: int,
 ) -> str:
     files = {table.file: table.meaning for table in tables} | OTHER_FILES
+    if published.regions:
+        files |= MASK_FILES | {"regions.json": "Agreement on where features lie, as `dermconsensus regions` gives it."}
     if pictures:
         files["images/"] = f"{counted(pictures, 'picture')}, upright, in sRGB and without metadata."
     parts = [

@@ -22,6 +22,7 @@ from annotations.errors import Conflict
 from annotations.jobs import services as jobs
 from annotations.jobs.models import OPEN_STATES
 from annotations.jobs.run import LeaseLost, Run
+from annotations.regions.votes import MarksGone
 from annotations.releases.archive import MissingPicture, write_archive
 from annotations.releases.arrays import Arrays
 from annotations.releases.inventory import read_inventory
@@ -119,7 +120,7 @@ def build_release(run: Run, release: Release, seen: Mapping[str, str] | None = N
             _require_seen(release, published, seen)
         try:
             _write_and_store(run, release, published)
-        except (_ConsentWithdrawn, MissingPicture):
+        except (_ConsentWithdrawn, MissingPicture, MarksGone):
             if not _holds_withdrawn(published):
                 raise
         release.refresh_from_db()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from concordance.agreement.comparison import Comparison
 from concordance.intervals import Estimate
+from concordance.regions.localisation import Localisation
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class ExperimentResults:
     questions: Mapping[str, TestedQuestion]
     skipped: Mapping[str, str]
     comparison: Comparison
+    localisation: Mapping[str, Mapping[str, Localisation]] = field(default_factory=dict)  # by question and model
 
     @property
     def allows_for_groups(self) -> bool:

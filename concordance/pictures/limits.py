@@ -7,6 +7,7 @@ GIGABYTE = 1000**3
 
 # An uncompressed 50-megapixel TIFF is 150 MB; medium-format cameras and some phones give 100 to 108 megapixels.
 MAX_FILE_BYTES = 200 * MEGABYTE
+MAX_MARKS_BYTES = GIGABYTE
 MAX_PIXELS = 120_000_000
 
 MAX_ARCHIVE_BYTES = 10 * GIGABYTE

@@ -49,6 +49,11 @@ class Protocol:
         return tuple(question for question in self.questions if question.answers.are_categories)
 
     @cached_property
+    def drawn(self) -> tuple[Question, ...]:
+        """The questions that raters also mark on the picture."""
+        return tuple(question for question in self.questions if question.answers.are_drawn)
+
+    @cached_property
     def code_type(self) -> str:
         """The NumPy type of an array that has a column for each question."""
         return f"int{max(question.answers.code_bits for question in self.questions)}"

@@ -12,6 +12,7 @@ Stroke = tuple[np.ndarray, float]
 # Pillow draws with hard edges, so marks are drawn larger and then shrunk.
 OVERSAMPLING = 2
 TEXTURE_SIDE = 512
+FIRM = 0.7  # anything fainter is a glow round a structure, not the structure
 
 
 def clouds(rng: np.random.Generator, size: tuple[int, int], grains: Sequence[float]) -> np.ndarray:
@@ -34,6 +35,7 @@ class Canvas:
         self.image = image
         self.rng = rng
         self.scale = min(image.width / 800, image.height / 600)
+        self.painted: list[np.ndarray] = []  # the outline or path of each firm mark
 
     def direction(self) -> complex:
         return complex(np.exp(2j * np.pi * self.rng.random()))
@@ -67,6 +69,8 @@ class Canvas:
     ) -> None:
         """Lay one colour over filled outlines and stroked paths. `roughness` mottles it, like pigment under skin."""
         points = np.concatenate([*shapes, *(path for path, _ in strokes)])
+        if opacity >= FIRM:
+            self.painted += [*shapes, *(path for path, _ in strokes)]
         margin = 3 * blur + max((width for _, width in strokes), default=0) + 1
         origin = complex(*self.image.size) / 2
         corner = origin + self.scale * complex(points.real.min() - margin, points.imag.min() - margin)

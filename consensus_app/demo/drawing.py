@@ -4,6 +4,7 @@ import io
 from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFont
@@ -12,13 +13,26 @@ from consensus_app.demo.canvas import Canvas, clouds
 from consensus_app.demo.structures import STRUCTURES, Sector
 
 MARK = "Synthetic drawing"
+SIZE = (800, 600)
 SKIN_TONES = np.array([(234, 200, 186), (232, 196, 178), (222, 182, 162), (230, 196, 192)], dtype=np.float32)
 # Skin and lesion have no sharp detail, so they are worked out on a grid this many times coarser.
 COARSENESS = 4
 
 
-def draw_lesion(criteria: Collection[str], *, bcc: bool, seed: int, size: tuple[int, int] = (800, 600)) -> bytes:
-    """A JPEG that shows exactly these criteria, on a pearly pink lesion if `bcc` and on a tan one otherwise."""
+class Drawn(NamedTuple):
+    """`structures` has, by criterion, the outlines and paths that were painted for it."""
+
+    jpeg: bytes
+    lesion: Sector
+    structures: dict[str, list[np.ndarray]]
+
+
+def draw_lesion(criteria: Collection[str], *, bcc: bool, seed: int, size: tuple[int, int] = SIZE) -> bytes:
+    return drawn_lesion(criteria, bcc=bcc, seed=seed, size=size).jpeg
+
+
+def drawn_lesion(criteria: Collection[str], *, bcc: bool, seed: int, size: tuple[int, int] = SIZE) -> Drawn:
+    """It shows exactly these criteria, on a pearly pink lesion if `bcc` and on a tan one otherwise."""
     if unknown := set(criteria) - STRUCTURES.keys():
         raise ValueError(f"There is no drawing for {', '.join(sorted(unknown))}.")
     rng = np.random.default_rng(seed)
@@ -30,16 +44,17 @@ def draw_lesion(criteria: Collection[str], *, bcc: bool, seed: int, size: tuple[
         span=2 * np.pi,
     )
     canvas = Canvas(_skin_with_lesion(rng, size, lesion, bcc), rng)
-    shown = [key for key in STRUCTURES if key in criteria]
+    shown, structures = [key for key in STRUCTURES if key in criteria], {}
     for key, place in zip(shown, rng.permutation(len(shown)), strict=True):
         span = lesion.span / len(shown)
         STRUCTURES[key](canvas, replace(lesion, angle=lesion.angle + place * span, span=span))
+        structures[key], canvas.painted = canvas.painted, []
     _hairs_and_bubbles(canvas)
     image = ImageChops.multiply(canvas.image, _lens(size))
     _mark_as_synthetic(image, canvas.scale)
     buffer = io.BytesIO()
     image.save(buffer, "JPEG", quality=90, subsampling="4:4:4")
-    return buffer.getvalue()
+    return Drawn(buffer.getvalue(), lesion, structures)
 
 
 def _skin_with_lesion(rng: np.random.Generator, size: tuple[int, int], lesion: Sector, bcc: bool) -> Image.Image:

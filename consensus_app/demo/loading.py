@@ -19,6 +19,7 @@ from concordance.tables import read_labels
 from concordance.truth.inference import infer
 from consensus_app.demo.clinic import load_referrals
 from consensus_app.demo.drawing import draw_lesion
+from consensus_app.demo.regions import load_region_study
 
 DATA = Path(__file__).parent / "data"
 SLUG = "demo"
@@ -52,6 +53,7 @@ def load_demo() -> list[str]:
         lines.append(f"  {title + ':':<13} username {name:<14} password {password}")
     if not _happened(LOADED):
         _load_study(users["Manager"], users["Fifth rater"])
+        load_region_study(users["Manager"], users["Fifth rater"])
         if not Referral.objects.filter(referrer=users["Referrer"]).exists():
             load_referrals(users["Referrer"], [users["Reviewer"], users["Manager"]])
         audit(None, LOADED, "demo")

@@ -10,7 +10,7 @@ from concordance.agreement.comparison import Comparison
 from concordance.from_json import from_json
 from concordance.learning import conclusions
 from concordance.learning.results import ExperimentResults
-from concordance.report import learning, numbers
+from concordance.report import learning, numbers, regions
 from concordance.report.figure import CurveKey, CurvePlot
 from concordance.report.links import Links
 from concordance.report.table import Table
@@ -53,6 +53,12 @@ class Summary:
     @property
     def partial_truth(self) -> str:
         return learning.partial_truth(self.contests)
+
+    @property
+    def localisation(self) -> Table | None:
+        found, asked = self.results.localisation, self.results.questions
+        in_order = {key: dict(sorted(found[key].items())) for key in self.results.order if key in found}
+        return regions.localisation_table(in_order, {key: asked[key].label for key in in_order}) if in_order else None
 
     @property
     def accuracy(self) -> Table:

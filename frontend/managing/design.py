@@ -107,9 +107,9 @@ def protocol(request: HttpRequest, access: Access) -> HttpResponse:
             return redirect("protocol", study.slug)
         if seen.is_stale:
             formset = merged_forms(formset, seen, fresh.protocol)
-    return TemplateResponse(
-        request, "managing/protocol.html", {"formset": formset, "seen": seen, "frozen": studies.has_readings(study)}
-    )
+    locatable = [question for question in study.protocol.criteria if not question.answers.are_drawn]
+    context = {"formset": formset, "seen": seen, "frozen": studies.has_readings(study), "locatable": locatable}
+    return TemplateResponse(request, "managing/protocol.html", context)
 
 
 @study_page("manages")

@@ -12,11 +12,17 @@ from concordance.protocol import MAX_QUESTIONS, Protocol, Question
 from concordance.protocol.kinds import KINDS
 from concordance.protocol.kinds.binary import Binary
 from concordance.protocol.kinds.kind import Kind
+from concordance.protocol.kinds.region import Region
 from frontend.writes.seen import Facts, Seen
 
 CRITERION = "criterion"  # offered as a kind, though it is a binary question that is part of the codeword
-OFFERED: dict[str, type[Kind]] = {CRITERION: Binary, **KINDS}
-TITLES = {CRITERION: _("Criterion: present or absent"), **{name: _(kind.title) for name, kind in KINDS.items()}}
+LOCATED = "located"  # and this a criterion of the kind that is drawn
+OFFERED: dict[str, type[Kind]] = {CRITERION: Binary, LOCATED: Region, **KINDS}
+TITLES = {
+    CRITERION: _("Criterion: present or absent"),
+    LOCATED: _("Criterion, drawn where present"),
+    **{name: _(kind.title) for name, kind in KINDS.items()},
+}
 SETTINGS = {setting.name: setting for kind in KINDS.values() for setting in kind.settings}
 
 
@@ -66,7 +72,7 @@ class QuestionForm(forms.Form):
                 kind=kind.name,
                 levels=levels,
                 settings={setting.name: data[setting.name] for setting in kind.settings},
-                criterion=data["kind"] == CRITERION and not data["is_diagnosis"],
+                criterion=data["kind"] in (CRITERION, LOCATED) and not data["is_diagnosis"],
                 label=data["label"],
                 definition=data["definition"],
                 required=not data["optional"],
@@ -87,7 +93,9 @@ QuestionFormSet = forms.formset_factory(
 
 
 def _kind(question: Question) -> str:
-    return CRITERION if question.criterion else question.kind
+    if question.criterion:
+        return LOCATED if question.answers.are_drawn else CRITERION
+    return question.kind
 
 
 def _listed_levels(question: Question) -> tuple[str, ...]:

@@ -18,11 +18,13 @@ from annotations.releases.methods import methods_of
 from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot, take_published_snapshot
 from annotations.studies.models import Study
+from concordance.report import regions
 from concordance.report.analysis import consensus, figures, scope
 from concordance.report.comparison import Sides, hamming_figure
 from concordance.report.figure import Figure
 from concordance.report.links import NO_LINKS
 from concordance.report.prose import Paragraph
+from concordance.report.section import Section
 from concordance.report.svg import figure_svg
 from concordance.report.table import Table
 from concordance.results import Statistics
@@ -87,6 +89,7 @@ class Report:
         statistics = self.statistics
         if not (statistics.pairs.total or statistics.anonymous_votes):
             return {}
+        located = self.published.regions
         truths = _("Hamming distances between the ground truths, and from each rater to the study's own.")
         drawn = {
             "pairs": (
@@ -103,6 +106,11 @@ class Report:
                 "agreement.svg",
                 _("Fleiss' kappa for each question, with 95% intervals."),
                 figures.agreement(statistics, NO_LINKS),
+            ),
+            "regions": (
+                "regions.svg",
+                _("Mean Dice between raters who both marked a feature, with 95% intervals."),
+                regions.features_figure(located) if located else None,
             ),
             "classifiers": (
                 "hamming-between-classifiers.svg",
@@ -121,6 +129,11 @@ class Report:
             if summary.ability.score.converged
             for panel, (name, forest) in enumerate(summary.forests.items(), start=1)
         ]
+
+    @property
+    def regions(self) -> Section | None:
+        located = self.published.regions
+        return regions.regions_section(located, regions.presence_kappas(self.statistics)) if located else None
 
     @property
     def sides(self) -> Sides:

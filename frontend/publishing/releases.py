@@ -34,6 +34,7 @@ DOWNLOADS = (
     ("readings", "?scope=history", _("Every revision"), _("With training and exclusions.")),
     ("consensus", "", _("Consensus"), _("A row per image, with probabilities.")),
 )
+MASK_DOWNLOADS = {"zip": "api:masks-zip", "coco": "api:marks-json"}
 MOST_SHOWN = 2000  # names or sites
 
 
@@ -100,6 +101,9 @@ def publish(request: HttpRequest, access: Access) -> HttpResponse:
         (title, meaning, {kind: reverse(f"api:{name}-{kind}", args=[study.slug]) + query for kind in FORMATS})
         for name, query, title, meaning in DOWNLOADS
     ]
+    if study.protocol.drawn:
+        masks = {kind: reverse(name, args=[study.slug]) for kind, name in MASK_DOWNLOADS.items()}
+        downloads.append((_("Masks"), _("PNG files in a ZIP, or each rater's marks as COCO."), masks))
     context = {
         "form": form,
         "seen": seen,

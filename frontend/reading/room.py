@@ -85,6 +85,8 @@ def _settings(study: Study) -> dict[str, Any]:
             "correcting": _("Correcting: {steps} back"),
             "correctingOlder": _("Correcting an earlier reading"),
             "missing": _("Still to answer: {questions}"),
+            "undrawn": _("Still to draw: {questions}"),
+            "tooIntricate": _("The marks are too intricate to send. Erase some."),
             "mistyped": _("Check what you typed for: {questions}"),
             "unseen": _("Wait for the image before you answer."),
             "needsReason": _("Choose or type a reason."),

@@ -11,6 +11,7 @@ from annotations.consensus import selectors
 from annotations.consensus.selection import Selection, find_images
 from annotations.consensus.sources import Sources
 from annotations.database import consistent_read
+from annotations.regions.selectors import features_on
 from annotations.studies.selectors import Access, images_for, readings_for
 from concordance.errors import InputError
 from frontend.pages import study_page
@@ -71,6 +72,8 @@ def image(request: HttpRequest, access: Access, number: int) -> HttpResponse:
             sources = Sources(access.study, result)
             context |= answer_tables(sources, chunk, int(np.searchsorted(chunk.numbers, number)))
             context |= _neighbours(request, sources, number)
+    if access.study.protocol.drawn:
+        context["marks_position"] = next((each.position for each in features_on(shown) if each.masks), None)
     readings = readings_for(access).filter(assignment__image=shown, is_current=True)
     context["remarks"] = readings.exclude(flag="", comment="").select_related("assignment__member").order_by("pk")
     standing = selectors.decisions_for(access).filter(image=shown, is_current=True).exclude(answer="")

@@ -11,9 +11,25 @@ interface Assignment {
   read_at?: string;
 }
 
+// COCO's compressed run-length encoding.
+interface Rle {
+  size: [height: number, width: number];
+  counts: string;
+}
+
+type MarksByKey = Record<string, Rle>;
+
+interface Drawing {
+  marks: MarksByKey; // of the features that are ticked
+  readonly isTooLarge: boolean;
+  undrawn(): string[]; // the titles of those that are ticked and have no mark; it selects the first
+  showModels(marks: MarksByKey): void;
+}
+
 // What a rater enters on one image.
 interface Content {
   answers: AnswersByKey;
+  marks?: MarksByKey;
   flag: string;
   comment: string;
 }
@@ -22,6 +38,7 @@ interface Reading extends Assignment, Content {
   revision: number;
   counted?: boolean;
   feedback?: AnswersByKey;
+  model_marks?: MarksByKey;
   // Only on one that is still in the outbox:
   first?: boolean;
   refused?: boolean;

@@ -60,6 +60,7 @@ def working_here():
         patch.dict(os.environ, DERMCONSENSUS_BACKBONE=tiny_folder()),
         patch("annotations.classifiers.workspace.call_isolated", call),
         patch("annotations.classifiers.experiments.call_isolated", call),
+        patch("annotations.classifiers.localising.call_isolated", call),
         patch("annotations.classifiers.suggestions.call_isolated", call),
     ):
         yield

@@ -18,7 +18,9 @@ def test_the_demo_gives_the_papers_figures_and_survives_a_restart():
     run_jobs()
     found = client_for("demo-manager").get("/api/v1/studies/demo/agreement/").json()
     assert found["questions"]["PN"]["fleiss_kappa"]["value"] == pytest.approx(0.1416, abs=5e-5)
-    assert "synthetic" in Study.objects.get().title
+    assert all("synthetic" in study.title for study in Study.objects.all())
+    drawn = client_for("demo-manager").get("/api/v1/studies/demo-regions/regions/").json()["questions"]
+    assert 0.2 < drawn["AT"]["dice"]["value"] < drawn["border"]["dice"]["value"] < 1
     rater = client_for("demo-rater")
     work = rater.get("/api/v1/studies/demo/next/").json()
     assert (work["done"], work["total"]) == (0, 204)

@@ -52,7 +52,9 @@ WITHOUT_SEEN = {
     "managing/look_warning.html": [ADDS],
     "managing/member.html": [EDIT_FORM],
     "managing/new_study.html": [ADDS],
+    "managing/protocol.html": [ADDS],
     "managing/team.html": [ONE_ROW, ADDS, ADDS],
+    "regions/import.html": [ADDS],
     "results/compare.html": [ADDS, ONE_ROW],
 }
 TYPED = {"text": "Typed", "reason": "Typed", "name": "Typed", "title": "Typed", "first_name": "Typed", "years": "9"}

@@ -1,6 +1,6 @@
 """The methods text of a study, in English. It states what the platform recorded, and asks for the rest."""
 
-from annotations.releases.methods import analysis, procedure, sample
+from annotations.releases.methods import analysis, procedure, regions, sample
 from annotations.releases.published_snapshot import PublishedSnapshot
 from concordance.report.language import in_english
 from concordance.report.prose import Paragraph
@@ -19,5 +19,6 @@ def methods_of(published: PublishedSnapshot, *, with_reasons: bool = False) -> l
             sample.exclusions(published, with_reasons),
             analysis.ground_truth(published),
             analysis.statistics(published),
+            regions.regions(published),
         ]
     return [paragraph for paragraph in paragraphs if paragraph.sentences]

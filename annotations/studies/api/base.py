@@ -26,6 +26,20 @@ class AnswerField(serializers.Field):
         return value
 
 
+@extend_schema_field(
+    {
+        "type": "object",
+        "required": ["size", "counts"],
+        "properties": {
+            "size": {"type": "array", "items": {"type": "integer"}, "description": "The picture's height and width."},
+            "counts": {"oneOf": [{"type": "string"}, {"type": "array", "items": {"type": "integer"}}]},
+        },
+    }
+)
+class MaskField(serializers.JSONField):
+    """COCO's run-length encoding, compressed or not."""
+
+
 class Deletion(serializers.Serializer):
     even_if_reserved = serializers.BooleanField(
         default=False, help_text="Delete although a rater's reading may be on its way, which is then lost."

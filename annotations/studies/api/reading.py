@@ -18,8 +18,8 @@ from annotations.api import FILE_RESPONSE, SignedInView
 from annotations.errors import Conflict
 from annotations.images.selectors import image_response
 from annotations.pagination import Pagination
-from annotations.studies import codewords, selectors
-from annotations.studies.api.base import AnswerField, StudyView
+from annotations.studies import codewords, marks, selectors
+from annotations.studies.api.base import AnswerField, MaskField, StudyView
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study
 from annotations.studies.services import assignments, readings
 from concordance.labels import codeword
@@ -65,6 +65,9 @@ class Submission(serializers.Serializer):
     answers = serializers.DictField(
         child=AnswerField(allow_null=True), help_text='By question; null is "cannot assess".'
     )
+    marks = serializers.DictField(
+        child=MaskField(), required=False, help_text="By question that is drawn. Left out, a correction keeps them."
+    )
     submission_id = serializers.CharField(max_length=64, required=False, help_text="The same id is stored once.")
     seal = serializers.CharField(max_length=64, required=False, help_text="The assignment's; 409 if it differs.")
     corrects = serializers.IntegerField(
@@ -89,6 +92,7 @@ class Submission(serializers.Serializer):
 class ReadingSerializer(AssignmentSerializer):
     revision = serializers.IntegerField()
     answers = serializers.DictField(child=AnswerField(allow_null=True))
+    marks = serializers.DictField(child=MaskField(), required=False, help_text="Only in a study that has regions.")
     codeword = serializers.CharField()
     flag = serializers.CharField()
     comment = serializers.CharField()
@@ -101,6 +105,7 @@ class ReadingSerializer(AssignmentSerializer):
     feedback = serializers.DictField(
         child=AnswerField(), allow_null=True, help_text="A training image's model answers."
     )
+    model_marks = serializers.DictField(child=MaskField(), required=False, help_text="And its model regions.")
 
 
 class ReceiptSerializer(ReadingSerializer):
@@ -162,6 +167,16 @@ def _show_reading(study: Study, reading: Reading) -> dict[str, Any]:
         "read_at": reading.assignment.stage_at,
         "counted": reading.is_counted,
         "feedback": feedback,
+        **(_show_marks(study, reading) if protocol.drawn else {}),
+    }
+
+
+def _show_marks(study: Study, reading: Reading) -> dict[str, Any]:
+    image = reading.assignment.image
+    models = marks.standing_regions(study).filter(image=image) if image.is_training else ()
+    return {
+        "marks": marks.rles_of(study.protocol, reading),
+        "model_marks": {decision.question: marks.rle_of(decision) for decision in models},
     }
 
 
@@ -204,7 +219,7 @@ class History(RaterView, StudyView):
             own = own.filter(Q(stage_at__lt=last.stage_at) | Q(stage_at=last.stage_at, pk__lt=before))
 
         def show(page: QuerySet[Assignment]) -> list[dict[str, Any]]:
-            current = selectors.current_readings(page).select_related("assignment__image")
+            current = selectors.current_readings(page).select_related("assignment__image", "drawing")
             latest = current.order_by("-assignment__stage_at", "-assignment")
             return [_show_reading(access.study, reading) for reading in latest]
 
@@ -229,6 +244,7 @@ class ReadingDetail(RaterView):
         shown = {**_show_reading(receipt.study, receipt.reading), "applied": receipt.applied}
         if not receipt.is_as_sent and not selectors.assignments_in_sight(self.user).filter(pk=pk).exists():
             shown |= {"answers": {}, "codeword": "", "flag": "", "comment": ""}
+            shown.pop("marks", None)
         return Response(shown)
 
 

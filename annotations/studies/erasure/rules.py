@@ -13,6 +13,7 @@ from annotations.studies.erasure.registry import Erasure, deletes_files, discard
 from annotations.studies.models import (
     Assignment,
     Case,
+    Drawing,
     ErasedPicture,
     Example,
     HeldPicture,
@@ -26,6 +27,7 @@ from annotations.studies.models import (
     Picture,
     Reading,
     Reference,
+    RegionDecision,
     Round,
     Study,
     Upload,
@@ -42,13 +44,20 @@ holds_nothing(ImageFile, Upload)  # they go with their files
 discards(KeptOutcome)(forget_outcomes)
 
 
-@erases(Assignment, Reading, Reference)
+@erases(Assignment, Reading, Drawing, Reference)
 def delete_what_was_said(erasure: Erasure) -> None:
     Reading.objects.filter(assignment__image__in=erasure.image_ids).delete()
+    Drawing.objects.filter(image__in=erasure.image_ids).delete()
     Assignment.objects.filter(image__in=erasure.image_ids).delete()
     Reference.objects.filter(image__in=erasure.image_ids).delete()
     others = Reading.objects.filter(assignment__member__study=erasure.study).exclude(flag="", comment="")
     erasure.mentions_among_raters.blank(others, "flag", "comment")
+
+
+@erases(RegionDecision)
+def delete_region_decisions(erasure: Erasure) -> None:
+    RegionDecision.objects.filter(image__in=erasure.image_ids).delete()
+    erasure.mentions.blank(RegionDecision.objects.filter(image__study=erasure.study), "reason")
 
 
 @erases(Picture)

@@ -264,10 +264,11 @@ def _doubt_about(table: LabelTable) -> str:
 def _revise(revised: dict[int, Row], record: Import) -> None:
     for batch in batches(revised, 2000):
         earlier = Reading.objects.filter(assignment__in=batch)
+        drawings = dict(earlier.filter(is_current=True).values_list("assignment", "drawing"))  # a table keeps them
         earlier.update(is_current=False, is_counted=False)
         latest = list(earlier.values_list("assignment").annotate(Max("revision")))
-        columns = ("assignment_id", "revision", *Packed._fields, "comment")
-        rows = ((pk, revision + 1, *revised[pk][0], revised[pk][1]) for pk, revision in latest)
+        columns = ("assignment_id", "revision", *Packed._fields, "comment", "drawing_id")
+        rows = ((pk, revision + 1, *revised[pk][0], revised[pk][1], drawings.get(pk)) for pk, revision in latest)
         insert_rows(Reading, columns, rows, {"imported": True, "source": record})
 
 

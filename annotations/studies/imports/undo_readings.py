@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef
 
 from annotations.database import batches, delete_rows
 from annotations.studies import codewords
-from annotations.studies.models import Assignment, Import, Reading, Stage
+from annotations.studies.models import Assignment, Drawing, Import, Reading, Stage
 from annotations.studies.services.repeats import other_occasion
 from concordance.labels import UNANSWERED
 
@@ -66,6 +66,8 @@ class ReadingsUndo:
             study = Assignment.objects.filter(member__study=self._record.study_id)
             first = other_occasion(0).filter(stage=Stage.DONE)
             delete_rows(study.filter(~Exists(first), stage=Stage.WAITING))
+        in_use = Reading.objects.filter(drawing=OuterRef("pk"))
+        delete_rows(Drawing.objects.filter(~Exists(in_use), image__study=self._record.study_id))
 
     def _revert(self, assignments: list[int]) -> None:
         plans = {pk: self.reverted[pk] for pk in assignments}
@@ -100,6 +102,7 @@ class ReadingsUndo:
                 revision=revision,
                 imported=True,
                 comment=own.comment,
+                drawing_id=own.drawing_id or other.drawing_id,
                 **packed._asdict(),
             )
 

@@ -20,6 +20,7 @@ from annotations.studies.models.erasure import (
     WithdrawnPicture,
 )
 from annotations.studies.models.imports import DetailChange, Draft, Import
+from annotations.studies.models.marks import Basis, Drawing, RegionDecision
 from annotations.studies.models.outcomes import KeptOutcome
 from annotations.studies.models.readings import Assignment, Reading, Stage
 from annotations.studies.models.study import Invitation, Member, Mode, Role, Round, Study
@@ -27,9 +28,11 @@ from annotations.studies.models.study import Invitation, Member, Mode, Role, Rou
 __all__ = [
     "EVERYONE",
     "Assignment",
+    "Basis",
     "Case",
     "DetailChange",
     "Draft",
+    "Drawing",
     "ErasedPicture",
     "Example",
     "HeldPicture",
@@ -48,6 +51,7 @@ __all__ = [
     "PrivateFields",
     "Reading",
     "Reference",
+    "RegionDecision",
     "Role",
     "Round",
     "Stage",

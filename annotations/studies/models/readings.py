@@ -5,6 +5,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from annotations.studies.models.cases import Case
+from annotations.studies.models.marks import Drawing
 from annotations.studies.models.sources import source_field
 from annotations.studies.models.study import Member, round_field
 
@@ -58,6 +59,7 @@ class Reading(models.Model):
     assessed = models.BigIntegerField(default=0)
     declined = models.BigIntegerField(default=0, help_text='Answered "cannot assess".')
     other_answers = models.TextField(default="{}", help_text='JSON: a level by question key; null is "cannot assess".')
+    drawing = models.ForeignKey(Drawing, models.PROTECT, null=True, related_name="readings", db_index=False)
     flag = models.CharField(max_length=200, blank=True, help_text="Why the image is unusable. It then gives no vote.")
     comment = models.TextField(blank=True)
 
@@ -96,6 +98,7 @@ class Reading(models.Model):
         indexes = [
             models.Index(fields=["assignment"], condition=~Q(flag=""), name="flagged"),
             models.Index(fields=["assignment"], condition=LATE, name="late"),
+            models.Index(fields=["drawing"], condition=Q(drawing__isnull=False), name="drawn"),
         ]
 
     def __str__(self) -> str:

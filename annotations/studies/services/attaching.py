@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotations.images.models import ImageFile
+from annotations.studies import marks
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.models import Case, ImageAlias, Member, Stage, Study
 from annotations.studies.removal import removing
@@ -65,6 +66,11 @@ def new_row(study: Study, name: str) -> dict[str, Any]:
         "repeat_draw": repeat_draw,
         "wanted": readings_wanted(study, everyone_draw),
     }
+
+
+def _require_marks_fit(placeholder: Case, file: ImageFile) -> None:
+    """Marks may be imported before their picture."""
+    marks.require_frame(set(placeholder.drawings.values_list("height", "width")), (file.height, file.width))
 
 
 class Attaching:
@@ -131,6 +137,8 @@ class Attaching:
             if self.matching and self.matching.is_expected and not training:
                 unmatched = {"name": name.shown, "candidates": self.matching.candidates(name), "image": image.name}
                 self.report.unmatched.append(unmatched)
+        else:
+            _require_marks_fit(image, file)
         for key, value in metadata.items():
             setattr(image, key, value)
         was_placeholder = image.pk is not None
@@ -176,6 +184,8 @@ class Attaching:
 
     def _give_way(self, original: Case, placeholder: Case) -> None:
         """The image that has the readings takes the unread one's pictures, names and details, and that one goes."""
+        if file := original.first_file:
+            _require_marks_fit(placeholder, file)
         pictures.hand_over(original, placeholder)
         self.by_file |= {file_id: placeholder for file_id, image in self.by_file.items() if image == original}
         self._count_as_readable(placeholder, was_placeholder=True)

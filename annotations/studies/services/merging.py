@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.database import batches
 from annotations.errors import Conflict
-from annotations.studies import codewords
+from annotations.studies import codewords, marks
 from annotations.studies.erasure.registry import discard_summaries
-from annotations.studies.models import Assignment, Case, Member, Reading, Stage, Study
+from annotations.studies.models import Assignment, Case, Drawing, Member, Reading, Stage, Study
 from annotations.studies.removal.removing import remove_member
 from annotations.studies.services import counts, repeats
 from annotations.studies.services.revisions import changing
@@ -61,6 +61,16 @@ def _standing(member: Member) -> dict[Slot, tuple[codewords.Packed, str, bool]]:
     }
 
 
+def _marks(member: Member) -> dict[Slot, marks.Counts]:
+    drawn = Reading.objects.filter(assignment__member=member, is_current=True).exclude(drawing=None)
+    return {
+        (each.assignment.image_id, each.assignment.round_id, each.assignment.occasion): marks.counts_of(
+            member.study.protocol, each
+        )
+        for each in drawn.select_related("assignment", "drawing")
+    }
+
+
 def _together(protocol: Protocol, one: codewords.Packed, other: codewords.Packed) -> codewords.Packed | None:
     """Both readings' answers, or None if they answer some question differently."""
     if one == other:
@@ -75,13 +85,17 @@ def plan_merge(duplicate: Member, into: Member) -> Merge:
     """Changes nothing. Refuses two that cannot be merged."""
     _check_pair(duplicate, into)
     protocol, kept, merge = into.study.protocol, _standing(into), Merge()
+    own_marks, their_marks = _marks(into), _marks(duplicate)
     for slot, (packed, _flag, _imported) in sorted(_standing(duplicate).items()):
         if slot not in kept:
             merge.moved.append(slot)
             continue
         own, flag, imported = kept[slot]
         both = None if flag else _together(protocol, own, packed)
-        if both == own:
+        ours, theirs = own_marks.get(slot, {}), their_marks.get(slot, {})
+        if ours | theirs != theirs | ours:
+            both = None  # they drew one feature differently
+        if both == own and theirs.keys() <= ours.keys():
             merge.equal.append(slot)
         elif both is not None and imported:  # a table never adds to what a rater answered here
             merge.combined[slot] = both
@@ -206,8 +220,24 @@ def _combination(target: Assignment, revisions: list[Reading], packed: codewords
     standing = [reading for reading in revisions if reading.is_current]
     comments = dict.fromkeys(reading.comment for reading in standing if reading.comment)
     return Reading(
-        assignment=target, revision=len(revisions) + 1, imported=True, comment="\n".join(comments), **packed._asdict()
+        assignment=target,
+        revision=len(revisions) + 1,
+        imported=True,
+        comment="\n".join(comments),
+        drawing=_joint_drawing(target, standing),
+        **packed._asdict(),
     )
+
+
+def _joint_drawing(target: Assignment, readings: list[Reading]) -> Drawing | None:
+    drawings = [reading.drawing for reading in readings if reading.drawing]
+    if len(drawings) < 2:
+        return next(iter(drawings), None)
+    protocol = target.member.study.protocol
+    counts = {key: text for reading in readings for key, text in marks.counts_of(protocol, reading).items()}
+    joint = marks.new_drawing(target.image_id, drawings[0].size, counts)
+    joint.save()
+    return joint
 
 
 def _save(model: type[Assignment | Reading], rows: list, *fields: str) -> None:

@@ -7,12 +7,16 @@ from typing import Any
 from django.db.models import Exists, F, OuterRef
 from django.http import Http404
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from annotations.database import increment, save_columns
 from annotations.studies import codewords
-from annotations.studies.models import Assignment, Case, Member, Reading, Stage, Study
+from annotations.studies import marks as drawn
+from annotations.studies.models import Assignment, Case, Drawing, Member, Reading, Stage, Study
 from annotations.studies.services import repeats, row_queries
 from annotations.studies.services.revisions import locked_for_rater, raise_revision
+from concordance.errors import InputError
+from concordance.protocol import Protocol
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ def submit_reading(
     *,
     assignment: Assignment,
     answers: Mapping[str, Any],
+    marks: Mapping[str, Any] | None = None,
     submission_id: str = "",
     corrects: int | None = None,
     flag: str = "",
@@ -39,20 +44,34 @@ def submit_reading(
 
     `corrects` is the revision that the rater last saw, 0 for none. If a newer one stands, this one is kept but takes no
     effect. A flagged image needs no answers. Any that it has give no vote, and another rater takes its place.
+
+    A mark answers that its feature is present. Without `marks`, a correction keeps those of features that still are.
     """
     rater = row_queries.member.first(assignment.member_id)
     if rater is None:
         raise Http404  # the study was deleted a moment ago
     with locked_for_rater(rater) as (study, member):
-        packed = codewords.pack(study.protocol, codewords.parse_answers(study.protocol, answers, complete=not flag))
+        protocol = study.protocol
+        counts, sizes = drawn.parse_marks(protocol, marks) if marks else ({}, set())
+        codes = codewords.parse_answers(protocol, {**dict.fromkeys(counts, 1), **answers}, complete=not flag)
+        if denied := counts.keys() - drawn.present_among(protocol, codes, counts):
+            raise InputError(_("%s is marked, but the answer is not that it is present.") % min(denied))
+        packed = codewords.pack(protocol, codes)
         fresh = row_queries.assignment.first(assignment.pk)
         if fresh is None:
             raise Http404  # the image was erased or deleted a moment ago
         fresh.image, fresh.member = row_queries.image(fresh.image_id)[0], member
         earlier = list(fresh.readings.order_by("revision")) if fresh.stage == Stage.DONE else []
         current = next((reading for reading in earlier if reading.is_current), None)
-        content = (packed, flag, comment)
-        unchanged = current is not None and content == _content(current)
+        if counts:
+            drawn.require_frame(sizes, drawn.frame_of(fresh.image))
+        elif marks is None and current and current.drawing:
+            counts, sizes = (
+                drawn.present_among(protocol, codes, drawn.counts_of(protocol, current)),
+                {current.drawing.size},
+            )
+        content = (packed, flag, comment, counts)
+        unchanged = current is not None and content == _content(protocol, current)
         if current is not None:
             replayed = next((r for r in earlier if submission_id and r.submission_id == submission_id), None)
             if replayed is not None:
@@ -62,7 +81,11 @@ def submit_reading(
             elif unchanged and not submission_id:
                 return Receipt(study, current, applied=True)
         stale = current is not None and corrects is not None and corrects < current.revision
-        if current is not None and stale and content in (_content(each) for each in earlier if not each.imported):
+        if (
+            current is not None
+            and stale
+            and content in (_content(protocol, each) for each in earlier if not each.imported)
+        ):
             return Receipt(study, current, applied=unchanged, is_as_sent=unchanged)
 
         after_unblinding = study.unblinded_at is not None
@@ -72,6 +95,7 @@ def submit_reading(
             is_current=not stale,
             is_counted=not after_unblinding and not stale and study.closed_at is None,
             **packed._asdict(),
+            drawing=_drawing(fresh, current, counts, sizes),
             flag=flag,
             comment=comment,
             submission_id=submission_id,
@@ -100,8 +124,20 @@ def submit_reading(
         return Receipt(study, reading, applied=True)
 
 
-def _content(reading: Reading) -> tuple[tuple[int, int, int, str], str, str]:
-    return reading.packed, reading.flag, reading.comment
+def _content(protocol: Protocol, reading: Reading) -> tuple[object, ...]:
+    return reading.packed, reading.flag, reading.comment, drawn.counts_of(protocol, reading)
+
+
+def _drawing(
+    assignment: Assignment, current: Reading | None, counts: drawn.Counts, sizes: set[drawn.Size]
+) -> Drawing | None:
+    if not counts:
+        return None
+    if current and current.drawing and current.drawing.marks == counts:
+        return current.drawing
+    drawing = drawn.new_drawing(assignment.image_id, min(sizes), counts)
+    drawing.save()
+    return drawing
 
 
 def _mark_done(assignment: Assignment) -> None:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.database import batches
 from annotations.errors import Conflict
-from annotations.studies.models import DetailChange, Example, Hold, PendingDetails, Reference, Study
+from annotations.studies.models import DetailChange, Example, Hold, PendingDetails, Reference, RegionDecision, Study
 from concordance.protocol import Protocol
 
 BATCH = 2000
@@ -35,6 +35,14 @@ class Renaming:
         for hold in held:
             hold.question = self.keys[hold.question]
         Hold.objects.bulk_update(held, ["question"])
+
+        models = RegionDecision.objects.filter(image__study=study)
+        models.exclude(question__in=self.keys).delete()
+        regions = list(models)
+        models.delete()  # two questions may have swapped keys
+        for region in regions:
+            region.question = self.keys[region.question]
+        RegionDecision.objects.bulk_create(regions)
 
         current = Reference.objects.filter(image__study=study, is_current=True)
         for batch in batches(list(current.values_list("image", "answers")), BATCH):

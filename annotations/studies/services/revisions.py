@@ -21,6 +21,7 @@ from annotations.jobs import services as jobs
 from annotations.studies.models import Member, Study
 
 RECOMPUTE_JOB = "study.recompute"  # `consensus` registers its handler
+REGIONS_JOB = "regions.recompute"  # and `regions` this one's
 
 STUDY_LOCK, RESERVING_LOCK = 1, 2
 
@@ -57,6 +58,12 @@ def take_turn_to_reserve(study: Study) -> None:
 
 def request_recompute(study: Study) -> None:
     jobs.request(RECOMPUTE_JOB, key=str(study.pk), params={"study_id": study.pk}, subject=study.subject)
+    if study.protocol.drawn:
+        request_regions(study)
+
+
+def request_regions(study: Study) -> None:
+    jobs.request(REGIONS_JOB, key=str(study.pk), params={"study_id": study.pk}, subject=study.subject)
 
 
 def raise_revision(study: Study) -> None:

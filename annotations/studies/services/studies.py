@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -24,6 +25,7 @@ from annotations.studies.services.renaming import Renaming, matching_keys
 from annotations.studies.services.revisions import changing, locked, raise_revision
 from concordance.errors import InputError
 from concordance.protocol import Protocol
+from concordance.protocol.kinds.region import Region
 from concordance.tables import is_reserved
 
 ALLOCATION = ("mode", "readings_per_image", "everyone_percent")
@@ -107,13 +109,23 @@ def has_readings(study: Study) -> bool:
     return Assignment.objects.filter(member__study=study, stage=Stage.DONE).exists()
 
 
+def with_located(protocol: Protocol, keys: Collection[str]) -> Protocol:
+    """Asking where a feature lies changes no answer, so it is the one edit that readings allow."""
+    questions = (
+        replace(question, kind=Region.name) if question.key in keys and question.answers.are_yes_or_no else question
+        for question in protocol.questions
+    )
+    return replace(protocol, questions=tuple(questions))
+
+
 def set_protocol(
     *, study: Study, protocol: Protocol, actor: User, keys: Mapping[str, str] | None = None
 ) -> Counter[tuple[str, str]]:
     """`keys` gives the new key of each question that stays. Counts the reference results whose answer was renamed."""
     text = _protocol_json(protocol)
     with changing(study, actor, "study.protocol") as fresh:
-        if text != fresh.protocol_json and has_readings(fresh):
+        located = [question.key for question in protocol.drawn]
+        if text != fresh.protocol_json and has_readings(fresh) and protocol != with_located(fresh.protocol, located):
             raise Conflict(_("The questions are frozen, because readings exist."))
         old = fresh.protocol
         stays = {was: key for was, key in (keys or {}).items() if was in old.keys}

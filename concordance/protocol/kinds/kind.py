@@ -81,6 +81,7 @@ class Kind(ABC):
     are_categories: ClassVar[bool] = False
     are_yes_or_no: ClassVar[bool] = False
     are_ordered: ClassVar[bool] = False  # a higher code is more of something
+    are_drawn: ClassVar[bool] = False  # whoever says yes also marks where, on the picture
     may_grow: ClassVar[bool] = False  # a reference can add an answer that no rater gave
 
     merged_by: ClassVar[str] = ""  # names the consensus of differing answers, if the study's method does not find it

@@ -44,7 +44,11 @@ function shrunk(file, width, height) {
   return new Promise((resolve) => (port1.onmessage = ({ data }) => (port1.close(), resolve(data))));
 }
 
+// Its root hears "placed" whenever the image changes or moves.
 class Viewer {
+  isHeldStill = false; // while someone draws on it
+  /** @type {DOMMatrix | null} */
+  placement = null; // from the image's pixels to the stage's
   /** @type {Map<number, Point>} */
   #pointers = new Map();
   /** @type {HTMLCanvasElement | null} */
@@ -175,7 +179,10 @@ class Viewer {
   #draw() {
     const [view, image, readout] = [this.#view, this.image, this.root.querySelector(".viewer-zoom")];
     this.root.classList.toggle("zoomed", view.zoom > 1);
-    if (!image?.naturalWidth) return readout?.replaceChildren();
+    if (!image?.naturalWidth) {
+      this.#place(null);
+      return readout?.replaceChildren();
+    }
     const { width, height, room, fit } = this.#measure();
     const scale = fit * view.zoom;
     const [slackX, slackY] = [width * scale - room.width, height * scale - room.height].map((n) => Math.max(0, n / 2));
@@ -193,6 +200,14 @@ class Viewer {
     Object.assign(image.style, style, { opacity: previewed ? 0 : "" });
     if (this.#preview) Object.assign(this.#preview.style, style, { display: previewed ? "" : "none" });
     readout?.replaceChildren(`${Math.round(100 * scale * devicePixelRatio)}%`);
+    const turned = new DOMMatrix().translate(room.width / 2 + view.x, room.height / 2 + view.y).rotate(90 * view.turns);
+    this.#place(turned.scale(scale).translate(-image.naturalWidth / 2, -image.naturalHeight / 2));
+  }
+
+  /** @param {DOMMatrix | null} placement */
+  #place(placement) {
+    this.placement = placement;
+    this.root.dispatchEvent(new Event("placed"));
   }
 
   /** @param {MouseEvent} event */
@@ -211,6 +226,7 @@ class Viewer {
     /** @param {Point} point */
     const apart = (point) => Math.max(1, Math.hypot(point.x - other.x, point.y - other.y));
     this.#pointers.set(event.pointerId, to);
+    if (this.isHeldStill) return false;
     this.#pan((to.x - from.x) / this.#pointers.size, (to.y - from.y) / this.#pointers.size);
     if (other) this.#zoomBy(apart(to) / apart(from), { x: (to.x + other.x) / 2, y: (to.y + other.y) / 2 });
   }
@@ -234,7 +250,7 @@ class Viewer {
       this.#zoomBy(zoom / this.#view.zoom, this.#point(event));
     });
     onImage("pointerdown", (event) => {
-      if (event.button) return;
+      if (event.button > 1) return; // the middle button drags too, which a drawing tool leaves free
       this.stage.setPointerCapture(event.pointerId);
       this.#pointers.set(event.pointerId, this.#point(event));
     });

@@ -82,6 +82,7 @@ def of_import(record: Import) -> str:
         "added": _("Readings added"),
         "corrected": _("Readings corrected or completed"),
         "unchanged": _("Already there"),
+        "marks": _("Marks"),
         "new_raters": _("New raters"),
         "new_images": _("New images"),
         "references": _("Reference results"),

@@ -9,6 +9,8 @@ const form = answersIn(byId("form"));
 
 class Draft {
   flag = "";
+  /** @type {Drawing | null} */
+  drawing = null; // regions/room.js gives it
   /** @type {{ reading: Item, content: Content } | null} */
   interrupted = null; // a correction that was not yet saved when the page was left
   #original = "";
@@ -27,12 +29,13 @@ class Draft {
 
   /** @returns {Content} */
   get content() {
-    return { answers: form.values, flag: this.flag, comment: byId("comment").value.trim() };
+    return { answers: form.values, flag: this.flag, comment: byId("comment").value.trim(), marks: this.drawing?.marks };
   }
 
   /** @param {Partial<Content>} content */
-  set content({ answers, flag, comment }) {
+  set content({ answers, flag, comment, marks }) {
     form.values = answers;
+    if (this.drawing) this.drawing.marks = marks ?? {};
     this.flag = flag;
     byId("comment").value = comment;
   }
@@ -91,6 +94,10 @@ class Draft {
     return this.flag ? [] : form.missing();
   }
 
+  undrawn() {
+    return this.flag || !this.drawing ? [] : this.drawing.undrawn();
+  }
+
   mistyped() {
     return this.flag ? [] : form.mistyped();
   }
@@ -100,13 +107,14 @@ class Draft {
    * @param {boolean} seen
    */
   submission(seen) {
-    const { answers, ...remarks } = this.content;
+    const { answers, marks, ...remarks } = this.content;
     /** @param {HTMLElement} question */
     const entered = (question) => form.isEntered(question);
     const whole = form.questions.some(entered) && form.questions.every((q) => entered(q) || !("required" in q.dataset));
     const given = form.questions.filter((q) => entered(q) || ("criterion" in q.dataset && (!this.flag || whole)));
     const keys = seen ? given.map((question) => question.dataset.question).filter((key) => key in answers) : [];
-    return { answers: Object.fromEntries(keys.map((key) => [key, answers[key]])), ...remarks, seconds: this.seconds };
+    const said = { answers: Object.fromEntries(keys.map((key) => [key, answers[key]])), marks: seen ? marks : undefined };
+    return { ...said, ...remarks, seconds: this.seconds };
   }
 }
 

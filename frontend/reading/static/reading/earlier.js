@@ -15,9 +15,9 @@ const isOurs = (entry) => entry.study.slug === settings.study.slug;
  * @returns {Reading}
  */
 function readingOf({ assignment, body, refusal, first }) {
-  const { answers, flag, comment, corrects } = body;
+  const { answers, marks, flag, comment, corrects } = body;
   const state = refusal ? { refused: true, first, revision: corrects } : { unsent: true, revision: corrects + 1 };
-  return { ...assignment, answers, flag, comment, ...state };
+  return { ...assignment, answers, marks, flag, comment, ...state };
 }
 
 class Earlier {

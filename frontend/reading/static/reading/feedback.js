@@ -1,8 +1,11 @@
 // A training image's model answers, beside the rater's.
+import { draft } from "./draft.js";
 import { byId, fromTemplate, inWords, settings, text } from "./settings.js";
 
 /** @param {Item} reading */
-export function showFeedback({ answers, feedback }) {
+export function showFeedback({ answers, feedback, model_marks: models }) {
+  draft.drawing?.showModels(models ?? {});
+  byId("model-regions").hidden = !Object.keys(models ?? {}).length;
   const asked = settings.questions.filter(({ key }) => key in (feedback ?? {}));
   /** @param {Question} question */
   const agrees = ({ key, scored }) => !scored || answers[key] === feedback[key];
@@ -21,7 +24,7 @@ export function showFeedback({ answers, feedback }) {
   });
   const scored = asked.filter((question) => question.scored);
   const score = scored.length ? text("feedbackScore", { right: scored.filter(agrees).length, asked: scored.length }) : "";
-  byId("score").textContent = asked.length ? score : text(feedback ? "feedbackNone" : "feedbackPending");
+  byId("score").textContent = asked.length || !byId("model-regions").hidden ? score : text(feedback ? "feedbackNone" : "feedbackPending");
   byId("feedback").hidden = !asked.length;
   byId("feedback").tBodies[0].replaceChildren(...rows);
 }

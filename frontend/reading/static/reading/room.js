@@ -133,13 +133,17 @@ function submit() {
   else if (!isSeen() && !flagsUnseen) say(text("unseen"), "warn");
   else if (draft.mistyped().length) say(text("mistyped", { questions: draft.mistyped().join(", ") }), "bad");
   else if (missing.length) say(text("missing", { questions: missing.join(", ") }), "bad");
+  else if (draft.undrawn().length) say(text("undrawn", { questions: draft.undrawn().join(", ") }), "bad");
+  else if (draft.drawing?.isTooLarge) say(text("tooIntricate"), "bad");
   else if (correcting || draft.changed || draft.seconds >= GLANCE_SECONDS) send();
 }
 
 // The revision that the rater saw. The list knows its number, unless it has since been changed elsewhere.
 function revisionInView() {
   const listed = earlier.readings[stepsBack() - 1];
-  return (listed && summaryOf(listed) === summaryOf(item) ? listed : item).revision;
+  /** @param {Item} reading */
+  const contentOf = (reading) => [summaryOf(reading), ...settings.questions.map(({ key }) => reading.marks?.[key]?.counts)].join();
+  return (listed && contentOf(listed) === contentOf(item) ? listed : item).revision;
 }
 
 function send() {

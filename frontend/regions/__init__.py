@@ -1,0 +1,1 @@
+"""Drawn regions: their results, their gallery, adjudicating a mask, and importing marks."""
