@@ -107,6 +107,7 @@ class NewRegionDecision(serializers.Serializer):
     basis = serializers.ChoiceField(Basis.choices, default=Basis.DRAWN.value, help_text="`none` takes it back.")
     mask = MaskField(required=False, help_text="If the basis is `drawn`.")
     reason = serializers.CharField(default="", allow_blank=True, help_text="Needed unless a consensus is accepted.")
+    marks_digest = serializers.CharField(default="", help_text="As you last read it; 409 if it differs.")
 
 
 def _show_decision(decision: RegionDecision) -> dict[str, Any]:
@@ -122,6 +123,7 @@ def _show_feature(feature: Feature, names: dict[int, str] | None) -> dict[str, A
     return {
         "answered": feature.answered,
         "marked": len(feature.masks),
+        "marks_digest": feature.marks_digest,
         "mean_dice": feature.overlap and feature.overlap.mean_dice,
         "raters": names and {names[member]: mask.to_rle() for member, mask in feature.masks.items()},
         "majority": overlay and overlay.consensus("majority").to_rle(),

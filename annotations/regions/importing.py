@@ -62,9 +62,19 @@ def import_marks(
             raise Conflict(_("The questions changed during the import. Try again."))
         if refusals := labels.refusals(fresh):
             raise Conflict(refusals[0])
-        if protocol != fresh.protocol and actor:
+        if (added := protocol.keys[len(fresh.protocol.keys) :]) and studies.has_readings(fresh):
+            cause = _(
+                "The study has readings, so it cannot gain these questions: %s. Leave them out, or use a new study."
+            )
+            raise Conflict(cause % listed(added))
+        if protocol != fresh.protocol:
             studies.set_protocol(study=fresh, protocol=protocol, actor=actor)
-        record = Import.objects.create(study=fresh, purpose=labels.Labels.key, author=actor)
+        located = [
+            each.key for each in protocol.drawn if each not in study.protocol.drawn and each.key in study.protocol.keys
+        ]
+        record = Import.objects.create(
+            study=fresh, purpose=labels.Labels.key, author=actor, mapping={"located": located}
+        )
         report = _Storing(Study.objects.get(pk=study.pk), record).store(rows)
         ignored = sorted(set(found.questions) - keys.keys())
         left_out = _(" These features were left out: %s.") % listed(ignored) if ignored else ""
@@ -93,7 +103,9 @@ def _questions_for(protocol: Protocol, features: list[str], unknown: Unknown) ->
         protocol = studies.with_located(replace(protocol, questions=protocol.questions + added), keys.values())
         keys |= {question.key: question.key for question in added}
     keys = {feature: key for feature, key in keys.items() if protocol.question(key).answers.are_drawn}
-    if not keys or (unknown != "ignore" and len(keys) < len(features)):
+    if not keys and unknown == "ignore":
+        raise InputError(_("The study draws none of the file's features, so nothing is left: %s.") % listed(features))
+    if unknown != "ignore" and len(keys) < len(features):
         raise InputError(
             _("The study does not draw these features: %s. Send the file again, and add them or leave them out.")
             % listed(each for each in features if each not in keys)
@@ -104,7 +116,10 @@ def _questions_for(protocol: Protocol, features: list[str], unknown: Unknown) ->
 
 
 def _image_names(study: Study, found: FoundMarks) -> dict[str, str]:
-    matches = match_images({image_key(name) for name in found.marks}, known_images(study, strict=True))
+    known = known_images(study, strict=True)
+    matches = match_images({image_key(name) for name in found.marks}, known)
+    if not any(matches.values()) and any(match_images(set(found.raters), known).values()):
+        raise InputError(_("The file's raters are named like images. Masks go in IMAGE/RATER/QUESTION.png."))
     if len(matches) < len(found.marks):
         raise InputError(_("Two of the file's images differ only in their extension."))
     if doubtful := [*(name for name, own in matches.items() if len(own) > 1), *shared_images(matches)]:
@@ -122,7 +137,25 @@ def _rater_names(study: Study, found: FoundMarks) -> dict[str, str]:
         raise InputError(_("Two of the file's raters differ only in capitals: %s.") % listed(names))
     if odd := [name for name in names.values() if len(name) > MAX_RATER_NAME or is_anonymous(name)]:
         raise InputError(_("A rater cannot be called %s.") % listed(odd))
+    merged = _merged_raters(study)
+    names = {
+        rater: merged[name] if name not in known and merged.get(name) in known else name
+        for rater, name in names.items()
+    }
+    for image, own in found.marks.items():
+        if len({names[rater] for rater in own}) < len(own):
+            raise InputError(
+                _("Two raters of %s have been merged into one. Keep only one's marks in the file.") % image
+            )
     return names
+
+
+def _merged_raters(study: Study) -> dict[str, str]:
+    """Or the same file would bring a duplicate back, to agree with themself. A merge notes these on their imports."""
+    earlier = study.imports.filter(purpose=labels.Labels.key, signature="", undone_at=None).order_by("pk")
+    return {
+        was: now for chosen in earlier.values_list("chosen", flat=True) for was, now in chosen.get("raters", {}).items()
+    }
 
 
 def _rows(
@@ -179,14 +212,10 @@ class _Storing:
         current = next((reading for reading in earlier if reading.is_current), None)
         before = codewords.unpack(protocol, current.packed) if current else [UNANSWERED] * len(protocol.keys)
         drawn_before = marks.counts_of(protocol, current) if current else {}
-        codes = [
-            int(bool(row.counts[key]))
-            if key in row.counts
-            else 0
-            if key in row.implied_absent and code == UNANSWERED
-            else code
-            for key, code in zip(protocol.keys, before, strict=True)
-        ]
+        # The file is silent on these. That withdraws an earlier mark, but does not overrule an answer from a table.
+        absent = {key for key in row.implied_absent if key in drawn_before or before[protocol.index(key)] == UNANSWERED}
+        said = dict.fromkeys(absent, 0) | {key: int(bool(counts)) for key, counts in row.counts.items()}
+        codes = [said.get(key, code) for key, code in zip(protocol.keys, before, strict=True)]
         drawn = marks.present_among(protocol, codes, drawn_before | row.counts)
         if current and current.source_id:
             self.rests_on.add(current.source_id)

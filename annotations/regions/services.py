@@ -8,7 +8,7 @@ from annotations.accounts.models import User
 from annotations.errors import Conflict
 from annotations.regions.selectors import feature_on
 from annotations.studies import marks
-from annotations.studies.models import Basis, Case, RegionDecision
+from annotations.studies.models import Basis, Case, RegionDecision, Stage
 from annotations.studies.services.revisions import changing
 from concordance.errors import InputError
 from concordance.regions.masks import Mask
@@ -17,7 +17,14 @@ MAX_REASON = 500
 
 
 def decide_region(
-    *, image: Case, question: str, actor: User, basis: str = Basis.DRAWN, mask: Any = None, reason: str = ""
+    *,
+    image: Case,
+    question: str,
+    actor: User,
+    basis: str = Basis.DRAWN,
+    mask: Any = None,
+    reason: str = "",
+    marks_digest: str = "",
 ) -> RegionDecision:
     """`basis` accepts a consensus as it now stands, gives a `mask` in COCO's encoding, or takes the decision back."""
     reason = reason.strip()
@@ -33,6 +40,10 @@ def decide_region(
             raise InputError(_("%s is not a question that is drawn.") % question)
         if image.withdrawn_at or frame is None:
             raise Conflict(_("This image has no picture and no marks."))
+        if not image.is_training and not image.assignments.filter(stage=Stage.DONE).exists():
+            raise Conflict(_("Nobody has read this image, so there is nothing to adjudicate."))
+        if marks_digest and marks_digest != feature_on(image, asked).marks_digest:
+            raise Conflict(_("The raters' marks have changed, so nothing was saved."))
         if not reason and not image.is_training and basis in (Basis.DRAWN, Basis.NONE):
             raise InputError(_("Give a reason for the decision."))
         chosen = _chosen(image, question, basis, mask)
@@ -42,6 +53,9 @@ def decide_region(
         said = {"question": question, "counts": counts, "basis": basis, "reason": reason, "author": actor}
         if repeat := image.region_decisions.filter(is_current=True, **said).first():
             return repeat
+        colleagues = marks.standing_regions(study).filter(image=image, question=question).exclude(author=actor)
+        if not reason and not image.is_training and colleagues.exists():
+            raise InputError(_("Give a reason for replacing a colleague's decision."))
         image.region_decisions.filter(question=question, is_current=True).update(is_current=False)
         return image.region_decisions.create(height=frame[0], width=frame[1], **said)
 

@@ -18,6 +18,7 @@ from concordance.tables.writing import unescaped
 
 REFERENCE = "reference:"  # and a question's key, as the name of an image's fact
 DETAILS = ("age", "sex", "site", "lesion", "patient")
+MASK_FACTS = ("marks", "masks")  # the raters', and the consensus
 NUMBERED_FILES = ("README.md", "croissant.json", "release.json")  # they state the number, so always differ
 
 
@@ -84,14 +85,28 @@ def _image_facts(
     files = defaultdict(list)
     for row in _rows(archive, "image_files.csv"):  # only if an image has several
         files[row["image"]].append(row["file"])
-    images = {}
+    images, drawn = {}, {name: _mask_digests(archive, f"{name}.json") for name in MASK_FACTS}
     for pk, about, owners in zip(image_ids, _rows(archive, "images.csv"), _rows(archive, "splits.csv"), strict=True):
         row = about | owners
         pictures = [digests.get(path, "") for path in files.get(row["image"], [row["file"]])]
         facts = {name: row[name] for name in DETAILS} | {"picture": " ".join(pictures)}
         facts |= {REFERENCE + key: answer for key, answer in references.get(row["image"], {}).items()}
+        facts |= {name: digests_by_image.get(row["image"], "") for name, digests_by_image in drawn.items()}
         images[str(pk)] = {name: value for name, value in facts.items() if value}
     return images
+
+
+def _mask_digests(archive: zipfile.ZipFile, name: str) -> dict[str, str]:
+    """By image, of all its masks in a COCO file."""
+    if name not in archive.namelist():
+        return {}
+    coco, masks = json.loads(archive.read(name)), defaultdict(list)
+    images, questions = ({each["id"]: each["name"] for each in coco[part]} for part in ("images", "categories"))
+    for each in coco["annotations"]:
+        masks[images[each["image_id"]]].append(
+            (each["rater"], questions[each["category_id"]], each["segmentation"]["counts"])
+        )
+    return {image: hashlib.sha256(repr(sorted(own)).encode()).hexdigest() for image, own in masks.items()}
 
 
 def _settings(archive: zipfile.ZipFile) -> dict[str, Any]:

@@ -82,3 +82,25 @@ def standing_regions(study: Study) -> QuerySet[RegionDecision]:
 def new_drawing(image_id: int, size: Size, counts: Counts) -> Drawing:
     """Not yet saved."""
     return Drawing(image_id=image_id, height=size[0], width=size[1], marks=counts)
+
+
+def joint_drawing(protocol: Protocol, readings: Sequence[Reading]) -> Drawing | None:
+    """Saved, with the marks of all these readings of one image. Of one feature's, the last counts."""
+    drawings = [reading.drawing for reading in readings if reading.drawing]
+    if len(drawings) < 2:
+        return next(iter(drawings), None)
+    counts = {key: text for reading in readings for key, text in counts_of(protocol, reading).items()}
+    joint = new_drawing(drawings[0].image_id, drawings[0].size, counts)
+    joint.save()
+    return joint
+
+
+def unmarked(study: Study) -> list[str]:
+    """The drawn questions that have no mark and no decided mask, and so may stop being drawn."""
+    drawings, decided = Drawing.objects.filter(image__study=study), standing_regions(study)
+    keys = [question.key for question in study.protocol.drawn]
+    return [
+        key
+        for key in keys
+        if not (drawings.filter(marks__has_key=key).exists() or decided.filter(question=key).exists())
+    ]

@@ -56,7 +56,7 @@ class Mask:
         """Not zero is marked."""
         size = checked_size(marked.shape)
         edges = np.flatnonzero(np.diff(np.asarray(marked, bool).T.ravel(), prepend=False, append=False))
-        _check_runs(len(edges))
+        check_runs(len(edges) + 1)
         return cls(size, edges)
 
     @classmethod
@@ -69,7 +69,7 @@ class Mask:
         if isinstance(counts, list) and not all(type(count) is int and 0 <= count <= pixels for count in counts):
             raise InputError(_NOT_RLE)
         runs = _counts_in(counts) if isinstance(counts, str) else np.array(counts, np.int64)
-        _check_runs(len(runs))
+        check_runs(len(runs))
         if not len(runs) or runs.min() < 0 or runs.sum() != pixels:
             raise InputError(f"The mask's runs do not add up to its size, {in_words(size)}.")
         starts, is_marked = np.cumsum(runs) - runs, np.arange(len(runs)) % 2 == 1
@@ -153,7 +153,7 @@ def in_words(size: Size) -> str:
     return f"{size[1]} × {size[0]} pixels"
 
 
-def _check_runs(count: int) -> None:
+def check_runs(count: int) -> None:
     if count > MAX_RUNS:
         raise InputError(f"The mask is too speckled: the limit is {MAX_RUNS:,} runs of pixels.")
 

@@ -12,6 +12,7 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from annotations.studies import marks
 from annotations.studies.models import Mode, Study
 from annotations.studies.selectors import Access
 from annotations.studies.services import images, studies, uploads
@@ -109,6 +110,7 @@ def protocol(request: HttpRequest, access: Access) -> HttpResponse:
             formset = merged_forms(formset, seen, fresh.protocol)
     locatable = [question for question in study.protocol.criteria if not question.answers.are_drawn]
     context = {"formset": formset, "seen": seen, "frozen": studies.has_readings(study), "locatable": locatable}
+    context["unmarked"] = [study.protocol.question(key) for key in marks.unmarked(study)]
     return TemplateResponse(request, "managing/protocol.html", context)
 
 

@@ -18,7 +18,7 @@ from django.utils.translation import gettext_lazy as _
 from annotations.jobs.models import OPEN_STATES, Job
 from annotations.jobs.selectors import jobs_for
 from annotations.releases.selectors import releases_holding
-from annotations.studies import selectors
+from annotations.studies import marks, selectors
 from annotations.studies.erasure.mentions import FILE_LISTS
 from annotations.studies.imports.drafts import drafts_for
 from annotations.studies.models import Case, Reading
@@ -227,6 +227,9 @@ def _related(access: Access, image: Case) -> dict[str, Any]:
     group = next((group for group in near_duplicate_groups(access.study) if image.pk in group), ())
     return {
         "is_read": readings.exists(),
+        "with_model_region": marks.standing_regions(access.study)
+        .filter(image=image)
+        .values_list("question", flat=True),
         "aliases": image.aliases.order_by("pk").values_list("name", flat=True),
         "remarks": readings.exclude(flag="", comment="").select_related("assignment__member"),
         "copies": others.filter(pk__in=group[:PAGE_SIZE]),

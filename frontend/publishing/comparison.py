@@ -95,6 +95,8 @@ def image_tables(changes: Changes, protocol: Protocol) -> list[ImageChanges]:
         "lesion": _("Lesion"),
         "patient": _("Patient"),
         "picture": _("Picture"),
+        "marks": _("Raters' marks"),
+        "masks": _("Consensus masks"),
     }
     kinds = {"added": _("Added"), "removed": _("Removed"), "corrected": _("Corrected")}
 
@@ -116,7 +118,7 @@ def image_tables(changes: Changes, protocol: Protocol) -> list[ImageChanges]:
         return {"what": title(row["question"]), **sides}
 
     def detail(row: Row) -> Row:
-        length = 12 if row["field"] == "picture" else None  # of its checksum
+        length = 12 if row["field"] in ("picture", "marks", "masks") else None  # of its checksum
         return {"what": details[row["field"]], "before": row["before"][:length], "after": row["after"][:length]}
 
     def reading(row: Row) -> Row:

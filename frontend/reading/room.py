@@ -86,6 +86,8 @@ def _settings(study: Study) -> dict[str, Any]:
             "correctingOlder": _("Correcting an earlier reading"),
             "missing": _("Still to answer: {questions}"),
             "undrawn": _("Still to draw: {questions}"),
+            "unticked": _("Drawn, but not ticked: {questions}. Enter drops the marks."),
+            "inMidStroke": _("Finish the stroke first."),
             "tooIntricate": _("The marks are too intricate to send. Erase some."),
             "mistyped": _("Check what you typed for: {questions}"),
             "unseen": _("Wait for the image before you answer."),

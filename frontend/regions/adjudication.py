@@ -16,9 +16,13 @@ from annotations.studies.marks import rle_of
 from annotations.studies.models import Basis, Case, Study
 from annotations.studies.selectors import Access, images_for
 from annotations.studies.services.revisions import locked
+from concordance.errors import InputError
 from frontend.forms import refusals_on
 from frontend.pages import study_page
 from frontend.writes.seen import Facts, Seen
+
+DECIDED, MARK = "decided", "mark-"
+MOST_MARKS_OFFERED = 5
 
 
 class SkipForm(forms.Form):
@@ -26,16 +30,11 @@ class SkipForm(forms.Form):
 
 
 class MaskForm(forms.Form):
-    basis = forms.ChoiceField(choices=Basis.choices)
+    """Besides a `Basis`, `basis` may name the standing decision or one rater's mark."""
+
+    basis = forms.CharField()
     mask = forms.JSONField(required=False)
     reason = forms.CharField(max_length=services.MAX_REASON, required=False)
-
-    def clean(self) -> None:
-        data = self.cleaned_data
-        if data.get("basis") != Basis.DRAWN:
-            data["mask"] = None
-        elif not data.get("mask") and not self.errors:
-            raise forms.ValidationError(_("Draw the mask first."))
 
 
 def _skipped(request: HttpRequest) -> int:
@@ -65,18 +64,16 @@ def decide(request: HttpRequest, access: Access, number: int, position: int) -> 
         with refusals_on(form), locked(study.pk):
             feature = selectors.feature_on(image, question)
             seen.check(_facts(feature))
-            services.decide_region(image=image, question=question.key, actor=access.user, **form.cleaned_data)
-            messages.success(
-                request, _("%(feature)s on image %(number)d is saved.") % {"feature": question.title, "number": number}
-            )
+            messages.success(request, _store(access, feature, **form.cleaned_data))
             return redirect(_next_url(request, access, feature))
     offered = _offered(feature) | _typed(form)
+    chosen = DECIDED if seen.is_stale and feature.decision else data.get("basis", "")
     context = {
         "feature": feature,
         "form": form,
         "seen": seen,
         "offered": offered,
-        "choices": _choices(feature, offered, data.get("basis", "")),
+        "choices": _choices(offered, chosen),
         "waiting": selectors.queue_for(access).count(),
         "in_queue": "skip" in request.GET,
         "last": None if image.is_training else _last_url(access),
@@ -84,6 +81,22 @@ def decide(request: HttpRequest, access: Access, number: int, position: int) -> 
         "answer": selectors.final_answers(study, [number]).get(image.pk, {}).get(question.key),
     }
     return TemplateResponse(request, "regions/decide.html", context)
+
+
+def _store(access: Access, feature: Feature, basis: str, mask: Any, reason: str) -> str:
+    """Returns what to tell its author."""
+    words, offered = {"feature": feature.question.title, "number": feature.image.number}, _offered(feature)
+    if basis == DECIDED and feature.decision:
+        return _("%(feature)s on image %(number)d stays as decided.") % words
+    if basis.startswith(MARK) and basis in offered:
+        basis, mask, reason = Basis.DRAWN, offered[basis], reason or _("Accepted one rater's mark")
+    if basis not in Basis.values or (basis == Basis.DRAWN and not mask):
+        raise InputError(_("Draw the mask first, or choose one."))
+    chosen: dict[str, Any] = {"basis": basis, "mask": mask if basis == Basis.DRAWN else None, "reason": reason}
+    services.decide_region(image=feature.image, question=feature.question.key, actor=access.user, **chosen)
+    if basis == Basis.NONE:
+        return _("The decision is taken back.")
+    return _("%(feature)s on image %(number)d is saved.") % words
 
 
 def _next_url(request: HttpRequest, access: Access, feature: Feature) -> str:
@@ -119,7 +132,10 @@ def _offered(feature: Feature) -> dict[str, Any]:
             "staple": overlay.has_staple and overlay.consensus("staple"),
         }
         offered = {basis: mask.to_rle() for basis, mask in masks.items() if mask and mask.area}
-    return offered | ({Basis.DRAWN.value: rle_of(feature.decision)} if feature.decision else {})
+    if 1 < len(feature.masks) <= MOST_MARKS_OFFERED:  # by size, so that the order does not say whose each is
+        by_size = sorted(feature.masks.values(), key=lambda mask: (mask.area, mask.edges.tobytes()))
+        offered |= {MARK + letter: mask.to_rle() for letter, mask in zip("ABCDE", by_size, strict=False)}
+    return ({DECIDED: rle_of(feature.decision)} if feature.decision else {}) | offered
 
 
 def _typed(form: MaskForm) -> dict[str, Any]:
@@ -128,9 +144,21 @@ def _typed(form: MaskForm) -> dict[str, Any]:
     return {Basis.DRAWN.value: mask} if isinstance(mask, dict) and isinstance(mask.get("counts"), str) else {}
 
 
-def _choices(feature: Feature, offered: dict[str, Any], posted: str) -> list[dict[str, Any]]:
-    own = _("The mask as decided, or my edit") if feature.decision else _("My own drawing")
-    titles = {"majority": _("The majority's mask"), "staple": _("STAPLE's mask"), "drawn": own}
-    shown = [basis for basis in titles if basis in offered or basis == Basis.DRAWN]
-    chosen = posted if posted in shown else Basis.DRAWN if feature.decision else shown[0]
-    return [{"basis": basis, "title": titles[basis], "checked": basis == chosen} for basis in shown]
+def _choices(offered: dict[str, Any], wanted: str) -> list[dict[str, Any]]:
+    """No single rater's mark is ever chosen beforehand."""
+    titles = {
+        DECIDED: _("As decided"),
+        "majority": _("The majority's mask"),
+        "staple": _("STAPLE's mask"),
+        "drawn": _("My own drawing"),
+    }
+    shown = list(dict.fromkeys([*offered, Basis.DRAWN.value]))
+    chosen = wanted if wanted in shown else next(basis for basis in shown if basis in titles)
+    return [
+        {
+            "basis": basis,
+            "title": titles.get(basis) or _("Rater %s's mark") % basis.removeprefix(MARK),
+            "checked": basis == chosen,
+        }
+        for basis in shown
+    ]

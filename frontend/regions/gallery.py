@@ -67,7 +67,9 @@ def _panels(shown: Feature) -> list[tuple[str, object]]:
         ("votes", LAYERS["votes"], overlap),
         (
             "majority",
-            _("Majority") if overlap and overlap.majority_pixels else _("Majority: no pixel has one"),
+            _("Majority")
+            if overlap and overlap.majority_pixels
+            else _("No majority: no part was drawn by most of them"),
             overlap,
         ),
         ("staple", _("STAPLE"), overlap and overlap.staple_pixels is not None),

@@ -14,7 +14,11 @@ from frontend.pages import outcome, study_page
 @require_POST
 @study_page("manages")
 def locate(request: HttpRequest, access: Access) -> HttpResponse:
-    with outcome(request, _("Raters now draw it wherever they mark it as present.")), locked(access.study.pk) as fresh:
+    drawn = request.POST.get("action") != "stop"
+    done = _("Raters now draw it wherever they mark it as present.") if drawn else _("Raters no longer draw it.")
+    with outcome(request, done), locked(access.study.pk) as fresh:
         key = fresh.protocol.question(request.POST.get("question", "")).key
-        studies.set_protocol(study=fresh, protocol=studies.with_located(fresh.protocol, [key]), actor=access.user)
+        studies.set_protocol(
+            study=fresh, protocol=studies.with_located(fresh.protocol, [key], drawn=drawn), actor=access.user
+        )
     return redirect("protocol", access.study.slug)

@@ -21,8 +21,8 @@ type MarksByKey = Record<string, Rle>;
 
 interface Drawing {
   marks: MarksByKey; // of the features that are ticked
-  readonly isTooLarge: boolean;
-  undrawn(): string[]; // the titles of those that are ticked and have no mark; it selects the first
+  excuseUndrawn(): void; // what is ticked now needs no mark
+  objection(isFlagged: boolean): string; // why the reading is not sent yet, if it is not
   showModels(marks: MarksByKey): void;
 }
 

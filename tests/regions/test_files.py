@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 from concordance.errors import InputError
 from concordance.regions.files.reading import read_marks
 from tests.commands import printed_by
+from tests.factories import picture
 from tests.regions.support import SIZE, box, in_png, png, rle
 from tests.shared_data import shared
 
@@ -69,6 +70,35 @@ FORMS = {
 }
 
 
+FORMS["magic wand"] = {
+    "export.json": label_studio(
+        *({"type": "magicwand", "from_name": "dots", "value": {"rle": brush(each)}} for each in (ANA, BEN))
+    )
+}
+
+
+def paletted(indices, colours):
+    picture = Image.fromarray(indices.astype("u1")).convert("P")
+    picture.putpalette(colours)
+    return picture
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        paletted(~ANA, [255, 255, 255, 0, 0, 0]),
+        paletted(ANA, [0, 0, 0, 128, 0, 0]),
+        Image.fromarray(ANA.astype("u2")),
+        Image.fromarray(np.dstack([ANA * 255] * 3 + [~box(40, 30, 41, 31) * 255]).astype("u1")),
+        Image.fromarray(np.dstack([ANA * 0] * 3 + [ANA * 255]).astype("u1")),
+    ],
+)
+def test_a_png_is_read_as_it_looks(picture, tmp_path):
+    (tmp_path / "a" / "ana").mkdir(parents=True)
+    picture.save(tmp_path / "a" / "ana" / "dots.png")
+    assert np.array_equal(read_marks(tmp_path).marks["a"]["ana"]["dots"].to_array(), ANA)
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_the_same_result(form, tmp_path):
     folder = saved(tmp_path / "marks", FORMS[form])
@@ -83,11 +113,13 @@ def test_each_form_gives_the_same_result(form, tmp_path):
     [
         ({"a/ana/dots.png": png(ANA), "a/ben/dots.png": png(BEN.T)}, "a/ben/dots.png: The mask is 36 × 48 pixels"),
         ({"a/ana/dots.png": b"text"}, "a/ana/dots.png: It is not a PNG"),
+        ({"a/ana/dots.png": picture(0)}, "too many colours"),
         ({"dots.png": png(ANA)}, "IMAGE/RATER/QUESTION.png"),
         ({"m.json": coco({"segmentation": rle(ANA)})}, "who drew it"),
         ({"m.json": coco({"rater": "ana", "segmentation": rle(ANA.T)})}, "lesion: The mask is 36 × 48"),
         ({"m.json": coco({"rater": "ana", "bbox": [0, 0, 4, 4]})}, "A box alone"),
         ({"m.json": label_studio(*[{"type": "rectanglelabels"}] * 2)}, "Only brushes and polygons"),
+        ({"m.json": label_studio(*[{"type": "brush", "value": {"rle": 10**9}}] * 2)}, "not laid out"),
         ({"m.json": b"{"}, "not valid JSON"),
     ],
 )

@@ -5,6 +5,7 @@ import pytest
 from pycocotools.coco import COCO
 
 from annotations.consensus.services import decide
+from annotations.errors import Conflict
 from annotations.regions.importing import import_marks
 from annotations.studies.imports.undoing import undo_import
 from annotations.studies.models import Drawing, Import, Reading
@@ -12,8 +13,8 @@ from annotations.studies.services import images, merging, studies
 from concordance.regions.files.found import FoundMarks
 from concordance.regions.masks import Mask
 from tests.classifiers.support import add_drawings, experiment_on, working_here
-from tests.factories import body, client_for, import_labels, make_study, make_user, picture, run_jobs
-from tests.regions.support import API, PROTOCOL, box, drawn_study, import_file, in_png, png, rle, zipped
+from tests.factories import add_member, body, client_for, import_labels, make_study, make_user, picture, run_jobs
+from tests.regions.support import API, PROTOCOL, box, draw, drawn_study, import_file, in_png, png, rle, zipped
 from tests.releases.support import build, opened, rows_of
 from tests.shared_data import shared
 
@@ -144,3 +145,49 @@ def test_an_experiment_holds_its_heat_maps_against_the_masks():
         assert 0 <= model["heat_inside"]["value"] <= 1
     page = client_for("manager").get(f"/studies/bcc/ai/{experiment.number}/")
     assert b"Hottest spot inside" in page.content
+
+
+def test_the_same_file_after_a_merge_brings_no_duplicate_back(study):
+    import_file(zipped(FOLDER))
+    merging.merge_raters(duplicate=study.members.get(name="eva"), into=add_member(study, "ana"), actor=None)
+    assert import_file(zipped(FOLDER))["result"]["unchanged"] == 2
+    assert agreement()["overall"]["pairs"] == 1
+
+
+def test_a_corrected_file_can_withdraw_a_mark(study):
+    veil = {"image1/eva/veil.png": png(box(0, 0, 4, 4))}
+    import_file(zipped(FOLDER | veil | {"image1/fay/veil.png": png(box(0, 0, 4, 4))}))
+    assert import_file(zipped(FOLDER | veil))["result"]["corrected"] == 1
+    assert agreement()["questions"]["veil"]["pairs"] == 0
+
+
+def test_undoing_a_table_after_a_merge_keeps_both_raters_marks(study):
+    import_file(zipped({"image1/eva/dots.png": png(box(0, 0, 4, 4))}))
+    import_file(zipped({"image1/Eva B/veil.png": png(box(0, 0, 4, 4))}))
+    import_labels(study, "image,rater,ulcer\nimage1,eva,1\n")
+    merging.merge_raters(duplicate=study.members.get(name="Eva B"), into=study.members.get(name="eva"), actor=None)
+    undo_import(record=Import.objects.latest("pk"), actor=None)
+    assert [each["images"] for each in agreement()["questions"].values()] == [1, 1]
+
+
+def test_an_undo_waits_for_adjudicated_masks_and_stops_asking_where(study):
+    import_labels(study, "image,rater,dots\nimage2,ana,1\n")
+    import_file(zipped({"image1/eva/ulcer.png": png(box(0, 0, 4, 4))}), unknown="add")
+    client, record = client_for("manager"), Import.objects.latest("pk")
+    client.post(API + "images/1/regions/", {"question": "ulcer", "basis": "majority"})
+    with pytest.raises(Conflict, match="decided masks"):
+        undo_import(record=record, actor=None)
+    client.post("/studies/bcc/design/locate/", {"question": "ulcer", "action": "stop"}, format="multipart")
+    assert list(agreement()["questions"]) == ["dots", "veil", "ulcer"]
+    client.post(API + "images/1/regions/", {"question": "ulcer", "basis": "none", "reason": "Wrong file"})
+    undo_import(record=record, actor=None)
+    assert list(agreement()["questions"]) == ["dots", "veil"]
+
+
+def test_two_releases_show_where_marks_were_redrawn():
+    study, done = drawn_study()
+    build(study)
+    draw(done["cai", 2], dots=box(20, 20, 30, 30))
+    build(study)
+    changed = client_for("manager").get(API + "releases/2/since/1/").json()["details_changed"]["listed"]
+    assert [(row["image"], row["field"]) for row in changed] == [("image2", "marks"), ("image2", "masks")]

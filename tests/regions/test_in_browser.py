@@ -12,7 +12,7 @@ from tests.factories import add_member, client_for, make_study, run_jobs
 from tests.pages.reading_room import ReadingRoom
 from tests.pages.reading_scene import open_room
 from tests.regions.hand import Hand, corners
-from tests.regions.support import API, PROTOCOL, box, draw, drawn_study, in_png, pixels, rle
+from tests.regions.support import API, PROTOCOL, box, draw, drawn_study, in_png, pixels, png, rle, zipped
 from tests.releases.support import build, opened
 from tests.shared_data import shared
 
@@ -108,8 +108,13 @@ def test_drawing_ticks_and_unticking_sends_no_mark(room):
     expect(dots).to_be_checked()
     room.press("2")
     hand.stroke(*corners(*A))
-    room.press("2")
+    room.press("2", "Enter")
+    expect(room.message).to_contain_text("Drawn, but not ticked: Veil")
+    room.press("1", "3")  # Ulcer is not drawn
+    hand.stroke(*corners(*A))
+    room.press("E")
     assert submit(room) == {"dots": box(*B).tolist()}
+    expect(room.page.get_by_role("button", name="Lasso")).to_have_attribute("aria-pressed", "true")
 
 
 def test_marks_survive_a_reload_and_can_be_corrected(room):
@@ -188,6 +193,53 @@ def test_an_adjudicator_accepts_one_mask_and_edits_another(page_for):
     first, second = RegionDecision.objects.order_by("pk")
     assert (first.basis, second.basis) == ("majority", "drawn")
     assert second.counts == rle(box(2, 0, 12, 10) | box(*B))["counts"]
+
+
+def test_a_colleagues_mask_is_shown_before_it_can_be_replaced(page_for):
+    study, _done = drawn_study(pictures=1)
+    page = page_for(add_member(study, "judge", "adjudicator").user)
+    page.goto("/studies/bcc/adjudicate/regions/1/1/")
+    client_for("manager").post(API + "images/1/regions/", {"question": "dots", "mask": rle(box(*B)), "reason": "Here"})
+    save = page.get_by_role("button", name="Save this mask")
+    save.click()
+    expect(page.get_by_label("As decided")).to_be_checked()
+    save.click()
+    expect(page.get_by_text("stays as decided")).to_be_visible()
+    page.get_by_label("STAPLE's mask").check()
+    save.click()
+    expect(page.get_by_role("alert")).to_contain_text("replacing a colleague's decision")
+    assert RegionDecision.objects.count() == 1
+
+
+def test_an_adjudicator_can_accept_one_raters_mark_where_none_overlap(page_for):
+    _study, done = drawn_study(pictures=1)
+    for name, place in (("ben", A), ("cai", B)):
+        draw(done[name, 1], dots=box(place[0] + 1, *place[1:]))
+    page = page_for("manager")
+    page.goto("/studies/bcc/adjudicate/regions/1/1/")
+    expect(page.get_by_label("Show where the raters drew")).to_be_checked()
+    page.get_by_label("Rater A's mark").check()
+    page.get_by_role("button", name="Save this mask").click()
+    expect(page.get_by_label("As decided")).to_be_checked()
+    assert RegionDecision.objects.get().counts == rle(box(0, 0, 10, 10))["counts"]
+
+
+def test_marks_are_checked_and_imported_on_the_page(page_for, background_jobs):
+    make_study(protocol=PROTOCOL, pictures=1)
+    page = page_for("manager")
+    page.goto("/studies/bcc/import/marks/")
+    for path, button, said in (
+        ("eva/image1/dots.png", "Check only", "raters are named like images"),
+        ("image1/eva/dots.png", "Check only", "Checked only: nothing was stored"),
+        ("image1/eva/dots.png", "Import", "Imported."),
+    ):
+        assert not Reading.objects.exists()
+        file = {"name": "marks.zip", "mimeType": "application/zip", "buffer": zipped({path: png(box(*A))})}
+        page.locator("#files").set_input_files(file)
+        page.get_by_role("button", name=button).click()
+        expect(page.get_by_text(said)).to_be_visible()
+    assert Reading.objects.count() == 1
+    assert_accessible(page)
 
 
 def test_the_results_are_live_and_the_gallery_leads_with_disagreement(page_for):

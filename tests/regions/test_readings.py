@@ -122,3 +122,18 @@ def test_a_criterion_can_be_located_after_readings():
     assert client_for("manager").get(API + "readings.csv").getvalue() == before
     answers = dict.fromkeys(study.protocol.keys, 0) | {"UL": 1}
     assert put(assignment, answers=answers, marks={"UL": MARK}).json()["marks"] == {"UL": MARK}
+
+
+def test_a_model_region_does_not_become_an_adjudication(assignment):
+    images.set_training(image=assignment.image, training=True, actor=None)
+    client_for("manager").post(API + "images/1/regions/", {"question": "dots", "mask": MARK})
+    images.set_training(image=assignment.image, training=False, actor=None)
+    assert client_for("manager").get(API + "images/1/regions/").json()["questions"]["dots"]["decision"] is None
+
+
+def test_a_consensus_that_has_changed_since_it_was_read_is_not_accepted():
+    (_study, done), client = drawn_study(), client_for("manager")
+    digest = client.get(API + "images/1/regions/").json()["questions"]["dots"]["marks_digest"]
+    draw(done["cai", 1], dots=box(0, 0, 9, 9))
+    sent = {"question": "dots", "basis": "majority", "marks_digest": digest}
+    assert client.post(API + "images/1/regions/", sent).status_code == 409

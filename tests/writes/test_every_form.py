@@ -52,7 +52,7 @@ WITHOUT_SEEN = {
     "managing/look_warning.html": [ADDS],
     "managing/member.html": [EDIT_FORM],
     "managing/new_study.html": [ADDS],
-    "managing/protocol.html": [ADDS],
+    "managing/protocol.html": [ADDS, "It is refused once anyone has drawn."],
     "managing/team.html": [ONE_ROW, ADDS, ADDS],
     "regions/import.html": [ADDS],
     "results/compare.html": [ADDS, ONE_ROW],

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import Exists, F, OuterRef
 
 from annotations.database import batches, delete_rows
-from annotations.studies import codewords
+from annotations.studies import codewords, marks
 from annotations.studies.models import Assignment, Drawing, Import, Reading, Stage
 from annotations.studies.services.repeats import other_occasion
 from concordance.labels import UNANSWERED
@@ -95,14 +95,14 @@ class ReadingsUndo:
         own, other = (Reading.objects.get(pk=each.pk) for each in (standing, merged))
         pairs = zip(codewords.unpack(protocol, own.packed), codewords.unpack(protocol, other.packed), strict=True)
         packed = codewords.pack(protocol, [second if first == UNANSWERED else first for first, second in pairs])
-        if packed != own.packed:
+        if packed != own.packed or marks.counts_of(protocol, other).keys() - marks.counts_of(protocol, own).keys():
             Reading.objects.filter(pk=own.pk).update(is_current=False, is_counted=False)
             Reading.objects.create(
                 assignment_id=own.assignment_id,
                 revision=revision,
                 imported=True,
                 comment=own.comment,
-                drawing_id=own.drawing_id or other.drawing_id,
+                drawing=marks.joint_drawing(protocol, [other, own]),
                 **packed._asdict(),
             )
 

@@ -12,7 +12,7 @@ from annotations.accounts.services import audit
 from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.jobs.models import OPEN_STATES, Job
-from annotations.studies import selectors
+from annotations.studies import marks, selectors
 from annotations.studies.erasure.registry import discard_summaries
 from annotations.studies.imports import labels
 from annotations.studies.imports.purposes import purposes
@@ -20,7 +20,7 @@ from annotations.studies.imports.undo_details import DetailsUndo
 from annotations.studies.imports.undo_readings import ReadingsUndo
 from annotations.studies.models import Assignment, Import, Stage, Study
 from annotations.studies.removal import registry, removing
-from annotations.studies.services import details
+from annotations.studies.services import details, studies
 from annotations.studies.services.revisions import locked, raise_revision
 
 
@@ -171,6 +171,9 @@ class _Undo:
             _remove_images(self.study, self.images)
         if self.is_labels:
             labels.recount(self.study)
+        if located := set(self.record.mapping.get("located", ())).intersection(marks.unmarked(self.study)):
+            as_before = studies.with_located(self.study.protocol, located, drawn=False)
+            studies.set_protocol(study=self.study, protocol=as_before, actor=actor)
         if self.is_labels or self.raters:
             discard_summaries(self.study)  # they name the raters, and the questions may now be edited
 

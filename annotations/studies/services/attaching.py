@@ -70,7 +70,9 @@ def new_row(study: Study, name: str) -> dict[str, Any]:
 
 def _require_marks_fit(placeholder: Case, file: ImageFile) -> None:
     """Marks may be imported before their picture."""
-    marks.require_frame(set(placeholder.drawings.values_list("height", "width")), (file.height, file.width))
+    drawn = (placeholder.drawings.all(), placeholder.region_decisions.filter(is_current=True).exclude(counts=""))
+    sizes = {size for rows in drawn for size in rows.values_list("height", "width")}
+    marks.require_frame(sizes, (file.height, file.width))
 
 
 class Attaching:

@@ -216,6 +216,8 @@ def set_training(*, image: Case, training: bool, actor: User) -> None:
             raise Conflict(_("This image has been read, so it cannot move into or out of the training set."))
         if not training and study.examples.filter(file__in=image.pictures.values("file")).exists():
             raise Conflict(str(IS_AN_EXAMPLE))
+        if training != image.is_training:  # a model region is no adjudication
+            image.region_decisions.update(is_current=False)
         image.is_training = training
         image.save(update_fields=["is_training"])
         counts.count_images(study)

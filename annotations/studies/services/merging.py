@@ -10,7 +10,7 @@ from annotations.database import batches
 from annotations.errors import Conflict
 from annotations.studies import codewords, marks
 from annotations.studies.erasure.registry import discard_summaries
-from annotations.studies.models import Assignment, Case, Drawing, Member, Reading, Stage, Study
+from annotations.studies.models import Assignment, Case, Member, Reading, Stage, Study
 from annotations.studies.removal.removing import remove_member
 from annotations.studies.services import counts, repeats
 from annotations.studies.services.revisions import changing
@@ -224,20 +224,9 @@ def _combination(target: Assignment, revisions: list[Reading], packed: codewords
         revision=len(revisions) + 1,
         imported=True,
         comment="\n".join(comments),
-        drawing=_joint_drawing(target, standing),
+        drawing=marks.joint_drawing(target.member.study.protocol, standing),
         **packed._asdict(),
     )
-
-
-def _joint_drawing(target: Assignment, readings: list[Reading]) -> Drawing | None:
-    drawings = [reading.drawing for reading in readings if reading.drawing]
-    if len(drawings) < 2:
-        return next(iter(drawings), None)
-    protocol = target.member.study.protocol
-    counts = {key: text for reading in readings for key, text in marks.counts_of(protocol, reading).items()}
-    joint = marks.new_drawing(target.image_id, drawings[0].size, counts)
-    joint.save()
-    return joint
 
 
 def _save(model: type[Assignment | Reading], rows: list, *fields: str) -> None:

@@ -24,7 +24,7 @@ class Renaming:
     keys: Mapping[str, str]
     moved: Counter[tuple[str, str]] = field(default_factory=Counter)
 
-    def apply(self, study: Study, actor: User) -> None:
+    def apply(self, study: Study, actor: User | None) -> None:
         """Call under the study's lock. A reference gets a new revision, as for any other change."""
         study.examples.exclude(question__in=self.keys).delete()
         examples = list(study.examples.all())

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.errors import Conflict
+from annotations.studies import marks
 from annotations.studies.erasure import names
 from annotations.studies.models import EVERYONE, Assignment, Case, Member, Mode, Stage, Study
 from annotations.studies.models.cases import MAX_NAME_LENGTH
@@ -25,6 +26,7 @@ from annotations.studies.services.renaming import Renaming, matching_keys
 from annotations.studies.services.revisions import changing, locked, raise_revision
 from concordance.errors import InputError
 from concordance.protocol import Protocol
+from concordance.protocol.kinds.binary import Binary
 from concordance.protocol.kinds.region import Region
 from concordance.tables import is_reserved
 
@@ -109,24 +111,26 @@ def has_readings(study: Study) -> bool:
     return Assignment.objects.filter(member__study=study, stage=Stage.DONE).exists()
 
 
-def with_located(protocol: Protocol, keys: Collection[str]) -> Protocol:
-    """Asking where a feature lies changes no answer, so it is the one edit that readings allow."""
+def with_located(protocol: Protocol, keys: Collection[str], *, drawn: bool = True) -> Protocol:
+    """Asking where a feature lies, or no longer asking, changes no answer, so readings allow this one edit."""
+    kind = Region.name if drawn else Binary.name
     questions = (
-        replace(question, kind=Region.name) if question.key in keys and question.answers.are_yes_or_no else question
+        replace(question, kind=kind) if question.key in keys and question.answers.are_yes_or_no else question
         for question in protocol.questions
     )
     return replace(protocol, questions=tuple(questions))
 
 
 def set_protocol(
-    *, study: Study, protocol: Protocol, actor: User, keys: Mapping[str, str] | None = None
+    *, study: Study, protocol: Protocol, actor: User | None, keys: Mapping[str, str] | None = None
 ) -> Counter[tuple[str, str]]:
     """`keys` gives the new key of each question that stays. Counts the reference results whose answer was renamed."""
     text = _protocol_json(protocol)
     with changing(study, actor, "study.protocol") as fresh:
-        located = [question.key for question in protocol.drawn]
-        if text != fresh.protocol_json and has_readings(fresh) and protocol != with_located(fresh.protocol, located):
-            raise Conflict(_("The questions are frozen, because readings exist."))
+        if text != fresh.protocol_json and has_readings(fresh):
+            unlocated = with_located(fresh.protocol, marks.unmarked(fresh), drawn=False)
+            if protocol != with_located(unlocated, [question.key for question in protocol.drawn]):
+                raise Conflict(_("The questions are frozen, because readings exist."))
         old = fresh.protocol
         stays = {was: key for was, key in (keys or {}).items() if was in old.keys}
         unnamed = matching_keys(old, protocol).items()

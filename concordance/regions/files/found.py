@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from concordance.errors import InputError
-from concordance.regions.masks import Mask, Size, in_words, union
+from concordance.regions.masks import Mask, Size, check_runs, in_words, union
 from concordance.text import counted, listed, quoted
 
 MAX_MARKS = 500_000
+MAX_RUNS_IN_ALL = 100_000_000  # each takes eight bytes
 MAX_NAME_LENGTH = 255
 
 
@@ -26,6 +27,7 @@ class FoundMarks:
     sizes: dict[str, Size] = field(default_factory=dict)
     passed_over: Counter[str] = field(default_factory=Counter)
     _count: int = 0
+    _runs: int = 0
 
     def note_reader(self, image: str, rater: str) -> dict[str, Mask]:
         return self.marks[_name(image, "image")].setdefault(_name(rater, "rater"), {})
@@ -36,9 +38,13 @@ class FoundMarks:
         if (size := self.sizes.setdefault(_name(image, "image"), mask.size)) != mask.size:
             raise InputError(f"The mask is {in_words(mask.size)}, but another of {quoted(image)} is {in_words(size)}.")
         self._count += 1
-        if self._count > MAX_MARKS:
-            raise InputError(f"There are more than {MAX_MARKS:,} shapes. Split the file.")
+        self._runs += len(mask.edges)
+        if self._count > MAX_MARKS or self._runs > MAX_RUNS_IN_ALL:
+            raise InputError(
+                f"The limit is {MAX_MARKS:,} shapes and {MAX_RUNS_IN_ALL:,} runs of pixels. Split the file."
+            )
         own[question] = union([own[question], mask]) if question in own else mask
+        check_runs(len(own[question].edges) + 1)
 
     @property
     def questions(self) -> list[str]:
@@ -54,7 +60,7 @@ class FoundMarks:
         said = [
             f"Read as {self.format}: {counted(drawn, 'mark')} of {counted(len(self.questions), 'feature')}, by "
             f"{counted(len(self.raters), 'rater')} on {counted(len(self.marks), 'image')}.",
-            "A feature that a rater did not mark on an image that they read counts as absent."
+            "Any of these features that a rater did not mark on an image that they read counts as absent."
             if self.unlisted_is_absent
             else "An empty mask counts as absent, and a missing one as unanswered.",
         ]

@@ -14,6 +14,7 @@ from concordance.tables.names import image_key
 
 _UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")  # which Label Studio puts before an uploaded file's name
 _LABEL_KEYS = ("brushlabels", "polygonlabels", "labels")
+_BRUSHES = ("brush", "magicwand")
 _OTHER_SHAPES = ("rectangle", "ellipse", "keypoint", "bitmask", "vector")
 
 
@@ -58,14 +59,15 @@ def _add_results(found: FoundMarks, image: str, rater: str, results: list[dict[s
         ]
     for place, result in enumerate(results):
         kind, value = result["type"], result.get("value", {})
-        if kind.startswith(_OTHER_SHAPES):
+        is_known = kind.startswith((*_BRUSHES, "polygon"))
+        if kind.startswith(_OTHER_SHAPES) or (not is_known and kind != "labels" and value.keys() & {"rle", "points"}):
             raise InputError(f"It has a result of the type {kind}. Only brushes and polygons can be read.")
-        if not kind.startswith(("brush", "polygon")):
+        if not is_known:
             found.passed_over.update(["results that are not drawn"] if kind != "labels" else [])
             continue
         size = checked_size((result["original_height"], result["original_width"]))
-        if kind.startswith("brush"):
-            mask = _brush(bytes(value["rle"]), size)
+        if kind.startswith(_BRUSHES):
+            mask = _brush(bytes(list(value["rle"])), size)
         else:
             mask = Mask.of_polygon(size, np.array(value["points"], float).reshape(-1, 2) * size[::-1] / 100)
         for label in labels[result.get("id", place)] or [result["from_name"]]:

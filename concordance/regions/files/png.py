@@ -31,7 +31,8 @@ def read_png_folder(entries: Sequence[Entry]) -> FoundMarks:
     """Of an export, which also has consensus masks, only the raters' are read."""
     found = FoundMarks("a folder of PNG masks")
     masks = [entry for entry in entries if entry.path.lower().endswith(".png")]
-    masks = [entry for entry in masks if PurePosixPath(entry.path).parts[-4:-3] == (RATERS_FOLDER,)] or masks
+    if exported := [entry for entry in masks if PurePosixPath(entry.path).parts[-4:-3] == (RATERS_FOLDER,)]:
+        masks, found.unlisted_is_absent = exported, False
     folders, seen = {PurePosixPath(entry.path).parts[:-3] for entry in masks}, set()
     for entry in masks:
         with about(entry.path):
@@ -63,14 +64,15 @@ def open_png(content: bytes) -> Image.Image:
 
 
 def _marked(picture: Image.Image) -> np.ndarray:
-    """Not zero; or, in a picture that has see-through pixels, not see-through."""
-    if (
-        picture.has_transparency_data
-        and not (opaque := np.asarray(picture.convert("RGBA").getchannel("A"), bool)).all()
-    ):
-        return opaque
-    values = np.asarray(picture)
-    return np.atleast_3d(values)[..., : 1 if picture.mode == "LA" else 3].max(axis=2) != 0
+    """What is neither black nor see-through; or, where there is nothing else, black ink on a see-through ground."""
+    if picture.mode == "P" or picture.has_transparency_data:
+        picture = picture.convert("RGBA")
+    coloured = np.atleast_3d(np.asarray(picture))[..., :3].max(axis=2) != 0
+    if picture.mode == "RGBA" and not (opaque := np.asarray(picture.getchannel("A"), bool)).all():
+        return opaque & coloured if (opaque & coloured).any() else opaque
+    if picture.mode in ("RGB", "RGBA") and picture.getcolors(256) is None:
+        raise InputError("It has too many colours for a mask. Is it a photograph, or a mask laid over one?")
+    return coloured
 
 
 def mask_png(mask: Mask) -> bytes:

@@ -35,6 +35,8 @@ def read_marks_file(file: BinaryIO, name: str, beside: Sequence[Entry] = ()) -> 
         with archive_entries(file) as entries:
             return _read_entries(entries)
     check_file_size(size)
+    if name.lower().endswith(".png"):
+        raise InputError(f"{name} alone does not say who drew what. Put masks in a ZIP, as IMAGE/RATER/QUESTION.png.")
     content = file.read()
     if found := _of_json(Entry(name, name, lambda: content), beside):
         return found

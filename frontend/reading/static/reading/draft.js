@@ -62,6 +62,7 @@ class Draft {
   open(item) {
     this.content = item?.answers ? item : EMPTY;
     this.#original = JSON.stringify(this.content);
+    this.drawing?.excuseUndrawn();
     [this.#milliseconds, this.#since] = [0, null];
     form.root.firstElementChild.scrollTop = 0;
     if (item && !item.answers && item.seal === this.#setAside?.seal) {
@@ -92,10 +93,6 @@ class Draft {
 
   missing() {
     return this.flag ? [] : form.missing();
-  }
-
-  undrawn() {
-    return this.flag || !this.drawing ? [] : this.drawing.undrawn();
   }
 
   mistyped() {

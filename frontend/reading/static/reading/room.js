@@ -133,8 +133,6 @@ function submit() {
   else if (!isSeen() && !flagsUnseen) say(text("unseen"), "warn");
   else if (draft.mistyped().length) say(text("mistyped", { questions: draft.mistyped().join(", ") }), "bad");
   else if (missing.length) say(text("missing", { questions: missing.join(", ") }), "bad");
-  else if (draft.undrawn().length) say(text("undrawn", { questions: draft.undrawn().join(", ") }), "bad");
-  else if (draft.drawing?.isTooLarge) say(text("tooIntricate"), "bad");
   else if (correcting || draft.changed || draft.seconds >= GLANCE_SECONDS) send();
 }
 
@@ -147,6 +145,8 @@ function revisionInView() {
 }
 
 function send() {
+  const objection = draft.drawing?.objection(Boolean(draft.flag));
+  if (objection) return say(objection, "bad");
   const [correcting, { id, image_url, training, seal, read_at }] = [isEarlier(), item];
   const body = { ...draft.submission(isSeen()), seal, corrects: correcting ? revisionInView() : 0 };
   const url = settings.readingUrl.replace("/0/", `/${id}/`);

@@ -4,7 +4,7 @@ import { Mask } from "./mask.js";
 import { cleared, colourOf, paintMask } from "./painting.js";
 import { Stroke } from "./stroke.js";
 
-/** @typedef {{ key: string, title: string, label: string }} Layer */
+/** @typedef {{ key: string, title: string, labels: string[] }} Layer the labels go on its longest outlines */
 /** @typedef {{ key: string, before: Mask | undefined, takeBack: (() => void) | void }} Step */
 
 /**
@@ -33,6 +33,7 @@ export class Board {
   /** @type {Stroke | null} */
   #stroke = null;
   #tool = "lasso";
+  #drawingTool = "lasso"; // the last that adds marks, with which each picture starts
   #isHidden = false;
   #hasPen = false;
   #isBlank = true;
@@ -64,6 +65,10 @@ export class Board {
     this.render();
   }
 
+  get isInMidStroke() {
+    return this.#stroke !== null;
+  }
+
   get selected() {
     return this.#selected;
   }
@@ -81,7 +86,7 @@ export class Board {
   load(marks) {
     this.#endStroke(false);
     this.masks = new Map(Object.entries(marks).map(([key, rle]) => [key, Mask.of(rle)]));
-    [this.models, this.#steps, this.#isHidden] = [new Map(), [], false];
+    [this.models, this.#steps, this.#isHidden, this.#tool] = [new Map(), [], false, this.#drawingTool];
     this.render();
   }
 
@@ -113,7 +118,6 @@ export class Board {
     const step = this.#steps.pop();
     if (!step) return;
     if (step.takeBack) step.takeBack();
-    this.#selected = step.key;
     this.#set(step.key, step.before);
   }
 
@@ -133,6 +137,7 @@ export class Board {
     else if (name === "undo") this.#undo();
     else if (name !== "clear") this.#tool = name;
     else if (this.#hasMarkInView) this.put(this.#selected, undefined, this.page.drawn(this.#selected));
+    if (["lasso", "brush", "dot"].includes(this.#tool)) this.#drawingTool = this.#tool;
     this.ring.hidden = true;
     this.render();
   }
@@ -236,10 +241,11 @@ export class Board {
       pen.drawImage(this.underlay, 0, 0, image.naturalWidth, image.naturalHeight);
       pen.restore();
     }
-    this.layers.forEach(({ key, title, label }, style) => {
+    const isOpen = isUsable(this.page.form);
+    this.layers.forEach(({ key, title, labels }, style) => {
       const [own, model] = [this.page.shows(key) && this.masks.get(key), this.models.get(key)];
-      if (own) paintMask(pen, own, placement, { style, label, isSelected: key === this.#selected });
-      if (model) paintMask(pen, model, placement, { style, label: `${this.tools.dataset.model} ${title}`, isModel: true });
+      if (own) paintMask(pen, own, placement, { style, labels, isSelected: isOpen && key === this.#selected });
+      if (model) paintMask(pen, model, placement, { style, labels: [`${this.tools.dataset.model} ${title}`], isModel: true });
     });
   }
 }

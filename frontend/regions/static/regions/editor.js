@@ -28,7 +28,7 @@ function choose(choice) {
   return () => void choose(before);
 }
 
-const board = new Board(viewerIn(document), [{ key: KEY, title: form.dataset.title, label: "" }], {
+const board = new Board(viewerIn(document), [{ key: KEY, title: form.dataset.title, labels: [] }], {
   form,
   shows: () => true,
   drawn: () => choose(own),
@@ -57,7 +57,8 @@ for (const choice of choices) {
   });
 }
 
-form.addEventListener("submit", () => {
+form.addEventListener("submit", (event) => {
+  if (board.isInMidStroke) return event.preventDefault();
   sent.value = chosen === own && board.masks.has(KEY) ? JSON.stringify(board.masks.get(KEY).rle) : "";
   isUnsaved = false;
 });

@@ -8,7 +8,6 @@ const HATCHES = ["M0 1L1 0", "M0 0L1 1", "M0 .5H1", "M.5 0V1", "M.45 .5H.55", "M
 const HATCH_PIXELS = 16;
 const SMALLEST_STEP = 0.75; // on screen; a finer outline costs time and looks the same
 const SMALLEST_MARK = 4;
-const MOST_LABELS = 3;
 
 /** @param {number} style */
 export const colourOf = (style) => COLOURS[style % COLOURS.length];
@@ -81,9 +80,9 @@ function placed(mask, { a, b, c, d, e, f }) {
  * @param {CanvasRenderingContext2D} pen
  * @param {Mask} mask
  * @param {DOMMatrix} placement
- * @param {{ style: number, label: string, isSelected?: boolean, isModel?: boolean }} look
+ * @param {{ style: number, labels: string[], isSelected?: boolean, isModel?: boolean }} look
  */
-export function paintMask(pen, mask, placement, { style, label, isSelected, isModel }) {
+export function paintMask(pen, mask, placement, { style, labels, isSelected, isModel }) {
   const [{ path, tops }, colour] = [placed(mask, placement), colourOf(style)];
   pen.save();
   if (isSelected) {
@@ -96,9 +95,10 @@ export function paintMask(pen, mask, placement, { style, label, isSelected, isMo
   Object.assign(pen, { strokeStyle: colour, lineWidth: width, globalAlpha: 1 }).stroke(path);
   pen.setLineDash([]);
   Object.assign(pen, { font: "600 13px sans-serif", textAlign: "center", fillStyle: colour, strokeStyle: "#000", lineWidth: 3 });
-  for (const { x, y } of tops.slice(0, isModel ? 1 : MOST_LABELS)) {
-    pen.strokeText(label, x, y - 6);
-    pen.fillText(label, x, y - 6);
-  }
+  tops.slice(0, labels.length).forEach(({ x, y }, place) => {
+    const above = y - (isModel ? 22 : 6);
+    pen.strokeText(labels[place], x, above);
+    pen.fillText(labels[place], x, above);
+  });
   pen.restore();
 }

@@ -1,6 +1,6 @@
 // Drawing in the reading room. Only a study with regions loads it.
 import { draft } from "../reading/draft.js";
-import { byId } from "../reading/settings.js";
+import { byId, text } from "../reading/settings.js";
 import { viewerIn } from "../viewer.js";
 import { Board } from "./board.js";
 import { Mask } from "./mask.js";
@@ -14,13 +14,19 @@ const layers = [...form.querySelectorAll("[data-drawn]")].map((question, style) 
   const present = question.querySelector("[value='1']");
   present.after(swatch(style));
   const { question: key, drawn: title } = question.dataset;
-  return { key, title, label: present.dataset.keys.replace(" ", "") || title, question, present };
+  const [isCriterion, keys] = ["criterion" in question.dataset, present.dataset.keys.replace(" ", "")];
+  const labels = isCriterion ? [`${keys} ${title}`, keys, keys, keys] : [title];
+  return { key, title, labels, isCriterion, question, present };
 });
 /** @param {string} wanted */
 const layerOf = (wanted) => layers.find(({ key }) => key === wanted);
 
 /** @param {HTMLInputElement} input */
 const announce = (input) => input.dispatchEvent(new Event("change", { bubbles: true }));
+
+/** @type {typeof layers} */
+let excused = []; // present in an earlier reading that was made without marks
+let hasWarned = false;
 
 const board = new Board(viewerIn(byId("main")), layers, {
   form: form.querySelector("[data-answers]"),
@@ -39,6 +45,7 @@ const board = new Board(viewerIn(byId("main")), layers, {
     };
   },
   changed() {
+    hasWarned = false;
     showLayers();
     form.dispatchEvent(new Event("change"));
     form.dispatchEvent(new Event("input"));
@@ -52,9 +59,9 @@ function showLayers() {
   }
 }
 
-/** @param {string | null} [key] */
+/** @param {string | null} key */
 function select(key) {
-  board.selected = key ?? (layers.length === 1 ? layers[0].key : null);
+  board.selected = key;
   showLayers();
 }
 
@@ -72,10 +79,19 @@ for (const { key, present } of layers) {
 
 function follow() {
   for (const { present } of layers) present.dataset.was = String(present.checked);
-  select(board.selected && layerOf(board.selected).present.checked ? board.selected : null);
+  showLayers();
 }
-form.addEventListener("change", ({ target }) => target.tagName !== "FORM" && follow());
+
+form.addEventListener("change", ({ target }) => {
+  // Whoever ticks a criterion and then draws means that one, so the stroke must not go to another.
+  if (target.checked && target.closest("[data-criterion]:not([data-drawn])")) select(null);
+  follow();
+});
 new MutationObserver(() => board.render()).observe(form, { subtree: true, attributeFilter: ["hidden", "inert"] });
+
+const undrawn = () => layers.filter(({ key, present }) => present.checked && !board.masks.has(key));
+/** @param {Board["layers"]} some */
+const titlesOf = (some) => some.map(({ title }) => title).join(", ");
 
 draft.drawing = {
   get marks() {
@@ -84,17 +100,26 @@ draft.drawing = {
   },
   set marks(marks) {
     board.load(marks);
-    board.selected = null;
+    board.selected = layers.find(({ isCriterion }) => !isCriterion)?.key ?? null; // such as the border, which comes first
+    hasWarned = false;
     follow();
-    select(layers.find(({ question }) => !("criterion" in question.dataset))?.key); // such as the border, which comes first
   },
-  get isTooLarge() {
-    return Object.values(this.marks).reduce((letters, { counts }) => letters + counts.length, 0) > MOST_LETTERS;
+  excuseUndrawn() {
+    excused = undrawn();
   },
-  undrawn() {
-    const open = layers.filter(({ key, present }) => present.checked && !board.masks.has(key));
-    if (open.length) select(open[0].key);
-    return open.map(({ title }) => title);
+  objection(isFlagged) {
+    if (board.isInMidStroke) return text("inMidStroke");
+    if (Object.values(this.marks).reduce((letters, { counts }) => letters + counts.length, 0) > MOST_LETTERS) return text("tooIntricate");
+    if (isFlagged) return "";
+    const open = undrawn().filter((layer) => !excused.includes(layer));
+    if (open.length) {
+      select(open[0].key);
+      return text("undrawn", { questions: titlesOf(open) });
+    }
+    const unticked = layers.filter(({ key, question }) => !question.querySelector(":checked") && board.masks.has(key));
+    if (hasWarned || !unticked.length) return "";
+    hasWarned = true;
+    return text("unticked", { questions: titlesOf(unticked) });
   },
   showModels(marks) {
     if (board.models.size) return;
