@@ -143,10 +143,14 @@ def union(masks: Sequence[Mask]) -> Mask:
 
 
 def checked_size(size: Any) -> Size:
-    if not isinstance(size, list | tuple) or len(size) != 2 or not all(type(side) is int and side > 0 for side in size):
+    if not isinstance(size, list | tuple) or len(size) != 2 or not all(map(_is_side, size)):
         raise InputError("A mask's size is its height and width, as whole numbers above zero.")
     check_pixels(*size)
-    return size[0], size[1]
+    return int(size[0]), int(size[1])
+
+
+def _is_side(value: Any) -> bool:
+    return type(value) in (int, float) and value > 0 and value % 1 == 0
 
 
 def in_words(size: Size) -> str:

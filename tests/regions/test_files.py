@@ -128,6 +128,12 @@ def test_a_doubtful_file_is_refused_by_name(files, cause, tmp_path):
         printed_by("regions", saved(tmp_path, files))
 
 
+def test_accents_stored_apart_and_sizes_with_a_point_are_read_as_usual(tmp_path):
+    data = coco({"rater": "Begon\u0303a", "segmentation": rle(ANA)})
+    data["images"][0] |= {"height": 36.0, "width": 48.0}
+    assert read_marks(saved(tmp_path, {"m.json": data})).marks["lesion"]["Bego\u00f1a"]["dots"].to_rle() == rle(ANA)
+
+
 def test_the_isic_experts_give_the_expected_figures():
     folder = shared("regions/isic-easy")
     found = json.loads(printed_by("regions", folder, "--json"))

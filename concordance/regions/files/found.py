@@ -1,5 +1,6 @@
 """What a file of marks holds, whatever its format."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -83,7 +84,7 @@ def about(where: str) -> Iterator[None]:
 
 
 def _name(text: str, of: str) -> str:
-    name = " ".join(text.split())
+    name = " ".join(unicodedata.normalize("NFC", text).split())  # macOS stores accents apart
     if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
         raise InputError(f"The name of each {of} is one line of 1 to {MAX_NAME_LENGTH} characters.")
     return name
