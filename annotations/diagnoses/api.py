@@ -1,4 +1,3 @@
-from django.core.exceptions import PermissionDenied
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -26,28 +25,22 @@ class ListedDiagnosis(serializers.Serializer):
 DIAGNOSES = Pagination("DiagnosisList", ListedDiagnosis)
 
 
-class ListView(SignedInView):
-    def require_admin(self) -> None:
-        if not self.user.is_admin:
-            raise PermissionDenied("Only an admin can change the list of diagnoses.")
-
-
-class Diagnoses(ListView):
+class Diagnoses(SignedInView):
     @extend_schema(summary="The diagnoses that opinions, biopsies and tables can name", responses=DIAGNOSES.schema)
     def get(self, request: Request) -> Response:
         return DIAGNOSES.response(request, selectors.listed())
 
     @extend_schema(summary="Add a diagnosis", request=ListedDiagnosis, responses={201: ListedDiagnosis})
     def post(self, request: Request) -> Response:
-        self.require_admin()
+        services.require_admin(self.user)
         added = services.add_diagnosis(actor=self.user, **self.body(ListedDiagnosis))
         return Response(ListedDiagnosis(added).data, status=201)
 
 
-class OneDiagnosis(ListView):
+class OneDiagnosis(SignedInView):
     @extend_schema(summary="Change or retire a diagnosis", request=ListedDiagnosis, responses=ListedDiagnosis)
     def patch(self, request: Request, key: str) -> Response:
-        self.require_admin()
+        services.require_admin(self.user)
         changed = services.change_diagnosis(actor=self.user, key=key, **self.body(ListedDiagnosis, partial=True))
         return Response(ListedDiagnosis(changed).data)
 

@@ -36,7 +36,7 @@ def locked_list() -> Iterator[None]:
 
 
 def add_diagnosis(*, actor: User, name: str, **fields: Any) -> Listed:
-    _require_admin(actor)
+    require_admin(actor)
     with locked_list():
         known = selectors.site_vocabulary().diagnoses
         if len(known) >= MAX_ENTRIES:
@@ -48,7 +48,7 @@ def add_diagnosis(*, actor: User, name: str, **fields: Any) -> Listed:
 
 
 def change_diagnosis(*, actor: User, key: str, **changes: Any) -> Listed:
-    _require_admin(actor)
+    require_admin(actor)
     with locked_list():
         now = asdict(selectors.listed_as(key))
         if now.pop("shipped") and changes.get("within", now["within"]) != now["within"]:
@@ -56,7 +56,7 @@ def change_diagnosis(*, actor: User, key: str, **changes: Any) -> Listed:
         return _store(actor, **(now | changes))
 
 
-def _require_admin(actor: User) -> None:
+def require_admin(actor: User) -> None:
     if not actor.is_admin:
         raise PermissionDenied(_("Only an admin can change the list of diagnoses."))
 

@@ -23,7 +23,7 @@ from concordance.labels import UNANSWERED, is_anonymous
 from concordance.protocol import Protocol, Question
 from concordance.protocol.kinds.region import Region
 from concordance.regions.files.found import FoundMarks
-from concordance.regions.masks import Mask
+from concordance.regions.masks import Mask, Size
 from concordance.tables import image_key
 from concordance.tables.image_names import match_images, shared_images
 from concordance.text import listed
@@ -39,7 +39,7 @@ class Row:
 
     image: str
     rater: str
-    size: marks.Size | None
+    size: Size | None
     counts: marks.Counts
     implied_absent: frozenset[str]
 
@@ -203,10 +203,8 @@ class _Storing:
         }
 
     def _store(self, row: Row, member: int, image: int) -> None:
-        protocol, slot = (
-            self.protocol,
-            {"member_id": member, "image_id": image, "round_id": self.study.current_round_id},
-        )
+        protocol = self.protocol
+        slot = {"member_id": member, "image_id": image, "round_id": self.study.current_round_id}
         assignment, is_new = Assignment.objects.get_or_create(**slot, occasion=0, defaults={"stage": Stage.DONE})
         earlier = [] if is_new else list(assignment.readings.select_related("drawing"))
         current = next((reading for reading in earlier if reading.is_current), None)
@@ -227,8 +225,7 @@ class _Storing:
             raise Conflict(_("%(rater)s read %(image)s here, with other marks. A file cannot change that.") % names)
         drawing = current.drawing if current and drawn == drawn_before else None
         if drawing is None and drawn and row.size:
-            drawing = marks.new_drawing(image, row.size, drawn)
-            drawing.save()
+            drawing = marks.store_drawing(image, row.size, drawn)
         if not is_new:
             assignment.readings.update(is_current=False, is_counted=False)
             Assignment.objects.filter(pk=assignment.pk).update(stage=Stage.DONE)

@@ -40,6 +40,10 @@ def drawn_question(study: Study, position: int) -> Question:
     return questions[position - 1]
 
 
+def position_of(study: Study, key: str) -> int:
+    return study.protocol.index(key) + 1
+
+
 def freshness(study: Study) -> Freshness:
     """Of the regions and of the answers beside them, whichever is older."""
     own = RegionResult.objects.filter(study=study).values_list("revision", "computed_at").first() or (0, None)
@@ -113,12 +117,12 @@ class Feature:
         return Mask.of_rle(rle_of(self.decision)) if self.decision else None
 
 
-def features_on(image: Case) -> list[Feature]:
+def features_on(image: Case, only: Question | None = None) -> list[Feature]:
     """The caller decides who may see them."""
     study = image.study
     with consistent_read():
         votes = votes_of(study, [image.pk]).get(image.pk, [])
-        masks = masks_of(votes)
+        masks = masks_of(votes, only.key if only else None)
         decisions = {
             each.question: each for each in standing_regions(study).filter(image=image).select_related("author")
         }
@@ -126,17 +130,17 @@ def features_on(image: Case) -> list[Feature]:
         Feature(
             image=image,
             question=question,
-            position=study.protocol.index(question.key) + 1,
+            position=position_of(study, question.key),
             answered=sum(question.key in vote.answers for vote in votes),
             masks=masks.get(question.key, {}),
             decision=decisions.get(question.key),
         )
-        for question in study.protocol.drawn
+        for question in ([only] if only else study.protocol.drawn)
     ]
 
 
 def feature_on(image: Case, question: Question) -> Feature:
-    return next(feature for feature in features_on(image) if feature.question.key == question.key)
+    return features_on(image, question)[0]
 
 
 def rater_names(access: Access) -> dict[int, str]:

@@ -51,8 +51,8 @@ def signature_of(votes: Sequence[Vote]) -> str:
     return hashlib.sha256(repr([tuple(vote) for vote in votes]).encode()).hexdigest()[:32]
 
 
-def masks_of(votes: Sequence[Vote]) -> dict[str, dict[int, Mask]]:
-    """By question and member, of one image."""
+def masks_of(votes: Sequence[Vote], only: str | None = None) -> dict[str, dict[int, Mask]]:
+    """By question and member, of one image. `only` spares decoding the other questions' masks."""
     drawings = Drawing.objects.in_bulk([vote.drawing for vote in votes if vote.drawing])
     masks: dict[str, dict[int, Mask]] = defaultdict(dict)
     for vote in votes:
@@ -62,7 +62,7 @@ def masks_of(votes: Sequence[Vote]) -> dict[str, dict[int, Mask]]:
             raise MarksGone
         drawing = drawings[vote.drawing]
         for key, counts in drawing.marks.items():
-            if vote.answers.get(key) == 1:
+            if vote.answers.get(key) == 1 and only in (None, key):
                 masks[key][vote.member] = Mask.of_rle({"size": drawing.size, "counts": counts})
     return dict(masks)
 

@@ -10,15 +10,13 @@ from annotations.studies import codewords
 from annotations.studies.models import Case, Drawing, Reading, RegionDecision, Study
 from concordance.errors import InputError
 from concordance.protocol import Protocol
+from concordance.regions.masks import Mask, Size, in_words
 
-Size = tuple[int, int]  # height, width
 Counts = dict[str, str]  # by question
 
 
 def parse_marks(protocol: Protocol, marks: Mapping[str, Any]) -> tuple[Counts, set[Size]]:
     """In one spelling, so that equal marks are equal text, and without those that are empty."""
-    from concordance.regions.masks import Mask  # a study that has no regions never loads pycocotools
-
     counts, sizes = {}, set()
     for key, rle in marks.items():
         if not protocol.question(key).answers.are_drawn:
@@ -45,14 +43,10 @@ def require_frame(sizes: set[Size], frame: Size | None, name: str = "") -> None:
     for size in sorted(sizes):
         frame = frame or size
         if size != frame:
-            words = {"marks": _in_words(size), "picture": _in_words(frame)}
+            words = {"marks": in_words(size), "picture": in_words(frame)}
             cause = _("The marks are %(marks)s, but the picture is %(picture)s.") % words
             turned = _("Pictures are stored upright, so turn the marks too.") if size == frame[::-1] else ""
             raise InputError(f"{name}: {cause} {turned}".strip(": "))
-
-
-def _in_words(size: Size) -> str:
-    return _("%(width)d × %(height)d pixels") % {"height": size[0], "width": size[1]}
 
 
 def present_among(protocol: Protocol, codes: Sequence[int], counts: Mapping[str, str]) -> Counts:
@@ -79,9 +73,8 @@ def standing_regions(study: Study) -> QuerySet[RegionDecision]:
     return RegionDecision.objects.filter(image__study=study, question__in=keys, is_current=True).exclude(counts="")
 
 
-def new_drawing(image_id: int, size: Size, counts: Counts) -> Drawing:
-    """Not yet saved."""
-    return Drawing(image_id=image_id, height=size[0], width=size[1], marks=counts)
+def store_drawing(image_id: int, size: Size, counts: Counts) -> Drawing:
+    return Drawing.objects.create(image_id=image_id, height=size[0], width=size[1], marks=counts)
 
 
 def joint_drawing(protocol: Protocol, readings: Sequence[Reading]) -> Drawing | None:
@@ -90,9 +83,7 @@ def joint_drawing(protocol: Protocol, readings: Sequence[Reading]) -> Drawing | 
     if len(drawings) < 2:
         return next(iter(drawings), None)
     counts = {key: text for reading in readings for key, text in counts_of(protocol, reading).items()}
-    joint = new_drawing(drawings[0].image_id, drawings[0].size, counts)
-    joint.save()
-    return joint
+    return store_drawing(drawings[0].image_id, drawings[0].size, counts)
 
 
 def unmarked(study: Study) -> list[str]:

@@ -19,7 +19,7 @@ from annotations.referrals.letter_text import statement_lines
 from annotations.referrals.letters import letter_to_send, new_letter
 from annotations.referrals.models import Letter
 from annotations.referrals.selectors import ReferralCase
-from annotations.referrals.services import opinions, viewing
+from annotations.referrals.services import cases, opinions, viewing
 from frontend.clinic import facts
 from frontend.clinic.criteria import posted_criteria
 from frontend.clinic.letters import letter_context
@@ -70,8 +70,8 @@ def review_of(case: ReferralCase, name: str, form: forms.Form, post: QueryDict) 
     elif opinion is None:
         raise Conflict(_("You have signed no opinion on this case."))
     elif name == "send":
-        if not (case.referral.is_open or case.is_contested):
-            raise Conflict(_("This case is already %s.") % case.referral.get_state_display().lower())
+        if not case.is_contested:
+            cases.require_open(case.referral)
         letter = opinion.letter if opinion == case.reply else letter_to_send(case, opinion)
         return Review(letter, {}, _cautions(case, letter, opinion.answers, post, is_correction=False))
 

@@ -22,7 +22,7 @@ from frontend.pages import study_page
 from frontend.writes.seen import Facts, Seen
 
 DECIDED, MARK = "decided", "mark-"
-MOST_MARKS_OFFERED = 5
+MARK_LETTERS = "ABCDE"  # with more raters, no single mark is offered
 
 
 class SkipForm(forms.Form):
@@ -85,10 +85,10 @@ def decide(request: HttpRequest, access: Access, number: int, position: int) -> 
 
 def _store(access: Access, feature: Feature, basis: str, mask: Any, reason: str) -> str:
     """Returns what to tell its author."""
-    words, offered = {"feature": feature.question.title, "number": feature.image.number}, _offered(feature)
+    words = {"feature": feature.question.title, "number": feature.image.number}
     if basis == DECIDED and feature.decision:
         return _("%(feature)s on image %(number)d stays as decided.") % words
-    if basis.startswith(MARK) and basis in offered:
+    if basis.startswith(MARK) and basis in (offered := _offered(feature)):
         basis, mask, reason = Basis.DRAWN, offered[basis], reason or _("Accepted one rater's mark")
     if basis not in Basis.values or (basis == Basis.DRAWN and not mask):
         raise InputError(_("Draw the mask first, or choose one."))
@@ -113,7 +113,7 @@ def _last_url(access: Access) -> str | None:
 
 
 def _url_of(study: Study, image: Case, key: str) -> str:
-    return reverse("decide-region", args=[study.slug, image.number, study.protocol.index(key) + 1])
+    return reverse("decide-region", args=[study.slug, image.number, selectors.position_of(study, key)])
 
 
 def _facts(feature: Feature) -> Facts:
@@ -132,9 +132,9 @@ def _offered(feature: Feature) -> dict[str, Any]:
             "staple": overlay.has_staple and overlay.consensus("staple"),
         }
         offered = {basis: mask.to_rle() for basis, mask in masks.items() if mask and mask.area}
-    if 1 < len(feature.masks) <= MOST_MARKS_OFFERED:  # by size, so that the order does not say whose each is
+    if 1 < len(feature.masks) <= len(MARK_LETTERS):  # by size, so that the order does not say whose each is
         by_size = sorted(feature.masks.values(), key=lambda mask: (mask.area, mask.edges.tobytes()))
-        offered |= {MARK + letter: mask.to_rle() for letter, mask in zip("ABCDE", by_size, strict=False)}
+        offered |= {MARK + letter: mask.to_rle() for letter, mask in zip(MARK_LETTERS, by_size, strict=False)}
     return ({DECIDED: rle_of(feature.decision)} if feature.decision else {}) | offered
 
 

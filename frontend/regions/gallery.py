@@ -36,7 +36,7 @@ def gallery(request: HttpRequest, access: Access) -> HttpResponse:
         access, question=chosen.get("question", ""), order=chosen.get("order") or "disagreement"
     )
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
-    tiles = [(row, protocol.question(row.question), protocol.index(row.question) + 1) for row in page]
+    tiles = [(row, protocol.question(row.question), selectors.position_of(access.study, row.question)) for row in page]
     context = {"form": form, "layer": chosen.get("layer") or "raters", "page": page, "tiles": tiles}
     return live_page(request, access, "regions/gallery.html", fresh, **context)
 

@@ -31,7 +31,7 @@ def summary(request: HttpRequest, access: Access) -> HttpResponse:
     table = regions.features_table(
         found,
         regions.presence_kappas(statistics_for(access)[0]),
-        details=lambda key: reverse("regions-question", args=[study.slug, study.protocol.index(key) + 1]),
+        details=lambda key: reverse("regions-question", args=[study.slug, selectors.position_of(study, key)]),
         images=lambda key: gallery_url(study, key),
     )
     context = {"sentences": regions.sentences(found), "table": table, "figure": regions.features_figure(found)}

@@ -139,7 +139,7 @@ class Attaching:
             if self.matching and self.matching.is_expected and not training:
                 unmatched = {"name": name.shown, "candidates": self.matching.candidates(name), "image": image.name}
                 self.report.unmatched.append(unmatched)
-        else:
+        elif self.study.protocol.drawn:
             _require_marks_fit(image, file)
         for key, value in metadata.items():
             setattr(image, key, value)

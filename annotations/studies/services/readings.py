@@ -17,6 +17,7 @@ from annotations.studies.services import repeats, row_queries
 from annotations.studies.services.revisions import locked_for_rater, raise_revision
 from concordance.errors import InputError
 from concordance.protocol import Protocol
+from concordance.regions.masks import Size
 
 
 @dataclass(frozen=True)
@@ -128,16 +129,12 @@ def _content(protocol: Protocol, reading: Reading) -> tuple[object, ...]:
     return reading.packed, reading.flag, reading.comment, drawn.counts_of(protocol, reading)
 
 
-def _drawing(
-    assignment: Assignment, current: Reading | None, counts: drawn.Counts, sizes: set[drawn.Size]
-) -> Drawing | None:
+def _drawing(assignment: Assignment, current: Reading | None, counts: drawn.Counts, sizes: set[Size]) -> Drawing | None:
     if not counts:
         return None
     if current and current.drawing and current.drawing.marks == counts:
         return current.drawing
-    drawing = drawn.new_drawing(assignment.image_id, min(sizes), counts)
-    drawing.save()
-    return drawing
+    return drawn.store_drawing(assignment.image_id, min(sizes), counts)
 
 
 def _mark_done(assignment: Assignment) -> None:

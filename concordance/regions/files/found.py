@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 
 from concordance.errors import InputError
 from concordance.regions.masks import Mask, Size, check_runs, in_words, union
+from concordance.tables.limits import MAX_NAME_LENGTH
 from concordance.text import counted, listed, quoted
 
 MAX_MARKS = 500_000
 MAX_RUNS_IN_ALL = 100_000_000  # each takes eight bytes
-MAX_NAME_LENGTH = 255
 
 
 @dataclass
