@@ -194,7 +194,15 @@ def localisation_table(found: Mapping[str, Mapping[str, "Localisation"]], labels
     ]
     return Table(
         _("How much of each heat map falls inside the consensus mask, on test images, with 95% intervals."),
-        [_("Feature"), _("Model"), "n", _("Heat inside"), _("Hottest spot inside"), _("By chance"), _("Heat is")],
+        [
+            _("Feature"),
+            _("Model"),
+            "n",
+            _("Heat inside"),
+            _("Hottest spot inside"),
+            _("By chance"),
+            _("Against chance"),
+        ],
         rows,
         legend=_(
             "Chance is the mask's share of the picture. A map that only finds the lesion can beat it too. n counts "

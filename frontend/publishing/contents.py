@@ -109,7 +109,7 @@ class Report:
             ),
             "regions": (
                 "regions.svg",
-                _("Mean Dice between raters who both marked a feature, with 95% intervals from five images."),
+                _("Mean Dice between raters who both marked a feature, with 95% intervals if images suffice."),
                 regions.features_figure(located) if located else None,
             ),
             "classifiers": (

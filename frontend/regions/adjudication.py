@@ -89,7 +89,9 @@ def _store(access: Access, feature: Feature, basis: str, mask: Any, reason: str)
     if basis == DECIDED and feature.decision:
         return _("%(feature)s on image %(number)d stays as decided.") % words
     if basis.startswith(MARK) and basis in (offered := _offered(feature)):
-        basis, mask, reason = Basis.DRAWN, offered[basis], reason or _("Accepted one rater's mark")
+        basis, mask = Basis.DRAWN, offered[basis]
+        if not feature.decision:  # replacing one needs its author's own reason
+            reason = reason or _("Accepted one rater's mark")
     if basis not in Basis.values or (basis == Basis.DRAWN and not mask):
         raise InputError(_("Draw the mask first, or choose one."))
     chosen: dict[str, Any] = {"basis": basis, "mask": mask if basis == Basis.DRAWN else None, "reason": reason}

@@ -208,6 +208,9 @@ def test_a_colleagues_mask_is_shown_before_it_can_be_replaced(page_for):
     page.get_by_label("STAPLE's mask").check()
     save.click()
     expect(page.get_by_role("alert")).to_contain_text("replacing a colleague's decision")
+    page.get_by_label("Rater A's mark").check()
+    save.click()
+    expect(page.get_by_role("alert")).to_contain_text("Give a reason for the decision")
     assert RegionDecision.objects.count() == 1
 
 
