@@ -65,6 +65,8 @@ def test_readings_that_arrive_too_late_are_not_called_all_saved(page_for, move):
 def test_another_page_that_delivers_a_late_reading_says_so(page_for):
     room = open_room(page_for)
     cut_off(room)
+    # Leaving the page sends once more, and that request can escape the route.
+    room.page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError()); }")
     room.read(BCC=1)
     room.page.goto("/studies/")
     studies.close_study(study=Study.objects.get(), actor=make_user("manager"))

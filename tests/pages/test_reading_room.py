@@ -130,6 +130,7 @@ def test_going_back_corrects_also_after_a_reload_and_keeps_the_new_image_as_it_w
 def test_the_list_reaches_readings_beyond_the_latest_fifty(page_for):
     oldest = read_all(add_member(make_study(pictures=52), "ana"))[0]
     room = ReadingRoom(page_for("ana")).open("finished")
+    expect(room.page.locator("#earlier li")).to_have_count(50)
     room.page.get_by_role("button", name="Show older ones").click()
     expect(room.page.locator("#earlier li")).to_have_count(52)
     room.page.locator("#earlier button").last.press("Enter")
@@ -185,6 +186,7 @@ def test_time_per_reading_leaves_out_a_hidden_tab(page_for):
     room.read(BCC=0)
     room.wait_until_saved()
     assert Reading.objects.get().seconds == 4.5
+    room.wait_for("finished")  # a request that is still running would deadlock with emptying the database
 
 
 def test_instructions_come_first_and_definitions_never_cover_the_image(page_for):
