@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from annotations.consensus.models import Decision
 from annotations.studies.models import Study
-from concordance.labels import Codes
+from concordance.labels import UNANSWERED, Codes
 from concordance.protocol import Protocol
-from concordance.truth.inference import ADJUDICATED
+from concordance.protocol.conditions import ruled_out
+from concordance.truth.inference import ADJUDICATED, UNREAD
 
 Decided = tuple[int, str, str]  # image id, question key, level
 
@@ -34,7 +35,10 @@ def decided(decisions: QuerySet[Decision]) -> list[Decided]:
 
 
 def overrule(protocol: Protocol, image_ids: NDArray[np.int64], inferred: Truth, decisions: Iterable[Decided]) -> Truth:
-    """A decision between categories has probability 1. Those on other images are passed over."""
+    """A decision between categories has probability 1. Those on other images are passed over.
+
+    A question that the final answer to an earlier one does not call for has no answer.
+    """
     answers, probability, status = inferred.answers.copy(), inferred.probability.copy(), inferred.status.copy()
     rows = {image_id: row for row, image_id in enumerate(image_ids.tolist())}
     for image_id, key, level in decisions:
@@ -43,4 +47,6 @@ def overrule(protocol: Protocol, image_ids: NDArray[np.int64], inferred: Truth, 
             kind = protocol.question(key).answers
             answers[cell], status[cell] = kind.stored_code(level), ADJUDICATED
             probability[cell] = 1.0 if kind.are_categories else np.nan
+    out = ruled_out(protocol, answers)
+    answers[out], probability[out], status[out] = UNANSWERED, np.nan, UNREAD
     return Truth(answers, probability, status)

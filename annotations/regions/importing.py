@@ -204,7 +204,7 @@ class _Storing:
 
     def _store(self, row: Row, member: int, image: int) -> None:
         protocol = self.protocol
-        slot = {"member_id": member, "image_id": image, "round_id": self.study.current_round_id}
+        slot = {"member_id": member, "image_id": image, "round_id": self.study.first_round_id}
         assignment, is_new = Assignment.objects.get_or_create(**slot, occasion=0, defaults={"stage": Stage.DONE})
         earlier = [] if is_new else list(assignment.readings.select_related("drawing"))
         current = next((reading for reading in earlier if reading.is_current), None)
@@ -232,7 +232,7 @@ class _Storing:
         Reading.objects.create(
             assignment=assignment,
             revision=len(earlier) + 1,
-            **codewords.pack(protocol, codes)._asdict(),
+            **codewords.pack(protocol, codes, current and codewords.remarks_in(protocol, current.packed))._asdict(),
             drawing=drawing,
             comment=current.comment if current else "",
             imported=True,

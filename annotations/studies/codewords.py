@@ -8,8 +8,11 @@ from django.utils.translation import gettext as _
 
 from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
-from concordance.protocol import Protocol
+from concordance.protocol import Protocol, Question
+from concordance.protocol.conditions import holds
 from concordance.protocol.kinds.kind import Answer
+from concordance.protocol.remarks import Remark, Remarks
+from concordance.text import folded, listed
 
 
 class Packed(NamedTuple):
@@ -22,14 +25,83 @@ class Packed(NamedTuple):
 def parse_answers(protocol: Protocol, answers: Mapping[str, Any], *, complete: bool = True) -> list[int]:
     """Codes in protocol order. An answer outside the protocol, or a required one missing, is refused by name."""
     codes = [UNANSWERED] * len(protocol.questions)
-    for key, value in answers.items():
-        position = protocol.index(key)
-        if value != "":
-            codes[position] = protocol.questions[position].answers.parse(value)
-    missing = [q.key for q, code in zip(protocol.questions, codes, strict=True) if q.required and code == UNANSWERED]
+    for key, value in _by_part(protocol, answers).items():
+        if key not in protocol.remarks:
+            position = protocol.index(key)
+            if value != "":
+                codes[position] = protocol.questions[position].answers.parse(value)
+    missing = []
+    for position, question in enumerate(protocol.questions):
+        if not holds(protocol, question.only_if, codes):
+            says_nothing = codes[position] < 0 or (question.is_ticked and codes[position] == 0)
+            if not says_nothing:
+                raise _not_asked(question)
+            codes[position] = UNANSWERED
+        elif question.required and codes[position] == UNANSWERED:
+            missing.append(question.key)
     if complete and missing:
         raise InputError(_('No answer to %s. Give one, or null for "cannot assess".') % ", ".join(missing))
     return codes
+
+
+def _by_part(protocol: Protocol, answers: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A question that takes several answers may be given as the list of them."""
+    spread = {}
+    for key, value in answers.items():
+        if key in protocol.parts:
+            spread |= _parts_ticked(key, protocol.parts[key], value)
+        elif isinstance(value, list):
+            raise InputError(_("%s takes one answer, not a list.") % key)
+    return spread | {key: value for key, value in answers.items() if key not in protocol.parts}
+
+
+def _parts_ticked(key: str, parts: Sequence[Question], value: Any) -> dict[str, int | None]:
+    if value is None:
+        return dict.fromkeys(part.key for part in parts)
+    known = {folded(name): part.key for part in parts for name in (part.key.removeprefix(f"{key}_"), part.label)}
+    chosen = [folded(str(each)) for each in (value if isinstance(value, list) else [value])]
+    if not known.keys() >= set(chosen):
+        raise InputError(
+            _("%(key)s takes a list of: %(answers)s.") % {"key": key, "answers": listed(part.label for part in parts)}
+        )
+    return {part.key: int(part.key in map(known.get, chosen)) for part in parts}
+
+
+def _not_asked(asked: Question | Remark) -> InputError:
+    assert asked.only_if
+    names = {"key": asked.key, "parent": asked.only_if.question, "answers": listed(asked.only_if.answers)}
+    return InputError(_("%(key)s is asked only when %(parent)s is one of: %(answers)s.") % names)
+
+
+def parse_remarks(protocol: Protocol, answers: Mapping[str, Any], codes: Sequence[int], *, complete: bool) -> Remarks:
+    """The confidences and texts among `answers`, whose `codes` say which of those were asked."""
+    remarks = {}
+    for key, remark in protocol.remarks.items():
+        value, is_asked = remark.parse(answers.get(key)), holds(protocol, remark.only_if, codes)
+        if value is not None and not is_asked:
+            raise _not_asked(remark)
+        if value is not None:
+            remarks[key] = value
+        elif complete and is_asked and remark.required:
+            raise InputError(_("No answer to %s.") % key)
+    return remarks
+
+
+def remarks_in(protocol: Protocol, *packs: tuple[int, int, int, str]) -> Remarks:
+    """Of several readings, the first that has each."""
+    stored = [json.loads(other_answers) for *_masks, other_answers in packs] if protocol.remarks else []
+    return {key: others[key] for key in protocol.remarks for others in reversed(stored) if key in others}
+
+
+def answers_in(protocol: Protocol, packed: tuple[int, int, int, str]) -> dict[str, Answer]:
+    """All that a reading says, as it was sent."""
+    return {**answer_mapping(protocol, unpack(protocol, packed)), **remarks_in(protocol, packed)}
+
+
+def filled_from(protocol: Protocol, first: tuple[int, int, int, str], second: tuple[int, int, int, str]) -> Packed:
+    """The first reading, with its gaps filled from the second."""
+    pairs = zip(unpack(protocol, first), unpack(protocol, second), strict=True)
+    return pack(protocol, [b if a == UNANSWERED else a for a, b in pairs], remarks_in(protocol, first, second))
 
 
 def answer_mapping(protocol: Protocol, codes: Sequence[int]) -> dict[str, Answer]:
@@ -38,9 +110,9 @@ def answer_mapping(protocol: Protocol, codes: Sequence[int]) -> dict[str, Answer
     return {question.key: question.answers.value(code) for question, code in pairs if code != UNANSWERED}
 
 
-def pack(protocol: Protocol, codes: Sequence[int]) -> Packed:
+def pack(protocol: Protocol, codes: Sequence[int], remarks: Remarks | None = None) -> Packed:
     present = assessed = declined = 0
-    others: dict[str, str | None] = {}
+    others: dict[str, str | int | None] = {}
     bit = 1
     for question, code in zip(protocol.questions, codes, strict=True):
         if question.criterion:
@@ -50,6 +122,7 @@ def pack(protocol: Protocol, codes: Sequence[int]) -> Packed:
             bit <<= 1
         elif code != UNANSWERED:
             others[question.key] = question.answers.text(code) if code >= 0 else None
+    others |= {key: remarks[key] for key in protocol.remarks if remarks and key in remarks}
     return Packed(present, assessed, declined, json.dumps(others, separators=(",", ":")))
 
 

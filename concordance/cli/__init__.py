@@ -11,6 +11,8 @@ COMMANDS = {
     "analyze": "Measure agreement and infer the ground truth from a label table (CSV or XLSX).",
     "compare": "Compare two label sets (a rater's, a consensus or predictions): McNemar's test and Hamming distances.",
     "ability": "Estimate who is better at which diagnosis, allowing for how hard each case is.",
+    "readers": "Measure readers' accuracy and ROC curves, and compare rounds, models and subgroups.",
+    "plan": "Work out how many images and raters a study needs.",
     "regions": "Measure how drawn regions overlap, and make consensus masks.",
     "train": "Train an image classifier on a folder of images and a table of their labels.",
     "predict": "Write a model's probabilities and answers for every image in a folder.",

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from concordance.agreement.retest import Uncorrected
 from concordance.analysis import analyze
 from concordance.cli.output import print_json, print_text
@@ -15,10 +17,12 @@ from concordance.cli.saved_settings import load_settings
 from concordance.cli.table_options import add_shared_options, load_protocol
 from concordance.cli.table_reading import FIRST, REFERENCE, add_table_flags, reading_tables
 from concordance.errors import InputError
+from concordance.labels import UNANSWERED
+from concordance.protocol.conditions import ruled_out
 from concordance.report.analysis.document import analysis_document
 from concordance.tables import csv_chunks, propose_labels, write_xlsx
 from concordance.text import folded, listed, quoted
-from concordance.truth.inference import DEFAULT_METHOD, METHODS, STATUSES, Consensus
+from concordance.truth.inference import DEFAULT_METHOD, METHODS, STATUSES, UNREAD, Consensus
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,6 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="Give the models every repeat as more evidence, as Dawid and Skene did. Implies --repeats.",
     )
+    parser.add_argument("--round", metavar="NAME", help="Which round of a study to analyse. Default: the first.")
     parser.add_argument("--method", choices=METHODS, help=f"Default: {DEFAULT_METHOD}.")
     parser.add_argument("--settings-file", metavar="FILE", help="A release's settings.json. Other options overrule it.")
     parser.add_argument("--consensus", metavar="OUT.csv", help="Write the ground truth here, as CSV or .xlsx.")
@@ -67,6 +72,7 @@ def run(options: dict[str, Any]) -> None:
             question=options["question"],
             repeats=options["repeats"] or options["pool_repeats"],
             truth_column=options["truth_column"],
+            round_name=options["round"],
         )
         reference = table.truth
         if options["reference"]:
@@ -135,8 +141,11 @@ def _refuse_overwriting(output: str, inputs: Sequence[str | None]) -> None:
 
 def _consensus_rows(consensus: Consensus) -> Iterator[Sequence[object]]:
     yield "image", "question", "answer", "probability", "status"
+    out = ruled_out(consensus.protocol, consensus.answers)
+    arrays = (consensus.answers, UNANSWERED), (consensus.probability, math.nan), (consensus.status, UNREAD)
+    columns = [np.where(out, blank, array) for array, blank in arrays]
     for row, image in enumerate(consensus.images):
-        cells = (array[row].tolist() for array in (consensus.answers, consensus.probability, consensus.status))
+        cells = (array[row].tolist() for array in columns)
         for question, code, probability, status in zip(consensus.protocol.questions, *cells, strict=True):
             shown = None if math.isnan(probability) else round(probability, 6)
             yield image, question.key, question.answers.text(code), shown, STATUSES[status]

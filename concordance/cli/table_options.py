@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 
 from concordance.cli.table_flags import read_json
 from concordance.protocol import Protocol
+from concordance.protocol.conditions import check_conditions
 from concordance.protocol.shipped import SHIPPED
 from concordance.tables.files import naming
 
@@ -22,4 +23,6 @@ def load_protocol(name: str | None) -> Protocol | None:
     if name.lower() in SHIPPED:
         return SHIPPED[name.lower()].protocol
     with naming(name):
-        return Protocol.from_dict(read_json(name, "A protocol"))
+        protocol = Protocol.from_dict(read_json(name, "A protocol"))
+        check_conditions(protocol)
+    return protocol

@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from concordance.errors import InputError
-from concordance.protocol.question import Question
+from concordance.protocol.placing import Condition
+from concordance.protocol.question import SEVERAL_KIND, Question, parts_of
+from concordance.protocol.remarks import TEXT_KIND, Confidence, Remark, Text
 
 MAX_CRITERIA = 63  # a codeword is stored as a signed 64-bit integer
 MAX_QUESTIONS = 200
@@ -15,16 +17,22 @@ MAX_QUESTIONS = 200
 
 @dataclass(frozen=True)
 class Protocol:
-    """Questions in the order that they are asked. `diagnosis` is the key of the one that a biopsy can settle."""
+    """Questions in the order that they are asked. `diagnosis` is the key of the one that a biopsy can settle.
+
+    `texts` are asked among them, and answered in words.
+    """
 
     questions: tuple[Question, ...]
     name: str = ""
     diagnosis: str | None = None
+    texts: tuple[Text, ...] = ()
 
     def __post_init__(self) -> None:
-        if not 1 <= len(self.questions) <= MAX_QUESTIONS:
-            raise InputError(f"A protocol has 1 to {MAX_QUESTIONS} questions, not {len(self.questions)}.")
-        key, uses = Counter(self.keys).most_common(1)[0]
+        if self.texts and not self.questions:
+            raise InputError("A protocol needs a question that is not free text.")
+        if not 1 <= (count := len(self.questions) + len(self.texts)) <= MAX_QUESTIONS:
+            raise InputError(f"A protocol has 1 to {MAX_QUESTIONS} questions, not {count}.")
+        key, uses = Counter(self.every_key).most_common(1)[0]
         if uses > 1:
             raise InputError(f"Two questions have the key {key}.")
         if len(self.criteria) > MAX_CRITERIA:
@@ -37,6 +45,36 @@ class Protocol:
     @cached_property
     def keys(self) -> tuple[str, ...]:
         return tuple(question.key for question in self.questions)
+
+    @cached_property
+    def asked(self) -> tuple[Question | Text | Confidence, ...]:
+        """All that a rater is asked, in order."""
+        asked: list[Question | Text | Confidence] = []
+        for position, question in enumerate(self.questions):
+            asked += [*(text for text in self.texts if text.position == position), question]
+            if question.confidence:
+                answers = ("1",) if question.criterion else question.levels
+                asked.append(Confidence(question.key, question.title, Condition(question.key, answers)))
+        return (*asked, *(text for text in self.texts if text.position >= len(self.questions)))
+
+    @cached_property
+    def remarks(self) -> dict[str, Remark]:
+        """The texts and the confidences, by key."""
+        return {each.key: each for each in self.asked if not isinstance(each, Question)}
+
+    @cached_property
+    def parts(self) -> dict[str, list[Question]]:
+        """Of each question that takes several answers, by its key."""
+        parts: dict[str, list[Question]] = {}
+        for question in self.questions:
+            if question.part_of:
+                parts.setdefault(question.part_of.key, []).append(question)
+        return parts
+
+    @property
+    def every_key(self) -> list[str]:
+        """Each name by which an answer can be given."""
+        return [*(each.key for each in self.asked), *self.parts]
 
     @cached_property
     def criteria(self) -> tuple[Question, ...]:
@@ -67,15 +105,25 @@ class Protocol:
         return self.questions[self.index(key)]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"name": self.name, "diagnosis": self.diagnosis, "questions": [q.to_dict() for q in self.questions]}
+        entries = [each.to_dict() for each in self.asked if not isinstance(each, Confidence)]
+        return {"name": self.name, "diagnosis": self.diagnosis, "questions": entries}
 
     @classmethod
     def from_dict(cls, data: Any) -> "Protocol":
         if not isinstance(data, Mapping) or not isinstance(data.get("questions"), list):
             raise InputError('A protocol is an object with a list of "questions".')
         diagnosis = data.get("diagnosis") or None
-        entries = [
-            {"criterion": False, **entry} if isinstance(entry, Mapping) and entry.get("key") == diagnosis else entry
-            for entry in data["questions"]
-        ]
-        return cls(tuple(map(Question.from_dict, entries)), name=str(data.get("name", "")), diagnosis=diagnosis)
+        if len(data["questions"]) > MAX_QUESTIONS:
+            raise InputError(f"A protocol has 1 to {MAX_QUESTIONS} questions, not {len(data['questions'])}.")
+        questions: list[Question] = []
+        texts = []
+        for entry in data["questions"]:
+            has_key = isinstance(entry, Mapping) and isinstance(entry.get("key"), str)
+            if has_key and entry.get("kind") == TEXT_KIND:
+                texts.append(Text.from_dict(entry, len(questions)))
+            elif has_key and entry.get("kind") == SEVERAL_KIND:
+                questions += parts_of(entry)
+            else:
+                is_diagnosis = has_key and entry["key"] == diagnosis
+                questions.append(Question.from_dict({"criterion": False, **entry} if is_diagnosis else entry))
+        return cls(tuple(questions), str(data.get("name", "")), diagnosis, tuple(texts))

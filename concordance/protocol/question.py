@@ -9,6 +9,10 @@ from concordance.errors import InputError
 from concordance.protocol.codes import BINARY_LEVELS
 from concordance.protocol.kinds import KINDS
 from concordance.protocol.kinds.kind import Kind
+from concordance.protocol.placing import Condition, Stem, placing_json
+from concordance.protocol.remarks import TEXT_KIND
+
+SEVERAL_KIND = "several"  # in JSON and on the protocol page; it becomes a yes-or-no question for each answer
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,8 @@ class Question:
     """One question. `levels` are its possible answers, lowest first when it is ordinal.
 
     A binary question with `criterion` set is a bit of the codeword. `settings` are those of its kind, by name.
+    It stands under the heading `group`, is asked `only_if` an earlier answer calls for it, and may ask for the rater's
+    `confidence`.
     """
 
     key: str
@@ -26,6 +32,10 @@ class Question:
     definition: str = ""
     required: bool = True
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    group: str = ""
+    only_if: Condition | None = None
+    confidence: bool = False
+    part_of: Stem | None = None
 
     def __post_init__(self) -> None:
         if not self.key.strip():
@@ -37,6 +47,10 @@ class Question:
             object.__setattr__(self, "levels", ())
         object.__setattr__(self, "settings", kind.clean_settings(self.key, self.settings))
         self.answers.check()
+        if self.confidence and (self.part_of or not kind.are_categories):
+            raise InputError(f"Question {self.key}: confidence can be asked only with a choice of one answer.")
+        if self.part_of and (self.criterion or kind.are_drawn or not kind.are_yes_or_no):
+            raise InputError(f"Question {self.key}: a part of another question is binary, and no criterion.")
 
     @cached_property
     def answers(self) -> Kind:
@@ -45,7 +59,13 @@ class Question:
 
     @property
     def title(self) -> str:
-        return self.label or self.key
+        own = self.label or self.key
+        return f"{self.part_of.title}: {own}" if self.part_of else own
+
+    @property
+    def is_ticked(self) -> bool:
+        """Whether a form has one box for it, which means no while it is empty."""
+        return self.criterion or self.part_of is not None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -57,6 +77,9 @@ class Question:
             "definition": self.definition,
             "required": self.required,
             **self.settings,
+            **placing_json(self.group, self.only_if),
+            **({"confidence": True} if self.confidence else {}),
+            **({"part_of": dict(vars(self.part_of))} if self.part_of else {}),
         }
 
     @classmethod
@@ -71,16 +94,34 @@ class Question:
             key=data["key"].strip(),
             kind=kind.name,
             levels=tuple(str(level).strip() for level in levels),
-            criterion=bool(data.get("criterion", kind.are_yes_or_no)),
+            criterion=bool(data.get("criterion", kind.are_yes_or_no and not data.get("part_of"))),
             label=str(data.get("label", "")),
             definition=str(data.get("definition", "")),
             required=bool(data.get("required", True)),
             settings={setting.name: data.get(setting.name) for setting in kind.settings},
+            group=str(data.get("group", "")).strip(),
+            only_if=Condition.from_dict(data.get("only_if"), data["key"]),
+            confidence=bool(data.get("confidence")),
+            part_of=Stem.from_dict(data.get("part_of"), data["key"]),
         )
+
+
+def parts_of(data: Mapping[str, Any]) -> list[Question]:
+    """The questions that one of the kind "several" stands for."""
+    key, levels = data["key"].strip(), data.get("levels")
+    if not isinstance(levels, list | tuple) or len(levels) < 2 or not all(str(level).strip() for level in levels):
+        raise InputError(f'Question {key}: "levels" is a list of at least two answers.')
+    shared = {name: data[name] for name in ("required", "group", "only_if", "confidence") if name in data}
+    return [
+        Question.from_dict(
+            {**shared, "key": f"{key}_{str(level).strip()}", "label": str(level).strip(), "part_of": data}
+        )
+        for level in levels
+    ]
 
 
 def _kind_named(name: object, key: str) -> type[Kind]:
     if not isinstance(name, str) or name not in KINDS:
-        *others, last = KINDS
+        *others, last = (*KINDS, SEVERAL_KIND, TEXT_KIND)
         raise InputError(f"Question {key}: the kind must be {', '.join(others)} or {last}, not {name}.")
     return KINDS[name]

@@ -105,4 +105,34 @@ class CurveKey:
     style: int
 
 
-Figure = KappaChart | Histograms | Forest | Density | CurvePlot | CurveKey
+@dataclass(frozen=True)
+class Line:
+    """Lines of one `style` share a colour, a dash and a mark. A `faint` one is not named in the key."""
+
+    label: str
+    style: int
+    points: Sequence[tuple[float, float]]
+    mark: tuple[float, float] | None = None
+    faint: bool = False
+
+
+@dataclass(frozen=True)
+class Scale:
+    title: str
+    limits: Limits
+    in_percent: bool = False
+
+
+@dataclass(frozen=True)
+class LinePlot:
+    """Named lines, with their key beneath. `guide` is a dotted line between two points."""
+
+    title: str
+    across: Scale
+    up: Scale
+    lines: Sequence[Line]
+    guide: Sequence[tuple[float, float]] = ()
+    is_square: bool = False
+
+
+Figure = KappaChart | Histograms | Forest | Density | CurvePlot | CurveKey | LinePlot

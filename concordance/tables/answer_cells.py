@@ -18,6 +18,7 @@ from concordance.tables.grid import Cells, Grid, Positions
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.items import items_of, says_nothing_is_present
 from concordance.tables.names import checked_name, natural_key, usual_spellings
+from concordance.tables.questions import parts_named
 from concordance.text import counted, folded, quoted
 
 
@@ -62,7 +63,7 @@ def find_answers(grid: Grid, inquiry: Inquiry, entries: Entries) -> dict[str, An
                 else:
                     found[piece.name].pieces.append(piece)
                     found[piece.name].is_listed = not columns
-    for name, pieces in _by_item(grid, lists, taken={folded(name) for name in found}):
+    for name, pieces in _by_item(grid, inquiry, lists, taken={folded(name) for name in found}):
         found[name].pieces, found[name].is_listed = pieces, True
     limits.check_size(len(found), MAX_QUESTIONS, "questions")
     return {name: found[name] for name in (found if asking is None else sorted(found, key=natural_key))}
@@ -142,7 +143,9 @@ def _by_question(
             yield Piece(name, piece.column, piece.entries[own], piece.held[own], shares)
 
 
-def _by_item(grid: Grid, lists: dict[str, list[Piece]], taken: set[str]) -> Iterator[tuple[str, list[Piece]]]:
+def _by_item(
+    grid: Grid, inquiry: Inquiry, lists: dict[str, list[Piece]], taken: set[str]
+) -> Iterator[tuple[str, list[Piece]]]:
     """Each item of a list is a binary question, present where it is listed and absent in any other list."""
     items_by_list = {name: _items_by_text(grid, pieces) for name, pieces in lists.items()}
     every = {name: sorted(set().union(*held.values()), key=natural_key) for name, held in items_by_list.items()}
@@ -152,12 +155,16 @@ def _by_item(grid: Grid, lists: dict[str, list[Piece]], taken: set[str]) -> Iter
     absent, present = grid.number_of("0"), grid.number_of("1")
     for name, pieces in lists.items():
         others = taken.union(folded(item) for other in every if other != name for item in every[other])
-        for item in every[name]:
+        parts = {folded(part.label): part.key for part in parts_named(inquiry.protocol, name)}
+        for item in [*every[name], *(part for part in parts if part not in map(folded, every[name]))]:
             meaning = np.arange(len(grid.texts), dtype=np.int32)  # a blank or "?" stays what it is
             for text, items in items_by_list[name].items():
                 meaning[text] = present if item in items else absent
             own = f"{name}: {item}" if folded(item) in others else item
-            yield checked_name(own), [piece._replace(held=meaning[piece.held]) for piece in pieces]
+            yield (
+                parts.get(folded(item)) or checked_name(own),
+                [piece._replace(held=meaning[piece.held]) for piece in pieces],
+            )
 
 
 def _items_by_text(grid: Grid, pieces: list[Piece]) -> dict[int, set[str]]:

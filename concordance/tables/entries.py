@@ -23,6 +23,7 @@ MOST_VOTES = 5_000  # on one image
 class Entries:
     """A slot is the columns that one rater filled for one image. Entries are in order of slot, and then of row.
 
+    `round` names the occasion of a repeat, and `arm` the round of the study.
     `blank` counts the entries that were not made, because all their cells are empty.
     """
 
@@ -32,12 +33,13 @@ class Entries:
     image: Texts
     rater: Texts
     round: Texts
+    arm: Texts
     blank: int = 0
 
     def only(self, kept: NDArray[np.bool_]) -> "Entries":
         if kept.all():
             return self
-        return replace(self, **{name: getattr(self, name)[kept] for name in ("slot", "row", "image", "rater", "round")})
+        return replace(self, **{name: each[kept] for name, each in vars(self).items() if isinstance(each, np.ndarray)})
 
     def of_slot(self, slot: int) -> Positions:
         return np.arange(*np.searchsorted(self.slot, [slot, slot + 1]))
@@ -73,10 +75,17 @@ def find_entries(grid: Grid, inquiry: Inquiry) -> Entries:
         keeps_blanks = inquiry.given.unlisted in ("absent", "all-absent") or len(by_owner) == 1
         rows = np.flatnonzero(named if keeps_blanks else filled)
         blank += int(named.sum()) - len(rows)
-        rounds = _named(grid, inquiry, "round", round_name)
-        parts.append((np.full(len(rows), slot), rows, own_image[rows], own_rater[rows], rounds[rows]))
-    slots, row, images, raters, rounds = map(np.concatenate, zip(*parts, strict=True))
-    return Entries(list(by_owner.values()), slots, row, images, raters, rounds, blank)
+        rounds, arms = _rounds_and_arms(grid, inquiry, round_name)
+        parts.append((np.full(len(rows), slot), rows, own_image[rows], own_rater[rows], rounds[rows], arms[rows]))
+    slots, row, images, raters, rounds, arms = map(np.concatenate, zip(*parts, strict=True))
+    return Entries(list(by_owner.values()), slots, row, images, raters, rounds, arms, blank)
+
+
+def _rounds_and_arms(grid: Grid, inquiry: Inquiry, fixed: str) -> tuple[Texts, Texts]:
+    """For a study that has several rounds, the rounds that a header or the sheets name are those."""
+    rounds, arms = _named(grid, inquiry, "round", fixed), _named(grid, inquiry, "arm", "")
+    is_in_a_name = bool(fixed) or inquiry.column_of("round") == grid.sheet_column
+    return (arms, rounds) if inquiry.known_rounds and is_in_a_name and not arms.any() else (rounds, arms)
 
 
 def _named(grid: Grid, inquiry: Inquiry, role: str, fixed: str, default: str = "") -> Texts:
@@ -111,7 +120,7 @@ def _votes(grid: Grid, inquiry: Inquiry) -> Entries:
     columns = inquiry.columns_of("count")
     if others := inquiry.columns_of("answer", "several", "class", "rater"):
         raise InputError(f"Counts of votes name no raters, so {grid.column_name(others[0])} cannot be read with them.")
-    images, rounds = row_images(grid, inquiry), _named(grid, inquiry, "round", "")
+    images, (rounds, arms) = row_images(grid, inquiry), _rounds_and_arms(grid, inquiry, "")
     counts = {column: grid.cells(column).parse(_count, np.int64) for column in columns}
     limits.check_size(int(sum(each.sum() for each in counts.values())), limits.MAX_ROWS, "votes")
     taken: dict[str, NDArray[np.int64]] = defaultdict(lambda: np.zeros(len(images), dtype=np.int64))
@@ -127,7 +136,9 @@ def _votes(grid: Grid, inquiry: Inquiry) -> Entries:
     most = int(place.max(initial=0)) + 1
     limits.check_size(most, MOST_VOTES, "votes on one image")
     raters = np.array([grid.number_of(anonymous_rater(at + 1)) for at in range(most)], dtype=np.int32)
-    return Entries([[at] for at in columns], np.concatenate(slots), row, images[row], raters[place], rounds[row])
+    return Entries(
+        [[at] for at in columns], np.concatenate(slots), row, images[row], raters[place], rounds[row], arms[row]
+    )
 
 
 def _count(text: str) -> int:

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
+from concordance.protocol import Protocol
 from concordance.protocol.spelling import MISSING_WORDS, answer_key, plain_number
 from concordance.tables import limits
 from concordance.tables.grid import Grid
-from concordance.text import counted
+from concordance.text import counted, listed
 
 JSON_START = '{"study": '
 HISTORY_COLUMNS = ("current", "counted", "training", "image_excluded", "rater_excluded")
@@ -29,7 +30,7 @@ def json_rows(text: str) -> list[list[str]]:
     try:
         export = json.loads(text)
         records = export["readings" if "readings" in export else "consensus"]
-        keys = [question["key"] for question in export["protocol"]["questions"]]
+        keys = Protocol.from_dict(export["protocol"]).keys
         others = [name for name in (records[0] if records else ["image", "rater"]) if name != "answers"]
         limits.check_size(len(records) * (len(keys) + len(others)), limits.MAX_CELLS, "cells")
         rows = (
@@ -41,6 +42,34 @@ def json_rows(text: str) -> list[list[str]]:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise InputError("This JSON is not a whole export of readings or of a consensus. Export it again.") from None
+
+
+def is_export(grid: Grid) -> bool:
+    return {"image", "rater", "codeword", "occasion"} <= set(grid.keys)
+
+
+def round_column(grid: Grid) -> int | None:
+    """That of an export of several rounds. A question called round would stand before the occasion."""
+    return grid.find(["round"], grid.columns[grid.keys.index("occasion") :]) if is_export(grid) else None
+
+
+def keep_first_readings(grid: Grid) -> None:
+    """As `keep_voting_readings`, and without an export's repeats."""
+    keep_voting_readings(grid)
+    if is_export(grid):
+        grid.keep_rows(_rows_with(grid, "occasion", lambda text: plain_number(text) == "1"))
+
+
+def keep_ground_truth_round(grid: Grid) -> list[int]:
+    """Of an export of several rounds, the readings that the study's own results use. Gives the column of rounds."""
+    column = round_column(grid)
+    if column is None or "counted" not in grid.keys:
+        return []
+    grid.keep_rows(_rows_with(grid, "counted", lambda text: plain_number(text) == "1"))
+    grid.notes.append(
+        f"Only the readings that give the ground truth were read, of the rounds {listed(grid.uses(column))}."
+    )
+    return [column]
 
 
 def keep_voting_readings(grid: Grid) -> list[int]:
@@ -60,8 +89,8 @@ def _drop_flagged(grid: Grid) -> None:
         flagged |= _rows_with(grid, "flag", bool) & _rows_with(grid, "counted", lambda text: plain_number(text) == "0")
     if not flagged.any():
         return
-    image, rater = (grid.body[:, grid.keys.index(key)] for key in ("image", "rater"))
-    pair = image.astype(np.int64) * len(grid.texts) + rater
+    owners = [*map(grid.keys.index, ("image", "rater")), round_column(grid)]
+    pair = grid.row_kinds(*(column for column in owners if column is not None))
     is_first = _rows_with(grid, "occasion", lambda text: plain_number(text) == "1")
     kept = ~flagged & ~np.isin(pair, pair[flagged & is_first])
     grid.notes.append(f"Passed over because the rater flagged the image: {counted(int((~kept).sum()), 'row')}.")

@@ -23,7 +23,7 @@ from concordance.vocabulary import read_term
 
 def is_known_binary(key: str, values: Values, keys: Collection[str]) -> bool:
     """A question of a shipped protocol, beside all its criteria or with no other answers than yes, no and a code."""
-    if any(key in each.protocol.keys and each.has_its_criteria_among(keys) for each in shipped.SHIPPED.values()):
+    if any(key in each.protocol.keys and each.has_its_criteria_among(keys) for each in shipped.RECOGNISED):
         return True
     others = [
         text for text in values.open if answer_key(text) not in BINARY_WORDS and answer_key(text) not in NO_ANSWER

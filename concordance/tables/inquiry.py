@@ -1,6 +1,6 @@
 """One reading of a table in progress: what was given, what has been recognised, and what must be asked."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
@@ -27,6 +27,7 @@ class Inquiry:
     known_images: Mapping[str, str] = field(default_factory=dict)
     known_raters: Collection[str] = ()
     has_raters: bool = False
+    known_rounds: Sequence[str] = ()  # in order, if there are several
     roles: dict[int, Column] = field(default_factory=dict)
     doubts: dict[Setting, Doubt] = field(default_factory=dict)
 

@@ -35,9 +35,11 @@ ROLES = {
     "count": "Votes for one answer",
     "class": "Mark or probability of one answer",
     "probability": "Probability of the answer",
-    "round": "Round",
+    "round": "Occasion of a blind repeat",
+    "arm": "Round of the study",
     "truth": "True answer",
     "comment": "Comment",
+    "remark": "Confidence or free text",
     "field": "Detail of the image",
     "ignored": "Not read",
 }

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
-from concordance.protocol.shipped import DIAGNOSIS_KEYS, SHIPPED
+from concordance.protocol.shipped import DIAGNOSIS_KEYS, RECOGNISED
 from concordance.tables.headers import header_key
 from concordance.tables.names import natural_key
 from concordance.text import counted, listed, quoted
@@ -27,9 +27,17 @@ def match_question(protocol: Protocol, name: str) -> Question | None:
     return None
 
 
+def parts_named(protocol: Protocol | None, name: str) -> list[Question]:
+    """The parts of the question that takes several answers and has this key or label."""
+    for parts in protocol.parts.values() if protocol else ():
+        if (stem := parts[0].part_of) and header_key(name) in (header_key(stem.key), header_key(stem.title)):
+            return parts
+    return []
+
+
 def is_known_question(protocol: Protocol | None, name: str) -> bool:
     """Whether the protocol has it or, where none is given, a shipped one does."""
-    protocols = [protocol] if protocol else [each.protocol for each in SHIPPED.values()]
+    protocols = [protocol] if protocol else [each.protocol for each in RECOGNISED]
     return any(match_question(each, name) for each in protocols)
 
 
@@ -51,7 +59,7 @@ def shipped_diagnosis_key(protocol: Protocol) -> str | None:
 def in_asking_order(keys: Iterable[str], *, keep_order: bool) -> list[str]:
     """A shipped protocol's in its order, so that codewords are its paper's; others as given, or in natural order."""
     ordered = list(keys) if keep_order else sorted(keys, key=natural_key)
-    leading = [each.protocol for each in SHIPPED.values() if not keep_order or each.has_its_criteria_among(ordered)]
+    leading = [each.protocol for each in RECOGNISED if not keep_order or each.has_its_criteria_among(ordered)]
     known = [key for protocol in leading for key in protocol.keys if key in ordered]
     return list(dict.fromkeys(known + ordered))
 

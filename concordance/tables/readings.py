@@ -1,6 +1,6 @@
 """A label table: what each rater answered on each image."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -10,13 +10,14 @@ import numpy as np
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.protocol import Protocol, Question
+from concordance.protocol.remarks import Remarks
 from concordance.protocol.spelling import BINARY_WORDS, number
 from concordance.tables import limits, questions, unlisted
 from concordance.tables.answer_cells import Answers, find_answers
 from concordance.tables.assembling import Owners, assemble, pairs_of, with_empty_readings
 from concordance.tables.details import ImageMetadata, read_details
 from concordance.tables.entries import Entries, find_entries, row_images
-from concordance.tables.exported import keep_voting_readings
+from concordance.tables.exported import keep_ground_truth_round, keep_voting_readings
 from concordance.tables.files import Source
 from concordance.tables.grid import Grid, Positions
 from concordance.tables.identities import identify_images, identify_raters, without_unread
@@ -33,13 +34,14 @@ from concordance.tables.mapping import LAYOUTS, Column, TableMapping
 from concordance.tables.preview import Proposal
 from concordance.tables.proposing import propose
 from concordance.tables.question_keys import by_key
+from concordance.tables.remarks import comments_of, remarks_of
 from concordance.tables.roles.casting import Casting
 from concordance.tables.roles.labels import cast_labels
-from concordance.tables.rounds import UNREAD, order_rounds
+from concordance.tables.rounds import UNREAD, name_arms, order_rounds
 from concordance.tables.slips import is_missing_code
 from concordance.tables.truth_column import truth_cells, truth_of
 from concordance.tables.values import Values
-from concordance.text import counted, folded
+from concordance.text import counted, folded, listed, quoted
 
 Scales = Mapping[str, Sequence[str]]
 
@@ -50,7 +52,9 @@ class LabelTable:
 
     `labels.occasion` counts from 0 within the table. `first_occasion` is the number that the table gives its earliest,
     or None for a date. Without `images_named`, the images are only row numbers. `details` are those of the columns
-    that the mapping makes fields.
+    that the mapping makes fields. `remarks` has each reading's confidences and texts, if the table has any.
+
+    Of a table with several rounds of a study, this is the one called `round_name`, and the rest are `other_rounds`.
     """
 
     labels: Labels
@@ -60,6 +64,9 @@ class LabelTable:
     first_occasion: int | None = 1
     images_named: bool = True
     details: Mapping[str, ImageMetadata] = field(default_factory=dict)
+    remarks: tuple[Remarks, ...] | None = None
+    round_name: str = ""
+    other_rounds: tuple["LabelTable", ...] = ()
 
 
 def propose_labels(
@@ -74,6 +81,8 @@ def propose_labels(
     question: str | None = None,
     repeats: bool = False,
     truth_column: str | None = None,
+    round_name: str | None = None,
+    known_rounds: Sequence[str] | None = None,
 ) -> Proposal[LabelTable]:
     """How a table of readings would be read.
 
@@ -88,6 +97,8 @@ def propose_labels(
         question: The one question of a table that names none.
         repeats: Lets a rater read an image again, in file order. An `occasion` column does so by itself.
         truth_column: A column of true answers.
+        round_name: The one round of a study to read. By default, the first.
+        known_rounds: Reads every round, and matches them to these if there are several.
 
     Returns:
         The mapping, what is in doubt and, if nothing is, the table. `require()` gives the table or raises.
@@ -99,7 +110,10 @@ def propose_labels(
     if protocol is not None:
         protocol = questions.adjusted(protocol, diagnosis, ordinal or {})
     inquiry = Inquiry(given, protocol, known_images or {}, known_raters, has_raters=True)
-    return propose(source, inquiry, partial(_read, inquiry=inquiry, diagnosis=diagnosis, ordinal=ordinal or {}))
+    inquiry.known_rounds = known_rounds if known_rounds and len(known_rounds) > 1 else ()
+    read_round = partial(_read_round, inquiry=inquiry, diagnosis=diagnosis, ordinal=ordinal or {})
+    read = partial(_read, inquiry=inquiry, read_round=read_round, only=round_name, every=known_rounds is not None)
+    return propose(source, inquiry, read)
 
 
 def read_labels(source: Source, **options: Any) -> LabelTable:
@@ -119,15 +133,46 @@ def read_labels(source: Source, **options: Any) -> LabelTable:
     return propose_labels(source, **options).require()
 
 
-def _read(grid: Grid, inquiry: Inquiry, diagnosis: str | None, ordinal: Scales) -> LabelTable:
+def _read(
+    grid: Grid, inquiry: Inquiry, read_round: Callable[..., LabelTable], only: str | None, every: bool
+) -> LabelTable:
     if not len(grid.body):
         raise InputError("The table has a header but no answers.")
-    history = keep_voting_readings(grid)
+    history = keep_voting_readings(grid) + ([] if every or only else keep_ground_truth_round(grid))
     casting = Casting(grid, inquiry)
     casting.ignore(history)
     cast_labels(casting)
     inquiry.halt_if_in_doubt()
-    entries, owners, first_occasion = _owned_entries(grid, inquiry)
+    entries = find_entries(grid, inquiry)
+    if not entries.arm.any():
+        if only:
+            raise InputError(
+                f"The table has no rounds of a study, so none is {quoted(only)}. Give its column the role arm."
+            )
+        if inquiry.known_rounds:
+            grid.notes.append(f"No column names the round, so these readings go to {inquiry.known_rounds[0]}.")
+        return read_round(grid, entries)
+    arms = name_arms(grid, inquiry, entries.arm)
+    inquiry.halt_if_in_doubt()
+    by_name = {
+        name: entries.only(own) for at, name in enumerate(arms.names) if (own := arms.place[entries.arm] == at).any()
+    }
+    wanted = [name for name in by_name if only is None or folded(name) == folded(only)][: None if every else 1]
+    if not wanted:
+        raise InputError(f"The table has no such round. Its rounds are: {listed(by_name)}.")
+    if len(by_name) > len(wanted):
+        grid.notes.append(f"Of the rounds {listed(by_name)}, only {wanted[0]} was read. --round chooses another.")
+    first, *others = (replace(read_round(grid, by_name[name]), round_name=name) for name in wanted)
+    sizes = (f"Round {each.round_name}: {counted(len(each.labels.image), 'reading')}." for each in others)
+    return replace(
+        first,
+        other_rounds=tuple(others),
+        description=" ".join([f"Round {first.round_name}.", first.description, *sizes]),
+    )
+
+
+def _read_round(grid: Grid, entries: Entries, inquiry: Inquiry, diagnosis: str | None, ordinal: Scales) -> LabelTable:
+    entries, owners, first_occasion = _owned_entries(grid, inquiry, entries)
     found = by_key(grid, inquiry, find_answers(grid, inquiry, entries))
     if not found or not len(entries.row):
         raise InputError("The table has a header but no answers.")
@@ -163,15 +208,15 @@ def _read(grid: Grid, inquiry: Inquiry, diagnosis: str | None, ordinal: Scales) 
     details = (
         read_details(grid, inquiry, owners.images, row_images(grid, inquiry)) if inquiry.columns_of("field") else {}
     )
-    comments = _comments(grid, inquiry, entries, entry_reading, len(labels.image))
+    remarks = remarks_of(grid, inquiry, entries, entry_reading, len(labels.image))
+    comments = comments_of(grid, inquiry, entries, entry_reading, len(labels.image))
     return LabelTable(
-        labels, _describe(grid, inquiry, labels, found), truth, comments, first_occasion, is_named, details
+        labels, _describe(grid, inquiry, labels, found), truth, comments, first_occasion, is_named, details, remarks
     )
 
 
-def _owned_entries(grid: Grid, inquiry: Inquiry) -> tuple[Entries, Owners, int | None]:
+def _owned_entries(grid: Grid, inquiry: Inquiry, entries: Entries) -> tuple[Entries, Owners, int | None]:
     """The entries that are not left out, whose they are, and the number of the first round."""
-    entries = find_entries(grid, inquiry)
     if inquiry.column_of("image") is None and not any(role.image for role in inquiry.roles.values()):
         images = identify_images(grid, inquiry, row_images(grid, inquiry), np.zeros(len(grid.body), dtype=np.int32))
     else:
@@ -250,26 +295,6 @@ def _with_absences(
     kept = (labels.answers != UNANSWERED).any(axis=1)
     parts = {name: getattr(labels, name)[kept] for name in ("image", "rater", "occasion", "answers")}
     return replace(labels, **parts), np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[entry_reading]
-
-
-def _comments(
-    grid: Grid, inquiry: Inquiry, entries: Entries, entry_reading: Positions, readings: int
-) -> tuple[str, ...] | None:
-    """A column of comments that is one rater's, image's or round's goes only with their readings."""
-    columns = inquiry.columns_of("comment")
-    texts: dict[int, dict[str, None]] = {}
-    for column in columns:
-        said, role = grid.body[entries.row, column], inquiry.roles[column]
-        chosen = (entry_reading >= 0) & (said > 0)
-        for name in ("image", "rater", "round"):
-            if getattr(role, name):
-                chosen &= getattr(entries, name) == grid.number_of(getattr(role, name))
-        for reading, text in zip(entry_reading[chosen].tolist(), said[chosen].tolist(), strict=True):
-            texts.setdefault(reading, {})[grid.texts[text]] = None
-    comments = [""] * readings
-    for reading, said_of_it in texts.items():
-        comments[reading] = "\n".join(said_of_it)
-    return tuple(comments) if columns else None
 
 
 def _note_unblinded(grid: Grid) -> None:

@@ -1,4 +1,4 @@
-"""The order of a rater's readings of one image, from the names that a table gives its rounds."""
+"""The order of a rater's repeats, and of a study's rounds, from the names that a table gives them."""
 
 import re
 from typing import NamedTuple
@@ -8,16 +8,22 @@ from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.protocol.spelling import plain_number
-from concordance.tables.entries import Entries
+from concordance.tables.entries import Entries, Texts
 from concordance.tables.grid import Grid
+from concordance.tables.headers import words_of
+from concordance.tables.identities import NO_NAME, Names
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.mapping import LEFT_OUT
-from concordance.tables.names import natural_key
+from concordance.tables.names import checked_name, natural_key, usual_spellings
 from concordance.text import folded, listed, quoted
 
 UNREAD = -1
 _ORDERED = re.compile(r"\D*[0-9]+\D*|[0-9]{4}-[0-9]{2}-[0-9]{2}.*")
 _MOST_CHOICES = 10
+MOST_ARMS = 10
+_COMES_FIRST = frozenset(
+    ("unaided", "unassisted", "without", "no", "sin", "before", "pre", "baseline", "control", "alone")
+)
 
 
 class Rounds(NamedTuple):
@@ -51,3 +57,48 @@ def order_rounds(grid: Grid, inquiry: Inquiry, entries: Entries) -> Rounds:
     numbers = [re.fullmatch(r"\D*([0-9]{1,2})\D*", names[text] or "1") for text in orders]
     first = max(1, min((int(number[1]) for number in numbers if number), default=1)) if all(numbers) else None
     return Rounds(rank, first)
+
+
+def name_arms(grid: Grid, inquiry: Inquiry, arms: Texts) -> Names:
+    """The study's rounds, in order. If it is known to have several, they are those, whether or not the table has each."""
+    held, first_rows, counts = np.unique(arms, return_index=True, return_counts=True)
+    texts = [checked_name(grid.texts[at]) for at in held[np.argsort(first_rows)].tolist()]
+    column = inquiry.column_of("arm")
+    if len(texts) > 1 and "" in texts:
+        where = grid.cells(column).place("") if column is not None else "In some columns"
+        raise InputError(f"{where}: the round is blank. Every row with an answer needs one.")
+    chosen = {folded(text): name for text, name in inquiry.given.rounds.items()}
+    usual = usual_spellings({grid.texts[at]: count for at, count in zip(held.tolist(), counts.tolist(), strict=True)})
+    name_of = {text: plain_number(usual[text]) or "1" for text in texts if chosen.get(folded(text)) != LEFT_OUT}
+    if inquiry.known_rounds:
+        names = list(inquiry.known_rounds)
+        name_of = {text: _known_arm(inquiry, text, chosen.get(folded(text), name)) for text, name in name_of.items()}
+    else:
+        places = {name: chosen.get(folded(text), name) for text, name in name_of.items()}
+        names = list(places)
+        if all(map(_ORDERED.fullmatch, places.values())):
+            names.sort(key=lambda name: natural_key(places[name]))
+        else:
+            names.sort(key=lambda name: _COMES_FIRST.isdisjoint(words_of(name)))
+    if len(names) > MOST_ARMS:
+        raise InputError(
+            f"The table names {len(names):,} rounds, such as {listed(names, 3)}. The limit is {MOST_ARMS}."
+        )
+    if left_out := [text for text in texts if text not in name_of]:
+        grid.notes.append(f"Rounds left out by choice: {listed(left_out)}.")
+    place = np.full(len(grid.texts), NO_NAME, dtype=np.int32)
+    place[[grid.number_of(text) for text in name_of]] = [names.index(name) for name in name_of.values()]
+    return Names(tuple(names), place)
+
+
+def _known_arm(inquiry: Inquiry, text: str, name: str) -> str:
+    known = inquiry.known_rounds
+    spellings = {
+        f"{word}{number}": each for number, each in enumerate(known, start=1) for word in ("", "r", "round ", "round")
+    }
+    spellings |= {folded(each): each for each in known}
+    if folded(name) not in spellings:
+        choices = [(str(number), f"It is {each}") for number, each in enumerate(known, start=1)]
+        cause = f"{quoted(text)} is no round of the study, which has {listed(known)}."
+        inquiry.ask(("rounds", text), cause, [*choices, (LEFT_OUT, "Leave it out")])
+    return spellings.get(folded(name), known[0])

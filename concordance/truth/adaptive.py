@@ -27,11 +27,11 @@ def readings_wanted(
     """How many readings each image should have in all: at least `least`, then one more than now while in doubt.
 
     `status` and `certainty` are images × questions, the second as `truth.certainty_of` gives it. An image is in doubt
-    while the answer to `question`, or else to any required question, lacks a majority or is less certain than `enough`.
-    An answer that has no probability is in doubt only while nobody has given it.
+    while the answer to `question`, or else to any that every rater must answer, lacks a majority or is less certain
+    than `enough`. An answer that has no probability is in doubt only while nobody has given it.
     """
     protocol = labels.protocol
-    required = [column for column, asked in enumerate(protocol.questions) if asked.required]
+    required = [column for column, asked in enumerate(protocol.questions) if asked.required and not asked.only_if]
     columns = [protocol.index(question)] if question else required
     doubtful = (status == UNREAD) | lacks_majority(status, certainty) | (certainty < enough)
     read = np.bincount(labels.image[labels.occasion == 0], minlength=len(labels.images))

@@ -10,7 +10,6 @@ from annotations.database import batches, delete_rows
 from annotations.studies import codewords, marks
 from annotations.studies.models import Assignment, Drawing, Import, Reading, Stage
 from annotations.studies.services.repeats import other_occasion
-from concordance.labels import UNANSWERED
 
 BATCH = 2000
 
@@ -93,8 +92,7 @@ class ReadingsUndo:
         """What a merged rater's reading added to the other's still holds."""
         protocol = self._record.study.protocol
         own, other = (Reading.objects.get(pk=each.pk) for each in (standing, merged))
-        pairs = zip(codewords.unpack(protocol, own.packed), codewords.unpack(protocol, other.packed), strict=True)
-        packed = codewords.pack(protocol, [second if first == UNANSWERED else first for first, second in pairs])
+        packed = codewords.filled_from(protocol, own.packed, other.packed)
         if packed != own.packed or marks.counts_of(protocol, other).keys() - marks.counts_of(protocol, own).keys():
             Reading.objects.filter(pk=own.pk).update(is_current=False, is_counted=False)
             Reading.objects.create(

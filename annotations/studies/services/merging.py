@@ -78,7 +78,7 @@ def _together(protocol: Protocol, one: codewords.Packed, other: codewords.Packed
     pairs = list(zip(codewords.unpack(protocol, one), codewords.unpack(protocol, other), strict=True))
     if any(a != b and UNANSWERED not in (a, b) for a, b in pairs):
         return None
-    return codewords.pack(protocol, [b if a == UNANSWERED else a for a, b in pairs])
+    return codewords.filled_from(protocol, one, other)
 
 
 def plan_merge(duplicate: Member, into: Member) -> Merge:

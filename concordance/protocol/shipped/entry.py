@@ -16,7 +16,7 @@ class Shipped:
     name: str
     summary: str
     protocol: Protocol
-    diagnosis_names: tuple[str, ...]
+    diagnosis_names: tuple[str, ...] = ()
 
     def has_its_criteria_among(self, keys: Collection[str]) -> bool:
         """Returns whether a table with the questions `keys` was read by this protocol."""

@@ -1,11 +1,13 @@
 """The seven-point checklist for melanoma, of Argenziano and others. A language model worded the definitions."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from concordance.coding import Coded
 from concordance.protocol import Protocol, Question
+from concordance.protocol.shipped.entry import Shipped
 from concordance.report.language import gettext as _
-from concordance.report.language import joined
+from concordance.report.language import gettext_noop, joined
 
 Answers = Mapping[str, int | None]
 
@@ -27,6 +29,22 @@ SEVEN_POINT_PROTOCOL = Protocol(
         _criterion("IDG", "Irregular dots or globules", "Dark round spots of unequal size, unevenly spread."),
         _criterion("IBL", "Irregular blotches", "Dark areas without structure, uneven in shape or off centre."),
         _criterion("REG", "Regression structures", "White areas like a scar, or fine blue-gray grains like pepper."),
+    ),
+)
+
+SEVEN_POINT = Shipped(
+    name="seven-point",
+    summary=gettext_noop("Melanoma: the seven-point checklist and the diagnosis"),
+    protocol=Protocol(
+        name=SEVEN_POINT_PROTOCOL.name,
+        diagnosis="melanoma",
+        questions=(
+            *(
+                replace(question, group="Major criteria" if question.key in MAJOR else "Minor criteria")
+                for question in SEVEN_POINT_PROTOCOL.questions
+            ),
+            Question("melanoma", label="Melanoma", definition="Your diagnosis: is this a melanoma?"),
+        ),
     ),
 )
 

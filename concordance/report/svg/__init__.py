@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from concordance.report.figure import CurveKey, CurvePlot, Density, Figure, Forest, Histograms, KappaChart
-from concordance.report.svg import curves, density, forest, histograms, kappa_chart
+from concordance.report.figure import CurveKey, CurvePlot, Density, Figure, Forest, Histograms, KappaChart, LinePlot
+from concordance.report.svg import curves, density, forest, histograms, kappa_chart, lines
 
 _DRAWINGS: dict[type, Callable[[Any], str]] = {
     KappaChart: kappa_chart.draw,
@@ -13,6 +13,7 @@ _DRAWINGS: dict[type, Callable[[Any], str]] = {
     Density: density.draw,
     CurvePlot: curves.draw,
     CurveKey: curves.draw_key,
+    LinePlot: lines.draw,
 }
 
 

@@ -17,7 +17,7 @@ from concordance.tables.questions import match_question
 from concordance.text import listed, quoted
 
 IGNORED = Column("ignored")
-_NEEDED = ("image", "rater", "question", "round")
+_NEEDED = ("image", "rater", "question", "round", "arm")
 
 
 class Casting:

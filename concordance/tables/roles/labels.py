@@ -1,7 +1,10 @@
 """The roles in a table of readings."""
 
 from concordance.errors import InputError
+from concordance.protocol.remarks import CONFIDENCE_ENDING
 from concordance.tables import headers
+from concordance.tables.exported import is_export, round_column
+from concordance.tables.headers import header_key
 from concordance.tables.mapping import LAYOUTS, SHEET_MEANINGS, Column
 from concordance.tables.roles import clues, images_across, lists, questions_across, raters_across, vote_counts
 from concordance.tables.roles.casting import Casting
@@ -23,10 +26,12 @@ def cast_labels(casting: Casting) -> None:
     casting.cast("round", headers.OCCASION)
     if not casting.having("comment"):
         casting.cast("comment", headers.COMMENT)
+    _cast_remarks(casting)
     casting.cast("question", headers.QUESTION)
     if not images_across.cast_raters_down_the_side(casting):
         casting.cast_image()
     casting.ignore_what_is_no_answer()
+    _cast_arm(casting)
     _cast_rater_by_another_name(casting)
     _cast_sheets(casting)
     _cast_round(casting)
@@ -66,7 +71,7 @@ def _is_one_raters_table(casting: Casting) -> bool:
 
 
 def _naming_columns(casting: Casting) -> list[int | None]:
-    return [*map(casting.one, ("image", "rater", "question", "round")), casting.grid.sheet_column]
+    return [*map(casting.one, ("image", "rater", "question", "round", "arm")), casting.grid.sheet_column]
 
 
 def _cast_rater_by_another_name(casting: Casting) -> None:
@@ -131,17 +136,50 @@ def _sheet_meaning(casting: Casting, column: int) -> str:
     return ""
 
 
+def _cast_remarks(casting: Casting) -> None:
+    """Without a protocol, only an export shows which columns are no questions."""
+    protocol = casting.inquiry.protocol
+    remarks = {
+        header_key(name): key
+        for key, each in (protocol.remarks if protocol else {}).items()
+        for name in (each.title, key)
+    }
+    for column in casting.free + casting.having("remark"):
+        key = header_key(casting.titles[column])
+        if key in remarks and not casting.question_of(column):
+            casting.give(column, Column("remark", question=remarks[key]))
+        elif (
+            not protocol
+            and is_export(casting.grid)
+            and key.endswith(CONFIDENCE_ENDING)
+            and key.removesuffix(CONFIDENCE_ENDING) in casting.keys
+        ):
+            casting.ignore([column])
+
+
+def _cast_arm(casting: Casting) -> None:
+    """Beside a column of occasions, or for a study that has several rounds, "round" cannot mean a repeat."""
+    if casting.inquiry.known_rounds:
+        casting.cast("arm", headers.ARM_NAMES)
+    elif (column := round_column(casting.grid)) is not None:
+        casting.give(column, Column("arm"))
+
+
 def _cast_round(casting: Casting) -> None:
     naming = _naming_columns(casting)[:-1]
-    if casting.one("round") is not None or casting.one("image") is None:
+    if casting.having("round", "arm") or casting.one("image") is None:
         return
     column = casting.find(headers.ROUND + headers.ARM)
     if column is None:
         return
     if casting.repeats(*naming) and casting.keys[column] in headers.ROUND:
         casting.give(column, Column("round"))
+        casting.grid.notes.append(
+            f"{quoted(casting.titles[column])} was read as blind repeats. If raters saw something new each time, give "
+            "it the role of a round of the study (arm)."
+        )
     elif casting.repeats(*naming) or (casting.keys[column] in headers.ROUND and _is_numbered(casting, column)):
-        casting.ask(column, "may say in which round each reading was made.", ["round", "answer", "ignored"])
+        casting.ask(column, "may say in which round each reading was made.", ["round", "arm", "answer", "ignored"])
         casting.inquiry.halt_if_in_doubt()
 
 

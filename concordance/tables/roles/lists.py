@@ -9,7 +9,7 @@ from concordance.tables import headers
 from concordance.tables.headers import header_key
 from concordance.tables.inquiry import Inquiry
 from concordance.tables.items import is_structured, items_of
-from concordance.tables.questions import match_question
+from concordance.tables.questions import match_question, parts_named
 from concordance.tables.roles.casting import Casting
 from concordance.text import quoted
 
@@ -65,6 +65,8 @@ def cast_lists(casting: Casting) -> None:
 
 def _are_lists(casting: Casting, name: str, column: int, uses: Mapping[str, int]) -> bool:
     inquiry = casting.inquiry
+    if parts_named(inquiry.protocol, name):
+        return True
     if inquiry.protocol is not None:
         is_declared = casting.one("question") is not None or match_question(inquiry.protocol, name)
         return not is_declared and lists_questions(uses, inquiry)

@@ -6,7 +6,7 @@ from concordance.errors import InputError
 from concordance.protocol.spelling import NO_ANSWER, answer_key, is_yes_or_no, number
 from concordance.tables import headers
 from concordance.tables.mapping import Column
-from concordance.tables.questions import diagnosis_key
+from concordance.tables.questions import diagnosis_key, parts_named
 from concordance.tables.roles import classes, clues, lists
 from concordance.tables.roles.casting import Casting
 from concordance.text import folded, listed, quoted
@@ -119,7 +119,9 @@ def _cast_unknown(casting: Casting, column: int) -> None:
     diagnosis = diagnosis_key(protocol)
     is_unanswered = diagnosis is not None and diagnosis not in map(casting.question_of, casting.answering)
     is_raters_own = len(casting.answering) == 1 or not casting.is_set_by(column, image)
-    if lists.lists_questions(casting.grid.uses(column), casting.inquiry):
+    if parts_named(protocol, casting.titles[column]) or lists.lists_questions(
+        casting.grid.uses(column), casting.inquiry
+    ):
         casting.give(column, Column("several", question=casting.titles[column]))
     elif diagnosis and is_unanswered and is_raters_own and casting.keys[column] in _DIAGNOSES:
         casting.give(column, Column("answer", question=diagnosis))

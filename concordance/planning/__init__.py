@@ -1,0 +1,1 @@
+"""How many images and raters a study needs."""

@@ -1,0 +1,57 @@
+"""Questions that are asked only after a given answer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from concordance.errors import InputError
+from concordance.protocol.placing import Condition
+from concordance.protocol.protocol import Protocol
+from concordance.protocol.question import Question
+from concordance.text import listed, quoted
+
+
+def check_conditions(protocol: Protocol) -> None:
+    """For a whole protocol. One that is cut down to some of its questions may lack those that they depend on."""
+    earlier: dict[str, Question] = {}
+    for each in protocol.asked:
+        if each.only_if:
+            parent = earlier.get(each.only_if.question)
+            if parent is None or not parent.answers.are_categories:
+                raise InputError(
+                    f"Question {each.key} can depend only on an earlier question that has a choice of answers, and "
+                    f"{quoted(each.only_if.question)} is none."
+                )
+            if unknown := [answer for answer in each.only_if.answers if answer not in parent.levels]:
+                raise InputError(
+                    f"Question {each.key} depends on {quoted(unknown[0])}, which is no answer to {parent.key}. "
+                    f"Those are {listed(parent.levels)}."
+                )
+        if isinstance(each, Question):
+            earlier[each.key] = each
+
+
+def _codes(protocol: Protocol, condition: Condition) -> list[int | None]:
+    return list(map(protocol.question(condition.question).answers.code_of, condition.answers))
+
+
+def holds(protocol: Protocol, condition: Condition | None, codes: Sequence[int]) -> bool:
+    """For one reading's `codes`."""
+    return condition is None or codes[protocol.index(condition.question)] in _codes(protocol, condition)
+
+
+def ruled_out(protocol: Protocol, answers: NDArray[np.signedinteger]) -> NDArray[np.bool_]:
+    """By image and question: whether the consensus in `answers` says that the question does not arise.
+
+    The few raters who were asked it all the same must not give the image a label. A tie rules nothing out.
+    """
+    out = np.zeros(answers.shape, dtype=bool)
+    for column, question in enumerate(protocol.questions):
+        if question.only_if and question.only_if.question in protocol.keys:
+            parent = protocol.index(question.only_if.question)
+            calls_for_it = np.isin(
+                answers[:, parent], [code for code in _codes(protocol, question.only_if) if code is not None]
+            )
+            out[:, column] = out[:, parent] | ((answers[:, parent] >= 0) & ~calls_for_it)
+    return out

@@ -1,0 +1,1 @@
+"""Readers' accuracy against a reference, the comparison of rounds, and results by subgroup."""

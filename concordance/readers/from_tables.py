@@ -1,0 +1,74 @@
+"""Ratings from a table of them, and from tables of models' predictions."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from concordance.clusters import numbered
+from concordance.errors import InputError
+from concordance.intervals import Floats
+from concordance.labels import LabelSet
+from concordance.protocol.spelling import answer_key
+from concordance.readers.ratings import UNKNOWN, Ratings, Reads, reads_by, signed
+from concordance.tables.headers import header_key
+from concordance.tables.ratings import RatingTable
+from concordance.text import listed
+from concordance.votes import Mask
+
+
+def ratings_of(table: RatingTable, threshold: float | None = None) -> Ratings:
+    """A rating of `threshold` or more is a positive call. Without one, ratings on a scale give only the AUC."""
+    score = table.value
+    if table.are_calls:
+        if threshold is not None and not 0 < threshold <= 1:
+            raise InputError(
+                f"The answers in {table.question} are yes or no, so they take no threshold of {threshold:g}."
+            )
+        called = table.value == 1
+        if table.confidence is not None:
+            score = signed(called, table.confidence - table.confidence.min() + 1)
+    else:
+        if threshold is not None and not score.min() <= threshold <= score.max():
+            raise InputError(
+                f"The threshold {threshold:g} lies outside the ratings, {score.min():g} to {score.max():g}."
+            )
+        called = score >= (np.inf if threshold is None else threshold)
+    truth = table.truth[table.image]
+    every, rounds = Reads(table.image, score, called, called == (truth == 1)), {}
+    for place, name in enumerate(table.rounds):
+        own = (table.round == place) & (truth != UNKNOWN)
+        rounds[name] = {table.raters[rater]: reads for rater, reads in reads_by(table.rater[own], every.only(own))}
+    return Ratings(table.truth, numbered(table.clusters), rounds, has_calls=table.are_calls or threshold is not None)
+
+
+def model_reads(answered: Mask, called: Mask, sureness: Floats, truth: NDArray[np.int8]) -> Reads:
+    """The arguments are by image. `sureness` is the probability of the answer given, or NaN."""
+    score = signed(called, np.nan_to_num(sureness, nan=1.0))
+    every = Reads(np.arange(len(truth), dtype=np.int32), score, called, called == (truth == 1))
+    return every.only(answered & (truth != UNKNOWN))
+
+
+def predicted(found: LabelSet, table: RatingTable, positive: Sequence[str]) -> Reads:
+    """A model's table has one question, or one that is named as the ratings are."""
+    questions = found.protocol.categorical
+    named = [each for each in questions if header_key(each.key) == header_key(table.question)] or list(questions)
+    if len(named) != 1:
+        raise InputError(
+            f"It needs one column of answers, or one called {table.question}. It has {listed(found.protocol.keys)}."
+        )
+    question, wanted = named[0], set(map(answer_key, positive))
+    codes = (
+        [1]
+        if question.answers.are_yes_or_no
+        else [at for at, level in enumerate(question.levels) if answer_key(level) in wanted]
+    )
+    if not codes:
+        raise InputError(f"None of its answers ({listed(question.levels)}) is positive. Name those with --positive.")
+    row_of: Mapping[str, int] = {name: row for row, name in enumerate(found.images)}
+    rows, column = np.array([row_of.get(name, -1) for name in table.images]), found.protocol.index(question.key)
+    if (rows < 0).all():
+        raise InputError(f"None of its images ({listed(found.images, 3)}) is among those that were read.")
+    answers = found.answers[rows, column]
+    sureness = np.full(len(rows), np.nan) if found.probability is None else found.probability[rows, column]
+    return model_reads((rows >= 0) & (answers >= 0), np.isin(answers, codes), sureness, table.truth)
