@@ -70,6 +70,7 @@ INSTALLED_APPS = [
     "annotations.classifiers",
     "annotations.releases",
     "annotations.ability",
+    "annotations.rounds",
     "annotations.regions",
     "annotations.consensus",
     "annotations.studies",

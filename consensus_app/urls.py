@@ -5,12 +5,24 @@ from rest_framework.permissions import AllowAny
 
 from consensus_app.health import healthz
 
-API_APPS = ("jobs", "diagnoses", "studies", "consensus", "regions", "ability", "releases", "classifiers", "referrals")
+API_APPS = (
+    "jobs",
+    "diagnoses",
+    "studies",
+    "consensus",
+    "regions",
+    "rounds",
+    "ability",
+    "releases",
+    "classifiers",
+    "referrals",
+)
 PAGE_AREAS = (
     "accounts",
     "managing",
     "reading",
     "regions",
+    # "rounds",
     "results",
     "adjudication",
     "publishing",

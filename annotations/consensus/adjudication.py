@@ -8,6 +8,7 @@ from annotations.consensus.models import Decision, Result
 from annotations.studies import codewords
 from annotations.studies.counted_readings import VOTES
 from annotations.studies.models import Case, Reading
+from annotations.studies.rounds import standing_in
 from annotations.studies.selectors import Access
 from concordance.labels import UNANSWERED
 from concordance.protocol import Question
@@ -65,7 +66,7 @@ def dispute_for(access: Access, result: Result | None, image: Case, key: str) ->
     access.require("adjudicates")
     protocol = access.study.protocol
     column = protocol.index(key)
-    readings = Reading.objects.filter(VOTES, assignment__image=image)
+    readings = Reading.objects.filter(VOTES, standing_in(access.study), assignment__image=image)
     votes = Counter(codewords.unpack(protocol, reading.packed)[column] for reading in readings)
     del votes[UNANSWERED]
     inferred, certainty, status = UNANSWERED, 0.0, "unread"

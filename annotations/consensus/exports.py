@@ -20,6 +20,7 @@ from annotations.errors import Conflict
 from annotations.studies import codewords
 from annotations.studies.counted_readings import ANALYSED, IN_STATISTICS
 from annotations.studies.models import Case, Reading, Study
+from annotations.studies.rounds import has_rounds, rounds_of, standing_in, truth_round
 from concordance.labels import codeword
 from concordance.protocol import Protocol
 from concordance.tables.exported import HISTORY_COLUMNS
@@ -36,7 +37,8 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
     The column `counted` says whether the statistics use that row.
     """
     protocol = study.protocol
-    counted = ExpressionWrapper(IN_STATISTICS, output_field=BooleanField())
+    in_statistics = IN_STATISTICS & standing_in(study)
+    counted = ExpressionWrapper(in_statistics, output_field=BooleanField())
     readings = Reading.objects.filter(assignment__member__study=study).annotate(counted=counted)
     timing: str | models.Case = "seconds"
     if scope == "history":
@@ -46,27 +48,50 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
         extra += ["assignment__image__excluded_reason", "assignment__member__excluded_reason"]
     else:
         extra = ["counted"]
-        readings = readings.filter(IN_STATISTICS) if scope == "counted" else readings.filter(ANALYSED, is_current=True)
+        readings = readings.filter(in_statistics) if scope == "counted" else readings.filter(ANALYSED, is_current=True)
     rows = readings.order_by(
-        "assignment__image__number", "assignment__member", "assignment__occasion", "revision"
+        "assignment__image__number", "assignment__member", "assignment__round", "assignment__occasion", "revision"
     ).values_list(
         *("assignment__image__name", "assignment__member__name", *codewords.Packed._fields, "assignment__occasion"),
-        *("revision", "blind", "surplus", timing, "submitted_at", "flag", "comment", *extra),
+        *("revision", "blind", "surplus", timing, "submitted_at", "flag", "comment", "assignment__round", *extra),
     )
 
     @lru_cache(maxsize=10_000)
-    def unpack(packed: tuple[int, int, int, str]) -> tuple[tuple[int, ...], str]:
+    def unpack(packed: tuple[int, int, int, str]) -> tuple[tuple[int, ...], str, list[str | int | None]]:
         codes = codewords.unpack(protocol, packed)
-        return tuple(codes), codeword(protocol, codes)
+        return (
+            tuple(codes),
+            codeword(protocol, codes),
+            list(map(codewords.remarks_in(protocol, packed).get, protocol.remarks)),
+        )
+
+    round_cells = {each.pk: [each.key] * has_rounds(study) for each in rounds_of(study)}
 
     def records() -> Iterator[Record]:
         for row in rows.iterator(chunk_size=ROWS_AT_ONCE):
-            codes, word = unpack(row[2:6])
+            codes, word, remarks = unpack(row[2:6])
             occasion, revision, blind, surplus, seconds, at = row[6:12]
             when = at.isoformat(timespec="seconds")
-            yield row[:2], codes, (word, occasion + 1, revision, blind, surplus, seconds, when, *row[12:])
+            yield (
+                row[:2],
+                codes,
+                (
+                    word,
+                    occasion + 1,
+                    revision,
+                    blind,
+                    surplus,
+                    seconds,
+                    when,
+                    *row[12:14],
+                    *remarks,
+                    *round_cells[row[14]],
+                    *row[15:],
+                ),
+            )
 
-    tail = READING_COLUMNS + (HISTORY_COLUMNS if scope == "history" else ("counted",))
+    tail = (*READING_COLUMNS, *protocol.remarks, *["round"] * has_rounds(study))
+    tail += HISTORY_COLUMNS if scope == "history" else ("counted",)
     return Export("readings", protocol, {"study": study.slug, "scope": scope}, ("image", "rater"), tail, records())
 
 
@@ -88,6 +113,7 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
             ):
                 decisions[chunk_index(number)].append((image, question, answer))
     protocol, chosen, revision = study.protocol, method or result.method, result.revision
+    of_round = {"truth_round": truth_round(study).key} if has_rounds(study) else {}
 
     def records() -> Iterator[Record]:
         for index, data in stored:
@@ -99,12 +125,12 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
             for pk, (codes, cells) in zip(chunk.image_ids.tolist(), answered, strict=True):
                 if pk in known:
                     name, lesion, patient = known[pk]
-                    yield (name,), codes, (*cells, chosen, revision, lesion, patient)
+                    yield (name,), codes, (*cells, chosen, revision, lesion, patient, *of_round.values())
 
     probabilities = [f"{question.key}_probability" for question in protocol.categorical]
     statuses = [f"{key}_status" for key in protocol.keys]
-    tail = ("codeword", "readings", *probabilities, *statuses, "method", "revision", "lesion", "patient")
-    about = {"study": study.slug, "revision": revision, "method": chosen, "adjudicated": adjudicated}
+    tail = ("codeword", "readings", *probabilities, *statuses, "method", "revision", "lesion", "patient", *of_round)
+    about = {"study": study.slug, "revision": revision, "method": chosen, "adjudicated": adjudicated, **of_round}
     return Export("consensus", protocol, about, ("image",), tail, records())
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from numpy.typing import NDArray
 from rest_framework.fields import DateTimeField
 
 from annotations.accounts.models import User
@@ -24,6 +25,7 @@ from annotations.studies.models import Case, Import, Study
 from annotations.studies.selectors import Access, known_images
 from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
+from concordance.intervals import Floats
 from concordance.labels import UNANSWERED, Codes
 from concordance.protocol import Protocol
 from concordance.tables import propose_label_set
@@ -37,7 +39,7 @@ MAX_SETS = 100
 
 
 def predictions_for(access: Access) -> QuerySet[PredictionSet]:
-    sets = PredictionSet.objects.filter(study=access.study).defer("data").order_by("name")
+    sets = PredictionSet.objects.filter(study=access.study).defer("data", "chances").order_by("name")
     return sets if access.sees_results else sets.none()
 
 
@@ -91,7 +93,7 @@ class Predictions(Purpose):
         return plan
 
     def changes(self) -> object:
-        return [(each.name, each.questions, each.data) for each in self._sets]
+        return [(each.name, each.questions, each.data, each.chances) for each in self._sets]
 
     def report(self) -> dict[str, Any]:
         first = self._sets[0]
@@ -106,12 +108,14 @@ class Predictions(Purpose):
 
     @classmethod
     def made_by(cls, record: Import) -> list[PredictionSet]:
-        return list(record.prediction_sets.defer("data"))
+        return list(record.prediction_sets.defer("data", "chances"))
 
     @classmethod
-    def images_in_use(cls, study: Study, undone: Import) -> list[int]:
+    def images_in_use(cls, study: Study, undone: Import | None) -> list[int]:
         numbers: set[int] = set()
-        for stored in study.prediction_sets.exclude(source=undone).iterator(chunk_size=1):
+        for stored in (study.prediction_sets.exclude(source=undone) if undone else study.prediction_sets).iterator(
+            chunk_size=1
+        ):
             numbers.update(np.flatnonzero((_by_number(stored) != UNANSWERED).any(axis=1)).tolist())
         return [pk for pk, number in study.images.values_list("pk", "number") if number in numbers]
 
@@ -144,6 +148,10 @@ def _unsaved(study: Study, name: str, table: LabelSetTable, number_of: dict[str,
     questions = [[study.protocol.keys[at], list(study.protocol.questions[at].levels)] for at in columns]
     stored = PredictionSet(study=study, name=name, description=description, questions=questions)
     _fill(stored, by_number)
+    if found.probability is not None:
+        chances = np.full(by_number.shape, np.nan)
+        chances[numbers[numbers > 0]] = found.probability[numbers > 0][:, columns]
+        _fill_chances(stored, chances)
     return stored
 
 
@@ -156,7 +164,7 @@ def remove_predictions(*, predictions: PredictionSet, actor: User | None) -> Non
 def forget_numbers(study: Study, numbers: set[int]) -> None:
     for stored in study.prediction_sets.iterator(chunk_size=1):
         _erase(stored, numbers)
-        stored.save(update_fields=["data", "images"])
+        stored.save(update_fields=["data", "chances", "images"])
 
 
 def answers_of(stored: PredictionSet, protocol: Protocol) -> tuple[tuple[str, ...], Codes]:
@@ -168,6 +176,21 @@ def answers_of(stored: PredictionSet, protocol: Protocol) -> tuple[tuple[str, ..
             answers[:, protocol.index(key)] = column
             keys.append(key)
     return tuple(keys), answers
+
+
+def chances_of(stored: PredictionSet, key: str) -> Floats:
+    """By image number, the probability of its answer to a question that it covers. NaN where it gave none."""
+    return _chances(stored)[:, [own for own, _levels in stored.questions].index(key)].astype(float)
+
+
+def _chances(stored: PredictionSet) -> NDArray[np.floating]:
+    if stored.chances is None:
+        return np.full(_by_number(stored).shape, np.nan)
+    return np.frombuffer(zlib.decompress(stored.chances), dtype="<f8").reshape(-1, len(stored.questions))
+
+
+def _fill_chances(stored: PredictionSet, chances: NDArray[np.floating]) -> None:
+    stored.chances = zlib.compress(chances.astype("<f8").tobytes(), level=1)
 
 
 def _by_number(stored: PredictionSet) -> Codes:
@@ -184,3 +207,5 @@ def _erase(stored: PredictionSet, numbers: set[int]) -> None:
         by_number = _by_number(stored).copy()
         by_number[[number for number in numbers if number < len(by_number)]] = UNANSWERED
         _fill(stored, by_number)
+        if stored.chances is not None:
+            _fill_chances(stored, np.where(by_number == UNANSWERED, np.nan, _chances(stored)))

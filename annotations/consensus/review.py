@@ -10,6 +10,7 @@ from annotations.database import batches
 from annotations.studies import codewords
 from annotations.studies.counted_readings import VOTES
 from annotations.studies.models import Reading, Study
+from annotations.studies.rounds import standing_in
 from annotations.studies.snapshot import Snapshot
 from concordance.intervals import Floats
 from concordance.truth.adaptive import WITHOUT_MAJORITY, lacks_majority
@@ -30,6 +31,7 @@ def contradicted_decisions(study: Study) -> list[int]:
     decision = "assignment__image__decisions__"
     later = Reading.objects.filter(
         VOTES,
+        standing_in(study),
         **{f"{decision}in": standing_decisions(study), "submitted_at__gt": F(f"{decision}created_at")},
     )
     columns = (decision + name for name in ("pk", "question", "answer", "created_at"))

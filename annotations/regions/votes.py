@@ -12,6 +12,7 @@ from annotations.errors import Unavailable
 from annotations.studies import codewords
 from annotations.studies.counted_readings import VOTES
 from annotations.studies.models import Drawing, Reading, Study
+from annotations.studies.rounds import standing_in
 from concordance.regions.masks import Mask
 from concordance.regions.overlay import Overlay
 
@@ -37,7 +38,7 @@ def votes_of(study: Study, images: Collection[int] | None = None) -> dict[int, l
         codes = codewords.unpack(protocol, packed)
         return {key: codes[column] for key, column in columns.items() if codes[column] >= 0}
 
-    readings = Reading.objects.filter(VOTES, assignment__member__study=study)
+    readings = Reading.objects.filter(VOTES, standing_in(study), assignment__member__study=study)
     if images is not None:
         readings = readings.filter(assignment__image__in=images)
     found = defaultdict(list)

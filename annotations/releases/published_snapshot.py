@@ -152,6 +152,7 @@ def as_a_table_reads_back(
         reference=_reference_of(whole.reference, new_images),
         seniority=_ranks({name: value for name, value in years.items() if value is not None}),
         member_ids=member_ids,
+        confidence={key: grades[kept][order] for key, grades in whole.confidence.items()},
         image_ids=whole.image_ids[rows],
         numbers=whole.numbers[rows],
         wanted=whole.wanted[rows],

@@ -1,9 +1,10 @@
-"""Which readings the statistics use."""
+"""Which readings the statistics use. Join each condition here with `rounds.standing_in`."""
 
 from django.db.models import Exists, OuterRef, Q
 
 from annotations.studies import codewords
 from annotations.studies.models import Reading, Study
+from annotations.studies.rounds import standing_in
 from concordance.agreement.retest import Uncorrected
 
 ANALYSED = Q(
@@ -27,14 +28,19 @@ def uncorrected_readings(study: Study) -> list[Uncorrected]:
 
     An imported correction mends a slip in a table, not in a reading, and so stands.
     """
-    repeats = Reading.objects.filter(IN_STATISTICS, assignment__member__study=study, assignment__occasion=1)
+    repeats = Reading.objects.filter(
+        IN_STATISTICS, standing_in(study), assignment__member__study=study, assignment__occasion=1
+    )
     corrected = _of_the_same_pair.filter(is_counted=True, revision__gt=1, imported=False)
     pairs = repeats.filter(Exists(corrected)).values_list("assignment__image", "assignment__member")
     revisions: dict[tuple[int, int], list[Reading]] = {pair: [] for pair in pairs}
     if not revisions:
         return []
     theirs = Reading.objects.filter(
-        assignment__image__in=pairs.values("assignment__image"), assignment__occasion__lte=1, stale=False
+        assignment__image__in=pairs.values("assignment__image"),
+        assignment__occasion__lte=1,
+        assignment__follows=False,
+        stale=False,
     )
     for reading in theirs.select_related("assignment__image", "assignment__member").order_by("pk"):
         revisions.get((reading.assignment.image_id, reading.assignment.member_id), []).append(reading)

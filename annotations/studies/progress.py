@@ -1,13 +1,16 @@
 """How far each rater has come, and what holds a study up."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
 
 from django.db.models import Count, Q, QuerySet
 
 from annotations.studies import selectors
 from annotations.studies.models import Assignment, Member, Mode, Stage, Study
 from annotations.studies.models.readings import READABLE
-from annotations.studies.services import assignments, picking, repeats
+from annotations.studies.rounds import has_rounds
+from annotations.studies.services import assignments, later_rounds, picking, repeats
 from concordance.labels import is_anonymous
 from concordance.tables import natural_key
 
@@ -19,12 +22,13 @@ class Progress:
     member: Member
     done: int
     total: int | None
+    not_before: datetime | None = None  # when the last washout ends
 
 
 def progress_of(study: Study, *, blind: Member | None = None) -> list[Progress]:
     """`blind` is the rater who will see this. Their own total then says nothing of which images come back."""
     shares = picking.equal_shares(study)
-    target = study.readable_count if study.mode == Mode.EVERYONE else shares.quota if shares else None
+    pool_size = cache(lambda panel: picking.pool_size(study, next(each for each in raters if each.panel_id == panel)))
     readable = Assignment.objects.filter(READABLE)
     trained: dict[int, int] = {}
     unread_repeats: dict[int, int] = {}
@@ -38,16 +42,28 @@ def progress_of(study: Study, *, blind: Member | None = None) -> list[Progress]:
     def total_of(member: Member) -> int | None:
         if not member.reads or (member.user and not member.user.is_active):
             return member.done
-        if target is None:
+        if study.mode != Mode.EVERYONE and shares is None:
             return None
+        target = shares.quota if shares else pool_size(member.panel_id)
         firsts, training = max(target, member.first_count), study.training_count - trained.get(member.pk, 0)
         left = firsts - member.first_count + training + unread_repeats.get(member.pk, 0)
+        if has_rounds(study):
+            held = member.assignments.filter(READABLE, stage=Stage.RESERVED, occasion=0, image__is_training=False)
+            following, first = held.filter(follows=True).count(), held.filter(follows=False).count()
+            left += following + ahead[member].expected(firsts - member.first_count - first)
         if member == blind and study.repeat_percent and (left or repeats.all_due_at(study, member)):
             return max(member.done, assignments.planned_total(study, member, firsts=firsts, training_left=training))
         return member.done + left
 
-    raters = sorted(selectors.raters_of(study).select_related("user"), key=lambda member: natural_key(member.name))
-    return [Progress(member, member.done, total_of(member)) for member in raters if not is_anonymous(member.name)]
+    raters = sorted(
+        selectors.raters_of(study).select_related("user", "panel"), key=lambda member: natural_key(member.name)
+    )
+    ahead = {member: later_rounds.Ahead(study, member) for member in raters if member.reads and has_rounds(study)}
+    return [
+        Progress(member, member.done, total_of(member), ahead[member].last_due() if member in ahead else None)
+        for member in raters
+        if not is_anonymous(member.name)
+    ]
 
 
 def _by_member(found: QuerySet[Assignment], condition: Q) -> dict[int, int]:

@@ -33,6 +33,7 @@ from annotations.studies.models import (
 )
 from annotations.studies.models.cases import CaseQuerySet
 from annotations.studies.models.readings import LATE
+from annotations.studies.services.later_rounds import IS_LOCKED
 
 Right = Literal["member", "rates", "manages", "adjudicates", "sees_results", "sees_images"]
 
@@ -183,24 +184,25 @@ def assignments_for(user: User) -> QuerySet[Assignment]:
 
 
 def assignments_in_sight(user: User) -> QuerySet[Assignment]:
-    """Less those that are put away, which they could copy into a blind repeat. Those can still be corrected."""
+    """Less those that are put away, which they could copy into a blind repeat. Those can still be corrected.
+
+    One that a later round has locked is out of sight too.
+    """
+    is_recent = Q(member__put_away_until=None) | Q(stage_at__gt=F("member__put_away_until"))
     return assignments_for(user).filter(
-        ~Q(stage=Stage.DONE)
-        | Q(member__put_away_until=None)
-        | Q(stage_at__gt=F("member__put_away_until"))
-        | Q(member__study__unblinded_at__isnull=False)
+        ~Q(stage=Stage.DONE) | (is_recent & ~IS_LOCKED) | Q(member__study__unblinded_at__isnull=False)
     )
 
 
 _assignment = Compiled(lambda user, pk: assignments_for(user).filter(pk=pk))
 
 
-def _first_file_in_sight(user: User, assignment_id: int) -> QuerySet[ImageFile]:
-    case = assignments_in_sight(user).filter(pk=assignment_id).values("image")
-    return ImageFile.objects.filter(pk__in=Picture.objects.filter(case__in=case, position=0).values("file"))
+def _only_file_in_sight(user: User, assignment_id: int) -> QuerySet[ImageFile]:
+    case = assignments_in_sight(user).filter(pk=assignment_id, image__picture_count=1).values("image")
+    return ImageFile.objects.filter(pk__in=Picture.objects.filter(case__in=case).values("file"))
 
 
-_picture = Compiled(_first_file_in_sight)
+_only_picture = Compiled(_only_file_in_sight)
 
 
 def assignment_of(user: User, pk: int) -> Assignment:
@@ -209,8 +211,16 @@ def assignment_of(user: User, pk: int) -> Assignment:
     raise Http404
 
 
-def assigned_picture(user: User, pk: int) -> ImageFile | None:
-    return _picture.first(user.pk, pk)
+def assigned_picture(user: User, pk: int, place: int | None = None) -> ImageFile | None:
+    """The case's picture in this `place`, from 1, if the round shows it. By default, the first that it shows."""
+    if place is None and (only := _only_picture.first(user.pk, pk)):
+        return only
+    assignment = assignments_in_sight(user).filter(pk=pk).select_related("round").first()
+    if assignment is None:
+        return None
+    kinds, pictures = assignment.round.pictures, Picture.objects.filter(case=assignment.image_id).select_related("file")
+    shown = (each for each in pictures if (not kinds or each.kind in kinds) and place in (None, each.position + 1))
+    return next((each.file for each in shown), None)
 
 
 def current_readings(assignments: QuerySet[Assignment]) -> QuerySet[Reading]:

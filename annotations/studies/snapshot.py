@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from annotations.database import NumberList, consistent_read
 from annotations.studies import codewords, selectors
 from annotations.studies.counted_readings import UNFLAGGED, uncorrected_readings
-from annotations.studies.models import Case, Mode, Reading, Reference, Study
+from annotations.studies.models import Case, Mode, Reading, Reference, Round, Study
+from annotations.studies.rounds import standing_in
 from concordance.agreement.retest import Uncorrected
 from concordance.labels import Labels, LabelSet
+from concordance.protocol import Protocol
+from concordance.protocol.remarks import Confidence
 from concordance.tables import natural_key
 
 
@@ -29,9 +32,11 @@ class Snapshot:
     wanted: NDArray[np.int64]
     agreement_images: NDArray[np.bool_] | None  # in an adaptive study, the share that everyone reads
     uncorrected: list[Uncorrected]
+    confidence: dict[str, NDArray[np.int8]]  # by the question that it is about, for each reading; 0 where there is none
 
 
-def take_snapshot(study_id: int) -> Snapshot:
+def take_snapshot(study_id: int, of_round: Round | None = None) -> Snapshot:
+    """By default, of the round that gives the ground truth."""
     with consistent_read():
         study = Study.objects.get(pk=study_id)
         raters = sorted(
@@ -41,8 +46,10 @@ def take_snapshot(study_id: int) -> Snapshot:
         columns = (
             list(zip(*images.values_list("name", "pk", "number", "wanted", "everyone_draw"), strict=True)) or [()] * 5
         )
-        rows, packs = _read_readings(Reading.objects.filter(UNFLAGGED, assignment__member__study=study))
-        uncorrected = uncorrected_readings(study) if rows[:, 2].any() else []
+        rows, packs = _read_readings(
+            Reading.objects.filter(UNFLAGGED, standing_in(study, of_round), assignment__member__study=study)
+        )
+        uncorrected = uncorrected_readings(study) if rows[:, 2].any() and of_round is None else []
         references = Reference.objects.filter(image__in=images.order_by(), is_current=True)
         known = list(references.order_by("image__number").values_list("image__name", "answers"))
 
@@ -74,7 +81,14 @@ def take_snapshot(study_id: int) -> Snapshot:
         wanted=wanted,
         agreement_images=np.array(columns[4]) < study.everyone_percent if study.mode == Mode.ADAPTIVE else None,
         uncorrected=uncorrected,
+        confidence={key: grades[rows[kept, 3]] for key, grades in _confidence(protocol, packs).items()},
     )
+
+
+def _confidence(protocol: Protocol, packs: list[tuple[int, int, int, str]]) -> dict[str, NDArray[np.int8]]:
+    asked = [remark for remark in protocol.remarks.values() if isinstance(remark, Confidence)]
+    said = [codewords.remarks_in(protocol, pack) for pack in packs] if asked else []
+    return {remark.about: np.array([each.get(remark.key, 0) for each in said], dtype=np.int8) for remark in asked}
 
 
 def _read_readings(readings: QuerySet[Reading]) -> tuple[NDArray[np.int64], list[tuple[int, int, int, str]]]:

@@ -6,12 +6,14 @@ from django.db.models import Exists, OuterRef, Q
 
 from annotations.database import consistent_read
 from annotations.studies import selectors
+from annotations.studies.counted_readings import VOTES
 from annotations.studies.models import Assignment, Reading, Stage, Study
+from annotations.studies.rounds import has_rounds, standing_in
 
 
 @dataclass(frozen=True)
 class Tally:
-    """The first six add up to `submitted`. Excluded images are in none of them."""
+    """The first seven add up to `submitted`. Excluded images are in none of them."""
 
     counted: int
     repeats: int
@@ -19,6 +21,7 @@ class Tally:
     flagged: int
     too_late: int
     by_excluded_raters: int
+    other_rounds: int
 
     submitted: int
 
@@ -43,10 +46,15 @@ def tally_of(study: Study) -> Tally:
         )
         in_time = Exists(Reading.objects.filter(is_counted=True, assignment=OuterRef("assignment")))
         too_late = selectors.late_readings(study).filter(~in_time, assignment__occasion=0).count()
+        votes = Reading.objects.filter(VOTES, standing_in(study), assignment__member__in=included)
+        in_truth_round = votes.count() if has_rounds(study) else None
     submitted, by_included = (sum(member.done for member in group) for group in (members, included))
     repeats = sum(member.repeat_count for member in included)
+    in_any_round = by_included - repeats - training - flagged - too_late
+    counted = in_any_round if in_truth_round is None else in_truth_round
     return Tally(
-        counted=by_included - repeats - training - flagged - too_late,
+        counted=counted,
+        other_rounds=in_any_round - counted,
         repeats=repeats,
         training=training,
         flagged=flagged,

@@ -9,13 +9,14 @@ from annotations.studies.imports import direct_import, drafts
 from annotations.studies.imports.details import Metadata, References
 from annotations.studies.imports.labels import Labels
 from annotations.studies.models import Study
-from annotations.studies.services import assignments, uploads
+from annotations.studies.services import assignments, reminders, uploads
 
 job_selectors.overseers.append(selectors.jobs_overseen_by)
 job_selectors.veils.append(selectors.job_would_unblind)
 chore(every=15)(assignments.release_abandoned)
 chore(every=15)(uploads.delete_spent_uploads)
 chore(every=3600)(uploads.delete_orphaned_uploads)
+chore(every=3600)(reminders.remind_before_deadlines)
 chore(every=300)(drafts.delete_spent_drafts)
 
 direct_import.register(Labels)
@@ -45,3 +46,8 @@ def compact_database(run: Run) -> None:
 @job_kind(holds.MAIL_JOB, seconds=120, attempts=15, backoff=5)
 def mail_about_hold(run: Run, *, study_id: int, user_id: int) -> None:
     holds.mail_manager(Study.objects.get(pk=study_id), User.objects.get(pk=user_id))
+
+
+@job_kind(reminders.MAIL_JOB, seconds=120, attempts=15, backoff=5)
+def mail_reminder(run: Run, *, member_id: int) -> None:
+    reminders.mail_reminder(member_id)

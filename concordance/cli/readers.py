@@ -75,7 +75,9 @@ def run(options: dict[str, Any]) -> None:
     if options["json"]:
         print_json(remarks, {**to_json(study), "subgroups": to_json(subgroups)})
     else:
-        print_text(remarks, [*readers_document(study), *(subgroups_section(each, {}) for each in subgroups)])
+        print_text(
+            remarks, [*readers_document(study), *(subgroups_section(each, {}, each.field) for each in subgroups)]
+        )
 
 
 def write_plot(path: Path, svg: str) -> None:

@@ -151,7 +151,7 @@ class Course:
 
 @dataclass(frozen=True)
 class Plan:
-    """`needed` images meet the aim with these `raters`. `reached` is the power, or the interval's width, with `images`."""
+    """`needed` images meet the aim with these `raters`. `reached` is what so many `images` would give."""
 
     aim: Annotated[Aim, lambda stored: AIMS[stored["name"]]]
     raters: int

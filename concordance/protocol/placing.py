@@ -29,7 +29,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Stem:
-    """A question that takes several answers. Each of those is a yes-or-no question of its own, with this as its stem."""
+    """A question that takes several answers. Each of those is a yes-or-no question of its own."""
 
     key: str
     label: str = ""

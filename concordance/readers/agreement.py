@@ -122,10 +122,11 @@ def kappa_difference(first: Ballots, second: Ballots, *, other_raters: bool = Fa
     return difference_test(value, variance, satterthwaite(variance, uncertain), int(read.sum())).difference
 
 
-def agreement_by(labels: Labels, grouping: Grouping, *, of_raters: bool) -> Iterator[Split]:
-    """For each question whose answers are categories."""
+def agreement_by(labels: Labels, grouping: Grouping, *, of_raters: bool, images: Mask | None = None) -> Iterator[Split]:
+    """For each question whose answers are categories. `images` are those that agreement covers, if not all."""
     for question in labels.protocol.categorical if grouping.groups else ():
         every = Ballots.of(labels, question.key)
+        every = every if images is None else every.only(images[every.image])
         parts = {
             name: every.only(mask[every.rater if of_raters else every.image]) for name, mask in grouping.groups.items()
         }

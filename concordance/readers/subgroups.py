@@ -53,7 +53,7 @@ def groups_of(
     why_small: Mapping[str, str | None],
     differ: Callable[[str, str], Estimate],
 ) -> list[Group]:
-    """Each beside the first. A small group keeps its figure, but no interval is given that would invite a conclusion."""
+    """Each beside the first. A small group keeps its figure, but gets no interval that would invite a conclusion."""
     base, groups = next(iter(grouping.groups)), []
     for name, mask in grouping.groups.items():
         estimate, reason, difference = estimates[name], why_small[name] or why_small[base], None

@@ -101,7 +101,7 @@ _READINGS_EXPORT = (
     "submitted_at",
     "flag",
 )
-_CONSENSUS_EXPORT = ("readings", "method", "split", "probability", "status", "source")
+_CONSENSUS_EXPORT = ("readings", "method", "split", "probability", "status", "source", "truth_round")
 TIMES = ("date", "time", "timestamp", "created_at", "updated_at", "started_at", "created", "updated", "submitted")
 COMPANION_ENDINGS = ("_probability", "_status", "_source")
 

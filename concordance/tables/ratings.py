@@ -133,9 +133,7 @@ def _cast(casting: Casting, wanted: Wanted) -> tuple[int, int, int | None]:
         if name:
             casting.give(grid.require(name), Column(role))
     if casting.cast("rater", headers.RATER + headers.RATER_STAND_INS) is None:
-        raise InputError(
-            f"No column names the raters. Give a row for each image, rater and round. {grid.header_sentence}"
-        )
+        raise InputError(f"No column names the raters. Give a row for each rating. {grid.header_sentence}")
     casting.require_image()
     for column in casting.having("round"):
         casting.roles[column] = Column("arm")

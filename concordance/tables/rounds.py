@@ -60,7 +60,7 @@ def order_rounds(grid: Grid, inquiry: Inquiry, entries: Entries) -> Rounds:
 
 
 def name_arms(grid: Grid, inquiry: Inquiry, arms: Texts) -> Names:
-    """The study's rounds, in order. If it is known to have several, they are those, whether or not the table has each."""
+    """The study's rounds, in order. If it is known to have several, they are those, even if the table lacks some."""
     held, first_rows, counts = np.unique(arms, return_index=True, return_counts=True)
     texts = [checked_name(grid.texts[at]) for at in held[np.argsort(first_rows)].tolist()]
     column = inquiry.column_of("arm")

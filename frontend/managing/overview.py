@@ -114,6 +114,7 @@ def _state_of(study: Study) -> Facts:
 def _set_apart(tally: Tally) -> list[str]:
     parts = [
         (tally.repeats, ngettext("%s repeat", "%s repeats", tally.repeats)),
+        (tally.other_rounds, _("%s in other rounds")),
         (tally.training, _("%s in training")),
         (tally.flagged, _("%s flagged")),
         (tally.too_late, _("%s too late")),

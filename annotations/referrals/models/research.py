@@ -32,7 +32,7 @@ class SampledPhoto(models.Model):
 
     sample = models.ForeignKey(Sample, models.PROTECT, related_name="+")
     photo = models.ForeignKey(Photo, models.PROTECT, related_name="uses")
-    image = models.OneToOneField(Case, models.PROTECT, related_name="+")
+    image = models.ForeignKey(Case, models.PROTECT, related_name="+")
 
     def __str__(self) -> str:
         return f"sampled photo {self.pk}"

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 
 from django.core.exceptions import PermissionDenied
@@ -23,10 +23,11 @@ from annotations.studies.erasure.erasing import erase
 from annotations.studies.erasure.holds import hold_from_closed_cases
 from annotations.studies.erasure.pictures import lock_consent
 from annotations.studies.erasure.withdrawal import withdraw_everywhere
-from annotations.studies.models import Case, Study, WithdrawnPicture
+from annotations.studies.models import Case, PictureKind, Study, WithdrawnPicture
 from annotations.studies.models.cases import CaseQuerySet
 from annotations.studies.models.study import new_seed
 from annotations.studies.selectors import Access
+from annotations.studies.services import grouping
 from annotations.studies.services.details import set_details, set_references
 from annotations.studies.services.images import attach_images
 from annotations.studies.services.revisions import locked
@@ -165,14 +166,35 @@ def _add_to_study(sample: Sample, photos: Iterable[Photo]) -> None:
         files=[(name, photo.file) for name, photo in named.items()],
         metadata={name: deidentification.metadata(sample.key, photo.referral) for name, photo in named.items()},
     )
-    added = dict(Case.objects.present().filter(study=study, name__in=named).values_list("name", "pk"))
+    study.refresh_from_db()
+    cases_of = _one_case_for_each_referral(study, named)
+    added = {name: own[0].pk for own in cases_of.values() for name in (case.name for case in own)}
     SampledPhoto.objects.bulk_create(
         SampledPhoto(sample=sample, photo=named[name], image_id=image) for name, image in added.items()
     )
-    drawn = {named[name].referral_id for name in added}
+    drawn = set(cases_of)
     results = study_references.references(study.protocol, Biopsy.objects.filter(referral__in=drawn, is_current=True))
-    references = {name: results[named[name].referral_id] for name in added if named[name].referral_id in results}
+    references = {own[0].name: results[referral] for referral, own in cases_of.items() if referral in results}
     if references:
         set_references(study=study, references=references, actor=None)
-    sample.cases, sample.images = len(drawn), len(added)
+    sample.cases = sample.images = len(drawn)
     sample.save()
+
+
+def _one_case_for_each_referral(study: Study, named: Mapping[str, Photo]) -> dict[int, list[Case]]:
+    """Joins the photos that came in. Returns the cases that they were, by referral, with the one that stays first."""
+    cases_of: dict[int, list[Case]] = defaultdict(list)
+    for case in sorted(
+        Case.objects.present().filter(study=study, name__in=named), key=lambda case: named[case.name].pk
+    ):
+        cases_of[named[case.name].referral_id].append(case)
+    groups = [
+        grouping.Group(
+            own[0].name, own, [grouping.Piece(named[c.name].file_id, PictureKind.DERMOSCOPIC, c.name) for c in own]
+        )
+        for own in cases_of.values()
+        if len(own) > 1
+    ]
+    if groups:
+        grouping.join(study, groups)
+    return cases_of

@@ -9,6 +9,8 @@ urlpatterns = [
     path("studies/", studies.Studies.as_view(), name="studies"),
     path(S, studies.StudyDetail.as_view(), name="study"),
     *(path(f"{S}{move}/", studies.Move.as_view(move=move), name=f"study-{move}") for move in MOVES),
+    path(S + "copy/", studies.Copy.as_view(), name="study-copy"),
+    path(S + "images/group/", images.ImageGrouping.as_view(), name="images-group"),
     path(S + "members/", members.Members.as_view(), name="members"),
     path(S + "members/<int:pk>/", members.MemberDetail.as_view(), name="member"),
     path(S + "members/<int:pk>/merge/", members.MemberMerge.as_view(), name="member-merge"),
@@ -33,4 +35,5 @@ urlpatterns = [
     path(S + "history/", reading.History.as_view(), name="history"),
     path("assignments/<int:pk>/reading/", reading.ReadingDetail.as_view(), name="reading"),
     path("assignments/<int:pk>/image/", reading.AssignmentPicture.as_view(), name="assignment-image"),
+    path("assignments/<int:pk>/image/<int:place>/", reading.FurtherPicture.as_view(), name="assignment-picture"),
 ]

@@ -12,8 +12,10 @@ from annotations.studies.models import Case
 from annotations.studies.selectors import Access, Right
 from annotations.studies.services.members import record_look
 
+_SCALARS = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]
 
-@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]})
+
+@extend_schema_field({"oneOf": _SCALARS})
 class AnswerField(serializers.Field):
     """One answer. The protocol, not the schema, decides whether it is allowed."""
 
@@ -24,6 +26,15 @@ class AnswerField(serializers.Field):
 
     def to_representation(self, value: Any) -> Any:
         return value
+
+
+@extend_schema_field({"oneOf": [*_SCALARS, {"type": "array", "items": {"oneOf": _SCALARS}}]})
+class SubmittedAnswerField(AnswerField):
+    """Or the list of them, for a question that takes several."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        one = super().to_internal_value
+        return list(map(one, data)) if isinstance(data, list) else one(data)
 
 
 @extend_schema_field(

@@ -17,7 +17,7 @@ from annotations.studies.api.base import Deletion, StudyView
 from annotations.studies.models import Case
 from annotations.studies.models.cases import METADATA_FIELDS
 from annotations.studies.removal.deleting import delete_image
-from annotations.studies.services import images
+from annotations.studies.services import grouping, images
 
 
 class ImageSerializer(serializers.ModelSerializer):
@@ -137,12 +137,57 @@ class ImageWithdrawal(StudyView):
         return Response(status=204)
 
 
+class GroupingRule(serializers.Serializer):
+    field = serializers.CharField(
+        max_length=255, default="", help_text="That the pictures of a case share, such as lesion."
+    )
+    kind_field = serializers.CharField(max_length=255, default="", help_text="That says what kind each picture is.")
+    pattern = serializers.CharField(max_length=200, default="", help_text="Or of their names, such as {case}_{kind}.")
+    even_if_reserved = serializers.BooleanField(default=False)
+    dry_run = serializers.BooleanField(default=False)
+
+
+class GroupingReport(serializers.Serializer):
+    cases = serializers.DictField(
+        child=serializers.ListField(child=serializers.CharField()), help_text="Each one's pictures."
+    )
+    refused = serializers.DictField(child=serializers.CharField(), help_text="Why, by the name that it would have had.")
+    unmatched = serializers.ListField(child=serializers.CharField())
+    left_for_later = serializers.IntegerField(help_text="Cases past the limit of one request. Send it again.")
+
+
+class ImageGrouping(StudyView):
+    @extend_schema(summary="Make one case of several unread pictures", request=GroupingRule, responses=GroupingReport)
+    def post(self, request: Request, slug: str) -> Response:
+        study, body = self.look("manages").study, self.body(GroupingRule)
+        dry_run, rule = body.pop("dry_run"), grouping.Rule(**body)
+        found = (
+            grouping.plan_grouping(study, rule)
+            if dry_run
+            else grouping.group_cases(study=study, rule=rule, actor=self.user)
+        )
+        return Response(
+            {
+                "cases": {group.name: [piece.name for piece in group.pieces] for group in found.ready},
+                "refused": {group.name: group.problem for group in found.refused},
+                "unmatched": found.unmatched,
+                "left_for_later": found.left_for_later,
+            }
+        )
+
+
+class PlaceQuery(serializers.Serializer):
+    picture = serializers.IntegerField(min_value=1, max_value=1000, default=1, help_text="Which of a case's pictures.")
+
+
 class ImagePicture(StudyView):
     thumbnail = False
 
-    @extend_schema(summary="An image's picture, by number", responses=FILE_RESPONSE)
+    @extend_schema(summary="An image's picture, by number", parameters=[PlaceQuery], responses=FILE_RESPONSE)
     def get(self, request: Request, slug: str, number: int) -> FileResponse:
-        return image_response(self.image(self.access("member")).first_file, thumbnail=self.thumbnail)
+        image, place = self.image(self.access("member")), self.query(PlaceQuery)["picture"]
+        picture = image.pictures.filter(position=place - 1).select_related("file").first()
+        return image_response(picture and picture.file, thumbnail=self.thumbnail)
 
 
 class ExamplePicture(StudyView):

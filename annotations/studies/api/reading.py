@@ -1,6 +1,7 @@
 """The rater's routes. Nothing here names an image or shows another rater's answer."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Any, cast
 
 from django.db.models import Q, QuerySet
@@ -8,7 +9,7 @@ from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
@@ -19,9 +20,10 @@ from annotations.errors import Conflict
 from annotations.images.selectors import image_response
 from annotations.pagination import Pagination
 from annotations.studies import codewords, marks, selectors
-from annotations.studies.api.base import AnswerField, MaskField, StudyView
+from annotations.studies.api.base import AnswerField, MaskField, StudyView, SubmittedAnswerField
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study
 from annotations.studies.services import assignments, readings
+from annotations.studies.showing import shown_with
 from concordance.labels import codeword
 
 MAX_ID = 2**63 - 1
@@ -32,6 +34,17 @@ class AssignmentSerializer(serializers.Serializer):
     image_url = serializers.CharField()
     training = serializers.BooleanField()
     seal = serializers.CharField(help_text="Ties the id to its picture. A restore from backup can reuse an id.")
+    pictures = serializers.ListField(
+        child=serializers.DictField(), required=False, help_text="If the case has several: each one's `url` and `kind`."
+    )
+    round = serializers.DictField(required=False, help_text="In a study with several: its `number` and `name`.")
+    advice = serializers.DictField(required=False, help_text="By question: a model's answer, or the panel's votes.")
+    own = serializers.DictField(required=False, help_text="Your `answers` in the round before, unless after a washout.")
+    after = serializers.IntegerField(required=False, help_text="Your assignment of that round, which is now locked.")
+    is_followed = serializers.BooleanField(required=False, help_text="The case comes back as soon as it is answered.")
+    details = serializers.ListField(
+        child=serializers.DictField(), required=False, help_text="The fields that raters see: `name`, `title`, `value`."
+    )
 
 
 class NextQuery(serializers.Serializer):
@@ -63,7 +76,8 @@ class NextSerializer(serializers.Serializer):
 
 class Submission(serializers.Serializer):
     answers = serializers.DictField(
-        child=AnswerField(allow_null=True), help_text='By question; null is "cannot assess".'
+        child=SubmittedAnswerField(allow_null=True),
+        help_text='By question, with confidences and texts; null is "cannot assess".',
     )
     marks = serializers.DictField(
         child=MaskField(), required=False, help_text="By question that is drawn. Left out, a correction keeps them."
@@ -98,7 +112,8 @@ class ReadingSerializer(AssignmentSerializer):
     comment = serializers.CharField()
     read_at = serializers.DateTimeField(help_text="When its first revision arrived.")
     blind = serializers.BooleanField(
-        allow_null=True, help_text="False after unblinding, or after you looked at hidden data. Null if imported."
+        allow_null=True,
+        help_text="False in a later round, after unblinding, or after you looked at hidden data. Null if imported.",
     )
     counted = serializers.BooleanField(help_text="False once the study is closed or unblinded.")
     surplus = serializers.BooleanField()
@@ -110,6 +125,7 @@ class ReadingSerializer(AssignmentSerializer):
 
 class ReceiptSerializer(ReadingSerializer):
     applied = serializers.BooleanField(help_text="False when a newer correction stands. It is shown, unless put away.")
+    then = AssignmentSerializer(required=False, help_text="The same case in the next round, if that follows at once.")
 
 
 HISTORY = Pagination("History", ReadingSerializer, size=50)
@@ -133,7 +149,7 @@ def _digest(*parts: object) -> str:
 
 
 def setup_of(study: Study) -> str:
-    return _digest(study.protocol_json, study.viewer_tools, study.unblinded_at is None)
+    return _digest(study.protocol_json, study.viewer_tools, study.unblinded_at is None, study.rounds_version)
 
 
 def _seal(assignment: Assignment) -> str:
@@ -141,17 +157,25 @@ def _seal(assignment: Assignment) -> str:
     return _digest(assignment.pk, assignment.image_id, assignment.image.repeat_draw)
 
 
-def _show_assignment(assignment: Assignment) -> dict[str, Any]:
-    image_url = reverse("api:assignment-image", args=[assignment.pk])
-    return {
-        "id": assignment.pk,
-        "image_url": image_url,
-        "training": assignment.image.is_training,
-        "seal": _seal(assignment),
-    }
+def _show_assignments(study: Study, own: Sequence[Assignment]) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": assignment.pk,
+            "image_url": reverse("api:assignment-image", args=[assignment.pk]),
+            "training": assignment.image.is_training,
+            "seal": _seal(assignment),
+            **shown,
+        }
+        for assignment, shown in zip(own, shown_with(study, own), strict=True)
+    ]
 
 
-def _show_reading(study: Study, reading: Reading) -> dict[str, Any]:
+def _show_readings(study: Study, own: Sequence[Reading]) -> list[dict[str, Any]]:
+    shown = _show_assignments(study, [reading.assignment for reading in own])
+    return [assignment | _show_answers(study, reading) for assignment, reading in zip(shown, own, strict=True)]
+
+
+def _show_answers(study: Study, reading: Reading) -> dict[str, Any]:
     protocol, image = study.protocol, reading.assignment.image
     codes = codewords.unpack(protocol, reading.packed)
     feedback = None
@@ -160,9 +184,8 @@ def _show_reading(study: Study, reading: Reading) -> dict[str, Any]:
             protocol, codewords.reference_codes(protocol, selectors.reference_of(image))
         )
     return {
-        **_show_assignment(reading.assignment),
         **{name: getattr(reading, name) for name in ("revision", "flag", "comment", "blind", "surplus")},
-        "answers": codewords.answer_mapping(protocol, codes),
+        "answers": {**codewords.answer_mapping(protocol, codes), **codewords.remarks_in(protocol, reading.packed)},
         "codeword": codeword(protocol, codes),
         "read_at": reading.assignment.stage_at,
         "counted": reading.is_counted,
@@ -189,7 +212,7 @@ class Next(RaterView, StudyView):
         batch = assignments.next_assignments(member=member, **query)
         return Response(
             {
-                "assignments": [_show_assignment(assignment) for assignment in batch.assignments],
+                "assignments": _show_assignments(access.study, batch.assignments),
                 "done": batch.done,
                 "total": batch.total,
                 "arrived": arrived,
@@ -221,7 +244,7 @@ class History(RaterView, StudyView):
         def show(page: QuerySet[Assignment]) -> list[dict[str, Any]]:
             current = selectors.current_readings(page).select_related("assignment__image", "drawing")
             latest = current.order_by("-assignment__stage_at", "-assignment")
-            return [_show_reading(access.study, reading) for reading in latest]
+            return _show_readings(access.study, list(latest))
 
         return HISTORY.response(request, own.order_by("-stage_at", "-pk"), show)
 
@@ -230,7 +253,7 @@ class ReadingDetail(RaterView):
     @extend_schema(summary="Your current reading of an assignment", responses=ReadingSerializer)
     def get(self, request: Request, pk: int) -> Response:
         reading = get_object_or_404(selectors.current_readings(selectors.assignments_in_sight(self.user).filter(pk=pk)))
-        return Response(_show_reading(reading.assignment.member.study, reading))
+        return Response(_show_readings(reading.assignment.member.study, [reading])[0])
 
     @extend_schema(
         summary="Submit or correct a reading; safe to repeat", request=Submission, responses=ReceiptSerializer
@@ -241,7 +264,9 @@ class ReadingDetail(RaterView):
         if (seal := submission.pop("seal", None)) is not None and seal != _seal(assignment):
             raise Conflict(_("It was made on another picture, before the server was restored from a backup."))
         receipt = readings.submit_reading(assignment=assignment, **submission)
-        shown = {**_show_reading(receipt.study, receipt.reading), "applied": receipt.applied}
+        shown = {**_show_readings(receipt.study, [receipt.reading])[0], "applied": receipt.applied}
+        if receipt.then:
+            shown["then"] = _show_assignments(receipt.study, [receipt.then])[0]
         if not receipt.is_as_sent and not selectors.assignments_in_sight(self.user).filter(pk=pk).exists():
             shown |= {"answers": {}, "codeword": "", "flag": "", "comment": ""}
             shown.pop("marks", None)
@@ -250,5 +275,10 @@ class ReadingDetail(RaterView):
 
 class AssignmentPicture(SignedInView):
     @extend_schema(summary="The picture of one of your assignments", parameters=[PictureQuery], responses=FILE_RESPONSE)
-    def get(self, request: Request, pk: int) -> FileResponse:
-        return image_response(selectors.assigned_picture(self.user, pk), **self.query(PictureQuery))
+    def get(self, request: Request, pk: int, place: int | None = None) -> FileResponse:
+        return image_response(selectors.assigned_picture(self.user, pk, place), **self.query(PictureQuery))
+
+
+@extend_schema_view(get=extend_schema(operation_id="assignments_picture", summary="One of a case's several pictures"))
+class FurtherPicture(AssignmentPicture):
+    pass

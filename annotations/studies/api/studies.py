@@ -12,7 +12,7 @@ from annotations.studies import selectors
 from annotations.studies.api.base import Deletion, StudyView
 from annotations.studies.models import Study
 from annotations.studies.removal.deleting import delete_study
-from annotations.studies.services import studies
+from annotations.studies.services import copying, studies
 from concordance.errors import InputError
 from concordance.protocol import Protocol
 from concordance.protocol.shipped import DEFAULT, SHIPPED
@@ -81,7 +81,9 @@ class StudyDetail(StudyView):
         return Response(StudySerializer(self.access("member").study, context={"user": self.user}).data)
 
     @extend_schema(
-        summary="Change settings, or the protocol until readings exist", request=StudyChange, responses=StudySerializer
+        summary="Change settings, or the protocol; once readings exist, only its wording",
+        request=StudyChange,
+        responses=StudySerializer,
     )
     def patch(self, request: Request, slug: str) -> Response:
         study = self.access("manages").study
@@ -96,6 +98,24 @@ class StudyDetail(StudyView):
     def delete(self, request: Request, slug: str) -> Response:
         delete_study(study=self.access("manages").study, actor=self.user, **self.query(Deletion))
         return Response(status=204)
+
+
+class StudyCopy(serializers.Serializer):
+    title = serializers.CharField(max_length=200)
+    slug = serializers.SlugField(max_length=60, default="")
+    with_images = serializers.BooleanField(default=False)
+    with_team = serializers.BooleanField(default=False)
+
+
+class Copy(StudyView):
+    @extend_schema(
+        summary="Start a new study from this one's design", request=StudyCopy, responses={201: StudySerializer}
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        study, body = self.access("manages").study, self.body(StudyCopy)
+        if body["with_images"]:
+            self.look("manages")
+        return Response(StudySerializer(copying.copy_study(study=study, actor=self.user, **body)).data, status=201)
 
 
 class Move(StudyView):

@@ -6,11 +6,13 @@ from annotations.accounts.models import AuditEvent
 from annotations.images.models import ImageFile
 from annotations.images.services import delete_bytes
 from annotations.jobs.models import Job, State
+from annotations.studies import codewords
 from annotations.studies.deferring import forget_outcomes
 from annotations.studies.erasure.mentions import ERASED, blank_file_names
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.erasure.registry import Erasure, deletes_files, discards, erases, holds_nothing
 from annotations.studies.models import (
+    Advice,
     Assignment,
     Case,
     Drawing,
@@ -23,12 +25,14 @@ from annotations.studies.models import (
     KeptOutcome,
     Member,
     NameKey,
+    Panel,
     PendingDetails,
     Picture,
     Reading,
     Reference,
     RegionDecision,
     Round,
+    SizePlan,
     Study,
     Upload,
     WithdrawnName,
@@ -38,7 +42,7 @@ from annotations.studies.services import pictures, uploads
 TYPED_IN_AUDIT = ("reason", "name", "instructions")
 
 holds_nothing(Invitation)  # about a colleague
-holds_nothing(Round)  # about the study
+holds_nothing(SizePlan)  # figures only
 holds_nothing(NameKey, WithdrawnName, ErasedPicture)  # digests only
 holds_nothing(ImageFile, Upload)  # they go with their files
 discards(KeptOutcome)(forget_outcomes)
@@ -52,6 +56,24 @@ def delete_what_was_said(erasure: Erasure) -> None:
     Reference.objects.filter(image__in=erasure.image_ids).delete()
     others = Reading.objects.filter(assignment__member__study=erasure.study).exclude(flag="", comment="")
     erasure.mentions_among_raters.blank(others, "flag", "comment")
+    _blank_texts(erasure)
+
+
+def _blank_texts(erasure: Erasure) -> None:
+    protocol = erasure.study.protocol
+    readings = Reading.objects.filter(assignment__member__study=erasure.study).exclude(other_answers="{}")
+    for pk, *packed in list(readings.values_list("pk", *codewords.Packed._fields)) if protocol.texts else ():
+        said = codewords.remarks_in(protocol, codewords.Packed(*packed))
+        if (blanked := erasure.mentions_among_raters.blanked(said)) != said:
+            codes = codewords.unpack(protocol, codewords.Packed(*packed))
+            Reading.objects.filter(pk=pk).update(other_answers=codewords.pack(protocol, codes, blanked).other_answers)
+
+
+@erases(Round, Advice, Panel)
+def delete_advice(erasure: Erasure) -> None:
+    """Panels and sets are named after places and people who read, never after a lesion or a patient."""
+    Advice.objects.filter(image__in=erasure.image_ids).delete()
+    erasure.mentions.blank(erasure.study.rounds.exclude(basis={}), "basis")
 
 
 @erases(RegionDecision)

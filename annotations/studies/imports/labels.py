@@ -1,12 +1,17 @@
 """Import a table of existing labels. It may add to or correct imported readings, but never one that was made here."""
 
+import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache, partial
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
+from numpy.typing import NDArray
 
 from annotations.accounts.services import audit
 from annotations.database import batches, insert_rows, refresh_planner
@@ -16,20 +21,21 @@ from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.imports.details import DetailRows, level_text
 from annotations.studies.imports.plans import MOST_EXAMPLES, Change, Names, Plan, ReadingsPlan
 from annotations.studies.imports.purposes import Options, Purpose
-from annotations.studies.models import Assignment, Case, Import, Member, Reading, Stage, Study
+from annotations.studies.models import Assignment, Case, Import, Member, Reading, Round, Stage, Study
+from annotations.studies.rounds import rounds_of
 from annotations.studies.selectors import known_images
-from annotations.studies.services import counts, details, images, repeats
+from annotations.studies.services import counts, details, images, repeats, rounds
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, is_anonymous
 from concordance.protocol import Question
 from concordance.tables import LabelTable, propose_labels
 from concordance.tables.mapping import TableMapping
 from concordance.tables.preview import Proposal
-from concordance.text import listed
+from concordance.text import folded, listed
 
 BULK_ROWS = 2000
 MOST_CONFLICTS = 10
 
-Slot = tuple[int, int, int]  # rater, image, occasion; by place in the table until they are stored
+Slot = tuple[int, int, int, int]  # rater, image, occasion and round; by place until they are stored
 Row = tuple[Packed, str]  # answers, comment
 
 
@@ -54,27 +60,55 @@ class Labels(Purpose):
             known_raters=list(study.members.order_by("pk").values_list("name", flat=True)),
             question=options.question,
             repeats=options.repeats,
+            known_rounds=[each.key for each in rounds_of(study)],
         )
 
     def __init__(self, study: Study, table: LabelTable, options: Options) -> None:
-        labels = table.labels
-        details.check_lengths(labels.images)
-        details.check_lengths(labels.raters, limit=150)
+        tables = (table, *table.other_rounds)
+        self.images: tuple[str, ...] = _all_names(each.labels.images for each in tables)
+        self._raters, self.description = _all_names(each.labels.raters for each in tables), table.description
+        details.check_lengths(self.images)
+        details.check_lengths(self._raters, limit=150)
         self._protocol, self._doubt = study.protocol, _doubt_about(table)
-        self.images: tuple[str, ...] = labels.images
-        self._raters, self.description = labels.raters, table.description
         self._details = DetailRows.of_metadata(table.details)
         self._results = DetailRows.of_results(table.truth)
+        self._known_rounds, names = [each.key for each in rounds_of(study)], [each.round_name for each in tables]
+        self._first_name = table.round_name if len(self._known_rounds) == 1 else ""
+        self._new_rounds = names if len(self._known_rounds) == 1 < len(names) else []
+        self._rows: dict[Slot, Row] = {}
+        for place, each in enumerate(tables):
+            is_known = len(self._known_rounds) > 1 and each.round_name
+            self._rows |= self._rows_of(each, self._known_rounds.index(each.round_name) if is_known else place)
 
-        pack = cache(partial(codewords.pack, self._protocol))
-        comments = table.comments or [""] * len(labels.image)
-        rows = ((pack(tuple(codes)), comment) for codes, comment in zip(labels.answers.tolist(), comments, strict=True))
+    def _rows_of(self, table: LabelTable, round_place: int) -> dict[Slot, Row]:
+        labels, pack = table.labels, cache(partial(codewords.pack, self._protocol))
+        answers = labels.answers.tolist()
+        if table.remarks:
+            packs = list(map(partial(codewords.pack, self._protocol), answers, table.remarks))
+        else:
+            packs = [pack(tuple(codes)) for codes in answers]
+        raters, images = (
+            _moved(labels.raters, self._raters)[labels.rater],
+            _moved(labels.images, self.images)[labels.image],
+        )
         occasions = labels.occasion + (table.first_occasion or 1) - 1  # a later session may come in its own table
-        slots = zip(labels.rater.tolist(), labels.image.tolist(), occasions.tolist(), strict=True)
-        self._rows: dict[Slot, Row] = dict(zip(slots, rows, strict=True))
+        slots = zip(raters.tolist(), images.tolist(), occasions.tolist(), repeat(round_place))
+        return dict(zip(slots, zip(packs, table.comments or [""] * len(packs), strict=True), strict=True))
+
+    def _round_conflicts(self, study: Study) -> list[str]:
+        """A later round must never pass for the first."""
+        if [each.key for each in rounds_of(study)] != self._known_rounds:
+            return [_("The study's rounds changed while the table was read. Import it again.")]
+        own, name = rounds_of(study)[0].name, folded(self._first_name)
+        numbers = re.findall(r"[0-9]+", name)
+        is_first = name in ("", folded(own)) or numbers == ["1"] or (bool(self._new_rounds) and not numbers and not own)
+        cause = _(
+            "The study has one round, and “%s” may not be it. Add the rounds under Design, then import the table."
+        )
+        return [] if is_first else [cause % self._first_name]
 
     def compare(self, study: Study) -> Plan:
-        plan = Plan(conflicts=refusals(study))
+        plan = Plan(conflicts=refusals(study) + self._round_conflicts(study))
         member_ids = dict(study.members.values_list("name", "pk"))
         image_ids = dict(study.images.values_list("name", "pk"))
         self._details.find(study)
@@ -104,14 +138,15 @@ class Labels(Purpose):
         """Takes the rows that already have a reading out of those to add, and notes those that differ."""
         self._corrections: dict[Slot, Correction] = {}
         self._rests_on: set[int] = set()
-        current = Reading.objects.filter(
-            assignment__member__study=study, assignment__round=study.current_round_id, is_current=True
-        )
-        slot_fields = ("assignment__member", "assignment__image", "assignment__occasion")
+        current = Reading.objects.filter(assignment__member__study=study, is_current=True)
+        round_places = {each.pk: place for place, each in enumerate(rounds_of(study))}
+        slot_fields = ("assignment__member", "assignment__image", "assignment__occasion", "assignment__round")
         stored = current.values_list(*slot_fields, "assignment", "imported", "source", "comment", *Packed._fields)
         combine = cache(self._combined)
-        for member, image, occasion, assignment, imported, source, old_comment, *old in stored.iterator(10_000):
-            slot = (raters.get(member, -1), images.get(image, -1), occasion)
+        for member, image, occasion, round_id, assignment, imported, source, old_comment, *old in stored.iterator(
+            10_000
+        ):
+            slot = (raters.get(member, -1), images.get(image, -1), occasion, round_places[round_id])
             if slot not in self._added:
                 continue
             (packed, comment), old_packed = self._added.pop(slot), Packed(*old)
@@ -162,12 +197,14 @@ class Labels(Purpose):
     def _combined(self, old: Packed, new: Packed) -> tuple[Packed, bool]:
         """A blank cell leaves the stored answer. Also says whether any stored answer is replaced."""
         pairs = list(zip(codewords.unpack(self._protocol, old), codewords.unpack(self._protocol, new), strict=True))
-        merged = codewords.pack(self._protocol, [before if now == UNANSWERED else now for before, now in pairs])
-        return merged, any(now != before and UNANSWERED not in (now, before) for before, now in pairs)
+        said, now_said = (codewords.remarks_in(self._protocol, packed) for packed in (old, new))
+        rewords = any(now_said.get(key, remark) != remark for key, remark in said.items())
+        replaces = any(now != before and UNANSWERED not in (now, before) for before, now in pairs)
+        return codewords.filled_from(self._protocol, new, old), replaces or rewords
 
     def _examples(self) -> list[Change]:
         found = []
-        for (rater, image, _occasion), (_assignment, before, after, replaces) in self._corrections.items():
+        for (rater, image, *_when), (_assignment, before, after, replaces) in self._corrections.items():
             if not replaces:
                 continue
             change = partial(Change, self.images[image], rater=self._raters[rater])
@@ -175,6 +212,9 @@ class Labels(Purpose):
             for question, old, new in zip(self._protocol.questions, *codes, strict=True):
                 if old not in (new, UNANSWERED):
                     found.append(change(question.title, _answer_text(question, old), _answer_text(question, new)))
+            said, now_said = (codewords.remarks_in(self._protocol, packed) for packed, _comment in (before, after))
+            for key in (key for key in said if said[key] != now_said[key]):
+                found.append(change(self._protocol.remarks[key].title, str(said[key]), str(now_said[key])))
             if before[1] not in (after[1], ""):
                 found.append(change(_("Comment"), before[1], after[1]))
             if len(found) >= MOST_EXAMPLES:
@@ -183,7 +223,7 @@ class Labels(Purpose):
 
     def changes(self) -> object:
         added = [(*slot, *packed, comment) for slot, (packed, comment) in self._added.items()]
-        created = (self._new_raters, self._new_images)
+        created = (self._new_raters, self._new_images, self._new_rounds)
         of_images = (self._details.changes(), self._results.changes())
         return self._raters, self.images, created, added, self._corrections, of_images
 
@@ -206,13 +246,18 @@ class Labels(Purpose):
         images.add_placeholders(study, self._new_images, source=record)
         member_ids = dict(study.members.values_list("name", "pk"))
         image_ids = dict(study.images.values_list("name", "pk"))
-        added = {
-            (member_ids[self._raters[rater]], image_ids[self.images[image]], occasion): row
-            for (rater, image, occasion), row in self._added.items()
-        }
+        if self._new_rounds:
+            rounds.add_imported_rounds(study, self._new_rounds, record)
         _revise({each.assignment: each.after for each in self._corrections.values()}, record)
-        _add(study.current_round_id, [member_ids[name] for name in self._raters], added, record)
-        if len(added) >= BULK_ROWS:
+        for place, each in enumerate(rounds_of(study)):
+            added = {
+                (member_ids[self._raters[rater]], image_ids[self.images[image]], occasion): row
+                for (rater, image, occasion, its_round), row in self._added.items()
+                if its_round == place
+            }
+            if added:
+                _add(each, [member_ids[name] for name in self._raters], added, record)
+        if len(self._added) >= BULK_ROWS:
             refresh_planner(Member, Case, Assignment, Reading)
         self._details.find(study)  # some of their images are new
         self._details.store(study, record)
@@ -241,6 +286,15 @@ def recount(study: Study) -> None:
         repeats.plan_all(study)
 
 
+def _all_names(by_round: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(chain.from_iterable(by_round)))
+
+
+def _moved(names: tuple[str, ...], among: tuple[str, ...]) -> NDArray[np.intp]:
+    place = {name: at for at, name in enumerate(among)}
+    return np.array([place[name] for name in names], dtype=np.intp)
+
+
 def _places(names: tuple[str, ...], ids: dict[str, int]) -> dict[int, int]:
     """Where each stored row stands among the table's names, by its id."""
     return {ids[name]: place for place, name in enumerate(names) if name in ids}
@@ -264,17 +318,17 @@ def _doubt_about(table: LabelTable) -> str:
 def _revise(revised: dict[int, Row], record: Import) -> None:
     for batch in batches(revised, 2000):
         earlier = Reading.objects.filter(assignment__in=batch)
-        drawings = dict(earlier.filter(is_current=True).values_list("assignment", "drawing"))  # a table keeps them
+        kept = {pk: rest for pk, *rest in earlier.filter(is_current=True).values_list("assignment", "drawing", "blind")}
         earlier.update(is_current=False, is_counted=False)
         latest = list(earlier.values_list("assignment").annotate(Max("revision")))
-        columns = ("assignment_id", "revision", *Packed._fields, "comment", "drawing_id")
-        rows = ((pk, revision + 1, *revised[pk][0], revised[pk][1], drawings.get(pk)) for pk, revision in latest)
+        columns = ("assignment_id", "revision", *Packed._fields, "comment", "drawing_id", "blind")
+        rows = ((pk, revision + 1, *revised[pk][0], revised[pk][1], *kept[pk]) for pk, revision in latest)
         insert_rows(Reading, columns, rows, {"imported": True, "source": record})
 
 
-def _add(round_id: int, member_ids: list[int], added: dict[Slot, Row], record: Import) -> None:
-    def assignment_ids() -> dict[Slot, int]:
-        rows = Assignment.objects.filter(member__in=member_ids, round=round_id).values_list(
+def _add(its_round: Round, member_ids: list[int], added: dict[tuple[int, int, int], Row], record: Import) -> None:
+    def assignment_ids() -> dict[tuple[int, int, int], int]:
+        rows = Assignment.objects.filter(member__in=member_ids, round=its_round.pk).values_list(
             "member", "image", "occasion", "pk"
         )
         return {(member, image, occasion): pk for member, image, occasion, pk in rows}
@@ -283,9 +337,10 @@ def _add(round_id: int, member_ids: list[int], added: dict[Slot, Row], record: I
     for batch in batches((before[slot] for slot in added if slot in before), 2000):
         Assignment.objects.filter(pk__in=batch).update(stage=Stage.DONE)
     new_slots = sorted(slot for slot in added if slot not in before)
-    insert_rows(
-        Assignment, ("member_id", "image_id", "occasion"), new_slots, {"round_id": round_id, "stage": Stage.DONE}
-    )
+    is_later = its_round.number > 1
+    shared = {"round_id": its_round.pk, "stage": Stage.DONE, "follows": is_later}
+    insert_rows(Assignment, ("member_id", "image_id", "occasion"), new_slots, shared)
     ids = assignment_ids()
     readings = sorted((ids[slot], *packed, comment) for slot, (packed, comment) in added.items())
-    insert_rows(Reading, ("assignment_id", *Packed._fields, "comment"), readings, {"imported": True, "source": record})
+    origin = {"imported": True, "source": record, "blind": False if is_later else None}
+    insert_rows(Reading, ("assignment_id", *Packed._fields, "comment"), readings, origin)

@@ -65,7 +65,7 @@ class Purpose(ABC):
         return []
 
     @classmethod
-    def images_in_use(cls, study: Study, undone: Import) -> Collection[int]:
+    def images_in_use(cls, study: Study, undone: Import | None) -> Collection[int]:
         """The ids of the images that such rows of other imports need."""
         return ()
 

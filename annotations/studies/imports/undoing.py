@@ -20,7 +20,7 @@ from annotations.studies.imports.undo_details import DetailsUndo
 from annotations.studies.imports.undo_readings import ReadingsUndo
 from annotations.studies.models import Assignment, Import, Stage, Study
 from annotations.studies.removal import registry, removing
-from annotations.studies.services import details, studies
+from annotations.studies.services import details, rounds, studies
 from annotations.studies.services.revisions import locked, raise_revision
 
 
@@ -171,6 +171,7 @@ class _Undo:
             _remove_images(self.study, self.images)
         if self.is_labels:
             labels.recount(self.study)
+            rounds.remove_imported_rounds(self.study, self.record)
         if located := set(self.record.mapping.get("located", ())).intersection(marks.unmarked(self.study)):
             as_before = studies.with_located(self.study.protocol, located, drawn=False)
             studies.set_protocol(study=self.study, protocol=as_before, actor=actor)

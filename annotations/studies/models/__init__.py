@@ -23,10 +23,13 @@ from annotations.studies.models.imports import DetailChange, Draft, Import
 from annotations.studies.models.marks import Basis, Drawing, RegionDecision
 from annotations.studies.models.outcomes import KeptOutcome
 from annotations.studies.models.readings import Assignment, Reading, Stage
-from annotations.studies.models.study import Invitation, Member, Mode, Role, Round, Study
+from annotations.studies.models.rounds import Advice, AdviceKind, Round, Timing
+from annotations.studies.models.study import Invitation, Member, Mode, Panel, Role, SizePlan, Study
 
 __all__ = [
     "EVERYONE",
+    "Advice",
+    "AdviceKind",
     "Assignment",
     "Basis",
     "Case",
@@ -45,6 +48,7 @@ __all__ = [
     "Member",
     "Mode",
     "NameKey",
+    "Panel",
     "PendingDetails",
     "Picture",
     "PictureKind",
@@ -54,8 +58,10 @@ __all__ = [
     "RegionDecision",
     "Role",
     "Round",
+    "SizePlan",
     "Stage",
     "Study",
+    "Timing",
     "Upload",
     "WithdrawnName",
     "WithdrawnPicture",

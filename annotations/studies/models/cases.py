@@ -58,6 +58,7 @@ class Case(models.Model):
     sex = models.CharField(max_length=10, blank=True)
     site = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
 
+    set_name = models.CharField(max_length=60, blank=True, help_text="Of the set by which panels read it.")
     is_training = models.BooleanField(default=False)
     excluded_reason = models.CharField(max_length=500, blank=True)
     withdrawn_at = models.DateTimeField(null=True)
@@ -137,6 +138,9 @@ class ImageAlias(models.Model):
     image = models.ForeignKey(Case, models.CASCADE, related_name="aliases")
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     is_copy = models.BooleanField(help_text="The name of a duplicate file. Otherwise, of the picture's own file.")
+    position = models.PositiveSmallIntegerField(
+        null=True, help_text="Of the picture that had this name before grouping."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -10,6 +10,7 @@ from annotations.studies.models.sources import source_field
 from annotations.studies.models.study import Member, round_field
 
 READABLE = Q(image__picture_count__gt=0, image__excluded_reason="")  # of assignments
+FIRST_LOOK = Q(occasion=0, follows=False)  # of assignments: what the counters and the sharing of work go by
 LATE = Q(is_current=True, is_counted=False)  # of readings: it arrived after closing or unblinding
 
 
@@ -27,6 +28,9 @@ class Assignment(models.Model):
     image = models.ForeignKey(Case, models.PROTECT, related_name="assignments")
     round = round_field()
     occasion = models.PositiveSmallIntegerField(default=0, help_text="0, or 1 and up for a repeat within the round.")
+    follows = models.BooleanField(
+        default=False, help_text="Its rater had the case in another round, which is now locked."
+    )
     stage = models.CharField(max_length=8, choices=Stage, default=Stage.RESERVED)
     stage_at = models.DateTimeField(
         default=timezone.now, help_text="When it was reserved, lapsed or first read. While waiting, when the gap began."
@@ -58,7 +62,9 @@ class Reading(models.Model):
     present = models.BigIntegerField(default=0)
     assessed = models.BigIntegerField(default=0)
     declined = models.BigIntegerField(default=0, help_text='Answered "cannot assess".')
-    other_answers = models.TextField(default="{}", help_text='JSON: a level by question key; null is "cannot assess".')
+    other_answers = models.TextField(
+        default="{}", help_text='JSON: a level or a remark by key; null is "cannot assess".'
+    )
     drawing = models.ForeignKey(Drawing, models.PROTECT, null=True, related_name="readings", db_index=False)
     flag = models.CharField(max_length=200, blank=True, help_text="Why the image is unusable. It then gives no vote.")
     comment = models.TextField(blank=True)
@@ -68,7 +74,8 @@ class Reading(models.Model):
     seconds = models.FloatField(null=True, help_text="Spent on the first revision. A correction carries it forward.")
     correction_seconds = models.FloatField(null=True, help_text="Spent on this revision, if it is not the first.")
     blind = models.BooleanField(
-        null=True, help_text="False after unblinding, or after its rater looked at hidden data. Unknown if imported."
+        null=True,
+        help_text="False in a later round, after unblinding, or after a look at hidden data. Else unknown if imported.",
     )
     after_unblinding = models.BooleanField(default=False)
     surplus = models.BooleanField(default=False, help_text="It arrived after its reservation lapsed.")

@@ -62,12 +62,18 @@ class Study(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True)
     unblinded_at = models.DateTimeField(null=True)
-    current_round = round_field(help_text="In which images are handed out and tables imported.")
+    first_round = round_field()
+    truth_round = round_field(null=True, help_text="Whose readings give the results. By default, the first.")
+    rounds_version = models.PositiveIntegerField(default=0, help_text="0 while it has one round that shows no field.")
+    deadline = models.DateField(_("deadline for reading"), null=True, blank=True)
     revision = models.PositiveBigIntegerField(default=0, help_text="Raised by every change to an input of the results.")
 
     method = models.CharField(_("ground truth"), max_length=20, choices=Method, default=Method.AUTO)
     anchor = models.BooleanField(_("anchor the fit on reference results"), default=False)
 
+    reported = models.JSONField(
+        default=dict, blank=True, help_text="How the report measures accuracy, and by which fields."
+    )
     mode = models.CharField(_("who reads what"), max_length=10, choices=Mode, default=Mode.EVERYONE)
     readings_per_image = models.PositiveSmallIntegerField(
         _("readings per image"), default=2, validators=_between(1, 999)
@@ -104,17 +110,31 @@ class Study(models.Model):
         return f"study:{self.slug}"
 
 
-class Round(models.Model):
-    """One pass over a study's cases. Blind repeats lie within it."""
+class Panel(models.Model):
+    """Its raters read only the cases of its sets. A rater who is in no panel reads them all."""
 
-    study = models.ForeignKey(Study, models.CASCADE, related_name="rounds", db_index=False)
-    number = models.PositiveSmallIntegerField(help_text="1, 2, 3... within the study.")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="panels", db_index=False)
+    name = models.CharField(_("name"), max_length=60)
+    sets = models.JSONField(default=list, help_text="Names, as in `Case.set_name`.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "number"], name="round_per_number")]
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="panel_per_name")]
 
     def __str__(self) -> str:
-        return f"round {self.number}"
+        return self.name
+
+
+class SizePlan(models.Model):
+    """How many images and raters were planned, and why. A change adds a row."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="size_plans")
+    content = models.JSONField(help_text="What `plan --json` prints.")
+    created_at = models.DateTimeField(default=timezone.now)
+    before_readings = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"plan {self.pk}"
 
 
 class Member(models.Model):
@@ -132,6 +152,10 @@ class Member(models.Model):
     excluded_reason = models.CharField(
         max_length=500, blank=True, help_text="Blank unless their readings are left out."
     )
+    fields = models.JSONField(default=dict, help_text="Other facts about them, as text by name.")
+    panel = models.ForeignKey(Panel, models.SET_NULL, null=True, related_name="members")
+    starts_later = models.BooleanField(null=True, help_text="In a counterbalanced study, they begin with round 2.")
+    reminded_at = models.DateTimeField(null=True)
     first_look_at = models.DateTimeField(null=True, help_text="When, as a manager who rates, they first saw results.")
     last_look_at = models.DateTimeField(null=True)
     put_away_until = models.DateTimeField(
@@ -139,7 +163,9 @@ class Member(models.Model):
     )
 
     first_count = models.PositiveIntegerField(default=0, help_text="Readable images that they have read.")
-    other_count = models.PositiveIntegerField(default=0, help_text="Training, repeats, and images with no file.")
+    other_count = models.PositiveIntegerField(
+        default=0, help_text="Training, repeats, later rounds, images with no file."
+    )
     flagged_count = models.PositiveIntegerField(default=0, help_text="Those of `first_count` that they flagged.")
     repeat_count = models.PositiveIntegerField(default=0, help_text="Those of `other_count` that are repeats.")
 

@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
@@ -11,9 +11,10 @@ from django.utils import timezone
 
 from annotations.compiled import Compiled
 from annotations.database import batches, increment
-from annotations.studies.models import EVERYONE, Assignment, Case, Member, Mode, Stage, Study
-from annotations.studies.models.readings import READABLE
-from annotations.studies.services import counts, picking, repeats, row_queries
+from annotations.studies.models import EVERYONE, Assignment, Case, Member, Mode, Stage, Study, Timing
+from annotations.studies.models.readings import FIRST_LOOK, READABLE
+from annotations.studies.rounds import has_rounds, round_with_id
+from annotations.studies.services import counts, later_rounds, picking, repeats, row_queries
 from annotations.studies.services.revisions import locked, locked_for_rater, take_turn_to_reserve
 
 MOST_AT_ONCE = 10
@@ -27,11 +28,11 @@ def _held_by(member: int) -> QuerySet[Assignment]:
 
 _held = Compiled(lambda member: _held_by(member).order_by("stage_at", "pk"))
 _held_images = Compiled(
-    lambda member: Case.objects.filter(pk__in=_held_by(member).values("image")).only("is_training", "repeat_draw")
+    lambda member: Case.objects.filter(pk__in=_held_by(member).values("image")).only(
+        "is_training", "repeat_draw", "picture_count"
+    )
 )
-_first_of = Compiled(
-    lambda member, image, round_id: Assignment.objects.filter(member=member, image=image, occasion=0, round=round_id)
-)
+_first_of = Compiled(lambda member, image: Assignment.objects.filter(FIRST_LOOK, member=member, image=image))
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ def next_assignments(*, member: Member, count: int = 1, skip: Collection[int] = 
         for assignment in held:
             assignment.image = images[assignment.image_id]
         offered = [assignment for assignment in held if assignment.pk not in skip]
+        if has_rounds(study):
+            offered.sort(key=lambda each: round_with_id(study, each.round_id).timing != Timing.AT_ONCE)
         if len(offered) < count:
             take_turn_to_reserve(study)
         shares = picking.equal_shares(study)
@@ -72,12 +75,38 @@ def next_assignments(*, member: Member, count: int = 1, skip: Collection[int] = 
             offered.append(new)
             if len(offered) < count:
                 shares = picking.equal_shares(study)
-    exhausted = len(offered) < count and len(held) < MOST_HELD
+        exhausted = len(offered) < count and len(held) < MOST_HELD
+        if has_rounds(study):
+            return _with_later_rounds(study, member, offered, held, count, shares, exhausted)
     return _batch(study, member, offered[:count], held, shares, exhausted)
 
 
+def _with_later_rounds(
+    study: Study,
+    member: Member,
+    offered: list[Assignment],
+    held: list[Assignment],
+    count: int,
+    shares: picking.Shares | None,
+    exhausted: bool,
+) -> Batch:
+    """Nothing of a later round is revealed to a rater who still has a case to read for the first time."""
+    ahead = later_rounds.Ahead(study, member)
+    due = ahead.due() if exhausted and all(each.follows for each in offered) else []
+    rng = random.Random(f"{study.seed}:{member.pk}:{member.done + len(held)}")
+    steps = rng.sample(due, min(len(due), count - len(offered), MOST_HELD - len(held))) if due else []
+    new = [later_rounds.hand_out(member, step.image_id, step.round) for step in steps]
+    batch = _batch(study, member, offered[:count] + new, held + new, shares, exhausted)
+    to_come = batch.total - member.done - len(held) - len(new)
+    to_come -= picking.unread_training(study, member).count() if study.training_count else 0
+    total = batch.total + ahead.expected(to_come) - len(new)
+    return replace(
+        batch, total=total, repeats_from=batch.repeats_from or (None if batch.assignments else ahead.next_session())
+    )
+
+
 def _is_first_reading(assignment: Assignment) -> bool:
-    return assignment.occasion == 0 and not assignment.image.is_training
+    return assignment.occasion == 0 and not assignment.follows and not assignment.image.is_training
 
 
 def _reserve_one(
@@ -101,8 +130,8 @@ def _reserve_one(
 
 def _reserve(study: Study, member: Member, image: Case) -> Assignment:
     increment(Case, image.pk, "taken")
-    lapsed = _first_of.first(member.pk, image.pk, study.current_round_id)
-    assignment = lapsed or Assignment(member=member, round_id=study.current_round_id)
+    lapsed = _first_of.first(member.pk, image.pk)
+    assignment = lapsed or Assignment(member=member, round_id=later_rounds.round_of_first_look(study, member, image))
     assignment.image = image
     assignment.stage, assignment.stage_at = Stage.RESERVED, timezone.now()
     assignment.save()
@@ -121,12 +150,13 @@ def _batch(
     total = member.done + len(held)
     repeats_may_come = study.repeat_percent and (held or repeats_from)
     if not exhausted or repeats_may_come:
-        target = study.readable_count if shares is None else shares.quota
+        target = picking.pool_size(study, member) if shares is None else shares.quota
         firsts = max(target, member.first_count + sum(map(_is_first_reading, held)))
         training = sum(assignment.image.is_training for assignment in held if assignment.occasion == 0)
         if study.training_count:
             training += picking.unread_training(study, member).count()
-        total = max(total, planned_total(study, member, firsts=firsts, training_left=training))
+        following = sum(assignment.follows for assignment in held)
+        total = max(total, planned_total(study, member, firsts=firsts, training_left=training) + following)
     return Batch(offered, member.done, total, repeats_from, member.put_away_until)
 
 
@@ -137,7 +167,7 @@ def planned_total(study: Study, member: Member, *, firsts: int, training_left: i
 
 
 def reservations(study: Study) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(member__study=study, stage=Stage.RESERVED, occasion=0)
+    return Assignment.objects.filter(FIRST_LOOK, member__study=study, stage=Stage.RESERVED)
 
 
 def release(reserved: QuerySet[Assignment]) -> None:

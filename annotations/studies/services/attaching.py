@@ -13,6 +13,7 @@ from annotations.images.models import ImageFile
 from annotations.studies import marks
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.models import Case, ImageAlias, Member, Stage, Study
+from annotations.studies.models.readings import FIRST_LOOK
 from annotations.studies.removal import removing
 from annotations.studies.services import aliases, details, pending_details, pictures
 from annotations.studies.services.file_matching import FileMatching, FileName
@@ -157,7 +158,7 @@ class Attaching:
         self.study.training_count += image.is_training
         self.study.readable_count += not image.is_training
         if was_placeholder and not image.is_training:
-            readers = image.assignments.filter(occasion=0, stage=Stage.DONE).values("member")
+            readers = image.assignments.filter(FIRST_LOOK, stage=Stage.DONE).values("member")
             Member.objects.filter(pk__in=readers).update(
                 first_count=F("first_count") + 1, other_count=F("other_count") - 1
             )

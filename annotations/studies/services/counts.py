@@ -5,10 +5,11 @@ from django.db.models.functions import Coalesce
 
 from annotations.studies.models import Assignment, Case, Member, Reading, Stage, Study
 from annotations.studies.models.cases import CaseQuerySet
+from annotations.studies.models.readings import FIRST_LOOK
 
 FLAGGED = Reading.objects.filter(is_current=True).exclude(flag="")
 IS_FLAGGED = Exists(FLAGGED.filter(assignment=OuterRef("pk")))
-HOLDS_A_PLACE = Q(~IS_FLAGGED, occasion=0, stage__in=[Stage.RESERVED, Stage.DONE], member__excluded_reason="")
+HOLDS_A_PLACE = Q(~IS_FLAGGED, FIRST_LOOK, stage__in=[Stage.RESERVED, Stage.DONE], member__excluded_reason="")
 
 
 def count_images(study: Study) -> None:
@@ -19,7 +20,7 @@ def count_images(study: Study) -> None:
 
 
 def count_readings(study: Study) -> None:
-    first = Q(occasion=0, image__picture_count__gt=0, image__is_training=False)
+    first = Q(FIRST_LOOK, image__picture_count__gt=0, image__is_training=False)
     done = Assignment.objects.filter(member__study=study, stage=Stage.DONE, image__excluded_reason="")
     rows = done.values_list("member").annotate(
         all=Count("pk"),

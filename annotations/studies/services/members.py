@@ -1,6 +1,7 @@
 """Who is in a study, and in which roles."""
 
 import secrets
+from collections.abc import Mapping
 from datetime import timedelta
 from itertools import count
 from typing import Any
@@ -19,6 +20,7 @@ from annotations.studies.services.revisions import changing, locked
 from concordance.errors import InputError
 
 INVITATION_DAYS = 14
+MOST_FIELDS, LONGEST_FIELD = 20, 60
 AUDIT_LOOKS_EVERY = timedelta(minutes=30)
 
 
@@ -42,10 +44,11 @@ def _join(study: Study, user: User, role: str, years: int | None, placeholder: M
 
 
 def update_member(*, member: Member, actor: User, **changes: Any) -> None:
-    """Change `years` or a role, such as `is_rater`. With no role left they lose access; their readings stay."""
+    """Change `years`, `fields` or a role, such as `is_rater`. With no role left they lose access; their readings stay."""
     if not changes:
         return
     check_years(changes.get("years"))
+    _check_fields(changes.get("fields", {}))
     with changing(member.study, actor, "member.changed", member=member.name, **changes) as study:
         Member.objects.filter(pk=member.pk).update(**changes)
         member.refresh_from_db()
@@ -53,6 +56,16 @@ def update_member(*, member: Member, actor: User, **changes: Any) -> None:
             raise Conflict(_("A study needs a manager. Make someone else one first."))
         if not member.is_rater:
             assignments.release(assignments.reservations(study).filter(member=member))
+
+
+def _check_fields(fields: Mapping[str, str]) -> None:
+    texts = [*fields, *fields.values()]
+    if len(fields) > MOST_FIELDS or not all(0 < len(text) <= LONGEST_FIELD and text.isprintable() for text in texts):
+        limits = {"fields": MOST_FIELDS, "letters": LONGEST_FIELD}
+        raise InputError(
+            _("A rater has at most %(fields)d fields, each with a name and a value of up to %(letters)d characters.")
+            % limits
+        )
 
 
 def exclude_rater(*, member: Member, reason: str, actor: User) -> None:

@@ -239,5 +239,6 @@ def _hand_over(study: Study, duplicate: Member, into: Member) -> None:
     unused = study.invitations.filter(used_at=None)
     if into.user_id is None and not unused.filter(member=into).exists():
         unused.filter(member=duplicate).update(member=into)
+    Member.objects.filter(pk=into.pk).update(fields=duplicate.fields | into.fields)
     if into.years is None:
         Member.objects.filter(pk=into.pk).update(years=duplicate.years)

@@ -1,6 +1,6 @@
 """The only code that changes which pictures a case has. Call it under the study's lock, and then mend the counts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from annotations.images.models import ImageFile
 from annotations.studies.models import Case, HeldPicture, Hold, Picture, PictureKind
@@ -20,6 +20,17 @@ def hand_over(giver: Case, receiver: Case) -> None:
     """All of them, to a case that has none."""
     _set_count(receiver, giver.pictures.update(case=receiver))
     _set_count(giver, 0)
+
+
+def arrange(case: Case, placed: Sequence[tuple[int, str]]) -> None:
+    """It gets these files, by id and with their kinds, from whichever cases had them. They include any that it keeps."""
+    file_ids = [file_id for file_id, _kind in placed]
+    Picture.objects.filter(study=case.study_id, file__in=file_ids).delete()
+    Picture.objects.bulk_create(
+        Picture(study_id=case.study_id, case=case, file_id=file_id, position=position, kind=kind)
+        for position, (file_id, kind) in enumerate(placed)
+    )
+    _set_count(case, len(placed))
 
 
 def take_out(case: Case, hold: Hold) -> None:

@@ -10,10 +10,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.database import increment, save_columns
+from annotations.errors import Conflict
 from annotations.studies import codewords
 from annotations.studies import marks as drawn
 from annotations.studies.models import Assignment, Case, Drawing, Member, Reading, Stage, Study
-from annotations.studies.services import repeats, row_queries
+from annotations.studies.rounds import has_rounds, round_with_id
+from annotations.studies.services import later_rounds, repeats, row_queries
 from annotations.studies.services.revisions import locked_for_rater, raise_revision
 from concordance.errors import InputError
 from concordance.protocol import Protocol
@@ -22,12 +24,16 @@ from concordance.regions.masks import Size
 
 @dataclass(frozen=True)
 class Receipt:
-    """`reading` is the assignment's current one. `applied` is false when a newer correction stands instead."""
+    """`reading` is the assignment's current one. `applied` is false when a newer correction stands instead.
+
+    `then` is the same case in the next round, if that follows at once.
+    """
 
     study: Study
     reading: Reading
     applied: bool
     is_as_sent: bool = True
+    then: Assignment | None = None
 
 
 def submit_reading(
@@ -57,7 +63,7 @@ def submit_reading(
         codes = codewords.parse_answers(protocol, {**dict.fromkeys(counts, 1), **answers}, complete=not flag)
         if denied := counts.keys() - drawn.present_among(protocol, codes, counts):
             raise InputError(_("%s is marked, but the answer is not that it is present.") % min(denied))
-        packed = codewords.pack(protocol, codes)
+        packed = codewords.pack(protocol, codes, codewords.parse_remarks(protocol, answers, codes, complete=not flag))
         fresh = row_queries.assignment.first(assignment.pk)
         if fresh is None:
             raise Http404  # the image was erased or deleted a moment ago
@@ -76,11 +82,15 @@ def submit_reading(
         if current is not None:
             replayed = next((r for r in earlier if submission_id and r.submission_id == submission_id), None)
             if replayed is not None:
-                return Receipt(study, current, applied=not replayed.stale, is_as_sent=unchanged)
+                return Receipt(study, current, not replayed.stale, unchanged, _then(study, fresh, current))
             if unchanged and current.imported:
                 corrects = None  # it is stored as their own, which no undo of that import takes away
             elif unchanged and not submission_id:
-                return Receipt(study, current, applied=True)
+                return Receipt(study, current, applied=True, then=_then(study, fresh, current))
+            if has_rounds(study) and later_rounds.is_locked(fresh):
+                raise Conflict(
+                    _("This answer is locked, because you have since been given the case in the next round.")
+                )
         stale = current is not None and corrects is not None and corrects < current.revision
         if (
             current is not None
@@ -102,7 +112,7 @@ def submit_reading(
             submission_id=submission_id,
             seconds=current.seconds if current else seconds,
             correction_seconds=seconds if current else None,
-            blind=not after_unblinding and member.first_look_at is None,
+            blind=not after_unblinding and member.first_look_at is None and _is_unaided_first_look(study, fresh),
             after_unblinding=after_unblinding,
             surplus=current.surplus if current else fresh.stage == Stage.LAPSED,
             stale=stale,
@@ -121,8 +131,19 @@ def submit_reading(
         if current is None or flag_change:
             repeats.plan_after(study, fresh, flagged=bool(flag))
         reading.save()
+        then = _then(study, fresh, reading)
         raise_revision(study)
-        return Receipt(study, reading, applied=True)
+        return Receipt(study, reading, applied=True, then=then)
+
+
+def _is_unaided_first_look(study: Study, assignment: Assignment) -> bool:
+    return assignment.round_id == study.first_round_id and not assignment.follows
+
+
+def _then(study: Study, assignment: Assignment, reading: Reading) -> Assignment | None:
+    if reading.flag or not has_rounds(study):
+        return None
+    return later_rounds.follow_at_once(study, round_with_id(study, assignment.round_id), assignment)
 
 
 def _content(protocol: Protocol, reading: Reading) -> tuple[object, ...]:
@@ -139,13 +160,13 @@ def _drawing(assignment: Assignment, current: Reading | None, counts: drawn.Coun
 
 def _mark_done(assignment: Assignment) -> None:
     image = assignment.image
-    if assignment.stage == Stage.LAPSED and not assignment.member.excluded_reason:
+    if assignment.stage == Stage.LAPSED and not assignment.follows and not assignment.member.excluded_reason:
         increment(Case, image.pk, "taken")
     assignment.stage, assignment.stage_at = Stage.DONE, timezone.now()
     save_columns(assignment, "stage", "stage_at")
     if not image.excluded_reason:
-        counter = "first_count" if assignment.occasion == 0 and not image.is_training else "other_count"
-        increment(Member, assignment.member_id, counter)
+        is_first = assignment.occasion == 0 and not assignment.follows and not image.is_training
+        increment(Member, assignment.member_id, "first_count" if is_first else "other_count")
         if assignment.occasion > 0 and not image.is_training:
             increment(Member, assignment.member_id, "repeat_count")
 
@@ -153,7 +174,7 @@ def _mark_done(assignment: Assignment) -> None:
 def _count_flag(assignment: Assignment, change: int) -> None:
     """A flag that comes (1) gives up the image's place, and one that goes (-1) takes it again."""
     image = assignment.image
-    if assignment.occasion > 0:
+    if assignment.occasion > 0 or assignment.follows:
         return
     if not assignment.member.excluded_reason:
         Case.objects.filter(pk=image.pk).update(taken=F("taken") - change)

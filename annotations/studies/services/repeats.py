@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from annotations.database import save_columns
 from annotations.studies.models import Assignment, Member, Stage, Study
-from annotations.studies.models.readings import READABLE
+from annotations.studies.models.readings import FIRST_LOOK, READABLE
+from annotations.studies.rounds import rounds_of
 
 SITTING = timedelta(hours=1)
 KEPT_IN_SIGHT = 5  # readings, however short the gap, so that a slip can be corrected
@@ -42,7 +43,8 @@ def plan_after(study: Study, read: Assignment, *, flagged: bool) -> None:
     if not study.repeat_percent:
         return
     planned = Assignment.objects.filter(member=read.member_id, image=read.image_id, round=read.round_id, occasion=1)
-    comes_back = read.occasion == 0 and not read.image.is_training and read.image.repeat_draw < study.repeat_percent
+    is_first = read.occasion == 0 and not read.follows
+    comes_back = is_first and not read.image.is_training and read.image.repeat_draw < study.repeat_percent
     if comes_back and flagged:
         planned.filter(stage=Stage.WAITING).delete()
     if comes_back and not flagged and not planned.exists():
@@ -67,7 +69,7 @@ def plan_all(study: Study) -> None:
     assignments.filter(stage=Stage.WAITING, image__repeat_draw__gte=study.repeat_percent).delete()
     firsts = assignments.filter(
         ~Exists(other_occasion(1)),
-        occasion=0,
+        FIRST_LOOK,
         readings__is_current=True,
         readings__flag="",
         image__is_training=False,
@@ -88,7 +90,12 @@ def due(study: Study, member: Member) -> Assignment | None:
 
 
 def put_away_older(study: Study, member: Member) -> None:
-    """A reading stays in sight for half the gap, so that the other half passes without a reminder of it."""
+    """A reading stays in sight for half the gap, so that the other half passes without a reminder of it.
+
+    Before a washout it stays for one sitting.
+    """
+    if washouts := [each.washout for each in rounds_of(study) if each.washout]:
+        _put_away(member, (timezone.now() - min(SITTING, min(washouts) / 2)).replace(second=0, microsecond=0))
     if not study.repeat_percent:
         return
     now, half = timezone.now(), gap(study) / 2

@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.utils import timezone
@@ -19,15 +20,18 @@ from annotations.accounts.services import audit
 from annotations.errors import Conflict
 from annotations.studies import marks
 from annotations.studies.erasure import names
-from annotations.studies.models import EVERYONE, Assignment, Case, Member, Mode, Stage, Study
+from annotations.studies.models import EVERYONE, AdviceKind, Assignment, Case, Member, Mode, Round, Stage, Study
 from annotations.studies.models.cases import MAX_NAME_LENGTH
+from annotations.studies.rounds import rounds_of
 from annotations.studies.services import assignments, readings, repeats
 from annotations.studies.services.renaming import Renaming, matching_keys
 from annotations.studies.services.revisions import changing, locked, raise_revision
 from concordance.errors import InputError
 from concordance.protocol import Protocol
+from concordance.protocol.conditions import check_conditions
 from concordance.protocol.kinds.binary import Binary
 from concordance.protocol.kinds.region import Region
+from concordance.protocol.wording import amendments, reworded, wording_of
 from concordance.tables import is_reserved
 
 ALLOCATION = ("mode", "readings_per_image", "everyone_percent")
@@ -44,8 +48,10 @@ SETTINGS = (
     "repeat_percent",
     "repeat_gap_days",
     "viewer_tools",
+    "deadline",
 )
 RESERVED_SLUGS = {"new"}
+AMENDED = "study.amended"
 
 
 def create_study(*, slug: str, title: str, protocol: Protocol, actor: User, **settings: Any) -> Study:
@@ -59,10 +65,10 @@ def create_study(*, slug: str, title: str, protocol: Protocol, actor: User, **se
     _validate(study)
     try:
         with transaction.atomic():
-            study.current_round_id = 0  # the study and its round each need the id of the other
+            study.first_round_id = 0  # the study and its round each need the id of the other
             study.save()
-            study.current_round = study.rounds.create(number=1)
-            study.save(update_fields=["current_round"])
+            study.first_round = study.rounds.create(number=1)
+            study.save(update_fields=["first_round"])
             names.inherit(study)
             Member.objects.create(study=study, user=actor, name=actor.username, is_manager=True, years=actor.years)
             raise_revision(study)
@@ -79,7 +85,24 @@ def _free_slug(title: str) -> str:
     return next(slug for slug in slugs if slug not in taken)
 
 
+def check_rounds_fit(study: Study, rounds: Collection[Round]) -> None:
+    """Refuses settings under which these rounds would give wrong results."""
+    later = [each for each in rounds if each.number > 1 and each.is_read_here]
+    if later and study.repeat_percent:
+        raise Conflict(
+            _(
+                "A case that comes back in another round cannot also be a blind repeat. Set “images read twice” to 0; "
+                "repeats that were made are kept."
+            )
+        )
+    if study.mode == Mode.ADAPTIVE and any(each.advice != AdviceKind.VOTES for each in later):
+        raise Conflict(_("Adaptive reading gives raters the hard cases, so it goes only with Delphi rounds."))
+    if study.protocol.drawn and any(each.pictures for each in rounds):
+        raise Conflict(_("Regions are drawn on a case's first picture, so every round must show all kinds of picture."))
+
+
 def _validate(study: Study) -> None:
+    check_rounds_fit(study, rounds_of(study))
     if study.mode == Mode.ADAPTIVE and not study.protocol.categorical:
         raise InputError(_("Adaptive reading needs a question that has a choice of answers. Choose a fixed number."))
     if study.steering_question and not study.protocol.question(study.steering_question).answers.are_categories:
@@ -87,19 +110,22 @@ def _validate(study: Study) -> None:
             _("%s cannot steer reading, since its consensus has no probability.") % study.steering_question
         )
     try:
-        study.clean_fields(exclude=["closed_at", "unblinded_at", "current_round"])
+        study.clean_fields(exclude=["closed_at", "unblinded_at", "first_round", "truth_round"])
     except ValidationError as error:
         raise InputError(" ".join(f"{name}: {texts[0]}" for name, texts in error.message_dict.items())) from error
 
 
 def _protocol_json(protocol: Protocol) -> str:
-    if len({key.casefold() for key in protocol.keys}) < len(protocol.keys):
+    keys = protocol.every_key
+    if len({key.casefold() for key in keys}) < len(keys):
         raise InputError(_("Two questions have keys that differ only in upper and lower case."))
-    for question in protocol.questions:
-        if is_reserved(question.key):
-            raise InputError(_("Tables use a column named %s, so a question needs another key.") % question.key)
-        if len(question.key) > MAX_NAME_LENGTH or not question.key.isprintable():
+    for key in keys:
+        if is_reserved(key):
+            raise InputError(_("Tables use a column named %s, so a question needs another key.") % key)
+        if len(key) > MAX_NAME_LENGTH or not key.isprintable():
             raise InputError(_("A question's key is one line of at most %d characters.") % MAX_NAME_LENGTH)
+    check_conditions(protocol)
+    for question in protocol.questions:
         if question.answers.are_categories and len(question.levels) < 2:
             raise InputError(_("Question %s needs at least two answers.") % question.key)
         if len({level.casefold() for level in question.levels}) < len(question.levels):
@@ -111,11 +137,24 @@ def has_readings(study: Study) -> bool:
     return Assignment.objects.filter(member__study=study, stage=Stage.DONE).exists()
 
 
+def why_frozen(study: Study) -> str | None:
+    """Why only the wording of its questions can change, if that is so."""
+    if has_readings(study):
+        return _("The questions are frozen, because readings exist. Only their wording can be amended.")
+    if any(each.advice for each in rounds_of(study)):
+        return _(
+            "A round shows a model's answers to these questions. Remove that round to change more than their wording."
+        )
+    return None
+
+
 def with_located(protocol: Protocol, keys: Collection[str], *, drawn: bool = True) -> Protocol:
     """Asking where a feature lies, or no longer asking, changes no answer, so readings allow this one edit."""
     kind = Region.name if drawn else Binary.name
     questions = (
-        replace(question, kind=kind) if question.key in keys and question.answers.are_yes_or_no else question
+        replace(question, kind=kind)
+        if question.key in keys and question.answers.are_yes_or_no and not question.part_of
+        else question
         for question in protocol.questions
     )
     return replace(protocol, questions=tuple(questions))
@@ -127,11 +166,14 @@ def set_protocol(
     """`keys` gives the new key of each question that stays. Counts the reference results whose answer was renamed."""
     text = _protocol_json(protocol)
     with changing(study, actor, "study.protocol") as fresh:
-        if text != fresh.protocol_json and has_readings(fresh):
-            unlocated = with_located(fresh.protocol, marks.unmarked(fresh), drawn=False)
-            if protocol != with_located(unlocated, [question.key for question in protocol.drawn]):
-                raise Conflict(_("The questions are frozen, because readings exist."))
         old = fresh.protocol
+        if text != fresh.protocol_json and (reason := why_frozen(fresh)):
+            unlocated = with_located(reworded(old, wording_of(protocol)), marks.unmarked(fresh), drawn=False)
+            if protocol != with_located(unlocated, [question.key for question in protocol.drawn]):
+                raise Conflict(reason)
+            if (changes := amendments(old, protocol)) and has_readings(fresh):
+                readings_before = sum(member.done for member in fresh.members.all())
+                audit(actor, AMENDED, fresh.subject, changes=changes, readings=readings_before)
         stays = {was: key for was, key in (keys or {}).items() if was in old.keys}
         unnamed = matching_keys(old, protocol).items()
         stays |= {was: key for was, key in unnamed if was not in stays and key not in stays.values()}
@@ -141,6 +183,7 @@ def set_protocol(
         steering = stays.get(fresh.steering_question, "")
         can_steer = steering in (question.key for question in protocol.categorical)
         fresh.protocol_json, fresh.steering_question = text, steering if can_steer else ""
+        check_rounds_fit(fresh, rounds_of(fresh))
         fresh.save(update_fields=["protocol_json", "steering_question"])
     return renaming.moved
 
@@ -161,7 +204,8 @@ def update_study(*, study: Study, actor: User | None, **settings: Any) -> None:
             repeats.plan_all(fresh)
         if changes:
             raise_revision(fresh)
-            audit(actor, "study.settings", fresh.subject, **changes)
+            told = json.loads(json.dumps(changes, cls=DjangoJSONEncoder))
+            audit(actor, "study.settings", fresh.subject, **told)
     study.refresh_from_db()
 
 

@@ -8,7 +8,7 @@ DIAGNOSES = {
     "Melanoma": "a cancer of melanocytes, in situ or invasive",
     "Melanocytic nevus": "a benign mole of any kind",
     "Basal cell carcinoma": "any subtype, pigmented or not",
-    "Actinic keratosis or intraepithelial carcinoma": "atypical keratinocytes within the epidermis, as in Bowen's disease",
+    "Actinic keratosis or intraepithelial carcinoma": "atypical cells within the epidermis, as in Bowen's disease",
     "Benign keratosis": "seborrheic keratosis, solar lentigo or lichen planus-like keratosis",
     "Dermatofibroma": "a firm, benign fibrous nodule, often pale at its centre",
     "Vascular lesion": "angioma, angiokeratoma, pyogenic granuloma or bleeding into the skin",

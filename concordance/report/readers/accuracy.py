@@ -29,7 +29,11 @@ def summary(study: ReaderStudy) -> list[str]:
     counts = {"yes": study.positives, "no": study.negatives, "readers": len({each.name for each in study.readers})}
     said = [_("Readers: %(readers)d. Cases with a reference: %(yes)d positive and %(no)d negative.") % counts]
     if study.without_truth:
-        said.append(_("Cases left out because they have no reference: %s.") % numbers.count(study.without_truth))
+        text = _(
+            "Cases left out because they have no reference: %s. If mainly suspicious lesions were biopsied, that "
+            "overstates sensitivity and understates specificity."
+        )
+        said.append(text % numbers.count(study.without_truth))
     if is_too_small(study):
         said.append(_("With fewer than 10 cases of a class, these figures support no conclusion."))
     if len(study.rounds) == 1:
@@ -55,8 +59,7 @@ def _finding(study: ReaderStudy, measure: Measure, contrast: Contrast) -> str:
     gain = wording.reversed_difference(contrast.difference)
     words = {
         "measure": wording.title(measure),
-        "first": contrast.first,
-        "second": contrast.second,
+        **wording.round_titles(contrast.first, contrast.second),
         "gain": wording.phrase(measure, gain, is_difference=True),
         "p": wording.p_in_words(contrast.p or 0),
     }
@@ -75,7 +78,11 @@ def incompleteness(study: ReaderStudy) -> list[str]:
         return []
     gaps = [
         _("%(rater)s lacks %(n)s in “%(round)s”")
-        % {"rater": gap.rater, "n": _("all") if gap.has_none else numbers.count(gap.images), "round": gap.round}
+        % {
+            "rater": gap.rater,
+            "n": _("all") if gap.has_none else numbers.count(gap.images),
+            "round": wording.round_title(gap.round),
+        }
         for gap in study.missing
     ]
     more = len(gaps) - MOST_GAPS
@@ -97,7 +104,7 @@ def means(study: ReaderStudy) -> Table:
     """Returns the readers' mean in each round of the `study`, beside its models."""
     rows = [
         Row(
-            name if len(study.rounds) > 1 else _("Readers' mean"),
+            wording.round_title(name) if len(study.rounds) > 1 else _("Readers' mean"),
             [wording.cell(measure, study.measured(measure).rounds[name]) for measure in study.measures],
         )
         for name in study.rounds
@@ -119,7 +126,9 @@ def _figures(study: ReaderStudy, own: Performance) -> list[Cell]:
 def each_reader(study: ReaderStudy) -> Table:
     """Returns every reader's figures in each round of the `study`."""
     rows = [
-        Row(own.name, _figures(study, own), detail=(own.round or "") if len(study.rounds) > 1 else "")
+        Row(
+            own.name, _figures(study, own), detail=wording.round_title(own.round or "") if len(study.rounds) > 1 else ""
+        )
         for own in study.readers[:MOST_ROWS]
     ]
     legend = _("Only the first %d rows are shown.") % MOST_ROWS if len(study.readers) > MOST_ROWS else ""
@@ -136,7 +145,7 @@ def _contrast_row(measure: Measure, contrast: Contrast, *, reverse: bool) -> Row
     return Row(
         wording.title(measure),
         [*figures, cells.p_value(contrast.p)],
-        detail=_("%(a)s less %(b)s") % dict(zip("ab", names, strict=True)),
+        detail=wording.less(*names),
     )
 
 
@@ -144,8 +153,8 @@ def tests(study: ReaderStudy) -> list[Table]:
     """Returns the comparisons of the rounds of the `study` with each other, and with its models."""
     head = [_("Measure"), _("Difference"), _("Readers"), _("df"), "p"]
     legend = _(
-        "Obuchowski-Rockette test, with readers and cases random. Shares differ in percentage points. No p is corrected "
-        "for the number of tests."
+        "Obuchowski-Rockette test, with readers and cases random. Shares differ in percentage points. No p is "
+        "corrected for the number of tests."
     )
     measured = [(measure, study.measured(measure)) for measure in study.measures]
     of_rounds = [_contrast_row(measure, each, reverse=True) for measure, own in measured for each in own.contrasts]
@@ -175,7 +184,7 @@ def change_sentences(changes: Changes) -> list[str]:
         "From “%(first)s” to “%(second)s”, of %(n)s answers, %(mended)s went from wrong to right and %(spoiled)s from "
         "right to wrong."
     )
-    said = [text % {"first": changes.first, "second": changes.second, **words(changes.overall)}]
+    said = [text % {**wording.round_titles(changes.first, changes.second), **words(changes.overall)}]
     if changes.after_wrong_advice and changes.after_wrong_advice.total:
         text = _("Where the model was wrong, %(spoiled)s of %(n)s answers went from right to wrong.")
         said.append(text % words(changes.after_wrong_advice))
@@ -196,7 +205,7 @@ def change_table(changes: Changes) -> Table:
         rows.append(row(_("Where the model was wrong"), changes.after_wrong_advice))
     head = [_("Reader"), _("Wrong to right"), _("Right to wrong"), _("Stayed right"), _("Stayed wrong")]
     return Table(
-        _("Answers from “%(first)s” to “%(second)s”.") % {"first": changes.first, "second": changes.second}, head, rows
+        _("Answers from “%(first)s” to “%(second)s”.") % wording.round_titles(changes.first, changes.second), head, rows
     )
 
 
@@ -217,7 +226,7 @@ def _mean_line(study: ReaderStudy, name: str, style: int) -> Line:
     mean = np.mean(heights, axis=0) if heights else np.zeros(0)
     sensitivity, specificity = study.sensitivity.rounds[name].value, study.specificity.rounds[name].value
     mark = None if sensitivity is None or specificity is None else (1 - specificity, sensitivity)
-    label = _("Readers' mean: %s") % name if len(study.rounds) > 1 else _("Readers' mean")
+    label = _("Readers' mean: %s") % wording.round_title(name) if len(study.rounds) > 1 else _("Readers' mean")
     return Line(label, style, list(zip((diagonals[: len(mean)] - mean).tolist(), mean.tolist(), strict=True)), mark)
 
 
@@ -244,7 +253,11 @@ def readers_rocs(study: ReaderStudy) -> Iterator[LinePlot]:
     """Returns a plot for each reader of the `study`, of their rounds beside the models."""
     for name in list(dict.fromkeys(own.name for own in study.readers))[:MOST_CURVES]:
         lines = [
-            _line((own.round or "") if len(study.rounds) > 1 else name, study.rounds.index(own.round or ""), own)
+            _line(
+                wording.round_title(own.round or "") if len(study.rounds) > 1 else name,
+                study.rounds.index(own.round or ""),
+                own,
+            )
             for own in study.readers
             if own.name == name
         ]

@@ -19,8 +19,8 @@ def _name(split: Split, titles: Mapping[str, str], *, has_rounds: bool) -> tuple
     if split.measure == KAPPA:
         return titles.get(split.of, split.of), wording.title(KAPPA)
     if split.less:
-        return wording.title(split.measure), _("%(a)s less %(b)s") % {"a": split.of, "b": split.less}
-    return wording.title(split.measure), split.of if has_rounds else ""
+        return wording.title(split.measure), wording.less(split.of, split.less)
+    return wording.title(split.measure), wording.round_title(split.of) if has_rounds else ""
 
 
 def _sentences(found: Subgroups, titles: Mapping[str, str], has_rounds: bool) -> list[str]:
@@ -46,7 +46,7 @@ def _sentences(found: Subgroups, titles: Mapping[str, str], has_rounds: bool) ->
     return [*clear[:MOST_FINDINGS], caution % {"clear": len(clear), "n": compared}]
 
 
-def _table(found: Subgroups, titles: Mapping[str, str], has_rounds: bool) -> Table:
+def _table(found: Subgroups, titles: Mapping[str, str], field: str, has_rounds: bool) -> Table:
     base, *others = found.splits[0].groups
     rows = []
     for split in found.splits:
@@ -57,7 +57,7 @@ def _table(found: Subgroups, titles: Mapping[str, str], has_rounds: bool) -> Tab
         gaps = [wording.cell(split.measure, group.difference, is_difference=True) for group in split.groups[1:]]
         rows.append(Row(label, [*figures, *gaps], detail=detail))
     head = [_("Result"), *(f"{group.name} ({numbers.count(group.members)})" for group in (base, *others))]
-    groups = [(found.field, 1 + len(others))]
+    groups = [(field, 1 + len(others))]
     if others:
         head += [group.name for group in others]
         groups.append((_("Difference from %s") % base.name, len(others)))
@@ -65,18 +65,18 @@ def _table(found: Subgroups, titles: Mapping[str, str], has_rounds: bool) -> Tab
         _("In brackets, the raters in each group.") if found.of_raters else _("In brackets, the cases in each group.")
     )
     legend += " " + _("n counts cases. Shares differ in percentage points. A small group has no interval.")
-    return Table(_("Results by %s, with 95%% intervals.") % found.field, head, rows, legend, groups=groups)
+    return Table(_("Results by %s, with 95%% intervals.") % field, head, rows, legend, groups=groups)
 
 
-def subgroups_section(found: Subgroups, titles: Mapping[str, str]) -> Section:
-    """Returns the subgroups `found`. `titles` name the questions, by key."""
+def subgroups_section(found: Subgroups, titles: Mapping[str, str], field: str) -> Section:
+    """Returns the subgroups `found`, by the `field` of that title. `titles` name the questions, by key."""
     has_rounds = len({split.of for split in found.splits if split.measure != KAPPA}) > 1
     said = _sentences(found, titles, has_rounds)
     if found.unknown:
         said.append(_("Left out, because the field is unknown for them: %s.") % numbers.count(found.unknown))
     if found.left_out:
         said.append(_("Left out, in groups too many and too small to show: %s.") % numbers.count(found.left_out))
-    return Section(_("By %s") % found.field, said, [_table(found, titles, has_rounds)] if found.splits else [])
+    return Section(_("Subgroups: %s") % field, said, [_table(found, titles, field, has_rounds)] if found.splits else [])
 
 
 def convergence_section(
@@ -86,7 +86,7 @@ def convergence_section(
 
     If raters `saw_votes`, a rise is no finding about them: only disputed cases came back, so it could hardly fall.
     """
-    names = {"first": first, "second": second}
+    names = wording.round_titles(first, second)
     rows = [
         Row(
             titles[each.question],
@@ -114,7 +114,8 @@ def convergence_section(
         said.append(
             _(
                 "Raters saw each other's votes, and only disputed cases came back. So agreement after this round is a "
-                "consensus, and no measure of how reliably they read. Answers that were not asked again are carried over."
+                "consensus, and no measure of how reliably they read. Answers that were not asked again are "
+                "carried over."
             )
         )
     sides = [_("Before"), _("After")]

@@ -19,9 +19,27 @@ def title(measure: str) -> str:
     }[measure]
 
 
+def round_title(name: str) -> str:
+    """Returns the `name` of a round for a reader: one that is only a number gets a word."""
+    return _("Round %s") % name if name.isdigit() else name
+
+
+def round_titles(first: str, second: str) -> dict[str, str]:
+    """Returns the titles of the rounds `first` and `second`, for a sentence."""
+    return {"first": round_title(first), "second": round_title(second)}
+
+
+def less(first: str, second: str) -> str:
+    """Returns the name of a difference: `first` less `second`."""
+    return _("%(first)s less %(second)s") % round_titles(first, second)
+
+
 def _written(measure: str, value: float, *, is_difference: bool) -> str:
     places = 1 if measure in _SHARES else 3 if measure == "auc" else 2
-    text = f"{value * (100 if measure in _SHARES else 1):{'+' if is_difference else ''}z.{places}f}"
+    value = round(value * (100 if measure in _SHARES else 1), 9)
+    if is_difference and value and not round(value, places):  # which side of zero it lies on is the finding
+        places += 1
+    text = f"{value:{'+' if is_difference and value else 'z'}.{places}f}"
     return f"{text}%" if measure in _SHARES and not is_difference else text
 
 

@@ -1,0 +1,60 @@
+"""The fields of a study's cases and raters, by name. The standard ones have the names that tables give them."""
+
+from collections.abc import Collection, Sequence
+
+from django.utils.translation import gettext as _
+
+from annotations.studies.models import Case, Member, PrivateFields, Study
+from concordance.tables import natural_key
+
+STANDARD = ("age", "sex", "site")  # the lesion and the patient are identifiers, and so no fields to show or compare
+SET, YEARS, PANEL = "set of cases", "years", "panel"
+
+
+def title_of(name: str) -> str:
+    titles = {
+        "age": _("Age"),
+        "sex": _("Sex"),
+        "site": _("Site"),
+        "lesion": _("Lesion"),
+        SET: _("Set of cases"),
+        YEARS: _("Years of experience"),
+        PANEL: _("Panel"),
+    }
+    return titles.get(name) or name[:1].upper() + name[1:].replace("_", " ")
+
+
+def case_fields(study: Study) -> list[str]:
+    """The standard ones, and then those that any of its cases has."""
+    private = PrivateFields.objects.filter(image__study=study).values_list("values", flat=True)
+    return [*STANDARD, *sorted({name for values in private.iterator(5000) for name in values}, key=natural_key)]
+
+
+def case_values(study: Study, name: str) -> dict[int, str]:
+    """By the id of each case that has one."""
+    if name in (*STANDARD, "lesion", SET):
+        rows = study.images.filter(withdrawn_at=None).values_list("pk", "set_name" if name == SET else name)
+        return {pk: str(value) for pk, value in rows if value not in ("", None)}
+    private = PrivateFields.objects.filter(image__study=study).values_list("image", "values")
+    return {pk: values[name] for pk, values in private.iterator(5000) if name in values}
+
+
+def values_of_cases(image_ids: Collection[int], names: Sequence[str]) -> dict[int, dict[str, str]]:
+    """These fields and no others, in this order, for a few cases."""
+    found = {}
+    for pk, private, *standard in Case.objects.filter(pk__in=image_ids).values_list(
+        "pk", "private_fields__values", *STANDARD
+    ):
+        known = (private or {}) | dict(zip(STANDARD, standard, strict=True))
+        found[pk] = {name: str(known[name]) for name in names if known.get(name) not in ("", None)}
+    return found
+
+
+def rater_values(member: Member) -> dict[str, str]:
+    own = {YEARS: "" if member.years is None else str(member.years), PANEL: member.panel.name if member.panel else ""}
+    return {name: value for name, value in {**member.fields, **own}.items() if value}
+
+
+def rater_fields(study: Study) -> list[str]:
+    members = study.members.select_related("panel")
+    return sorted({name for member in members for name in rater_values(member)}, key=natural_key)
