@@ -22,7 +22,7 @@ PAGE_AREAS = (
     "managing",
     "reading",
     "regions",
-    # "rounds",
+    "rounds",
     "results",
     "adjudication",
     "publishing",

@@ -1,15 +1,19 @@
 """The answer form of `components/answers.html`: its fields, their keys, and what a post of it says."""
 
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, repeat
 
 from django.http import QueryDict
+from django.utils.translation import gettext as _
 
 from concordance.protocol import Protocol, Question
 from concordance.protocol.codes import CANNOT_ASSESS, CANNOT_ASSESS_TEXT
 from concordance.protocol.kinds.kind import Answer
+from concordance.protocol.placing import Stem
+from concordance.protocol.remarks import CONFIDENCE_WORDS, GRADES, Remark, Text
 
 DIGITS = "123456789"
 LETTERS = "ASQWEGTPOHJK"  # the others belong to the viewer and the reading room
@@ -29,16 +33,25 @@ class Choice:
 
 @dataclass(frozen=True)
 class Field:
-    """A criterion has one choice, "present". A question that is typed has none, and `typed` stands for its box."""
+    """One that is ticked has one choice, "present". One that is typed has none, and `typed` stands for its box.
 
-    question: Question
+    A remark has no `cannot`. `heading` and `stem` are given on the first field that stands under each.
+    """
+
+    question: Question | Remark
     name: str
     choices: list[Choice]
-    cannot: Choice
+    cannot: Choice | None
     typed: Choice | None
+    heading: str = ""
+    stem: Stem | None = None
+
+    @property
+    def condition(self) -> str:
+        return json.dumps(self.question.only_if.to_dict()) if self.question.only_if else ""
 
 
-def field_name(question: Question) -> str:
+def field_name(question: Question | Remark) -> str:
     return f"answer-{question.key}"
 
 
@@ -48,8 +61,15 @@ def answer_fields(
     """The form, filled with `answers` as the API spells them. `by_letters` leaves the digits to another form."""
     given = {key: CANNOT_ASSESS_TEXT if answer is None else str(answer) for key, answer in (answers or {}).items()}
     keys = _keys(protocol, "" if by_letters or takes_digits(protocol) else DIGITS)
-    fields = []
-    for question in protocol.questions:
+    fields: list[Field] = []
+    heading, stem = "", None
+    for question in protocol.asked:
+        group, part_of = getattr(question, "group", heading), getattr(question, "part_of", None)
+        new_heading, new_stem = group if group != heading else "", part_of if part_of != stem else None
+        heading, stem = group, part_of
+        if not isinstance(question, Question):
+            fields.append(_remark_field(question, keys[question.key], new_heading))
+            continue
         kind, own, answer = question.answers, keys[question.key], given.get(question.key)
         choices = [
             Choice(kind.text(code), kind.label(code), pressed, kind.text(code) == answer)
@@ -59,8 +79,19 @@ def answer_fields(
         cannot = Choice(CANNOT_ASSESS_TEXT, kind.label(CANNOT_ASSESS), cannot_keys, answer == CANNOT_ASSESS_TEXT)
         text = "" if answer is None or cannot.checked else answer
         typed = Choice(text, question.title, own[0] if own else (), bool(text)) if kind.entry else None
-        fields.append(Field(question, field_name(question), choices, cannot, typed))
+        fields.append(Field(question, field_name(question), choices, cannot, typed, new_heading, new_stem))
     return fields
+
+
+def _remark_field(remark: Remark, keys: list[Keys], heading: str) -> Field:
+    if isinstance(remark, Text):
+        return Field(
+            remark, field_name(remark), [], None, Choice("", remark.title, keys[0] if keys else (), False), heading
+        )
+    grades = zip(GRADES, CONFIDENCE_WORDS, chain(keys, repeat(())), strict=False)
+    return Field(
+        remark, field_name(remark), [Choice(str(grade), _(word), own, False) for grade, word, own in grades], None, None
+    )
 
 
 def posted_answers(protocol: Protocol, post: QueryDict) -> dict[str, Answer]:
@@ -70,7 +101,7 @@ def posted_answers(protocol: Protocol, post: QueryDict) -> dict[str, Answer]:
         values = [value for value in post.getlist(field_name(question)) if value.strip()]
         if CANNOT_ASSESS_TEXT in values:
             answers[question.key] = None
-        elif question.criterion:
+        elif question.is_ticked:
             answers[question.key] = int("1" in values)
         elif values:
             code = question.answers.code_of(values[0])
@@ -83,33 +114,36 @@ def takes_digits(protocol: Protocol) -> bool:
     return any(question.answers.entry and question.answers.entry.is_numeric for question in protocol.questions)
 
 
-def _offered(question: Question) -> tuple[int, ...]:
-    return (1,) if question.criterion else question.answers.choices
+def _offered(question: Question | Remark) -> tuple[int, ...]:
+    if not isinstance(question, Question):
+        return () if isinstance(question, Text) else GRADES
+    return (1,) if question.is_ticked else question.answers.choices
 
 
 def _leading(protocol: Protocol) -> Question | None:
     """The question that gets the handiest keys."""
     if protocol.diagnosis:
         return protocol.question(protocol.diagnosis)
-    return next((question for question in protocol.categorical if not question.criterion), None)
+    return next((question for question in protocol.categorical if not question.is_ticked), None)
 
 
 def _keys(protocol: Protocol, digits: str) -> dict[str, list[Keys]]:
     """Digits for the first criteria, then a letter for each answer while they last, then a letter and a digit."""
     leading = _leading(protocol)
-    others = sorted((q for q in protocol.questions if not q.criterion), key=lambda question: question is not leading)
-    keys: dict[str, list[Keys]] = {question.key: [] for question in protocol.questions}
-    for criterion, digit in zip(protocol.criteria, digits, strict=False):
+    ticked = [question for question in protocol.questions if question.is_ticked]
+    others = sorted((each for each in protocol.asked if each not in ticked), key=lambda each: each is not leading)
+    keys: dict[str, list[Keys]] = {each.key: [] for each in protocol.asked}
+    for criterion, digit in zip(ticked, digits, strict=False):
         keys[criterion.key] = [(digit,)]
     if leading and leading.answers.are_yes_or_no:
         keys[others.pop(0).key] = [("Y",), ("N",)]
-    if others and not protocol.criteria and 0 < len(_offered(others[0])) <= len(digits):
+    if others and not ticked and 0 < len(_offered(others[0])) <= len(digits):
         first = others.pop(0)
         keys[first.key] = [(digit,) for digit in DIGITS[: len(_offered(first))]]
 
     # A group lists the question of each answer that needs a key. A box to type in needs one.
     groups = [[question.key] * max(len(_offered(question)), 1) for question in others]
-    groups.insert(int(leading in others), [criterion.key for criterion in protocol.criteria[len(digits) :]])
+    groups.insert(int(leading in others), [criterion.key for criterion in ticked[len(digits) :]])
     letters = "".join(letter for letter in LETTERS if not (protocol.drawn and letter in DRAWING_LETTERS))
     for position, group in enumerate(groups):
         kept = sum(math.ceil(len(later) / len(DIGITS)) for later in groups[position + 1 :])

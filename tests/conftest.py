@@ -1,9 +1,11 @@
 import email
 import email.policy
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
+from django.core.signals import request_finished, request_started
 from django.db import connection
 
 from tests.shared_data import unavailable
@@ -39,9 +41,20 @@ def open_page(browser):
 
 
 @pytest.fixture
-def page_for(live_server, transactional_db, open_page, settings):
+def page_for(live_server, transactional_db, browser, open_page, settings):
     """`page_for(user)`: a browser page, signed in to a server that shares the test's database."""
     from tests.factories import client_for
+
+    running = set()
+
+    def began(**details):
+        running.add(threading.get_ident())
+
+    def ended(**details):
+        running.discard(threading.get_ident())
+
+    request_started.connect(began)
+    request_finished.connect(ended)
 
     def signed_in(user, **options):
         page = open_page(live_server.url, **options)
@@ -50,7 +63,15 @@ def page_for(live_server, transactional_db, open_page, settings):
             page.context.add_cookies([{"name": session.key, "value": session.value, "url": live_server.url}])
         return page
 
-    return signed_in
+    yield signed_in
+    # The tables are emptied next, which would deadlock with a request that is still running.
+    for context in browser.contexts:
+        context.close()
+    deadline = time.monotonic() + 10
+    while running and time.monotonic() < deadline:
+        time.sleep(0.02)
+    request_started.disconnect(began)
+    request_finished.disconnect(ended)
 
 
 @pytest.fixture

@@ -232,7 +232,9 @@ class _Storing:
         Reading.objects.create(
             assignment=assignment,
             revision=len(earlier) + 1,
-            **codewords.pack(protocol, codes, current and codewords.remarks_in(protocol, current.packed))._asdict(),
+            **codewords.pack(
+                protocol, codes, codewords.remarks_in(protocol, current.packed) if current else {}
+            )._asdict(),
             drawing=drawing,
             comment=current.comment if current else "",
             imported=True,

@@ -20,6 +20,7 @@ from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.software import software
 from annotations.releases.tables import picture_files, tables_of
+from annotations.studies.rounds import truth_round
 from concordance.errors import InputError
 from concordance.learning.splits import SPLITS
 from concordance.tables import csv_chunks
@@ -137,6 +138,7 @@ def _summary(release: Release, published: PublishedSnapshot, splits: Sequence[st
         "test_percent": release.test_percent,
         "method": analysis.method,
         "anchor": analysis.settings.anchor,
+        **({"truth_round": truth_round(published.study).number} if len(published.design.rounds) > 1 else {}),
         "study_open": published.study.closed_at is None,
         "fleiss_kappa": {key: question.fleiss_kappa.to_dict() for key, question in analysis.categorical.items()},
     }

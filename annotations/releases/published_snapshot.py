@@ -14,7 +14,11 @@ from annotations.regions.computation import agreement_of
 from annotations.regions.exporting import Marked
 from annotations.releases.catalogue import Entry, read_catalogue
 from annotations.releases.pseudonyms import numbered_name, pseudonym, pseudonym_numbers
+from annotations.releases.round_history import DesignHistory, read_design_history
 from annotations.releases.study_history import StudyHistory, read_history
+from annotations.rounds.choices import is_reader_study, reported_choices
+from annotations.rounds.findings import Findings, findings_of
+from annotations.rounds.material import read_material
 from annotations.studies.models import Study
 from annotations.studies.snapshot import Snapshot
 from concordance.analysis import Analysis
@@ -42,6 +46,8 @@ class PublishedSnapshot:
     read_rows: NDArray[np.intp]
     truth: final_consensus.Truth
     marked: Marked
+    design: DesignHistory
+    findings: Findings | None
 
     @property
     def snapshot(self) -> Snapshot:
@@ -76,14 +82,20 @@ class PublishedSnapshot:
 
 
 def take_published_snapshot(
-    study_id: int, *, rename_images: bool = True, typed_sites: bool = False, real_names: bool = False
+    study_id: int,
+    *,
+    rename_images: bool = True,
+    typed_sites: bool = False,
+    real_names: bool = False,
+    with_findings: bool = False,
 ) -> PublishedSnapshot:
     """Call outside any transaction."""
     with consistent_read():
         inputs = read_inputs(study_id)
         whole, study = inputs.snapshot, inputs.snapshot.study
         catalogue, history = read_catalogue(study, typed_sites=typed_sites), read_history(study)
-        marked = Marked.of(study)
+        marked, design, choices = Marked.of(study), read_design_history(study), reported_choices(study)
+        material = read_material(study_id, choices.by) if with_findings and is_reader_study(study) else None
     people = {pk for pk, rater in history.raters.items() if not is_anonymous(rater.name)}
     # People take the first numbers. Anonymous votes keep their names, which is how `analyze` knows them.
     numbers = pseudonym_numbers(study, people) | pseudonym_numbers(study, list(history.raters))
@@ -116,6 +128,8 @@ def take_published_snapshot(
         read_rows=read_rows,
         truth=final_consensus.overrule(study.protocol, whole.image_ids, truth, inputs.decisions),
         marked=marked,
+        design=design,
+        findings=findings_of(material, choices, names) if material else None,
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from annotations.regions.exporting import FILES as MASK_FILES
 from annotations.releases.methods import methods_of
+from annotations.releases.methods.design import truth_round_sentence
 from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.tables import Table
@@ -55,6 +56,8 @@ def about(release: Release, published: PublishedSnapshot) -> str:
     if analysis.raters or not held:
         held.insert(0, f"{readings_count(analysis)} by {counted(len(analysis.raters), 'rater')}")
     size = f"{counted(len(published.images), 'image')}, with {', '.join(held)} and their consensus."
+    if len(published.design.rounds) > 1:
+        size += f" {truth_round_sentence(published)}"
     return "\n\n".join(filter(None, [f"{published.study.title}: {size}", release.description]))
 
 
@@ -144,6 +147,10 @@ def _probabilities(published: PublishedSnapshot) -> str:
     for question in published.study.protocol.questions:
         if merged_by := question.answers.merged_by.lower():
             said.append(f"For {question.key} there is no probability, and inferred means the {merged_by}.")
+        if question.only_if:
+            said.append(
+                f"{question.key} is unread where the answer to {question.only_if.question} does not call for it."
+            )
     return " ".join(said)
 
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery
 
 from annotations.accounts.models import AuditEvent
 from annotations.consensus.final_consensus import standing_decisions
@@ -14,6 +14,7 @@ from annotations.releases.typed_text import exclusion_reasons, mark_of
 from annotations.studies.counted_readings import UNFLAGGED
 from annotations.studies.erasure.holds import HELD_REASON
 from annotations.studies.models import Assignment, Case, Member, Mode, Reading, Stage, Study
+from annotations.studies.rounds import has_rounds, standing_in
 from annotations.studies.services.studies import SETTINGS
 from concordance.labels import is_anonymous
 
@@ -110,10 +111,13 @@ def read_history(study: Study) -> StudyHistory:
     # PostgreSQL loops over every reading for every rater.
     panel = list(study.members.filter(excluded_reason="").values_list("pk", flat=True))
     readings = Reading.objects.filter(
-        assignment__member__in=panel, assignment__image__excluded_reason="", assignment__image__is_training=False
+        standing_in(study),
+        assignment__member__in=panel,
+        assignment__image__excluded_reason="",
+        assignment__image__is_training=False,
     )
     first = Assignment.objects.filter(
-        member=OuterRef("assignment__member"), image=OuterRef("assignment__image"), occasion=0
+        member=OuterRef("assignment__member"), image=OuterRef("assignment__image"), occasion=0, follows=False
     )
     answered = Reading.objects.filter(~BLANK, UNFLAGGED)
     first_answered = answered.filter(
@@ -185,12 +189,14 @@ def read_history(study: Study) -> StudyHistory:
 
 
 def _raters(study: Study, used: QuerySet[Reading], events: QuerySet[AuditEvent]) -> dict[int, Rater]:
+    # A later round is not blind either, for another reason.
+    has_looked = Q(submitted_at__gte=F("assignment__member__first_look_at")) if has_rounds(study) else Q()
     counts = {
         pk: rest
         for pk, *rest in used.values_list("assignment__member").annotate(
             here=Count("pk", filter=Q(imported=False)),
             from_tables=Count("pk", filter=Q(imported=True)),
-            after_a_look=Count("pk", filter=Q(blind=False)),
+            after_a_look=Count("pk", filter=Q(has_looked, blind=False, imported=False)),
         )
     }
     done = Assignment.objects.filter(stage=Stage.DONE)

@@ -13,8 +13,10 @@ from annotations.database import batches
 from annotations.releases.catalogue import OLDEST_AGE, Entry, StoredPicture
 from annotations.releases.pseudonyms import numbered_name
 from annotations.releases.published_snapshot import PublishedSnapshot
+from annotations.studies import codewords
 from concordance.labels import CANNOT_ASSESS, Codes, codeword
 from concordance.protocol import Protocol, Question
+from concordance.protocol.remarks import Confidence
 from concordance.truth.inference import ADJUDICATED, STATUSES
 
 
@@ -49,6 +51,8 @@ CODEWORD = Column("codeword", None, "The criteria in protocol order.")
 def tables_of(published: PublishedSnapshot, splits: Sequence[str], *, with_pictures: bool) -> Iterator[Table]:
     yield _consensus(published, splits)
     yield _readings(published)
+    if len(published.design.rounds) > 1:
+        yield _every_round(published)
     yield Table(
         "splits",
         "A row per image. No recorded lesion or patient is divided between splits.",
@@ -152,9 +156,10 @@ def _readings(published: PublishedSnapshot) -> Table:
     def rows() -> Iterator[Sequence[Any]]:
         for batch in batches(range(len(labels.image)), 10_000):
             arrays = (array[batch].tolist() for array in (labels.image, labels.rater, labels.occasion, labels.answers))
-            for image, rater, occasion, answers in zip(*arrays, strict=True):
-                codes = tuple(answers)
-                yield labels.images[image], labels.raters[rater], *texts(codes), word(codes), occasion + 1
+            grades = (own[batch].tolist() for own in published.snapshot.confidence.values())
+            for image, rater, occasion, answers, *sure in zip(*arrays, *grades, strict=True):
+                codes, confidence = tuple(answers), (grade or None for grade in sure)
+                yield labels.images[image], labels.raters[rater], *texts(codes), word(codes), occasion + 1, *confidence
 
     return Table(
         "readings",
@@ -169,6 +174,53 @@ def _readings(published: PublishedSnapshot) -> Table:
             *_answer_columns(protocol, labels.answers),
             CODEWORD,
             Column("occasion", "Integer", "1, or 2 and up for a repeat."),
+            *_confidence_columns(protocol),
+        ],
+        rows(),
+    )
+
+
+def _confidence_columns(protocol: Protocol) -> list[Column]:
+    meaning = "The rater's confidence in %s, from 1 (a guess) to 5 (certain)."
+    return [
+        Column(key, "Integer", meaning % each.about)
+        for key, each in protocol.remarks.items()
+        if isinstance(each, Confidence)
+    ]
+
+
+def _every_round(published: PublishedSnapshot) -> Table:
+    protocol, names = published.study.protocol, dict(zip(published.image_ids.tolist(), published.images, strict=True))
+    confidences, unpack = _confidence_columns(protocol), cache(partial(codewords.unpack, protocol))
+    # In order of pseudonym, since the order in which readings were made could name a rater.
+    readings = sorted(
+        (record.round.number, names[each.image], published.rater_names[each.member], record.round.key, each)
+        for record in published.design.rounds
+        for each in record.readings
+    )
+    answers = np.array([unpack(each.packed) for *_keys, each in readings]).reshape(-1, len(protocol.questions))
+
+    def rows() -> Iterator[Sequence[Any]]:
+        for _number, image, rater, round_key, each in readings:
+            codes, remarks = unpack(each.packed), codewords.remarks_in(protocol, each.packed)
+            sure, blind = (
+                (remarks.get(column.name) for column in confidences),
+                None if each.blind is None else int(each.blind),
+            )
+            yield image, rater, *_texts(protocol, codes), codeword(protocol, codes), 1, *sure, round_key, blind
+
+    return Table(
+        "rounds",
+        "The first readings of every round, a row each. readings.csv has only those that give the ground truth.",
+        [
+            IMAGE,
+            Column("rater", "Text", "As in readings.csv."),
+            *_answer_columns(protocol, answers),
+            CODEWORD,
+            Column("occasion", "Integer", "Always 1."),
+            *confidences,
+            Column("round", "Text", "The round's name, or else its number."),
+            Column("blind", "Integer", "0 in a later round, or after its rater saw hidden data. Blank if unknown."),
         ],
         rows(),
     )

@@ -9,6 +9,7 @@ from django.utils.crypto import salted_hmac
 from annotations.releases.models import Release
 from annotations.studies.erasure.holds import HELD_REASON
 from annotations.studies.models import Case, Study
+from annotations.studies.rounds import rounds_of
 
 
 def mark_of(texts: Iterable[str]) -> str:
@@ -32,7 +33,8 @@ class TypedText:
         return cls(study, list(names), list(sites))
 
     def marks(self) -> dict[str, str]:
-        wording = [self.study.title, self.study.protocol_json]
+        of_rounds = [text for each in rounds_of(self.study) for text in (each.name, *each.fields) if text]
+        wording = [self.study.title, self.study.protocol_json, *of_rounds]
         return {"wording": mark_of(wording), "names": mark_of(self.names), "sites": mark_of(self.sites)}
 
     def marks_published_by(self, release: Release) -> dict[str, str]:

@@ -1,13 +1,15 @@
 """What accuracy is measured on, and by which fields results are divided."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.studies.models import Study
+from annotations.studies.rounds import has_rounds
 from annotations.studies.services.revisions import locked
 from concordance.coding import code_diagnosis
 from concordance.errors import InputError
@@ -73,8 +75,27 @@ def _usually_positive(question: Question) -> list[str]:
     return cancers if 0 < len(cancers) < len(question.levels) else list(question.levels[:1])
 
 
+def choices_from(stored: Mapping[str, Any]) -> Choices:
+    return Choices(**{**stored, "by": [Field(**each) for each in stored.get("by", ())]})
+
+
+def reported_choices(study: Study) -> Choices:
+    """The defaults, once the questions that were chosen have been edited away."""
+    choices = choices_from(study.reported)
+    try:
+        with_defaults(choices, study.protocol, ())
+    except InputError:
+        return Choices(by=choices.by)
+    return choices
+
+
+def is_reader_study(study: Study) -> bool:
+    """Whether its report has more to tell than agreement."""
+    return bool(study.reported) or has_rounds(study) or any(each.confidence for each in study.protocol.questions)
+
+
 def report_with(*, study: Study, choices: Choices, actor: User) -> None:
-    """The report and releases follow these choices from now on."""
+    """The report follows these choices from now on."""
     if len(choices.by) > MOST_FIELDS:
         raise InputError(_("The report divides results by at most %d fields.") % MOST_FIELDS)
     with locked(study.pk) as fresh:

@@ -10,7 +10,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotations.jobs.models import Job
-from annotations.rounds.choices import Choices, Field, ratings_in, with_defaults
+from annotations.rounds.choices import Choices, Field, choices_from, ratings_in, with_defaults
 from annotations.rounds.material import Material, Scoring, read_material
 from annotations.studies import fields
 from annotations.studies.deferring import Task, outcome_or_job
@@ -22,7 +22,7 @@ from concordance.readers.accuracy import analyze_readers
 from concordance.readers.agreement import Convergence, agreement_by, convergence
 from concordance.readers.grouping import group_by
 from concordance.readers.ratings import Ratings
-from concordance.readers.results import ReaderStudy, Subgroups
+from concordance.readers.results import ReaderStudy, Split, Subgroups
 from concordance.readers.subgroups import accuracy_by
 from concordance.report.readers.subgroups import convergence_section, subgroups_section
 from concordance.report.section import Section
@@ -41,7 +41,7 @@ class RoundPair:
 
 @dataclass(frozen=True)
 class Findings:
-    """`accuracy` is None until a case with a reference has been read. Kappa by subgroup is that of the `truth_round`."""
+    """`accuracy` is None until a case with a reference is read. Kappa by subgroup is that of the `truth_round`."""
 
     revision: int
     choices: Choices
@@ -89,7 +89,7 @@ def _by(
 ) -> Subgroups:
     snapshot, is_amount = material.of_truth_round, field.name == (fields.YEARS if field.of_raters else "age")
     grouping = group_by(field.name, material.values[field], cut=field.cut, is_amount=is_amount)
-    splits = []
+    splits: list[Split] = []
     if ratings and accuracy:
         splits += accuracy_by(ratings, grouping, accuracy.measures, raters if field.of_raters else None)
     splits += agreement_by(snapshot.labels, grouping, of_raters=field.of_raters, images=snapshot.agreement_images)
@@ -102,12 +102,8 @@ def findings_json(study: Study, job_id: int | None, *, choices: Mapping[str, Any
     return to_json(findings_of(read_material(study.pk, chosen.by), chosen))
 
 
-def choices_from(stored: Mapping[str, Any]) -> Choices:
-    return Choices(**{**stored, "by": [Field(**each) for each in stored.get("by", ())]})
-
-
 def findings_or_job(study: Study, choices: Choices, *, any_revision: bool = False) -> Findings | Job:
-    """A large study's are made by a job. With `any_revision`, its last will do: raters may never stop for long enough."""
+    """A large study's are made by a job. With `any_revision` its last will do, since raters may never pause."""
     with_defaults(choices, study.protocol, ())
     params = {
         "choices": to_json(choices),

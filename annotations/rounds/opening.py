@@ -91,8 +91,8 @@ def _disputed_votes(study: Study, key: str, enough: float) -> AdviceByCase:
     advice: dict[int, dict[str, Any]] = {}
     for column, question in enumerate(protocol.questions):
         cast = np.column_stack([snapshot.image_ids[labels.image[rows]], labels.answers[rows, column]])
-        pairs, counts = np.unique(cast[cast[:, 1] != UNANSWERED], axis=0, return_counts=True)
-        for (pk, code), count in zip(pairs.tolist(), counts.tolist(), strict=True):
+        pairs, sizes = np.unique(cast[cast[:, 1] != UNANSWERED], axis=0, return_counts=True)
+        for (pk, code), count in zip(pairs.tolist(), sizes.tolist(), strict=True):
             votes = advice.setdefault(pk, {}).setdefault(question.key, {"votes": []})["votes"]
             votes.append({"answer": question.answers.value(code), "count": count})
     return advice

@@ -46,7 +46,7 @@ def parse_answers(protocol: Protocol, answers: Mapping[str, Any], *, complete: b
 
 def _by_part(protocol: Protocol, answers: Mapping[str, Any]) -> Mapping[str, Any]:
     """A question that takes several answers may be given as the list of them."""
-    spread = {}
+    spread: dict[str, Any] = {}
     for key, value in answers.items():
         if key in protocol.parts:
             spread |= _parts_ticked(key, protocol.parts[key], value)

@@ -1,5 +1,6 @@
 """The fields of a study's cases and raters, by name. The standard ones have the names that tables give them."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from django.utils.translation import gettext as _
@@ -24,10 +25,27 @@ def title_of(name: str) -> str:
     return titles.get(name) or name[:1].upper() + name[1:].replace("_", " ")
 
 
+def examples_of(study: Study, most: int) -> dict[str, list[str]]:
+    """A few values of each field: the standard ones, and then those that any of its cases has."""
+    found: dict[str, dict[str, None]] = defaultdict(dict)
+    for private, *standard in study.images.values_list("private_fields__values", *STANDARD).iterator(5000):
+        for name, value in (*zip(STANDARD, standard, strict=True), *(private or {}).items()):
+            if value not in ("", None) and len(found[name]) < most:
+                found[name][str(value)] = None
+    return {
+        name: sorted(found[name], key=natural_key)
+        for name in (*STANDARD, *sorted(found.keys() - STANDARD, key=natural_key))
+    }
+
+
 def case_fields(study: Study) -> list[str]:
-    """The standard ones, and then those that any of its cases has."""
-    private = PrivateFields.objects.filter(image__study=study).values_list("values", flat=True)
-    return [*STANDARD, *sorted({name for values in private.iterator(5000) for name in values}, key=natural_key)]
+    return list(examples_of(study, 1))
+
+
+def has_fields(study: Study) -> bool:
+    """Whether anything is known by which its results could be divided."""
+    described = study.images.exclude(age=None, sex="", site="", set_name="", private_fields=None)
+    return study.members.filter(is_rater=True).exclude(years=None, fields={}, panel=None).exists() or described.exists()
 
 
 def case_values(study: Study, name: str) -> dict[int, str]:

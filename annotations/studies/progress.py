@@ -7,9 +7,9 @@ from functools import cache
 from django.db.models import Count, Q, QuerySet
 
 from annotations.studies import selectors
-from annotations.studies.models import Assignment, Member, Mode, Stage, Study
+from annotations.studies.models import Assignment, Member, Mode, Round, Stage, Study
 from annotations.studies.models.readings import READABLE
-from annotations.studies.rounds import has_rounds
+from annotations.studies.rounds import covered_by, has_rounds
 from annotations.studies.services import assignments, later_rounds, picking, repeats
 from concordance.labels import is_anonymous
 from concordance.tables import natural_key
@@ -98,3 +98,16 @@ def awaited_raters(study: Study) -> list[str]:
         return []
     behind = (rater for rater in raters if rater.pk in shares.behind and picking.is_wanted(study, rater))
     return sorted((rater.name for rater in behind), key=natural_key)
+
+
+@dataclass(frozen=True)
+class RoundProgress:
+    cases: int
+    readings: int
+
+
+def round_progress(study: Study, own: Round) -> RoundProgress:
+    read = Assignment.objects.filter(
+        member__study=study, round=own.pk, occasion=0, stage=Stage.DONE, image__is_training=False
+    )
+    return RoundProgress(study.images.all().analysed().filter(covered_by(own)).count(), read.count())

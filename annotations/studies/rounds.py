@@ -77,4 +77,4 @@ def standing_in(study: Study, chosen: Round | None = None) -> Q:
         is_counted=True,
         flag="",
     )
-    return in_chain & ~Exists(replaced)
+    return in_chain & Q(~Exists(replaced))

@@ -254,6 +254,10 @@ def reference_of(image: Case) -> dict[str, str]:
     return Reference.objects.filter(image=image, is_current=True).values_list("answers", flat=True).first() or {}
 
 
+def has_references(study: Study) -> bool:
+    return Reference.objects.filter(image__study=study, image__is_training=False, is_current=True).exists()
+
+
 def raters_of(study: Study) -> QuerySet[Member]:
     """Those who rate, or who have readings."""
     return study.members.filter(Q(is_rater=True) | Q(first_count__gt=0) | Q(other_count__gt=0))

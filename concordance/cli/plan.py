@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from concordance.cli.output import print_json, print_text
 from concordance.cli.readers import add_rating_options, read_ratings, write_plot
-from concordance.cli.table_reading import add_table_flags, reading_tables
+from concordance.cli.table_reading import REFERENCE, add_table_flags, reading_tables
 from concordance.planning.pilots import pilot_variances
 from concordance.planning.plans import AIMS, AucDifference, KappaInterval, KappaTest, plan
 from concordance.readers.obuchowski_rockette import Variances
@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     names = ("CASES", "ROUND_X_READER", "ERROR", "COV1", "COV2", "COV3")
     pilot.add_argument("--variances", nargs=len(names), metavar=names, type=float, help="Or a pilot's figures.")
     add_rating_options(auc)
-    add_table_flags(auc)
+    add_table_flags(auc, REFERENCE, "how to read the reference")
     for own in (test, auc):
         own.add_argument("--power", type=float, default=0.8, help="Default: 0.8.")
     for own in (interval, test, auc):

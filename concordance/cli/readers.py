@@ -7,10 +7,10 @@ from typing import Any
 
 from concordance.cli.output import print_json, print_text
 from concordance.cli.table_flags import TableFlags
-from concordance.cli.table_reading import FIRST, Tables, add_table_flags, reading_tables
+from concordance.cli.table_reading import FIRST, REFERENCE, Tables, add_table_flags, reading_tables
 from concordance.errors import InputError
 from concordance.readers.accuracy import analyze_readers
-from concordance.readers.from_tables import predicted, ratings_of
+from concordance.readers.from_tables import predicted, ratings_of, with_reference
 from concordance.readers.grouping import group_by
 from concordance.readers.ratings import Ratings, Reads
 from concordance.readers.results import ReaderStudy, Subgroups
@@ -29,6 +29,9 @@ MODEL = TableFlags("model-")
 def add_rating_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--truth-column", metavar="NAME", help="The true answers. Default: truth, reference or the like."
+    )
+    parser.add_argument(
+        "--reference", metavar="FILE", help="Or a table of the true answers, with a row for each image."
     )
     parser.add_argument("--question", metavar="Q", help="The column of ratings, if there are several.")
     parser.add_argument(
@@ -52,11 +55,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--plot", metavar="OUT.svg", type=Path, help="Write the ROC curves here.")
     parser.add_argument("--json", action="store_true", help="Print every figure as JSON.")
     add_table_flags(parser, MODEL, "how to read a model's predictions")
+    REFERENCE.add_to(parser, "how to read the reference")
 
 
 def read_ratings(tables: Tables, path: str, options: dict[str, Any]) -> RatingTable:
     wanted = Wanted(options["truth_column"], options["question"], options["positive"], options.get("by", ()))
-    return tables.read(path, FIRST, propose_ratings, wanted=wanted)
+    if not options["reference"]:
+        return tables.read(path, FIRST, propose_ratings, wanted=wanted)
+    if options["truth_column"]:
+        raise InputError("Give either --truth-column or --reference.")
+    table = tables.read(path, FIRST, propose_ratings, wanted=replace(wanted, has_truth=False))
+    known = {name: name for name in table.images}
+    found = tables.read(options["reference"], REFERENCE, propose_label_set, known_images=known).label_set
+    with naming(options["reference"]):
+        return with_reference(table, found, options["positive"])
 
 
 def run(options: dict[str, Any]) -> None:

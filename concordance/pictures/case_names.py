@@ -31,9 +31,7 @@ class NamePattern:
         gaps, between = parts[1::2], parts[2:-1:2]
         if gaps.count("{case}") != 1 or gaps.count("{kind}") > 1 or len(gaps) > MOST_GAPS or not all(between):
             raise InputError(
-                _(
-                    "A pattern has {case} once, and may have {kind} or *, with some text between them: {case}_{kind}, say."
-                )
+                _("A pattern has {case} once, and may have {kind} or *, with text between them, as in {case}_{kind}.")
             )
         self._expression = re.compile("".join(_GAPS.get(part) or re.escape(part) for part in parts), re.IGNORECASE)
 

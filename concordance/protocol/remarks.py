@@ -49,6 +49,10 @@ class Text:
     def title(self) -> str:
         return self.label or self.key
 
+    @property
+    def description(self) -> str:
+        return _("Free text")
+
     def parse(self, value: object) -> str | None:
         """None for no answer."""
         text = "" if value is None else str(value).strip()
@@ -86,6 +90,10 @@ class Confidence:
     @property
     def title(self) -> str:
         return _("Confidence in %s") % self.about_title
+
+    @property
+    def description(self) -> str:
+        return " < ".join(map(_, CONFIDENCE_WORDS))
 
     def parse(self, value: object) -> int | None:
         """None for no answer."""

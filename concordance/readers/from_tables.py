@@ -1,6 +1,7 @@
 """Ratings from a table of them, and from tables of models' predictions."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +51,18 @@ def model_reads(answered: Mask, called: Mask, sureness: Floats, truth: NDArray[n
 
 
 def predicted(found: LabelSet, table: RatingTable, positive: Sequence[str]) -> Reads:
-    """A model's table has one question, or one that is named as the ratings are."""
+    return model_reads(*_by_image(found, table, positive), table.truth)
+
+
+def with_reference(table: RatingTable, found: LabelSet, positive: Sequence[str]) -> RatingTable:
+    answered, called, _sureness = _by_image(found, table, positive)
+    if called[answered].all() or not called[answered].any():
+        raise InputError("Among the images that were read, it needs both positive and negative ones.")
+    return replace(table, truth=np.where(answered, called, UNKNOWN).astype(np.int8))
+
+
+def _by_image(found: LabelSet, table: RatingTable, positive: Sequence[str]) -> tuple[Mask, Mask, Floats]:
+    """Whether it has an answer, a positive one, and how sure. It has one question, or one named as the ratings are."""
     questions = found.protocol.categorical
     named = [each for each in questions if header_key(each.key) == header_key(table.question)] or list(questions)
     if len(named) != 1:
@@ -71,4 +83,4 @@ def predicted(found: LabelSet, table: RatingTable, positive: Sequence[str]) -> R
         raise InputError(f"None of its images ({listed(found.images, 3)}) is among those that were read.")
     answers = found.answers[rows, column]
     sureness = np.full(len(rows), np.nan) if found.probability is None else found.probability[rows, column]
-    return model_reads((rows >= 0) & (answers >= 0), np.isin(answers, codes), sureness, table.truth)
+    return (rows >= 0) & (answers >= 0), np.isin(answers, codes), sureness

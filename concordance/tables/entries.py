@@ -39,7 +39,9 @@ class Entries:
     def only(self, kept: NDArray[np.bool_]) -> "Entries":
         if kept.all():
             return self
-        return replace(self, **{name: each[kept] for name, each in vars(self).items() if isinstance(each, np.ndarray)})
+        return replace(
+            self, **{name: getattr(self, name)[kept] for name in ("slot", "row", "image", "rater", "round", "arm")}
+        )
 
     def of_slot(self, slot: int) -> Positions:
         return np.arange(*np.searchsorted(self.slot, [slot, slot + 1]))

@@ -16,7 +16,7 @@ from concordance.protocol.spelling import BINARY_WORDS, answer_key, number, plai
 from concordance.tables import headers
 from concordance.tables.diagnoses import no_result_code
 from concordance.tables.entries import Entries, find_entries
-from concordance.tables.exported import keep_first_readings
+from concordance.tables.exported import HISTORY_COLUMNS, keep_first_readings
 from concordance.tables.files import Source
 from concordance.tables.grid import Cells, Grid, Positions
 from concordance.tables.identities import Names, identify_images, identify_raters
@@ -34,12 +34,16 @@ RATING = (*headers.ANSWER, "score", "confidence", "probability", "likelihood")
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns to read, by name. `positive` are the answers that count as such, where they are not yes and no."""
+    """The columns to read, by name. `positive` are the answers that count as such, where they are not yes and no.
+
+    Without `has_truth`, that comes from another table, and is unknown in this one.
+    """
 
     truth_column: str | None = None
     question: str | None = None
     positive: Sequence[str] = ()
     fields: Sequence[str] = ()
+    has_truth: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +89,9 @@ def _read(grid: Grid, inquiry: Inquiry, wanted: Wanted) -> RatingTable:
         (images.place[entries.image] >= 0) & (raters.place[entries.rater] >= 0) & (rounds.place[entries.arm] >= 0)
     )
     positive = frozenset(map(answer_key, wanted.positive))
-    truth = _truth(grid, inquiry, images, entries, grid.cells(truth_column, entries.row), positive)
+    truth = np.full(len(images.names), -1, dtype=np.int8)
+    if truth_column is not None:
+        truth = _truth(grid, inquiry, images, entries, grid.cells(truth_column, entries.row), positive)
     value, are_calls = _values(grid.cells(rating_column, entries.row), positive)
     given = np.isfinite(value)
     if not given.any():
@@ -100,9 +106,12 @@ def _read(grid: Grid, inquiry: Inquiry, wanted: Wanted) -> RatingTable:
     confidence = (
         None if confidence_column is None or not are_calls else _confidence(grid.cells(confidence_column, entries.row))
     )
-    size = f"{counted(len(image), 'rating')} of {counted(len(images.names), 'image')} by {counted(len(raters.names), 'rater')}"
+    size = f"{counted(len(image), 'rating')} of {counted(len(images.names), 'image')}"
+    size += f" by {counted(len(raters.names), 'rater')}"
     size += f", in the rounds {listed(rounds.names)}." if len(rounds.names) > 1 else "."
-    columns = f"Ratings are in {grid.column_name(rating_column)}, and the truth in {grid.column_name(truth_column)}."
+    columns = f"Ratings are in {grid.column_name(rating_column)}."
+    if truth_column is not None:
+        columns += f" The truth is in {grid.column_name(truth_column)}."
     if confidence is not None and confidence_column is not None:
         columns += f" The confidence in {grid.column_name(confidence_column)} grades each answer."
     return RatingTable(
@@ -124,7 +133,7 @@ def _read(grid: Grid, inquiry: Inquiry, wanted: Wanted) -> RatingTable:
     )
 
 
-def _cast(casting: Casting, wanted: Wanted) -> tuple[int, int, int | None]:
+def _cast(casting: Casting, wanted: Wanted) -> tuple[int | None, int, int | None]:
     """The columns of the truth, the rating, and any confidence in it."""
     grid = casting.grid
     if not len(grid.body):
@@ -137,14 +146,14 @@ def _cast(casting: Casting, wanted: Wanted) -> tuple[int, int, int | None]:
     casting.require_image()
     for column in casting.having("round"):
         casting.roles[column] = Column("arm")
-    casting.cast("arm", headers.ARM_NAMES)
-    truth = casting.cast("truth", headers.VERDICTS)
-    if truth is None:
-        raise InputError(f"No column holds the truth. Name it with --truth-column. {grid.header_sentence}")
+    casting.cast("arm", (*headers.ARM_NAMES, *headers.ROUND))
+    truth = casting.cast("truth", headers.VERDICTS) if wanted.has_truth else None
+    if truth is None and wanted.has_truth:
+        raise InputError(f"No column holds the truth. Give --truth-column or --reference. {grid.header_sentence}")
     fields = {grid.require(name) for name in wanted.fields}
     rating = casting.cast("answer", RATING[:-3])
     if rating is None:
-        aside = {*headers.NEVER_ANSWERS, *headers.ABOUT_THE_IMAGE, *headers.ABOUT_THE_RATER, ""}
+        aside = {*headers.NEVER_ANSWERS, *headers.ABOUT_THE_IMAGE, *headers.ABOUT_THE_RATER, *HISTORY_COLUMNS, ""}
         free = [
             at
             for at in casting.free

@@ -17,8 +17,10 @@ from annotations.studies.models import Mode, Study
 from annotations.studies.selectors import Access
 from annotations.studies.services import images, studies, uploads
 from annotations.studies.services.revisions import locked
+from concordance.protocol.wording import reworded
 from frontend.forms import refusals_on
 from frontend.managing.protocol_form import merged_forms, new_keys, protocol_facts, protocol_from, question_forms
+from frontend.managing.wording_form import WordingForm
 from frontend.pages import outcome, study_page
 from frontend.writes.editing import EditForm, as_text
 from frontend.writes.seen import Seen
@@ -34,13 +36,18 @@ class SettingsForm(EditForm, forms.ModelForm):
     class Meta:
         model = Study
         fields = studies.SETTINGS
-        widgets = {"instructions": forms.Textarea({"rows": 5}), "mode": forms.RadioSelect}
+        widgets = {
+            "instructions": forms.Textarea({"rows": 5}),
+            "mode": forms.RadioSelect,
+            "deadline": forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
+        }
         help_texts = {
             "method": _(
                 "Auto is recommended: it weighs raters only as far as the readings justify. Dawid-Skene is kept for "
                 "comparison with the published study; where its fit is degenerate, the majority stands in. "
                 "All three are always computed."
             ),
+            "deadline": _("Raters who have something to read are reminded a week and a day before. It closes nothing."),
             "anchor": _(
                 "Where a biopsy or other reference result exists, it fixes the answer and helps to weigh the raters."
             ),
@@ -98,7 +105,7 @@ def protocol(request: HttpRequest, access: Access) -> HttpResponse:
             advice = _("The form now has these, and the questions that you edited as you typed them. Save it again.")
             seen.check(protocol_facts(fresh.protocol), str(advice))
             edited = protocol_from(formset, fresh.protocol.name)
-            if edited.keys != fresh.protocol.keys:
+            if edited.every_key != fresh.protocol.every_key:
                 edited = replace(edited, name="")  # it is no longer the protocol that it was named for
             moved = studies.set_protocol(study=fresh, protocol=edited, actor=access.user, keys=new_keys(formset))
             messages.success(request, _("The questions are saved."))
@@ -109,9 +116,26 @@ def protocol(request: HttpRequest, access: Access) -> HttpResponse:
         if seen.is_stale:
             formset = merged_forms(formset, seen, fresh.protocol)
     locatable = [question for question in study.protocol.criteria if not question.answers.are_drawn]
-    context = {"formset": formset, "seen": seen, "frozen": studies.has_readings(study), "locatable": locatable}
+    context = {"formset": formset, "seen": seen, "frozen": studies.why_frozen(study), "locatable": locatable}
     context["unmarked"] = [study.protocol.question(key) for key in marks.unmarked(study)]
     return TemplateResponse(request, "managing/protocol.html", context)
+
+
+@study_page("manages")
+def wording(request: HttpRequest, access: Access) -> HttpResponse:
+    study = access.study
+    form = WordingForm(request.POST or None, study.protocol)
+    seen = Seen(request.POST, protocol_facts(study.protocol))
+    if form.is_valid():
+        with refusals_on(form), locked(study.pk) as fresh:
+            seen.check(
+                protocol_facts(fresh.protocol),
+                str(_("The form still has your words. Saving it again replaces theirs.")),
+            )
+            studies.set_protocol(study=fresh, protocol=reworded(fresh.protocol, form.wording), actor=access.user)
+            messages.success(request, _("The wording is saved. Raters see it from their next image."))
+            return redirect("protocol", study.slug)
+    return TemplateResponse(request, "managing/wording.html", {"form": form, "seen": seen})
 
 
 @study_page("manages")

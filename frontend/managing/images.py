@@ -21,7 +21,7 @@ from annotations.releases.selectors import releases_holding
 from annotations.studies import marks, selectors
 from annotations.studies.erasure.mentions import FILE_LISTS
 from annotations.studies.imports.drafts import drafts_for
-from annotations.studies.models import Case, Reading
+from annotations.studies.models import Case, PictureKind, Reading
 from annotations.studies.near_duplicates import near_duplicate_groups
 from annotations.studies.selectors import Access
 from annotations.studies.services import details, images, uploads
@@ -30,6 +30,7 @@ from concordance.errors import InputError
 from concordance.pictures import limits
 from concordance.protocol import Protocol, Question
 from frontend.forms import ReasonForm, posted, refusals_on
+from frontend.managing.grouping import picture_facts
 from frontend.pages import outcome, study_page
 from frontend.writes.editing import EditForm
 from frontend.writes.seen import Facts, Seen
@@ -227,6 +228,8 @@ def _related(access: Access, image: Case) -> dict[str, Any]:
     group = next((group for group in near_duplicate_groups(access.study) if image.pk in group), ())
     return {
         "is_read": readings.exists(),
+        "kinds": PictureKind.choices,
+        "pictures_seen": Seen(None, picture_facts(image)),
         "with_model_region": marks.standing_regions(access.study)
         .filter(image=image)
         .values_list("question", flat=True),

@@ -3,6 +3,8 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
+from django.contrib import messages
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -15,14 +17,16 @@ from django.views.decorators.http import require_POST
 
 from annotations.studies import selectors
 from annotations.studies.models import Study
+from annotations.studies.pace import pace_of
 from annotations.studies.progress import Progress, awaited_raters, progress_of, shortage_of
 from annotations.studies.selectors import Access
-from annotations.studies.services import members
+from annotations.studies.services import members, panels, reminders
 from annotations.studies.services import studies as services
 from annotations.studies.services.revisions import locked
 from annotations.studies.tally import Tally, flagged_images, tally_of
 from concordance.protocol import Protocol, Question
 from concordance.protocol.shipped import DEFAULT, SHIPPED
+from concordance.text import listed
 from frontend.forms import refusals_on
 from frontend.pages import outcome, study_page, user_of
 from frontend.writes.seen import Facts, Seen
@@ -90,6 +94,8 @@ def _for_manager(access: Access, rows: list[Progress]) -> dict[str, Any]:
     return {
         "seen": Seen(None, _state_of(study)),
         "progress": rows,
+        "paces": [pace_of(study, row) for row in rows],
+        "unread_sets": [each for each in panels.sets_of(study) if each.is_short] if study.panels.exists() else [],
         "included_raters": sum(not row.member.excluded_reason for row in rows),
         "tally": tally,
         "set_apart": _set_apart(tally),
@@ -135,6 +141,23 @@ def move(request: HttpRequest, access: Access) -> HttpResponse:
         with outcome(request, said[chosen]), locked(access.study.pk) as fresh:
             Seen(request.POST, _state_of(fresh)).check(_state_of(fresh))
             services.MOVES[chosen](study=access.study, actor=access.user)
+    return redirect("study", access.study.slug)
+
+
+@require_POST
+@study_page("manages")
+def remind(request: HttpRequest, access: Access) -> HttpResponse:
+    with outcome(request):
+        reminded = reminders.remind_raters(study=access.study, actor=access.user)
+        unmailed = [each.name for each in reminded if not (settings.MAIL_CONFIGURED and each.user and each.user.email)]
+        if reminded:
+            messages.success(request, _("Reminded: %s.") % listed(each.name for each in reminded))
+        else:
+            messages.info(
+                request, _("Nobody was reminded. They have nothing to read now, or were reminded in the last 12 hours.")
+            )
+        if unmailed:
+            messages.warning(request, _("No mail can reach %s, who will see it on signing in.") % listed(unmailed))
     return redirect("study", access.study.slug)
 
 

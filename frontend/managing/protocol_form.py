@@ -1,6 +1,5 @@
 """The form in which a manager defines a protocol."""
 
-from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -13,6 +12,10 @@ from concordance.protocol.kinds import KINDS
 from concordance.protocol.kinds.binary import Binary
 from concordance.protocol.kinds.kind import Kind
 from concordance.protocol.kinds.region import Region
+from concordance.protocol.placing import placing_json
+from concordance.protocol.question import SEVERAL_KIND
+from concordance.protocol.remarks import TEXT_KIND, Confidence
+from concordance.text import folded
 from frontend.writes.seen import Facts, Seen
 
 CRITERION = "criterion"  # offered as a kind, though it is a binary question that is part of the codeword
@@ -22,17 +25,32 @@ TITLES = {
     CRITERION: _("Criterion: present or absent"),
     LOCATED: _("Criterion, drawn where present"),
     **{name: _(kind.title) for name, kind in KINDS.items()},
+    SEVERAL_KIND: _("Any of several answers"),
+    TEXT_KIND: _("Free text"),
 }
 SETTINGS = {setting.name: setting for kind in KINDS.values() for setting in kind.settings}
+
+
+Entry = dict[str, Any]  # a question as `Protocol.from_dict` takes it
+
+
+def _fields_used_by(offered: str) -> list[str]:
+    if offered not in OFFERED:
+        return ["levels"] if offered == SEVERAL_KIND else []
+    kind = OFFERED[offered]
+    return (
+        ["levels"] * (kind.fixed_levels is None)
+        + ["confidence"] * kind.are_categories
+        + [each.name for each in kind.settings]
+    )
 
 
 class KindSelect(forms.Select):
     """Each option names the fields that it uses, so that the page shows only those."""
 
     def create_option(self, name: str, value: Any, *args: Any, **options: Any) -> dict[str, Any]:
-        option, kind = super().create_option(name, value, *args, **options), OFFERED[value]
-        levels = ["levels"] if kind.fixed_levels is None else []
-        option["attrs"]["data-uses"] = " ".join([*levels, *(setting.name for setting in kind.settings)])
+        option = super().create_option(name, value, *args, **options)
+        option["attrs"]["data-uses"] = " ".join(_fields_used_by(value))
         return option
 
 
@@ -46,6 +64,19 @@ class QuestionForm(forms.Form):
     )
     is_diagnosis = forms.BooleanField(label=_("This is the diagnosis"), required=False)
     optional = forms.BooleanField(label=_("May be left unanswered"), required=False)
+    group = forms.CharField(label=_("Under the heading"), max_length=200, required=False)
+    only_if = forms.CharField(
+        label=_("Ask only if this earlier question"),
+        max_length=255,
+        required=False,
+        widget=forms.TextInput({"placeholder": _("Its name")}),
+    )
+    only_if_answers = forms.CharField(
+        label=_("has one of these answers"),
+        required=False,
+        widget=forms.Textarea({"rows": 1, "placeholder": _("One per line, such as yes")}),
+    )
+    confidence = forms.BooleanField(label=_("Also ask how sure the rater is, which gives ROC curves"), required=False)
     was = forms.CharField(required=False, widget=forms.HiddenInput)  # its key when the page was opened
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -60,25 +91,32 @@ class QuestionForm(forms.Form):
         if self.errors:
             return
         data = self.cleaned_data
-        kind = OFFERED[data["kind"]]
-        levels = kind.fixed_levels
-        if levels is None:
-            levels = tuple(line.strip() for line in data["levels"].splitlines() if line.strip())
-            if len(levels) < 2:
-                raise forms.ValidationError({"levels": _("Give at least two answers, one per line.")})
+        used = _fields_used_by(data["kind"])
+        if "levels" in used and len(_lines(data["levels"])) < 2:
+            raise forms.ValidationError({"levels": _("Give at least two answers, one per line.")})
+        if bool(data["only_if"]) != bool(data["only_if_answers"]):
+            raise forms.ValidationError({"only_if": _("A condition needs both a question and its answers.")})
+        if data["is_diagnosis"] and data["kind"] not in OFFERED:
+            raise forms.ValidationError({"is_diagnosis": _("The diagnosis must be a choice of one answer.")})
+        entry = {name: data[name] for name in ("key", "label", "definition", "group", *used)}
+        entry |= {
+            "kind": OFFERED[data["kind"]].name if data["kind"] in OFFERED else data["kind"],
+            "required": not data["optional"],
+        }
+        entry["criterion"] = data["kind"] in (CRITERION, LOCATED) and not data["is_diagnosis"]
+        entry["levels"] = _lines(data["levels"]) if "levels" in used else []
+        if data["only_if"]:
+            entry["only_if"] = {"question": data["only_if"], "answers": _lines(data["only_if_answers"])}
         try:
-            data["question"] = Question(
-                key=data["key"],
-                kind=kind.name,
-                levels=levels,
-                settings={setting.name: data[setting.name] for setting in kind.settings},
-                criterion=data["kind"] in (CRITERION, LOCATED) and not data["is_diagnosis"],
-                label=data["label"],
-                definition=data["definition"],
-                required=not data["optional"],
+            data["entry"] = (
+                _entries(Protocol.from_dict({"questions": [entry]}))[0] if data["kind"] != TEXT_KIND else entry
             )
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 QuestionFormSet = forms.formset_factory(
@@ -92,30 +130,46 @@ QuestionFormSet = forms.formset_factory(
 )
 
 
-def _kind(question: Question) -> str:
-    if question.criterion:
-        return LOCATED if question.answers.are_drawn else CRITERION
-    return question.kind
+def _entries(protocol: Protocol) -> list[Entry]:
+    """One for each row of the form, so the parts of a question that takes several answers make one."""
+    entries = []
+    for each in protocol.asked:
+        if isinstance(each, Question) and each.part_of:
+            parts = protocol.parts[each.part_of.key]
+            if each is parts[0]:
+                own = {
+                    "kind": SEVERAL_KIND,
+                    "levels": [part.label or part.key for part in parts],
+                    "required": each.required,
+                }
+                entries.append({**vars(each.part_of), **own, **placing_json(each.group, each.only_if)})
+        elif not isinstance(each, Confidence):
+            entries.append(each.to_dict())
+    return entries
 
 
-def _listed_levels(question: Question) -> tuple[str, ...]:
-    return question.levels if question.answers.fixed_levels is None else ()
-
-
-def _row(question: Question, *, is_diagnosis: bool, was: str) -> dict[str, Any]:
+def _row(entry: Entry, *, is_diagnosis: bool, was: str) -> dict[str, Any]:
+    kind, condition = entry["kind"], entry.get("only_if", {})
+    if entry.get("criterion"):
+        kind = LOCATED if KINDS[kind].are_drawn else CRITERION
     return {
-        **question.to_dict(),
+        **{name: entry.get(name, "") for name in ("key", "definition", "group", *SETTINGS)},
         "was": was,
-        "label": question.title,
-        "kind": _kind(question),
-        "levels": "\n".join(_listed_levels(question)),
+        "label": entry["label"] or entry["key"],
+        "kind": kind,
+        "levels": "\n".join(entry["levels"] if "levels" in _fields_used_by(kind) else ()),
         "is_diagnosis": is_diagnosis,
-        "optional": not question.required,
+        "optional": not entry["required"],
+        "confidence": bool(entry.get("confidence")),
+        "only_if": condition.get("question", ""),
+        "only_if_answers": "\n".join(condition.get("answers", ())),
     }
 
 
 def _stored_rows(protocol: Protocol) -> list[dict[str, Any]]:
-    return [_row(q, is_diagnosis=q.key == protocol.diagnosis, was=q.key) for q in protocol.questions]
+    return [
+        _row(entry, is_diagnosis=entry["key"] == protocol.diagnosis, was=entry["key"]) for entry in _entries(protocol)
+    ]
 
 
 def _formset(data: QueryDict | None, rows: list[dict[str, Any]]) -> Any:
@@ -133,8 +187,9 @@ def merged_forms(formset: Any, seen: Seen, now: Protocol) -> Any:
     stored = {row["key"]: row for row in _stored_rows(now)}
     rows = []
     for typed in _rows(formset):
-        if not seen.included(_identity(typed["question"], typed["is_diagnosis"])):
-            rows.append(_row(typed["question"], is_diagnosis=typed["is_diagnosis"], was=typed["was"]))
+        row = _row(typed["entry"], is_diagnosis=typed["is_diagnosis"], was=typed["was"])
+        if not seen.included(_identity(row)):
+            rows.append(row)
         elif typed["was"] in stored:
             rows.append(stored[typed["was"]])
     known = [form["was"].value() for form in formset.initial_forms]
@@ -143,38 +198,45 @@ def merged_forms(formset: Any, seen: Seen, now: Protocol) -> Any:
             rows.insert(place, stored[key])
     kept = [typed["was"] for typed in _rows(formset) if typed["was"]]
     if kept == [key for key in known if key in kept]:  # this author moved nothing
-        rows.sort(key=lambda row: now.index(row["was"]) if row["was"] in stored else len(stored))
+        rows.sort(key=lambda row: list(stored).index(row["was"]) if row["was"] in stored else len(stored))
     return _formset(None, rows)
 
 
-def _identity(question: Question, is_diagnosis: bool) -> str:
-    return f"{replace(question, label=question.title).to_dict()} {is_diagnosis}"
+def _identity(row: dict[str, Any]) -> str:
+    return str({**row, "was": ""})
 
 
 def _rows(formset: Any) -> list[dict[str, Any]]:
-    return [form.cleaned_data for form in formset.ordered_forms if "question" in form.cleaned_data]
+    return [form.cleaned_data for form in formset.ordered_forms if "entry" in form.cleaned_data]
 
 
 def new_keys(formset: Any) -> dict[str, str]:
     """By the key that each question had."""
-    return {row["was"]: row["key"] for row in _rows(formset) if row["was"]}
+    return {row["was"]: row["key"] for row in _rows(formset) if row["was"] and row["kind"] in OFFERED}
 
 
 def protocol_facts(protocol: Protocol) -> Facts:
-    facts = {f"order {protocol.keys}": _("The questions are now: %s.") % ", ".join(q.title for q in protocol.questions)}
-    for question in protocol.questions:
-        is_diagnosis = question.key == protocol.diagnosis
+    rows = _stored_rows(protocol)
+    facts = {
+        f"order {[row['key'] for row in rows]}": _("The questions are now: %s.")
+        % ", ".join(row["label"] for row in rows)
+    }
+    for row in rows:
         parts = [
-            _("column %s") % question.key,
-            TITLES[_kind(question)].lower(),
-            ", ".join(_listed_levels(question)),
-            *(f"{_(SETTINGS[name].label).lower()} {value}" for name, value in question.settings.items()),
-            question.definition and f"“{question.definition}”",
-            _("the diagnosis") if is_diagnosis else "",
-            "" if question.required else _("may be left unanswered"),
+            _("column %s") % row["key"],
+            TITLES[row["kind"]].lower(),
+            ", ".join(_lines(row["levels"])),
+            *(f"{_(setting.label).lower()} {row[name]}" for name, setting in SETTINGS.items() if row[name] != ""),
+            row["definition"] and f"“{row['definition']}”",
+            _("the diagnosis") if row["is_diagnosis"] else "",
+            _("may be left unanswered") if row["optional"] else "",
+            row["group"] and _("under “%s”") % row["group"],
+            row["only_if"]
+            and _("asked only after %s") % f"{row['only_if']}: {', '.join(_lines(row['only_if_answers']))}",
+            _("with confidence") if row["confidence"] else "",
         ]
-        words = {"name": question.title, "parts": "; ".join(str(part) for part in parts if part)}
-        facts[_identity(question, is_diagnosis)] = _("“%(name)s” is now: %(parts)s.") % words
+        words = {"name": row["label"], "parts": "; ".join(str(part) for part in parts if part)}
+        facts[_identity(row)] = _("“%(name)s” is now: %(parts)s.") % words
     return facts
 
 
@@ -184,4 +246,26 @@ def protocol_from(formset: Any, name: str) -> Protocol:
     diagnoses = [row["key"] for row in rows if row["is_diagnosis"]]
     if len(diagnoses) > 1:
         raise InputError(_("Only one question can be the diagnosis, but %s are marked.") % ", ".join(diagnoses))
-    return Protocol(tuple(row["question"] for row in rows), name=name, diagnosis=next(iter(diagnoses), None))
+    about = {"name": name, "diagnosis": next(iter(diagnoses), None)}
+    as_typed = Protocol.from_dict({**about, "questions": [row["entry"] for row in rows]})
+    entries = [_with_exact_condition(row["entry"], as_typed, new_keys(formset)) for row in rows]
+    return Protocol.from_dict({**about, "questions": entries})
+
+
+def _with_exact_condition(entry: Entry, protocol: Protocol, renamed: dict[str, str]) -> Entry:
+    """A question may be typed by its name or its old key, and an answer in any of its spellings."""
+    if "only_if" not in entry:
+        return entry
+    typed = entry["only_if"]["question"]
+    named = (
+        each
+        for each in protocol.categorical
+        if folded(renamed.get(typed, typed)) in map(folded, (each.key, each.title))
+    )
+    if (parent := next(named, None)) is None:
+        raise InputError(
+            _("%(name)s depends on “%(other)s”, but no question of that name has a choice of answers.")
+            % {"name": entry["label"], "other": typed}
+        )
+    answers = [parent.answers.text(parent.answers.parse_decision(answer)) for answer in entry["only_if"]["answers"]]
+    return {**entry, "only_if": {"question": parent.key, "answers": answers}}

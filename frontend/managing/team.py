@@ -47,8 +47,33 @@ class AddMemberForm(forms.Form):
     role = forms.ChoiceField(label=_("Role"), choices=Role)
 
 
+def _as_lines(fields: dict[str, str]) -> str:
+    return "\n".join(f"{name}: {value}" for name, value in sorted(fields.items()))
+
+
 class MemberForm(EditForm, forms.ModelForm):
     years = years_field(help_text=YEARS_HELP)
+    facts = forms.CharField(
+        label=_("Other fields, to compare groups of raters"),
+        max_length=3000,
+        required=False,
+        widget=forms.Textarea({"rows": 2, "placeholder": _("Specialty: dermatology")}),
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["facts"] = _as_lines(self.instance.fields)
+
+    def clean_facts(self) -> str:
+        pairs = [line.partition(":") for line in self.cleaned_data["facts"].splitlines() if line.strip()]
+        self.typed_fields = {" ".join(name.lower().split()): value.strip() for name, _colon, value in pairs}
+        if not all(self.typed_fields) or not all(self.typed_fields.values()):
+            raise forms.ValidationError(_("Give one field on each line: its name, a colon, and its value."))
+        return _as_lines(self.typed_fields)
+
+    def member_changes(self, stored: Member) -> dict[str, Any]:
+        changes = self.changes({**vars(stored), "facts": _as_lines(stored.fields)})
+        return changes if changes.pop("facts", None) is None else {**changes, "fields": self.typed_fields}
 
     class Meta:
         model = Member
@@ -81,7 +106,7 @@ def team(request: HttpRequest, access: Access) -> HttpResponse:
             _warn_of_two_hats(request, added)
             return redirect("team", study.slug)
     context: dict[str, Any] = {"invite": invite, "add": add, "link": link}
-    context["members"] = study.members.select_related("user").order_by("pk")
+    context["members"] = study.members.select_related("user", "panel").order_by("pk")
     context["likely_duplicates"] = likely_duplicates(context["members"])
     context["invitations"] = selectors.open_invitations().filter(study=study).select_related("member").order_by("pk")
     return TemplateResponse(request, "managing/team.html", context)
@@ -102,7 +127,7 @@ def member(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form), locked(access.study.pk):
             shown.refresh_from_db()
-            members.update_member(member=shown, actor=access.user, **form.changes(shown))
+            members.update_member(member=shown, actor=access.user, **form.member_changes(shown))
             _warn_of_two_hats(request, shown)
             still_manages = access.user.is_admin or shown != access.member or shown.is_manager
             return redirect("team", access.study.slug) if still_manages else redirect("home")

@@ -1,6 +1,19 @@
 from django.urls import path
 
-from frontend.managing import deleting, design, holds, images, merging, near_duplicates, overview, team, unmatched
+from frontend.managing import (
+    copying,
+    deleting,
+    design,
+    grouping,
+    holds,
+    images,
+    merging,
+    near_duplicates,
+    overview,
+    panels,
+    team,
+    unmatched,
+)
 from frontend.managing.imports import listing, preview, undo
 
 S = "studies/<slug:slug>/"
@@ -11,6 +24,13 @@ urlpatterns = [
     path("studies/new/", overview.new_study, name="new-study"),
     path(S, overview.overview, name="study"),
     path(S + "move/", overview.move, name="move"),
+    path(S + "remind/", overview.remind, name="remind"),
+    path(S + "images/group/", grouping.group_pictures, name="group-pictures"),
+    path(S + "images/<int:number>/pictures/", grouping.change_pictures, name="change-pictures"),
+    path(S + "team/panels/", panels.panel_list, name="panels"),
+    path(S + "team/panels/<int:pk>/", panels.panel_list, name="panel"),
+    path(S + "design/copy/", copying.copy_study, name="copy-study"),
+    path(S + "design/wording/", design.wording, name="wording"),
     path(S + "look/", overview.look, name="look"),
     path(S + "images/", images.image_list, name="images"),
     path(S + "images/<int:number>/", images.image_detail, name="manage-image"),

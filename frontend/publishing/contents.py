@@ -15,6 +15,7 @@ from annotations.ability import selectors as ability_selectors
 from annotations.images.selectors import image_bytes
 from annotations.releases import selectors
 from annotations.releases.methods import methods_of
+from annotations.releases.methods.design import truth_round_sentence
 from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot, take_published_snapshot
 from annotations.studies.models import Study
@@ -24,6 +25,7 @@ from concordance.report.comparison import Sides, hamming_figure
 from concordance.report.figure import Figure
 from concordance.report.links import NO_LINKS
 from concordance.report.prose import Paragraph
+from concordance.report.readers import accuracy as readers
 from concordance.report.section import Section
 from concordance.report.svg import figure_svg
 from concordance.report.table import Table
@@ -88,7 +90,7 @@ class Report:
     def figures(self) -> dict[str, FigureFile]:
         statistics = self.statistics
         if not (statistics.pairs.total or statistics.anonymous_votes):
-            return {}
+            return self._roc
         located = self.published.regions
         truths = _("Hamming distances between the ground truths, and from each rater to the study's own.")
         drawn = {
@@ -118,7 +120,32 @@ class Report:
                 hamming_figure(self.experiment.comparison, self.sides) if self.experiment else None,
             ),
         }
-        return {name: FigureFile(file, caption, figure) for name, (file, caption, figure) in drawn.items() if figure}
+        return {
+            name: FigureFile(file, caption, figure) for name, (file, caption, figure) in drawn.items() if figure
+        } | self._roc
+
+    @property
+    def _roc(self) -> dict[str, FigureFile]:
+        found = self.published.findings
+        if found is None or found.accuracy is None:
+            return {}
+        plot = readers.roc(found.accuracy)
+        return {"roc": FigureFile("roc.svg", plot.title, plot)}
+
+    @property
+    def accuracy(self) -> list[Section]:
+        found = self.published.findings
+        return readers.readers_document(found.accuracy) if found and found.accuracy else []
+
+    @property
+    def across_rounds(self) -> list[Section]:
+        """And across subgroups."""
+        found, study = self.published.findings, self.published.study
+        return [*found.agreement_sections(study), *found.subgroup_sections(study)] if found else []
+
+    @property
+    def truth_round(self) -> str:
+        return truth_round_sentence(self.published) if len(self.published.design.rounds) > 1 else ""
 
     @cached_property
     def ability_figures(self) -> list[FigureFile]:
@@ -172,7 +199,7 @@ def _of_the_first(caption: str, panels: int) -> str:
 
 def report_of(study: Study, *, real_names: bool, reasons: str = "") -> Report:
     """For managers only. Reasons for exclusions are quoted only if `reasons` is the mark of them as they now are."""
-    published = take_published_snapshot(study.pk, real_names=real_names)
+    published = take_published_snapshot(study.pk, real_names=real_names, with_findings=True)
     names = {rater.name: published.rater_names[pk] for pk, rater in published.history.raters.items()}
     ability = ability_selectors.report_summary(published.study, names)
     return Report(

@@ -34,8 +34,8 @@ def checklist(published: PublishedSnapshot) -> list[Line]:
         Line(_("Earlier evidence, and the reason for the study"), "", _("Introduction")),
         Line(
             _("Planned numbers, and why"),
-            _("Methods: reading") if history.here else "",
-            _("The sample size's rationale"),
+            _("Methods: sample size") if published.design.plan else _("Methods: reading") if history.here else "",
+            _("The source of its assumptions") if published.design.plan else _("The sample size's rationale"),
         ),
         Line(_("Sampling"), "", _("How images and raters were chosen")),
         Line(

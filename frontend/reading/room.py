@@ -9,8 +9,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 
 from annotations.studies.api.reading import setup_of
-from annotations.studies.models import Mode, Study
+from annotations.studies.models import Mode, PictureKind, Study
+from annotations.studies.rounds import rounds_of
 from annotations.studies.selectors import Access
+from concordance.protocol import Question
+from concordance.protocol.remarks import CONFIDENCE_WORDS, GRADES, Confidence, Remark
 from frontend.answers import answer_fields, takes_digits
 from frontend.pages import study_page
 
@@ -25,10 +28,17 @@ def read(request: HttpRequest, access: Access) -> TemplateResponse:
     fields = answer_fields(study.protocol)
     examples = list(study.examples.order_by("pk"))
     is_new = access.member is not None and not access.member.done
+    rounds, has_several_pictures = rounds_of(study), study.images.filter(picture_count__gt=1).exists()
     context = {
+        "has_several_pictures": has_several_pictures,
+        "has_case_bar": has_several_pictures or len(rounds) > 1 or bool(rounds[0].fields),
         "fields": fields,
         "takes_digits": takes_digits(study.protocol),
-        "guide": [(field, [e for e in examples if e.question == field.question.key]) for field in fields],
+        "guide": [
+            (field, [e for e in examples if e.question == field.question.key])
+            for field in fields
+            if field.cannot or field.typed
+        ],
         "flag_reasons": [
             _("Out of focus"),
             _("Too dark or too bright"),
@@ -44,10 +54,33 @@ def read(request: HttpRequest, access: Access) -> TemplateResponse:
 
 
 def _progress_words(study: Study) -> str:
-    has_shares = study.mode == Mode.FIXED and study.balanced
+    has_shares = study.mode == Mode.FIXED and study.balanced and not study.members.exclude(panel=None).exists()
     if study.mode != Mode.EVERYONE and not has_shares:
         return _("{done} of up to {total} read")
     return _("{done} of about {total} read") if study.repeat_percent or has_shares else _("{done} of {total} read")
+
+
+def _asked(asked: Question | Remark) -> dict[str, Any]:
+    named = {
+        "key": asked.key,
+        "title": asked.title,
+        "definition": "",
+        "criterion": False,
+        "suffix": "",
+        "scored": False,
+    }
+    if not isinstance(asked, Question):
+        words = dict(zip(GRADES, map(_, CONFIDENCE_WORDS), strict=True)) if isinstance(asked, Confidence) else {}
+        return {**named, "words": words}
+    kind = asked.answers
+    return {
+        **named,
+        "definition": asked.definition,
+        "criterion": asked.is_ticked,
+        "suffix": kind.entry.suffix if kind.entry else "",
+        "scored": kind.are_categories,
+        "words": {kind.text(code): kind.label(code) for code in kind.choices},
+    }
 
 
 def _settings(study: Study) -> dict[str, Any]:
@@ -59,21 +92,17 @@ def _settings(study: Study) -> dict[str, Any]:
         "setup": setup_of(study),
         "unblinded": study.unblinded_at is not None,
         "held": IMAGES_HELD if study.mode == Mode.EVERYONE else IMAGES_HELD_FROM_A_POOL,
-        "questions": [
-            {
-                "key": question.key,
-                "title": question.title,
-                "definition": question.definition,
-                "criterion": question.criterion,
-                "suffix": question.answers.entry.suffix if question.answers.entry else "",
-                "scored": question.answers.are_categories,
-                "words": {
-                    question.answers.text(code): question.answers.label(code) for code in question.answers.choices
-                },
-            }
-            for question in study.protocol.questions
-        ],
+        "questions": list(map(_asked, study.protocol.asked)),
         "text": {
+            **dict(PictureKind.choices),
+            "again": _("The same case again"),
+            "keepOrChange": _("Your earlier answer is filled in. Keep or change it."),
+            "locking": _("Locking your answer…"),
+            "model": _("Model: {answer}"),
+            "modelSure": _("Model: {answer} ({probability} sure)"),
+            "votes": _("Panel: {votes}"),
+            "own": _("You said: {answer}"),
+            "offScreen": _("{count} more to look at. Enter goes on."),
             "cannot": _("Cannot assess"),
             "nothingMarked": _("No criteria"),
             "flagged": _("Flagged, so no answer counts: {reason}"),

@@ -42,20 +42,26 @@ def site_links(request: HttpRequest) -> list[Link]:
 
 
 @register.simple_tag
-def study_tabs(request: HttpRequest, access: Access) -> list[Link]:
-    offered = [
-        (_("Overview"), "study", True),
-        (_("Read"), "read", access.rates),
-        (_("My differences"), "differences", access.rates and not access.blinded),
-        (_("Images"), "images", access.manages),
-        (_("Team"), "team", access.manages),
-        (_("Design"), "design", access.manages),
-        (_("Import"), "import", access.manages),
-        (_("Results"), "results", access.sees_results),
-        (_("Gallery"), "gallery", access.sees_results),
-        (_("Adjudicate"), "adjudicate", access.adjudicates),
-        (_("Ability"), "ability", access.manages),
-        (_("AI"), "ai", access.manages),
-        (_("Publish"), "publish", access.manages),
-    ]
-    return links_to(request, offered, access.study.slug)
+def study_tabs(request: HttpRequest, access: Access) -> list[tuple[str, list[Link]]]:
+    """By the stage of the study's life. Someone who has only a few tabs gets them in one row, with no names."""
+    stages = {
+        "": [(_("Overview"), "study", True)],
+        _("Set up"): [
+            (_("Design"), "design", access.manages),
+            (_("Images"), "images", access.manages),
+            (_("Team"), "team", access.manages),
+        ],
+        _("Collect"): [(_("Read"), "read", access.rates), (_("Import"), "import", access.manages)],
+        _("Analyse"): [
+            (_("Results"), "results", access.sees_results),
+            (_("My differences"), "differences", access.rates and not access.blinded),
+            (_("Gallery"), "gallery", access.sees_results),
+            (_("Adjudicate"), "adjudicate", access.adjudicates),
+            (_("Ability"), "ability", access.manages),
+        ],
+        _("Use"): [(_("AI"), "ai", access.manages), (_("Publish"), "publish", access.manages)],
+    }
+    links = links_to(request, [tab for tabs in stages.values() for tab in tabs], access.study.slug)
+    if not access.manages:
+        return [("", links)]
+    return [(name, [link for link in links if link.label in (tab[0] for tab in tabs)]) for name, tabs in stages.items()]

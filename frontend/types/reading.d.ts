@@ -9,6 +9,27 @@ interface Assignment {
   training: boolean;
   seal: string;
   read_at?: string;
+  // Only where the study has them:
+  pictures?: { url: string; kind: string }[];
+  details?: Detail[];
+  round?: { number: number; name: string };
+  advice?: Record<string, Advice>;
+  own?: { answers: AnswersByKey; marks?: MarksByKey }; // in the round before
+  after?: number; // the assignment of that round
+  is_followed?: boolean; // by the same case, as soon as this is answered
+}
+
+interface Detail {
+  name: string;
+  title: string;
+  value: string;
+}
+
+// A model's, or the panel's.
+interface Advice {
+  answer?: Answer;
+  probability?: number | null;
+  votes?: { answer: Answer; count: number }[];
 }
 
 // COCO's compressed run-length encoding.
@@ -50,6 +71,7 @@ type Item = Assignment & Partial<Reading>;
 
 interface Receipt extends Reading {
   applied: boolean;
+  then?: Assignment;
 }
 
 interface Batch {

@@ -181,18 +181,15 @@ def test_a_model_learns_from_the_first_dermoscopic_picture(study):
     assert data.files == [files_of(case)[1] for case in data.images]
 
 
-def test_readings_and_their_repeats_lie_in_the_round_that_was_current():
+def test_repeats_lie_in_the_first_round_also_beside_an_imported_one():
     study = factories.make_study(pictures=1, repeat_percent=100)
-    first, member = study.current_round, factories.add_member(study, "ana")
-    factories.submit(factories.next_assignment(member), PN=1)
-    factories.import_labels(study, "image,rater,PN\nimage1,bob,1\n")
-    study.refresh_from_db()
-    study.current_round = second = study.rounds.create(number=2)
-    study.save()
-    assert factories.import_labels(study, "image,rater,PN\nimage1,bob,0\n").added == 1
-    slots = Assignment.objects.values_list("member__name", "round", "occasion", "stage")
-    assert set(slots) == {
-        (name, round_.pk, occasion, stage)
-        for name, round_ in (("ana", first), ("bob", first), ("bob", second))
-        for occasion, stage in ((0, Stage.DONE), (1, Stage.WAITING))
+    factories.submit(factories.next_assignment(factories.add_member(study, "ana")), PN=1)
+    mapping = {"columns": {"round": "arm"}}
+    assert (
+        factories.import_labels(study, "image,rater,round,PN\nimage1,bob,1,1\nimage1,bob,2,0\n", mapping=mapping).added
+        == 2
+    )
+    assert set(Assignment.objects.values_list("member__name", "round__number", "occasion", "stage")) == {
+        *((name, 1, *state) for name in ("ana", "bob") for state in ((0, Stage.DONE), (1, Stage.WAITING))),
+        ("bob", 2, 0, Stage.DONE),
     }

@@ -80,7 +80,7 @@ def test_each_image_becomes_a_case_of_one_picture_in_one_round(transactional_db)
         assert study.holds.get().pictures.get().file.sha256 == "b" * 64
         assert ErasedPicture.objects.get(case__study=study, case__name="erased").sha256 == "c" * 64
         first = Assignment.objects.get(member__study=study)
-        assert first.round == study.current_round == study.rounds.get(number=1)
+        assert first.round == study.first_round == study.rounds.get(number=1)
     assert (
         Assignment.objects.create(member=first.member, image=first.image, round=first.round, occasion=1).pk > highest_id
     )

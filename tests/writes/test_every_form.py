@@ -44,6 +44,8 @@ WITHOUT_SEEN = {
     "clinic/next.html": ["It takes whichever case is next."],
     "clinic/refer.html": [ADDS],
     "clinic/samples.html": [ADDS],
+    "managing/copy_study.html": [ADDS],
+    "managing/overview.html": ["It reminds whoever has something to read by then."],
     "managing/examples.html": [ADDS, ONE_ROW],
     "managing/held.html": [ONE_ROW, ONE_ROW],
     "managing/image.html": [ADDS, "Withdrawn consent holds, whatever else has changed."],

@@ -28,6 +28,8 @@ MOST_CHANGES = 12
 
 def reading(published: PublishedSnapshot) -> Paragraph:
     paragraph, history = Paragraph("Reading"), published.history
+    if len(published.design.rounds) > 1:
+        paragraph.say("This paragraph is about the readings that give the ground truth.")
     if published.analysis.repeats:
         paragraph.say("Counts of readings in this paragraph include repeats.")
     if history.imported:
@@ -39,7 +41,10 @@ def reading(published: PublishedSnapshot) -> Paragraph:
         first, last = day(history.first_at), day(history.last_at)
         dates = f"on {first}" if first == last else f"between {first} and {last}"
         paragraph.say(f"{were(history.here, 'reading')} made on the dermconsensus platform {dates}.")
-        paragraph.say(_allocation(history.design, len(history.people), published.study.protocol))
+        is_limited = published.design.panels or published.design.rounds[0].round.pictures
+        design = history.design | {"balanced": False} if published.design.panels else history.design
+        allocation = _allocation(design, len(history.people), published.study.protocol)
+        paragraph.say(f"Within the limits above, {allocation[0].lower()}{allocation[1:]}" if is_limited else allocation)
         if without := sum(not entry.pictures for entry in published.entries):
             paragraph.say(f"{counted(without, 'image')} had no picture, and could not be offered.")
         if history.design["mode"] == Mode.EVERYONE:
@@ -142,7 +147,8 @@ def blinding(published: PublishedSnapshot) -> Paragraph:
         paragraph.say(
             f"{'For readings made on the platform, it' if history.imported else 'The platform'} hid other raters' "
             "answers, the consensus, reference results and file names from anyone whose only role was to rate"
-            f"{', until the study was unblinded' if published.study.unblinded_at else ''}."
+            f"{', until the study was unblinded' if published.study.unblinded_at else ''}"
+            f"{', apart from what each round showed' if len(published.design.rounds) > 1 else ''}."
         )
     if privileged:
         names = joined(sorted(published.rater_names[pk] for pk in privileged))

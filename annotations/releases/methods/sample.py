@@ -43,7 +43,8 @@ def images(published: PublishedSnapshot) -> Paragraph:
         shares = joined(f"{sex} for {count:,}" for sex, count in sorted(sexes.items()))
         paragraph.say(f"Per image, sex was {shares}.")
     paragraph.ask("the population and setting, how the images were sampled, the equipment, and ethics approval")
-    paragraph.ask("how the numbers of images, raters and repeats were chosen")
+    if published.design.plan is None:
+        paragraph.ask("how the numbers of images, raters and repeats were chosen")
     return paragraph
 
 
@@ -86,6 +87,18 @@ def questions(published: PublishedSnapshot) -> Paragraph:
         paragraph.say(f"The protocol has {number}, marked present or absent: {named(criteria)}.")
     if others := [question for question in protocol.questions if not question.criterion]:
         paragraph.say(f"{'Separately, it' if criteria else 'The protocol'} asks for {named(others)}.")
+    if conditional := [question for question in protocol.questions if question.only_if]:
+        paragraph.say(
+            f"Asked only after a given answer, and given a consensus only where that answer was not ruled out: "
+            f"{named(conditional)}."
+        )
+    if rated := [question.title for question in protocol.questions if question.confidence]:
+        paragraph.say(f"Raters gave their confidence in {joined(rated)}, from 1 (a guess) to 5 (certain).")
+    if protocol.texts:
+        paragraph.say(
+            f"Free text, which is neither analysed nor published, was asked for "
+            f"{joined(text.title for text in protocol.texts)}."
+        )
     if declined := sum(question.cannot_assess for question in published.analysis.questions.values()):
         paragraph.say(f'In first readings, {were(declined, "answer")} "cannot assess", and treated as missing.')
     return paragraph

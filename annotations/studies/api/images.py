@@ -187,7 +187,7 @@ class ImagePicture(StudyView):
     def get(self, request: Request, slug: str, number: int) -> FileResponse:
         image, place = self.image(self.access("member")), self.query(PlaceQuery)["picture"]
         picture = image.pictures.filter(position=place - 1).select_related("file").first()
-        return image_response(picture and picture.file, thumbnail=self.thumbnail)
+        return image_response(picture.file if picture else None, thumbnail=self.thumbnail)
 
 
 class ExamplePicture(StudyView):

@@ -113,8 +113,6 @@ class Copy(StudyView):
     )
     def post(self, request: Request, slug: str) -> Response:
         study, body = self.access("manages").study, self.body(StudyCopy)
-        if body["with_images"]:
-            self.look("manages")
         return Response(StudySerializer(copying.copy_study(study=study, actor=self.user, **body)).data, status=201)
 
 

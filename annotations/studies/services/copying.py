@@ -48,6 +48,9 @@ def copy_study(
             _copy_rounds(source, copy)
             if with_images:
                 _copy_images(source, copy, actor)
+                # The copy shows them the references and names that the source hides from its raters.
+                if source.unblinded_at is None and (own := source.members.filter(user=actor, is_rater=True).first()):
+                    members.record_look(own)
             if with_team:
                 _copy_team(source, copy, actor, with_images=with_images)
             raise_revision(copy)

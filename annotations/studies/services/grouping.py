@@ -17,7 +17,7 @@ from annotations.studies.imports.purposes import purposes
 from annotations.studies.models import Advice, Assignment, Case, ImageAlias, PictureKind, Stage, Study
 from annotations.studies.models.cases import MAX_NAME_LENGTH
 from annotations.studies.removal import removing
-from annotations.studies.services import counts, details, pending_details, pictures
+from annotations.studies.services import counts, details, pending_details, pictures, rounds
 from annotations.studies.services.attaching import new_row
 from annotations.studies.services.revisions import changing
 from concordance.errors import InputError
@@ -30,7 +30,7 @@ MOST_AT_ONCE = 2000  # cases, since raters wait meanwhile
 
 @dataclass(frozen=True)
 class Rule:
-    """Either a `field` that the pictures of a case share, perhaps with a `kind_field`, or a `pattern` of their names."""
+    """Either a `field` that a case's pictures share, perhaps with a `kind_field`, or a `pattern` of their names."""
 
     field: str = ""
     kind_field: str = ""
@@ -45,6 +45,10 @@ class Piece:
     file_id: int
     kind: str
     name: str
+
+    @property
+    def kind_label(self) -> str:
+        return str(PictureKind(self.kind).label)
 
 
 @dataclass(frozen=True)
@@ -190,12 +194,9 @@ def _with_contradictions(study: Study, groups: list[Group]) -> list[Group]:
     return groups
 
 
-def group_cases(*, study: Study, rule: Rule, actor: User | None, expected: str | None = None) -> Grouping:
-    """`expected` is the digest of the plan that its author saw."""
+def group_cases(*, study: Study, rule: Rule, actor: User | None) -> Grouping:
     with changing(study, actor, "images.grouped") as fresh:
         grouping = plan_grouping(fresh, rule)
-        if expected not in (None, grouping.digest):
-            raise Conflict(_("The images have changed since you saw this, so nothing was grouped. Look at it again."))
         join(fresh, grouping.ready)
     return grouping
 
@@ -236,6 +237,7 @@ def _rename(group: Group) -> None:
 
 
 def _recount(study: Study) -> None:
+    rounds.note_change(study)  # an open reading room then lays itself out for several pictures
     counts.count_images(study)
     counts.count_readings(study)
     counts.count_places(Case.objects.filter(study=study, taken__gt=0))

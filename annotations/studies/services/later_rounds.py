@@ -61,9 +61,12 @@ def _is_past(read: Assignment, following: Round) -> bool:
 
 
 def hand_out(member: Member, image_id: int, its_round: Round) -> Assignment:
-    slot = {"member": member, "image_id": image_id, "round_id": its_round.pk, "occasion": 0}
     assignment, _is_new = Assignment.objects.update_or_create(
-        **slot, defaults={"follows": True, "stage": Stage.RESERVED}
+        member=member,
+        image_id=image_id,
+        round_id=its_round.pk,
+        occasion=0,
+        defaults={"follows": True, "stage": Stage.RESERVED},
     )
     assignment.image = row_queries.image(image_id)[0]
     return assignment
@@ -110,7 +113,7 @@ class Ahead:
         for image, round_id, *rest in rows.values_list(
             "image", "round", "follows", "stage", "stage_at", "flagged", *covers
         ):
-            had.setdefault(image, {})[round_id] = _Had(*rest[:4], rest[4:])
+            had.setdefault(image, {})[round_id] = _Had._make([*rest[:4], rest[4:]])
         for image, by_round in had.items():
             self._plan(image, by_round)
 

@@ -44,7 +44,7 @@ def _join(study: Study, user: User, role: str, years: int | None, placeholder: M
 
 
 def update_member(*, member: Member, actor: User, **changes: Any) -> None:
-    """Change `years`, `fields` or a role, such as `is_rater`. With no role left they lose access; their readings stay."""
+    """Change `years`, `fields` or a role, such as `is_rater`. With no role they lose access; their readings stay."""
     if not changes:
         return
     check_years(changes.get("years"))
@@ -62,10 +62,7 @@ def _check_fields(fields: Mapping[str, str]) -> None:
     texts = [*fields, *fields.values()]
     if len(fields) > MOST_FIELDS or not all(0 < len(text) <= LONGEST_FIELD and text.isprintable() for text in texts):
         limits = {"fields": MOST_FIELDS, "letters": LONGEST_FIELD}
-        raise InputError(
-            _("A rater has at most %(fields)d fields, each with a name and a value of up to %(letters)d characters.")
-            % limits
-        )
+        raise InputError(_("A rater has at most %(fields)d fields, each of up to %(letters)d characters.") % limits)
 
 
 def exclude_rater(*, member: Member, reason: str, actor: User) -> None:

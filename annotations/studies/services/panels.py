@@ -66,7 +66,7 @@ def sets_at_random(*, study: Study, count: int, actor: User) -> None:
         group_of, together = groups_of(fresh), defaultdict(list)
         for pk in fresh.images.all().analysed().values_list("pk", flat=True):
             together[group_of[pk]].append(pk)
-        sizes, names = dict.fromkeys(ascii_uppercase[:count], 0), {}
+        sizes, names = dict.fromkeys(ascii_uppercase[:count], 0), dict[int, str]()
         for group in sorted(together, key=lambda group: hashlib.sha256(f"{fresh.seed}:sets:{group}".encode()).digest()):
             smallest = min(sizes, key=sizes.__getitem__)
             sizes[smallest] += len(together[group])

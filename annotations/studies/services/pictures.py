@@ -23,7 +23,7 @@ def hand_over(giver: Case, receiver: Case) -> None:
 
 
 def arrange(case: Case, placed: Sequence[tuple[int, str]]) -> None:
-    """It gets these files, by id and with their kinds, from whichever cases had them. They include any that it keeps."""
+    """Its pictures become these files, by id and with their kinds, whichever cases had them."""
     file_ids = [file_id for file_id, _kind in placed]
     Picture.objects.filter(study=case.study_id, file__in=file_ids).delete()
     Picture.objects.bulk_create(

@@ -33,10 +33,10 @@ Adviser = Callable[[Study], AdviceByCase]  # called under the study's lock
 def _changing_rounds(study: Study, actor: User | None, action: str, **detail: Any) -> Iterator[Study]:
     with changing(study, actor, action, **detail) as fresh:
         yield fresh
-        _note_change(fresh)
+        note_change(fresh)
 
 
-def _note_change(study: Study) -> None:
+def note_change(study: Study) -> None:
     study.rounds_version += 1
     study.save(update_fields=["rounds_version", "truth_round"])
 
@@ -178,11 +178,11 @@ def add_imported_rounds(study: Study, names: Sequence[str], record: Import) -> N
         own.name = own.name or name
         _check_name(own, rounds)
         own.save()
-    _note_change(study)
+    note_change(study)
 
 
 def remove_imported_rounds(study: Study, record: Import) -> None:
     """Those that an import made and that are empty again. Call under the study's lock."""
     while (last := rounds_of(study)[-1]).source_id == record.pk and not why_round_stays(study, last):
         _delete(study, last)
-        _note_change(study)
+        note_change(study)

@@ -174,7 +174,7 @@ def set_protocol(
             if (changes := amendments(old, protocol)) and has_readings(fresh):
                 readings_before = sum(member.done for member in fresh.members.all())
                 audit(actor, AMENDED, fresh.subject, changes=changes, readings=readings_before)
-        stays = {was: key for was, key in (keys or {}).items() if was in old.keys}
+        stays = {was: key for was, key in (keys or {}).items() if was in old.keys and key in protocol.keys}
         unnamed = matching_keys(old, protocol).items()
         stays |= {was: key for was, key in unnamed if was not in stays and key not in stays.values()}
         renaming = Renaming(old, protocol, stays)

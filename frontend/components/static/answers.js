@@ -1,5 +1,6 @@
 // Keys for components/answers.html, and its answers as the API spells them.
 import { isUsable, shortcut } from "./keys.js";
+import { QuestionList } from "./question_list.js";
 import { beginNumber, boxOf, typedAnswer } from "./typed.js";
 
 const CANNOT = "?";
@@ -9,6 +10,21 @@ const forms = new WeakMap();
 
 /** @param {HTMLElement} question */
 const inputsOf = (question) => [...question.querySelectorAll("input")];
+
+/**
+ * @param {HTMLElement} question
+ * @returns {Answer | undefined}
+ */
+function answerTo(question) {
+  const { criterion, numeric } = question.dataset;
+  const value = inputsOf(question).find((input) => input.checked)?.value;
+  if (value === CANNOT) return null;
+  const box = boxOf(question);
+  // Text that is no answer yet is kept as it is, so that a draft loses nothing.
+  if (box) return box.value.trim() ? (typedAnswer(box) ?? box.value) : undefined;
+  if (criterion !== undefined) return Number(value === "1");
+  return value === undefined || numeric === undefined ? value : Number(value);
+}
 
 class Answers {
   /** @type {Map<string, HTMLElement>} */
@@ -21,6 +37,7 @@ class Answers {
   constructor(root) {
     this.root = root;
     this.questions = [...root.querySelectorAll("[data-question]")];
+    this.list = new QuestionList(root, this.questions);
     this.none = root.querySelector(".answers-none");
     for (const control of root.querySelectorAll("[data-keys]:not([data-keys=''])")) {
       this.#controls.set(control.dataset.keys, control);
@@ -34,36 +51,12 @@ class Answers {
     // Captured, so that the second key of a pair is not taken for another shortcut.
     document.addEventListener("keydown", (event) => this.#press(event), true);
     this.#remember();
-    const cue = root.querySelector(".answers-more");
-    if (cue) this.#pointToHidden(root.querySelector(".answers-questions"), cue);
-  }
-
-  /**
-   * An unmarked criterion is absent, so nobody may miss that there are more than fit.
-   * @param {HTMLElement} list
-   * @param {HTMLElement} cue
-   */
-  #pointToHidden(list, cue) {
-    const last = this.questions.at(-1);
-    const update = () => (cue.hidden = last.offsetTop + last.offsetHeight <= list.scrollTop + list.clientHeight + 2);
-    new ResizeObserver(update).observe(list);
-    list.addEventListener("scroll", update);
-    cue.addEventListener("click", () => list.scrollBy({ top: 0.7 * list.clientHeight }));
   }
 
   /** @returns {AnswersByKey} */
   get values() {
-    const entries = this.questions.flatMap((question) => {
-      const { question: key, criterion, numeric } = question.dataset;
-      const value = inputsOf(question).find((input) => input.checked)?.value;
-      if (value === CANNOT) return [[key, null]];
-      const box = boxOf(question);
-      // Text that is no answer yet is kept as it is, so that a draft loses nothing.
-      if (box) return box.value.trim() ? [[key, typedAnswer(box) ?? box.value]] : [];
-      if (criterion !== undefined) return [[key, Number(value === "1")]];
-      return value === undefined ? [] : [[key, numeric === undefined ? value : Number(value)]];
-    });
-    return Object.fromEntries(entries);
+    const entries = this.list.asked.map((question) => [question.dataset.question, answerTo(question)]);
+    return Object.fromEntries(entries.filter(([, answer]) => answer !== undefined));
   }
 
   set values(answers) {
@@ -93,22 +86,23 @@ class Answers {
   // The titles of the questions that lack a required answer, or hold text that is none. They are marked, and the first
   // is brought into view.
   missing() {
-    const open = this.questions.filter((q) => !this.isEntered(q) && ("required" in q.dataset || boxOf(q)?.value.trim()));
+    const open = this.list.asked.filter((q) => !this.isEntered(q) && ("required" in q.dataset || boxOf(q)?.value.trim()));
     for (const question of open) question.classList.add("missing");
-    open[0]?.scrollIntoView({ block: "nearest" });
+    if (open[0]) this.list.reveal(open[0]);
     if (open[0]) boxOf(open[0])?.focus();
     return open.map((question) => question.dataset.title);
   }
 
   // The titles of the questions that hold text which is no answer.
   mistyped() {
-    return this.questions.filter((q) => !this.isEntered(q) && boxOf(q)?.value.trim()).map((q) => q.dataset.title);
+    return this.list.asked.filter((q) => !this.isEntered(q) && boxOf(q)?.value.trim()).map((q) => q.dataset.title);
   }
 
   #remember() {
     this.chosen = new Set(this.root.querySelectorAll(":checked"));
-    const declined = this.root.querySelectorAll(`[value="${CANNOT}"]:checked`).length;
-    this.none?.setAttribute("aria-pressed", String(declined === this.questions.length));
+    this.list.applyConditions(answerTo);
+    const declinable = this.list.asked.map((question) => question.querySelector(`[value="${CANNOT}"]`)).filter(Boolean);
+    this.none?.setAttribute("aria-pressed", String(declinable.every((input) => input.matches(":checked"))));
   }
 
   /** @param {HTMLInputElement} input */
@@ -138,8 +132,8 @@ class Answers {
   #clicked(target) {
     if (this.none?.contains(target)) {
       const [undo, before] = [this.none.getAttribute("aria-pressed") === "true", this.values];
-      const declined = this.questions.map(/** @returns {[string, null]} */ (q) => [q.dataset.question, null]);
-      this.values = undo ? this.#beforeNone : Object.fromEntries(declined);
+      const declined = this.questions.filter((q) => !q.dataset.onlyIf && q.querySelector(`[value="${CANNOT}"]`)).map(/** @returns {[string, null]} */ (q) => [q.dataset.question, null]);
+      this.values = undo ? this.#beforeNone : { ...before, ...Object.fromEntries(declined) };
       if (!undo) this.#beforeNone = before;
     } else if (target.type === "radio" && this.chosen.has(target) && !target.closest("[data-required]")) {
       target.checked = false; // choosing an optional answer again takes it back
@@ -150,11 +144,12 @@ class Answers {
   /** @param {KeyboardEvent} event */
   #press(event) {
     const key = shortcut(event);
-    if (!key || !isUsable(this.root)) return;
+    if (!key || event.key === "/" || !isUsable(this.root)) return; // on some keyboards that shares a digit's key
     if (!this.#pressed && beginNumber(this.#nextNumber(), key, event)) return;
     const keys = this.#pressed ? `${this.#pressed} ${key}` : key;
-    const control = this.#controls.get(keys);
-    const begun = [...this.#controls.keys()].some((known) => known.startsWith(`${keys} `));
+    const known = this.#controls.get(keys);
+    const control = known?.closest("[data-question][hidden]") ? undefined : known;
+    const begun = [...this.#controls.keys()].some((pair) => pair.startsWith(`${keys} `));
     if (control || begun || (this.#pressed && key !== "Tab")) event.preventDefault();
     if (event.repeat) return;
     this.#expect(begun ? keys : "");
@@ -167,7 +162,7 @@ class Answers {
 
   // The first box that lacks its number. If all have theirs, it is clear only where there is one.
   #nextNumber() {
-    const asked = this.questions.filter((question) => boxOf(question) && "numeric" in question.dataset);
+    const asked = this.list.asked.filter((question) => boxOf(question) && "numeric" in question.dataset);
     const next = asked.length === 1 ? asked[0] : asked.find((question) => !this.isEntered(question));
     return next && boxOf(next);
   }

@@ -279,6 +279,14 @@ export function viewerIn(element) {
 
 document.querySelectorAll("[data-viewer]").forEach((root) => viewerIn(root));
 
+// components/case_pictures.html
+document.addEventListener("click", (event) => {
+  const link = event.target.closest?.("a[data-picture]");
+  if (!link || !document.querySelector("[data-viewer]")) return;
+  event.preventDefault();
+  viewerIn(document).show(link.getAttribute("href"));
+});
+
 document.addEventListener("keydown", (event) => {
   const key = shortcut(event);
   if (!key || (key in ARROWS && event.target.matches?.("input:not([type=checkbox])"))) return;

@@ -14,6 +14,7 @@ class Draft {
   /** @type {{ reading: Item, content: Content } | null} */
   interrupted = null; // a correction that was not yet saved when the page was left
   #original = "";
+  #isFilledIn = false; // with answers that the rater gave before
   #milliseconds = 0;
   /** @type {number | null} */
   #since = null;
@@ -60,11 +61,13 @@ class Draft {
    * @param {Item | null} item
    */
   open(item) {
-    this.content = item?.answers ? item : EMPTY;
+    this.content = item?.answers ? item : { ...EMPTY, ...item?.own };
+    this.#isFilledIn = Boolean(item?.own || (item?.answers && !item.flag));
     this.#original = JSON.stringify(this.content);
     this.drawing?.excuseUndrawn();
     [this.#milliseconds, this.#since] = [0, null];
-    form.root.firstElementChild.scrollTop = 0;
+    form.list.list.scrollTop = 0;
+    form.list.startAfresh();
     if (item && !item.answers && item.seal === this.#setAside?.seal) {
       this.content = this.#setAside;
       this.#milliseconds = 1000 * this.#setAside.seconds;
@@ -95,6 +98,15 @@ class Draft {
     return this.flag ? [] : form.missing();
   }
 
+  // The boxes that would be stored as absent without having been on the screen.
+  unseen() {
+    return this.#isFilledIn ? [] : form.list.unseen().filter((question) => !form.isEntered(question));
+  }
+
+  revealUnseen() {
+    form.list.reveal(this.unseen()[0]);
+  }
+
   mistyped() {
     return this.flag ? [] : form.mistyped();
   }
@@ -107,8 +119,9 @@ class Draft {
     const { answers, marks, ...remarks } = this.content;
     /** @param {HTMLElement} question */
     const entered = (question) => form.isEntered(question);
-    const whole = form.questions.some(entered) && form.questions.every((q) => entered(q) || !("required" in q.dataset));
-    const given = form.questions.filter((q) => entered(q) || ("criterion" in q.dataset && (!this.flag || whole)));
+    const { asked } = form.list;
+    const whole = asked.some(entered) && asked.every((q) => entered(q) || !("required" in q.dataset)) && !this.unseen().length;
+    const given = asked.filter((q) => entered(q) || ("criterion" in q.dataset && (!this.flag || whole)));
     const keys = seen ? given.map((question) => question.dataset.question).filter((key) => key in answers) : [];
     const said = { answers: Object.fromEntries(keys.map((key) => [key, answers[key]])), marks: seen ? marks : undefined };
     return { ...said, ...remarks, seconds: this.seconds };

@@ -53,7 +53,8 @@ class Earlier {
   get readings() {
     const undelivered = new Map(outbox.entries.filter(isOurs).map((entry) => [entry.assignment.id, readingOf(entry)]));
     const known = this.#order.map((id) => undelivered.get(id) ?? this.#delivered.get(id)).filter(Boolean);
-    return known.filter((reading) => !supply.isPutAway(this.delivered(reading)));
+    const locks = (/** @type {Reading} */ reading) => reading.is_followed && reading.unsent && !reading.flag;
+    return known.filter((reading) => !locks(reading) && !supply.isPutAway(this.delivered(reading)));
   }
 
   /**

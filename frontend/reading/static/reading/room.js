@@ -1,12 +1,13 @@
 // The reading room: which image is in view, and what each key does.
 import { shortcut } from "../keys.js";
-import { viewerIn } from "../viewer.js";
+import { showAdvice } from "./advice.js";
 import { ignoreClicksThrough, isBounce, rearm } from "./bounce.js";
+import { caseView } from "./case_view.js";
 import { draft } from "./draft.js";
 import { earlier } from "./earlier.js";
 import { showFeedback } from "./feedback.js";
 import { afterPaint, outbox } from "./outbox.js";
-import { hasLoaded, holdPictures, pictureOf } from "./pictures.js";
+import { holdPictures, passOn } from "./pictures.js";
 import { byId, settings, summaryOf, text } from "./settings.js";
 import { interlude, say, showOnly, showStatus } from "./status.js";
 import { supply } from "./supply.js";
@@ -16,15 +17,15 @@ const RETRY_MS = 3000;
 const PREPARED = 3;
 
 const main = byId("main");
-const viewer = viewerIn(main);
 /** @type {Item | null} */
 let item = null; // the assignment or earlier reading in view
 let sheet = settings.startsWithInstructions ? "instructions" : null; // the one that is open in the form's place
 let warnedOfChange = false;
 let loadFailed = false;
+let awaitsNextRound = false; // the answer in view is on its way, and the case comes back once it has arrived
 
 const isEarlier = () => Boolean(item?.answers);
-const isSeen = () => Boolean(item) && hasLoaded(viewer.image);
+const isSeen = () => Boolean(item) && caseView.hasLoaded;
 const hasUnsavedChange = () => isEarlier() && draft.changed;
 const hasFailed = () => loadFailed && !isSeen();
 const givesFeedback = () => isEarlier() && item.training && !item.refused;
@@ -33,6 +34,7 @@ const sheetInView = () => sheet ?? (givesFeedback() ? "feedback" : !item && supp
 
 function state() {
   if (!item) return interlude();
+  if (awaitsNextRound) return outbox.trouble ?? "locking";
   if (!isSeen()) return hasFailed() ? (supply.trouble ?? "failed") : "loading";
   if (givesFeedback()) return "feedback";
   return isEarlier() ? "correcting" : "reading";
@@ -41,6 +43,7 @@ function state() {
 function heading() {
   if (!item) return text("waiting");
   if (isEarlier()) return stepsBack() ? text("correcting", { steps: stepsBack() }) : text("correctingOlder");
+  if (item.own) return text("again");
   return item.training ? text("training") : text("reading", { number: supply.done + 1 });
 }
 
@@ -52,11 +55,11 @@ function render() {
   const [seen, shown] = [isSeen(), sheetInView()];
   showDelivery();
   showOnly("sheet", shown);
-  showOnly("when", isEarlier() ? "earlier" : "new");
+  showOnly("when", item?.is_followed && !draft.flag ? "locks" : isEarlier() ? "earlier" : "new");
   main.dataset.assignment = String(item?.id ?? "");
   main.classList.toggle("sheet-opened", sheet !== null);
-  main.querySelector("[data-answers]").inert = !seen;
-  byId("comment").disabled = byId("flag").disabled = !item;
+  main.querySelector("[data-answers]").inert = !seen || awaitsNextRound;
+  byId("comment").disabled = byId("flag").disabled = !item || awaitsNextRound;
   byId("flag").classList.toggle("flagged", Boolean(draft.flag));
   byId("resume").hidden = !isEarlier();
   byId("default-hint").hidden = isEarlier();
@@ -67,15 +70,14 @@ function render() {
 }
 
 function loadPicture() {
-  const image = item && pictureOf(item);
-  viewer.show(image);
-  if (image && !image.complete) {
+  caseView.show(item);
+  for (const image of caseView.images.filter(({ complete }) => !complete)) {
     image.addEventListener("load", render);
     image.addEventListener("error", () => {
-      loadFailed ||= image === viewer.image;
+      loadFailed ||= caseView.images.includes(image);
       render();
       supply.refill(); // the image may have been withdrawn, or the connection lost
-      setTimeout(() => image === viewer.image && loadPicture(), RETRY_MS);
+      setTimeout(() => caseView.images.includes(image) && loadPicture(), RETRY_MS);
     });
   }
   render();
@@ -84,21 +86,23 @@ function loadPicture() {
 function lookAhead() {
   const back = earlier.readings[stepsBack()];
   const coming = supply.ahead.filter(({ id }) => id !== item?.id);
-  const images = holdPictures([...coming, isSeen() && item, back].filter(Boolean));
-  for (const image of images.slice(0, Math.min(PREPARED, coming.length))) viewer.prepare(image);
+  const cases = holdPictures([...coming, isSeen() && item, back].filter(Boolean));
+  for (const images of cases.slice(0, Math.min(PREPARED, coming.length))) caseView.prepare(images);
 }
 
 /** @param {Item | undefined} next */
 function view(next) {
-  [item, warnedOfChange, loadFailed] = [next ?? null, false, false];
+  if (item && next?.after === item.id) passOn(item, next);
+  [item, warnedOfChange, loadFailed, awaitsNextRound] = [next ?? null, false, false, false];
   byId("comment").blur();
   if (sheet !== "instructions") sheet = null;
+  showAdvice(item);
   draft.open(item);
   loadPicture();
   if (draft.flag) say(text("flagged", { reason: draft.flag }), "warn");
   else if (isEarlier() && settings.unblinded) say(text("unblinded"), "warn");
   else if (isEarlier() && supply.batch?.closed) say(text("closed"), "warn");
-  else say();
+  else say(item?.own && !isEarlier() ? text("keepOrChange") : "");
   afterPaint(lookAhead);
 }
 
@@ -107,6 +111,7 @@ function view(next) {
  * @param {Item | null} reading
  */
 function goTo(reading) {
+  if (awaitsNextRound) return;
   if (hasUnsavedChange() && !warnedOfChange) {
     warnedOfChange = true;
     openSheet(null);
@@ -133,7 +138,13 @@ function submit() {
   else if (!isSeen() && !flagsUnseen) say(text("unseen"), "warn");
   else if (draft.mistyped().length) say(text("mistyped", { questions: draft.mistyped().join(", ") }), "bad");
   else if (missing.length) say(text("missing", { questions: missing.join(", ") }), "bad");
+  else if (!draft.flag && draft.unseen().length) showUnseen();
   else if (correcting || draft.changed || draft.seconds >= GLANCE_SECONDS) send();
+}
+
+function showUnseen() {
+  say(text("offScreen", { count: draft.unseen().length }), "warn");
+  draft.revealUnseen();
 }
 
 // The revision that the rater saw. The list knows its number, unless it has since been changed elsewhere.
@@ -147,12 +158,17 @@ function revisionInView() {
 function send() {
   const objection = draft.drawing?.objection(Boolean(draft.flag));
   if (objection) return say(objection, "bad");
-  const [correcting, { id, image_url, training, seal, read_at }] = [isEarlier(), item];
+  const [correcting, { id, image_url, training, seal, read_at, pictures, details, round, advice, own, after, is_followed }] = [isEarlier(), item];
   const body = { ...draft.submission(isSeen()), seal, corrects: correcting ? revisionInView() : 0 };
   const url = settings.readingUrl.replace("/0/", `/${id}/`);
   const first = !correcting || Boolean(item.first);
-  const assignment = { id, image_url, training, seal, read_at };
+  const assignment = { id, image_url, training, seal, read_at, pictures, details, round, advice, own, after, is_followed };
   outbox.add({ url, study: settings.study, assignment, first, summary: summaryOf(body), body });
+  if (is_followed && !body.flag) {
+    awaitsNextRound = true;
+    say(text("locking"));
+    return render();
+  }
   view(training && !body.flag ? earlier.readings.find((reading) => reading.id === id) : supply.ahead[0]);
   if (correcting) say(text(body.flag ? "correctedFlagged" : "corrected"));
 }
@@ -199,7 +215,7 @@ function chooseReason(reason) {
 }
 
 function enter() {
-  if (isBounce()) return;
+  if (isBounce() || awaitsNextRound) return;
   if (sheet === "flag") submitFlag();
   else if (sheet) openSheet(null);
   else if (givesFeedback()) goTo(null);
@@ -216,7 +232,8 @@ const COMMANDS = {
   I: () => openSheet("instructions"),
   "?": () => openSheet("instructions"),
   L: () => openSheet("earlier"),
-  F: () => item && !givesFeedback() && openSheet("flag"),
+  F: () => item && !awaitsNextRound && !givesFeedback() && openSheet("flag"),
+  " ": (event) => (event.shiftKey ? caseView.rearrange() : caseView.flip()),
   M: () => byId(sheet === "flag" ? "reason" : "comment").focus(),
 };
 
@@ -231,6 +248,7 @@ document.addEventListener("keydown", (event) => {
   }
   const key = shortcut(event);
   if (!key || (key === "Enter" && event.target.matches("a, button"))) return;
+  if (key === " " && (caseView.images.length < 2 || event.target.matches("button, input, [tabindex]"))) return;
   if (key in COMMANDS) {
     event.preventDefault();
     if (!event.repeat) COMMANDS[key](event);
@@ -254,7 +272,7 @@ document.addEventListener("click", (event) => {
 
 // A clicked control gives the focus back, so that Enter still submits and the arrows pan instead of changing an answer.
 document.addEventListener("pointerup", () => {
-  const release = () => document.activeElement.matches("button, input:not(#reason, [type=text])") && document.activeElement.blur();
+  const release = () => document.activeElement.matches("button, input:not(#reason, [type=text], [type=search])") && document.activeElement.blur();
   addEventListener("click", () => setTimeout(release), { once: true });
 });
 
@@ -290,7 +308,13 @@ addEventListener("pagehide", () => {
 });
 addEventListener("beforeunload", (event) => hasUnsavedChange() && event.preventDefault());
 
-outbox.addEventListener("change", render);
+outbox.addEventListener("change", () => {
+  if (awaitsNextRound && outbox.refused.some(({ assignment }) => assignment.id === item.id)) view(supply.ahead[0]);
+  render();
+});
+outbox.addEventListener("delivered", ({ detail: { entry, receipt } }) => {
+  if (awaitsNextRound && entry.assignment.id === item.id) view(receipt.then ?? supply.ahead[0]);
+});
 outbox.addEventListener("added", ({ detail: { entry, here } }) => {
   if (here || entry.assignment.id !== item?.id || isEarlier()) return;
   view(supply.ahead[0]);
@@ -299,6 +323,7 @@ outbox.addEventListener("added", ({ detail: { entry, here } }) => {
 
 supply.addEventListener("change", () => {
   if (supply.batch && supply.batch.setup !== settings.setup && !outbox.atRisk && !isEarlier()) return location.reload();
+  if (awaitsNextRound) return render();
   if (isEarlier() && !draft.changed && supply.isPutAway(earlier.delivered(item))) return view(supply.ahead[0]);
   // An image is not taken from under the rater's eyes just because its reservation lapsed.
   const isGone = item && !isEarlier() && !supply.ahead.some(({ id }) => id === item.id);

@@ -18,7 +18,7 @@ export const text = (name, values = {}) => settings.text[name].replace(/\{(\w+)\
  */
 export function inWords(question, answer) {
   if (answer === undefined) return "–";
-  return answer === null ? text("cannot") : (question.words[answer] ?? `${answer} ${question.suffix}`.trim());
+  return answer === null ? text("cannot") : (Object.hasOwn(question.words, answer) ? question.words[answer] : `${answer} ${question.suffix}`.trim());
 }
 
 /** @param {Partial<Content>} reading */

@@ -25,6 +25,9 @@ class Supply extends EventTarget {
   /** @type {string | null} */
   trouble = null;
   #answeredMeanwhile = new Set();
+  /** @type {Assignment[]} */
+  #revealedMeanwhile = [];
+  #locked = new Set(); // ids of readings whose case has come back in another round
   #asking = false;
   #askAgain = false;
   /** @type {number} */
@@ -35,6 +38,7 @@ class Supply extends EventTarget {
     outbox.addEventListener("added", ({ detail: { entry } }) => isFirstReading(entry) && this.#answered(entry.assignment.id));
     outbox.addEventListener("dropped", () => this.refill());
     outbox.addEventListener("delivered", ({ detail: { receipt } }) => {
+      if (receipt.then) this.#revealed(receipt.then);
       if (this.trouble || !this.ahead.length || !receipt.counted) this.refill();
     });
     addEventListener("online", () => this.refill());
@@ -47,6 +51,24 @@ class Supply extends EventTarget {
     this.ahead = this.ahead.filter((assignment) => assignment.id !== id);
     this.#answeredMeanwhile.add(id);
     afterPaint(() => this.refill());
+  }
+
+  /** @param {Assignment} assignment */
+  #revealed(assignment) {
+    this.#revealedMeanwhile.push(assignment);
+    this.#offer(this.ahead);
+    this.finished = false;
+  }
+
+  /**
+   * An answer that was on its way while the server listed these may since have brought its case back.
+   * @param {Assignment[]} listed
+   */
+  #offer(listed) {
+    const every = [...this.#revealedMeanwhile, ...listed];
+    const answered = new Set([...this.#answeredMeanwhile, ...undelivered(outbox.entries)]);
+    this.ahead = every.filter(({ id }, place) => !answered.has(id) && every.findIndex((each) => each.id === id) === place);
+    for (const { after } of every) if (after) this.#locked.add(after);
   }
 
   async refill() {
@@ -71,6 +93,7 @@ class Supply extends EventTarget {
     const query = new URLSearchParams([["count", String(settings.held)], ...skip.map((id) => ["skip", String(id)])]);
     const lateBefore = lateHere();
     this.#answeredMeanwhile.clear();
+    this.#revealedMeanwhile = [];
     /** @type {{ status: number, data?: Batch }} */
     const { status, data } = await call(`${settings.nextUrl}?${query}`);
     this.trouble = status === 200 ? null : (TROUBLES[status] ?? "offline");
@@ -79,8 +102,8 @@ class Supply extends EventTarget {
     // The server may or may not have counted the readings that were on their way.
     const onTheWay = waiting.length + this.#answeredMeanwhile.size;
     this.done = Math.min(data.total, data.done + Math.max(0, onTheWay - data.arrived), this.batch ? Math.max(this.done, data.done) : Infinity);
-    this.ahead = data.assignments.filter(({ id }) => !this.#answeredMeanwhile.has(id));
-    this.finished = !data.assignments.length && (!onTheWay || data.closed);
+    this.#offer(data.assignments);
+    this.finished = !data.assignments.length && !this.ahead.length && (!onTheWay || data.closed);
     this.batch = data;
     if (!data.late) for (const id of lateBefore) outbox.late.delete(id); // the study has reopened
   }
@@ -91,10 +114,12 @@ class Supply extends EventTarget {
   }
 
   /**
-   * In a study with repeats, older readings leave the rater's sight, so that none can be copied.
+   * In a study with repeats, older readings leave the rater's sight, so that none can be copied. So does one that
+   * a later round has locked.
    * @param {Assignment} reading
    */
-  isPutAway({ read_at: readAt, training }) {
+  isPutAway({ id, read_at: readAt, training }) {
+    if (this.#locked.has(id) && !settings.unblinded) return true;
     const until = this.batch?.put_away_until;
     return Boolean(until && readAt) && !training && Date.parse(readAt) <= Date.parse(until);
   }

@@ -1,0 +1,346 @@
+"""Later rounds: what is handed out and when, what is locked, and what the results then rest on."""
+
+import json
+import random
+
+import pytest
+
+from annotations.consensus.computation import compute, read_inputs
+from annotations.errors import Conflict
+from annotations.rounds.opening import open_round
+from annotations.studies.imports.undoing import undo_import
+from annotations.studies.models import Advice, Assignment, Reading
+from annotations.studies.progress import progress_of
+from annotations.studies.rounds import rounds_of
+from annotations.studies.services import images, rounds, studies
+from annotations.studies.tally import tally_of
+from concordance.errors import InputError
+from concordance.tables import Doubtful
+from tests import factories
+from tests.commands import printed_by
+from tests.releases.support import build, opened, rows_of
+from tests.rounds.support import (
+    Rater,
+    add_details,
+    add_model,
+    add_reference,
+    aided_study,
+    assert_counters_hold,
+    exported,
+    fresh,
+    let_pass,
+    manager,
+)
+from tests.shared_data import shared
+
+pytestmark = pytest.mark.django_db
+ARMS = {"columns": {"round": "arm"}}
+
+
+def consensus(study, key="BCC"):
+    found = compute(read_inputs(study.pk))
+    return found.truth.answers[:, study.protocol.index(key)].tolist()
+
+
+def test_advice_follows_each_case_at_once_and_only_after_the_answer_is_locked():
+    ana = Rater(aided_study(), "ana")
+    batch = ana.next()
+    assert (len(batch["assignments"]), batch["total"]) == (3, 6)
+    assert "advice" not in json.dumps(batch)
+    first = batch["assignments"][0]
+    then = ana.put(first, {"PN": 1}, submission_id="a").json()["then"]
+    assert then["advice"] == {"BCC": {"answer": 1, "probability": 0.9}}
+    assert (then["own"]["answers"]["PN"], then["after"], then["round"]["name"]) == (1, first["id"], "Aided")
+    assert ana.next()["assignments"][0] == then
+    assert ana.put(first, {"PN": 1}, submission_id="a").json()["then"] == then
+
+    assert ana.put(first, {"BCC": 1}, submission_id="b").status_code == 409
+    assert ana.put(first, flag="Blurred").status_code == 409
+    assert ana.put(then, {"BCC": 1}).json()["blind"] is False
+    assert ana.put(then, {"BCC": 0}).json()["revision"] == 2
+    assert [reading["id"] for reading in ana.history()] == [then["id"]]
+    assert Reading.objects.get(assignment=first["id"]).blind
+    assert_counters_hold(ana.study)
+
+
+def test_a_flagged_or_unpredicted_case_does_not_come_back():
+    study = aided_study()
+    factories.add_pictures(study, ["later"])
+    ana = Rater(study, "ana")
+    by_name = {Assignment.objects.get(pk=each["id"]).image.name: each for each in ana.next()["assignments"]}
+    assert [name for name, each in by_name.items() if not each["is_followed"]] == ["later"]
+    assert "then" not in ana.put(by_name["later"]).json()
+    assert "then" not in ana.put(by_name["image1"], flag="Blurred").json()
+    assert len(ana.read_all()) == 4
+    assert (ana.next()["done"], ana.next()["total"]) == (6, 6)
+    assert "then" in ana.put(by_name["image1"]).json()
+
+
+def test_a_washout_holds_the_second_look_back_and_hides_the_first():
+    study = aided_study(timing="washout", washout_days=14)
+    ana = Rater(study, "ana")
+    first = ana.read_all()
+    assert [each["round"]["number"] for each in first] == [1, 1, 1]
+    assert ana.put(first[0], {"PN": 1}).status_code == 200
+    let_pass(study, days=13)
+    waiting = ana.next()
+    assert (waiting["assignments"], waiting["done"], waiting["total"], bool(waiting["repeats_from"])) == (
+        [],
+        3,
+        6,
+        True,
+    )
+    assert ana.history() == []
+    assert ana.client.get(first[0]["image_url"]).status_code == 404
+    let_pass(study, days=1)
+    again = ana.read_all()
+    assert {each["name"] for each in again} == {each["name"] for each in first}
+    assert all("advice" in each and "own" not in each for each in again)
+
+
+def test_counterbalanced_raters_alternate_and_the_report_counts_what_was_not_blind():
+    study = aided_study(timing="washout", washout_days=7, counterbalanced=True)
+    raters = [Rater(study, name) for name in ("ana", "bo", "cy", "di")]
+    sessions = [[rater.read_all() for rater in raters]]
+    let_pass(study, days=7)
+    sessions.append([rater.read_all() for rater in raters])
+    assert [[{each["round"]["number"] for each in own} for own in session] for session in sessions] == [
+        [{1}, {2}, {1}, {2}],
+        [{2}, {1}, {2}, {1}],
+    ]
+    assert all(
+        ("advice" in each) == (each["round"]["number"] == 2) and "own" not in each
+        for session in sessions
+        for own in session
+        for each in own
+    )
+    assert {row["rater"] for row in exported(study) if row["blind"] == "1"} == {"ana", "cy"}
+    assert_counters_hold(study)
+    readme = opened(build(study)).read("README.md").decode()
+    assert "Of its readings, 6 came after round 2, and so were not blind." in readme
+    assert "2 of 4 read round 2 first" in readme
+
+
+def delphi():
+    """Only image1 is disputed: ana says BCC, and the other two do not."""
+    study = factories.make_study(pictures=3)
+    raters = [Rater(study, name) for name in ("ana", "bo", "cy")]
+    for rater in raters:
+        rater.read_all(
+            lambda image, _: {"BCC": int(image == "image2" or (image, rater.member.name) == ("image1", "ana"))}
+        )
+    open_round(study=study, actor=manager(), name="Delphi", advice="votes")
+    return study, raters
+
+
+def test_a_delphi_round_has_only_the_disputed_cases_with_anonymous_votes():
+    _study, (_ana, bo, _cy) = delphi()
+    batch = bo.next()
+    (again,) = batch["assignments"]
+    assert again["advice"]["BCC"] == {"votes": [{"answer": 0, "count": 2}, {"answer": 1, "count": 1}]}
+    assert (again["own"]["answers"]["BCC"], batch["total"]) == (0, 4)
+    assert not any(word in json.dumps(batch) for word in ("ana", "cy", "image1"))
+
+
+def test_the_ground_truth_is_the_chosen_rounds_with_undisputed_answers_carried_over(tmp_path):
+    study, (_ana, bo, _cy) = delphi()
+    bo.read_all(lambda image, _: {"BCC": 1})
+    assert consensus(study) == [0, 1, 0]
+    rounds.set_truth_round(study=study, number=2, actor=manager())
+    assert consensus(study) == [1, 1, 0]
+    assert (tally_of(study).counted, tally_of(study).other_rounds) == (9, 1)
+    assert [
+        (row["round"], row["counted"], row["blind"])
+        for row in exported(study)
+        if (row["image"], row["rater"]) == ("image1", "bo")
+    ] == [("1", "0", "1"), ("Delphi", "1", "0")]
+    factories.run_jobs()
+    assert {row["truth_round"] for row in exported(study, "consensus")} == {"Delphi"}
+
+    client = factories.client_for("manager")
+    for page in ("results/", "gallery/", "adjudicate/", "publish/"):
+        assert "which was not blind" in client.get(f"/studies/bcc/{page}").text
+    (tmp_path / "all.csv").write_bytes(factories.body(client.get("/api/v1/studies/bcc/readings.csv")))
+    from_file = json.loads(printed_by("analyze", tmp_path / "all.csv", "--json"))
+    assert (
+        from_file["questions"]["BCC"]["fleiss_kappa"]
+        == client.get("/api/v1/studies/bcc/statistics/").json()["questions"]["BCC"]["fleiss_kappa"]
+    )
+    assert json.loads(printed_by("analyze", tmp_path / "all.csv", "--round", "delphi", "--json"))["readings"] == 1
+
+    release = build(study)
+    assert "round 2 (Delphi), which was not blind" in opened(release).read("croissant.json").decode()
+    assert (len(rows_of(release, "readings.csv")), len(rows_of(release, "rounds.csv"))) == (9, 10)
+    (pair,) = client.get("/api/v1/studies/bcc/readers/").json()["agreement"]
+    assert [
+        (each["changed"], each["disputed_before"], each["disputed_after"])
+        for each in pair["questions"]
+        if each["question"] == "BCC"
+    ] == [(1, 1, 1)]
+
+
+def test_a_late_rater_finishes_the_blind_round_before_any_vote_is_shown():
+    study, _raters = delphi()
+    late = Rater(study, "late")
+    assert "advice" not in json.dumps(late.next())
+    assert [each["round"]["number"] for each in late.read_all()] == [1, 1, 1, 2]
+
+
+def test_raters_get_only_the_fields_and_pictures_of_their_round():
+    study = factories.make_study()
+    factories.add_pictures(study, ["L1_derm", "L1_clinical", "L2_derm"])
+    client = factories.client_for("manager")
+    client.post("/api/v1/studies/bcc/images/group/", {"pattern": "{case}_{kind}"}, format="json")
+    add_details(study, "image,age,patient,history,dx\nL1,61,P-77,Bleeds <b>often</b>,secret-dx\n")
+    rounds.change_round(study=study, number=1, actor=manager(), pictures=["close-up"], fields=["age"])
+    open_round(study=study, actor=manager(), timing="at-once", pictures=[], fields=["age", "history"])
+    ana = Rater(study, "ana")
+    batch = ana.next()
+    (first,) = batch["assignments"]
+    assert (
+        [each["kind"] for each in first["pictures"]],
+        [each["value"] for each in first["details"]],
+        batch["total"],
+    ) == (["close-up"], ["61"], 2)
+    base = f"/api/v1/assignments/{first['id']}/image/"
+    assert [ana.client.get(base + place).status_code for place in ("1/", "2/", "3/")] == [404, 200, 404]
+    assert factories.body(ana.client.get(base)) == factories.body(ana.client.get(base + "2/"))
+    pages = "".join(ana.client.get(f"/studies/bcc/{page}").text for page in ("", "read/"))
+    assert not any(word in json.dumps(batch) + pages for word in ("Bleeds", "secret-dx", "P-77", "L1"))
+    then = ana.put(first).json()["then"]
+    assert (len(then["pictures"]), [each["name"] for each in then["details"]]) == (2, ["age", "history"])
+    assert not any(word in json.dumps([then, ana.history()]) for word in ("secret-dx", "P-77", "L1"))
+    with pytest.raises(InputError, match="No case has a field called patient"):
+        rounds.change_round(study=study, number=1, actor=manager(), fields=["patient"])
+
+
+def test_designs_that_would_give_wrong_results_are_refused():
+    study = factories.make_study(pictures=2, repeat_percent=10)
+    with pytest.raises(Conflict, match="blind repeat"):
+        open_round(study=study, actor=manager(), timing="at-once")
+    studies.update_study(study=study, actor=None, repeat_percent=0)
+    Rater(study, "ana").read_all()
+    with pytest.raises(Conflict, match="No case is disputed"):
+        open_round(study=study, actor=manager(), advice="votes")
+    with pytest.raises(Conflict, match="no longer be counterbalanced"):
+        open_round(study=study, actor=manager(), timing="washout", washout_days=3, counterbalanced=True)
+    open_round(study=study, actor=manager(), timing="at-once")
+    for change in ({"repeat_percent": 5}, {"mode": "adaptive"}):
+        with pytest.raises(Conflict):
+            studies.update_study(study=study, actor=None, **change)
+    Rater(study, "ana").next()
+    with pytest.raises(Conflict, match="cannot be removed"):
+        rounds.remove_round(study=study, number=2, actor=manager())
+
+
+def test_withdrawn_consent_takes_the_advice_and_the_probability_too():
+    study = aided_study()
+    Rater(study, "ana").read_all()
+    images.withdraw_images(study=study, images=[study.images.get(name="image1")], actor=None)
+    assert (Advice.objects.count(), len(exported(study))) == (2, 4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_way_of_reading_leaves_one_reading_a_round_and_true_totals(seed):
+    rng, timing = random.Random(seed), ["at-once", "washout", "afterwards"][seed % 3]
+    study = aided_study(5, timing=timing, washout_days=2, counterbalanced=seed == 1)
+    if seed > 2:
+        studies.update_study(study=study, actor=None, mode="fixed", readings_per_image=2)
+        open_round(study=study, actor=manager(), timing="afterwards")
+    raters = [Rater(study, name) for name in ("ana", "bo", "cy")]
+    for _move in range(25):
+        rater = rng.choice(raters)
+        if known := rater.next(rng.randint(1, 4))["assignments"] + rater.history():
+            assert (
+                rater.put(
+                    rng.choice(known), {"BCC": rng.randint(0, 1)}, flag=rng.choice(["", "", "", "Dark"])
+                ).status_code
+                == 200
+            )
+        let_pass(study, days=rng.choice([0, 0, 1]))
+    for _session in range(3):
+        for rater in raters:
+            rater.read_all()
+        let_pass(study, days=2)
+    assert_counters_hold(study)
+    assert all(rater.next()["done"] == rater.next()["total"] for rater in raters)
+    assert seed > 2 or all(row.done == row.total for row in progress_of(fresh(study)))
+    looks = {}
+    for reading in Reading.objects.filter(is_current=True).select_related("assignment").order_by("assignment"):
+        looks.setdefault((reading.assignment.member_id, reading.assignment.image_id), []).append(reading)
+    for own in looks.values():
+        assert [each.assignment.follows for each in own] == [False] + [True] * (len(own) - 1)
+        assert own[-1].flag or len(own) == len(rounds_of(study))
+        assert not any(each.flag for each in own[:-1])
+
+
+def test_a_table_with_rounds_makes_them_and_gives_the_published_test():
+    protocol = {
+        "diagnosis": "dissection",
+        "questions": [
+            {"key": "dissection", "required": False},
+            {"key": "rating", "kind": "ordinal", "levels": list("12345")},
+        ],
+    }
+    study = factories.make_study(protocol=studies.Protocol.from_dict(protocol))
+    table = shared("mrmc/vandyke.csv").read_bytes()
+    with pytest.raises(Doubtful, match="which round"):
+        factories.import_labels(study, table)
+    mapping = {"columns": {"treatment": "arm", "truth": {"role": "truth", "question": "dissection"}}}
+    assert factories.import_labels(study, table, mapping=mapping).added == 1140
+    found = (
+        factories.client_for("manager")
+        .get("/api/v1/studies/bcc/readers/", {"rating": "rating", "threshold": 3})
+        .json()["accuracy"]
+    )
+    assert (found["auc"]["p"], found["sensitivity"]["f"]) == pytest.approx((0.0517, 6.689493), abs=5e-5)
+    assert (tally_of(fresh(study)).counted, {row["blind"] for row in exported(study) if row["round"] == "2"}) == (
+        570,
+        {"0"},
+    )
+    assert factories.import_labels(study, table, mapping=mapping).unchanged == 1140
+    for record in study.imports.order_by("-pk"):
+        undo_import(record=record, actor=None)
+    assert len(rounds_of(fresh(study))) == 1
+
+
+def test_a_round_column_finds_the_studys_rounds_and_never_lands_in_the_wrong_one():
+    study = factories.make_study(pictures=1)
+    with pytest.raises(InputError, match="may not be it"):
+        factories.import_labels(study, "image,rater,round,BCC\nimage1,bo,2,1\n", mapping=ARMS)
+    open_round(study=study, actor=manager(), name="Aided", timing="imported")
+    factories.import_labels(study, "image,rater,round,BCC\nimage1,bo,AIDED,1\nimage1,cy,Round 2,1\nimage1,bo,1,0\n")
+    assert [(row["rater"], row["round"], row["BCC"]) for row in exported(study)] == [
+        ("bo", "1", "0"),
+        ("bo", "Aided", "1"),
+        ("cy", "Aided", "1"),
+    ]
+    with pytest.raises(Doubtful, match="no round of the study"):
+        factories.import_labels(study, "image,rater,round,BCC\nimage1,bo,3,1\n")
+    other = factories.make_study("other")
+    factories.import_labels(
+        other, factories.body(factories.client_for("manager").get("/api/v1/studies/bcc/readings.csv"))
+    )
+    assert [row["round"] for row in exported(fresh(other))] == ["1", "Aided", "Aided"]
+
+
+def test_accuracy_counts_who_followed_wrong_advice_and_puts_the_model_beside_them():
+    study = factories.make_study(pictures=8)
+    is_bcc = {f"image{number}": number <= 4 for number in range(1, 9)}
+    add_reference(study, "image,BCC\n" + "".join(f"{name},{int(truth)}\n" for name, truth in is_bcc.items()))
+    add_model(study, {name: 0.6 if name == "image8" else 0.9 if truth else 0.1 for name, truth in is_bcc.items()})
+    open_round(study=study, actor=manager(), advice="model", model="net", timing="at-once")
+    for name in ("ana", "bo"):
+        Rater(study, name).read_all(
+            lambda image, shown: {
+                "BCC": shown["advice"]["BCC"]["answer"]
+                if "advice" in shown
+                else int(is_bcc[image] and image != "image1")
+            }
+        )
+    found = factories.client_for("manager").get("/api/v1/studies/bcc/readers/").json()["accuracy"]
+    (changes,) = found["changes"]
+    assert changes["raters"]["ana"] == {"stayed_right": 6, "wrong_to_right": 1, "right_to_wrong": 1, "stayed_wrong": 0}
+    assert (changes["after_wrong_advice"]["right_to_wrong"], changes["after_right_advice"]["wrong_to_right"]) == (2, 2)
+    assert [found["models"][0][name]["value"] for name in ("auc", "sensitivity", "specificity")] == [1, 1, 0.75]
+    assert "support no conclusion" in factories.client_for("manager").get("/studies/bcc/results/accuracy/").text
