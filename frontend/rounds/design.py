@@ -39,7 +39,7 @@ def _shows(own: Round) -> str:
         parts.append(_("The predictions of %s") % own.basis["model"])
     elif own.advice:
         parts.append(_("The panel's anonymous votes"))
-    return ", ".join(parts)
+    return " · ".join(parts)
 
 
 def _when(own: Round) -> str:

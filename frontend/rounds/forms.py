@@ -13,6 +13,10 @@ from concordance.text import listed
 EXAMPLES = 3
 
 
+def _such_as(values: list[str]) -> str:
+    return _("such as %s") % listed(values) if values else str(_("no case has it yet"))
+
+
 class ShownForm(forms.Form):
     name = forms.CharField(label=_("Name of the round"), max_length=60, required=False, help_text=_("Raters see it."))
     pictures = forms.MultipleChoiceField(
@@ -35,7 +39,7 @@ class ShownForm(forms.Form):
         )
         examples = fields.examples_of(study, EXAMPLES)
         self.fields["shown_fields"].choices = [  # type: ignore[attr-defined]
-            (name, f"{fields.title_of(name)} ({listed(examples.get(name, ())) or _('no case has it yet')})")
+            (name, f"{fields.title_of(name)} ({_such_as(examples.get(name, []))})")
             for name in dict.fromkeys([*examples, *like.fields])
         ]
 

@@ -89,7 +89,7 @@ class PlanForm(forms.Form):
 
 def _as_typed(stored: dict[str, Any]) -> dict[str, Any]:
     aim = {**stored["aim"], **stored["aim"].get("pilot", {}), "pilot": None}
-    aim |= {name: round(100 * aim[name], 6) for name in PERCENTAGES if name in aim}
+    aim |= {name: f"{100 * aim[name]:g}" for name in PERCENTAGES if name in aim}
     return {
         **aim,
         "raters": stored["raters"],

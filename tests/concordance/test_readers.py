@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pytest import approx
 
 from concordance.errors import InputError
 from concordance.from_json import from_json
@@ -49,26 +48,26 @@ def written(tmp_path, rows, name="table.csv", **options):
 
 def test_van_dykes_auc():
     auc = readers(shared("mrmc/vandyke.csv"))["auc"]
-    assert [auc["rounds"][name]["value"] for name in "12"] == approx([0.89704, 0.94084], abs=5e-6)
-    assert (auc["f"], auc["df"]) == approx((4.46, 15.26), abs=5e-3)
-    assert auc["p"] == approx(0.0517, abs=5e-5)
-    assert auc["difference"]["ci"] == approx([-0.08796, 0.00036], abs=5e-6)
+    assert [auc["rounds"][name]["value"] for name in "12"] == pytest.approx([0.89704, 0.94084], abs=5e-6)
+    assert (auc["f"], auc["df"]) == pytest.approx((4.46, 15.26), abs=5e-3)
+    assert auc["p"] == pytest.approx(0.0517, abs=5e-5)
+    assert auc["difference"]["ci"] == pytest.approx([-0.08796, 0.00036], abs=5e-6)
 
 
 def test_van_dykes_sensitivity():
     found = readers(shared("mrmc/vandyke.csv"), "--threshold", 3)["sensitivity"]
-    assert [found["rounds"][name]["value"] for name in "12"] == approx([0.82222, 0.92], abs=5e-6)
-    assert (found["f"], found["df"], found["p"]) == approx((6.689493, 15.71732, 0.020088), abs=5e-6)
-    assert found["difference"]["ci"] == approx([-0.178037, -0.017519], abs=5e-7)
+    assert [found["rounds"][name]["value"] for name in "12"] == pytest.approx([0.82222, 0.92], abs=5e-6)
+    assert (found["f"], found["df"], found["p"]) == pytest.approx((6.689493, 15.71732, 0.020088), abs=5e-6)
+    assert found["difference"]["ci"] == pytest.approx([-0.178037, -0.017519], abs=5e-7)
 
 
 def test_frankens_auc_whose_covariance_is_clamped():
     auc = readers(shared("mrmc/franken.csv"))["auc"]
     assert auc["variances"]["cov2"] < auc["variances"]["cov3"]
-    assert auc["difference"]["value"] == approx(0.010855, abs=5e-7)
-    assert (auc["f"], auc["df"]) == approx((4.69, 3.00), abs=5e-3)
-    assert auc["p"] == approx(0.1188, abs=5e-5)
-    assert auc["difference"]["ci"] == approx([-0.00509, 0.02680], abs=5e-6)
+    assert auc["difference"]["value"] == pytest.approx(0.010855, abs=5e-7)
+    assert (auc["f"], auc["df"]) == pytest.approx((4.69, 3.00), abs=5e-3)
+    assert auc["p"] == pytest.approx(0.1188, abs=5e-5)
+    assert auc["difference"]["ci"] == pytest.approx([-0.00509, 0.02680], abs=5e-6)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +78,7 @@ def test_power_from_a_pilot(pilot, raters, images, effect, power):
     found = planned(
         "auc", "--pilot", shared(f"mrmc/{pilot}.csv"), "--raters", raters, "--images", images, "--effect", effect
     )
-    assert found["reached"] == approx(power, abs=1e-5)
+    assert found["reached"] == pytest.approx(power, abs=1e-5)
     assert found["needed"] <= images
 
 
@@ -192,7 +191,7 @@ def test_the_jackknife_equals_leaving_each_case_out(measure):
     reads = replace(reads, score=reads.score.round())
     found = jackknifed(measure, reads, ratings.truth)
     left_out = [jackknifed(measure, reads.only(reads.image != image), ratings.truth).value for image in found.image]
-    assert found.value + found.change == approx(left_out)
+    assert found.value + found.change == pytest.approx(left_out)
 
 
 def test_an_incomplete_design_is_compared_on_pairs_and_says_what_is_missing(van_dyke, tmp_path):
@@ -233,7 +232,7 @@ def test_a_table_as_people_save_it_gives_the_same(van_dyke, tmp_path):
     ]
     found = readers(written(tmp_path, rows, delimiter=";"), "--positive", "melanoma", "--threshold", 0.6)
     assert list(found["auc"]["rounds"]) == ["Unaided", "Aided"]
-    assert (found["auc"]["p"], found["sensitivity"]["p"]) == approx((0.0517, 0.020088), abs=5e-5)
+    assert (found["auc"]["p"], found["sensitivity"]["p"]) == pytest.approx((0.0517, 0.020088), abs=5e-5)
 
 
 @pytest.mark.parametrize(
@@ -279,11 +278,11 @@ def test_calls_with_confidence_a_model_and_subgroups_from_files(van_dyke, tmp_pa
         "--cut",
         7,
     )
-    assert (found["auc"]["p"], found["sensitivity"]["p"]) == approx((0.0517, 0.020088), abs=5e-5)
+    assert (found["auc"]["p"], found["sensitivity"]["p"]) == pytest.approx((0.0517, 0.020088), abs=5e-5)
     assert found["models"][0]["auc"] == next(
         each["auc"] for each in found["readers"] if (each["name"], each["round"]) == ("4", "2")
     )
-    assert found["auc"]["against_models"][1]["difference"]["value"] == approx(
+    assert found["auc"]["against_models"][1]["difference"]["value"] == pytest.approx(
         0.94084 - found["models"][0]["auc"]["value"], abs=5e-6
     )
     mended = sum(
@@ -298,7 +297,7 @@ def test_calls_with_confidence_a_model_and_subgroups_from_files(van_dyke, tmp_pa
         ("III", False),
     ]
     assert by_skin[1]["difference"]["value"] is None
-    assert by_skin[2]["difference"]["value"] == approx(
+    assert by_skin[2]["difference"]["value"] == pytest.approx(
         by_skin[2]["estimate"]["value"] - by_skin[0]["estimate"]["value"]
     )
     assert [(group["name"], group["is_small"]) for group in by_years] == [("≥ 7", False), ("< 7", True)]
@@ -310,7 +309,7 @@ def test_a_single_reader_and_a_single_round_give_what_they_can():
     assert one.auc.variances is None
     alone = analyze_readers(simulated(np.random.default_rng(0), rounds=1))
     assert (alone.auc.p, alone.changes, alone.missing) == (None, [], [])
-    assert alone.auc.rounds["0"].value == approx(np.mean([each.auc.value for each in alone.readers]))
+    assert alone.auc.rounds["0"].value == pytest.approx(np.mean([each.auc.value for each in alone.readers]))
 
 
 def panel(rng, images=120, raters=8):
@@ -325,8 +324,12 @@ def panel(rng, images=120, raters=8):
 def test_kappa_without_an_image_or_a_rater_equals_a_fresh_one():
     ballots = Ballots.of(panel(np.random.default_rng(2), images=15, raters=4), "Q")
     ballots = ballots.only(np.random.default_rng(2).random(len(ballots.image)) < 0.8)
-    assert ballots.without_each_image() == approx([ballots.only(ballots.image != at).kappa.value for at in range(15)])
-    assert ballots.without_each_rater() == approx([ballots.only(ballots.rater != at).kappa.value for at in range(4)])
+    assert ballots.without_each_image() == pytest.approx(
+        [ballots.only(ballots.image != at).kappa.value for at in range(15)]
+    )
+    assert ballots.without_each_rater() == pytest.approx(
+        [ballots.only(ballots.rater != at).kappa.value for at in range(4)]
+    )
     assert kappa_difference(ballots, ballots).value == 0
 
 

@@ -52,6 +52,7 @@ def start_study(page, title, protocol):
 def go(page, *links):
     for name in links:
         page.get_by_role("link", name=name, exact=True).first.click()
+        page.wait_for_load_state()
 
 
 def upload_pictures(page, names):
@@ -64,9 +65,12 @@ def upload_pictures(page, names):
 
 def import_table(page, purpose, table):
     go(page, "Import")
-    page.locator(f"[name=purpose][value={purpose}]").check()
     page.locator("[type=file]").set_input_files({"name": "net.csv", "mimeType": "text/csv", "buffer": table.encode()})
-    page.get_by_role("button", name=re.compile("^Import th")).click()
+    page.wait_for_url(re.compile("/import/.+"))
+    if page.locator("[name=purpose]").input_value() != purpose:
+        page.locator("[name=purpose]").select_option(purpose)
+        page.get_by_role("button", name="Update the preview").click()
+    page.locator("#import").click()
     expect(page.locator(".notice.success")).to_be_visible()
 
 
@@ -78,7 +82,10 @@ def case_in(room):
 def test_an_ai_assisted_study_of_two_photo_cases(page_for, background_jobs):
     lesions, page = two_photo_lesions(3), page_for(factories.make_user("manager", creates_studies=True), **LAPTOP)
     truth = {name: LEVEL[rows[0]["dx"]] for name, rows in lesions.items()}
-    misled, missed = list(lesions)[3], list(lesions)[0]  # the model calls a nevus melanoma; the raters miss a melanoma
+    misled, missed = (
+        list(lesions)[3],
+        next(iter(lesions)),
+    )  # the model calls a nevus melanoma; the raters miss a melanoma
     study = start_study(page, "Aided reading", "HAM10000")
     rows = [row for own in lesions.values() for row in own]
     upload_pictures(page, [row["image_id"] for row in rows])
@@ -124,7 +131,7 @@ def test_an_ai_assisted_study_of_two_photo_cases(page_for, background_jobs):
             expect(room.page.locator(".viewer-stage img:visible")).to_have_count(2)
             expect(room.page.locator("#details")).to_contain_text(case.site)
             expect(room.page.locator(".advice")).to_have_count(0)
-            assert not re.search("histo|HAM_0|ISIC_0", room.page.content())
+            assert not re.search(r"\bhisto\b|HAM_0|ISIC_0", room.page.content())
             room.mark(diagnosis=LEVEL["nv"] if case.name == missed else truth[case.name])
             room.press(*room.fields["diagnosis_confidence"].choices[(at + number) % 5].keys, "Enter")
             expect(room.page.locator("#round")).to_have_text("With the model")
@@ -270,7 +277,7 @@ def test_of_31_features_none_is_stored_as_absent_unseen(page_for, height):
     room.press("Enter")
     expect(room.page.locator(".criterion:visible")).to_have_count(31)
     look(room.page, f"features-{height}")
-    room.page.locator(".answers-questions").evaluate("list => list.scrollTo(0, 0)")
+    room.page.locator("#form .answers-questions").evaluate("list => list.scrollTo(0, 0)")
     room.mark(F1=1)
     room.press("Enter")
     for _page in range(3):
@@ -310,7 +317,7 @@ def test_conditions_several_answers_and_text_in_the_room(page_for):
     room.page.get_by_label("Certain").check()
     room.page.get_by_label("Your reason").fill("Pearly <rim> 12")
     look(room.page, "rich")
-    room.page.get_by_label("No", exact=False).first.check()
+    room.page.locator("[name=answer-BCC][value='0']").check()
     expect(subtype).to_be_hidden()
     room.pause()
     room.page.get_by_role("button", name="Submit").click()

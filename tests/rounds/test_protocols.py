@@ -162,8 +162,8 @@ def test_wording_can_be_amended_mid_study_and_the_report_tells_of_it():
     assert exported(study)[0]["PN"] == "1"
     report = client.get("/studies/bcc/publish/report/", follow=True).text
     assert (
-        "when 1 reading was stored, the wording was amended: the definition of PN from “A grid of brown lines around paler holes.” to “A brown &lt;net&gt;.”"
-        in report
+        "when 1 reading was stored, the wording was amended: the definition of PN from "
+        "“A grid of brown lines around paler holes.” to “A brown &lt;net&gt;.”" in report
     )
     changed = reworded(study.protocol, {("PN", "label"): "Net"}).to_dict()
     changed["questions"][-1]["confidence"] = True

@@ -126,9 +126,8 @@ def delphi():
     study = factories.make_study(pictures=3)
     raters = [Rater(study, name) for name in ("ana", "bo", "cy")]
     for rater in raters:
-        rater.read_all(
-            lambda image, _: {"BCC": int(image == "image2" or (image, rater.member.name) == ("image1", "ana"))}
-        )
+        says_bcc = {"image1", "image2"} if rater.member.name == "ana" else {"image2"}
+        rater.read_all(lambda image, _, says_bcc=says_bcc: {"BCC": int(image in says_bcc)})
     open_round(study=study, actor=manager(), name="Delphi", advice="votes")
     return study, raters
 
@@ -164,7 +163,7 @@ def test_the_ground_truth_is_the_chosen_rounds_with_undisputed_answers_carried_o
     from_file = json.loads(printed_by("analyze", tmp_path / "all.csv", "--json"))
     assert (
         from_file["questions"]["BCC"]["fleiss_kappa"]
-        == client.get("/api/v1/studies/bcc/statistics/").json()["questions"]["BCC"]["fleiss_kappa"]
+        == client.get("/api/v1/studies/bcc/agreement/").json()["questions"]["BCC"]["fleiss_kappa"]
     )
     assert json.loads(printed_by("analyze", tmp_path / "all.csv", "--round", "delphi", "--json"))["readings"] == 1
 

@@ -122,7 +122,7 @@ class Ahead:
         if self.rounds[1].counterbalanced and second and not second.follows:
             order[:2] = order[1], order[0]
         last = max(place for place, each in enumerate(order) if each.pk in by_round)
-        _follows, stage, read_at, flagged, *covered = by_round[order[last].pk]
+        _follows, stage, read_at, flagged, covered = by_round[order[last].pk]
         coming = [each for each in order[last + 1 :] if each.is_read_here and covered[each.number - 1]]
         if coming and not flagged:
             self.left += len(coming)

@@ -161,7 +161,7 @@ def _cast_arm(casting: Casting) -> None:
     """Beside a column of occasions, or for a study that has several rounds, "round" cannot mean a repeat."""
     if casting.inquiry.known_rounds:
         casting.cast("arm", headers.ARM_NAMES)
-    elif (column := round_column(casting.grid)) is not None:
+    elif (column := round_column(casting.grid)) is not None and column in casting.free:
         casting.give(column, Column("arm"))
 
 
