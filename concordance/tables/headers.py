@@ -42,7 +42,8 @@ OCCASION = ("occasion",)
 # These order a rater's readings only where the rater read an image again. Elsewhere "round" may be a shape.
 ROUND = ("round", "session", "repeat", "attempt", "sitting", "ronda")
 ARM = ("arm", "modality", "treatment", "phase", "condition")
-ARM_NAMES = ("round", "ronda", *ARM)  # of a study's round, where the study is known to have several
+STUDY_ROUND = ("round", "ronda")
+ARM_NAMES = (*STUDY_ROUND, *ARM)  # of a study's round, where the study is known to have several
 COMMENT = ("comment", "comments", "note", "notes", "remark", "remarks")
 TRUTH = ("gt", "truth", "ground_truth", "true_label", "gold", "reference")
 DIAGNOSIS = ("diagnosis", "dx", "biopsy", "biopsy_result", "histology", "histopathology", "pathology")

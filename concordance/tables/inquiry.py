@@ -27,6 +27,7 @@ class Inquiry:
     known_images: Mapping[str, str] = field(default_factory=dict)
     known_raters: Collection[str] = ()
     has_raters: bool = False
+    keeps_rounds: bool = False  # it is read into a study, which can have several
     known_rounds: Sequence[str] = ()  # in order, if there are several
     roles: dict[int, Column] = field(default_factory=dict)
     doubts: dict[Setting, Doubt] = field(default_factory=dict)

@@ -110,9 +110,10 @@ def propose_labels(
     if protocol is not None:
         protocol = questions.adjusted(protocol, diagnosis, ordinal or {})
     inquiry = Inquiry(given, protocol, known_images or {}, known_raters, has_raters=True)
+    inquiry.keeps_rounds = known_rounds is not None
     inquiry.known_rounds = known_rounds if known_rounds and len(known_rounds) > 1 else ()
     read_round = partial(_read_round, inquiry=inquiry, diagnosis=diagnosis, ordinal=ordinal or {})
-    read = partial(_read, inquiry=inquiry, read_round=read_round, only=round_name, every=known_rounds is not None)
+    read = partial(_read, inquiry=inquiry, read_round=read_round, only=round_name)
     return propose(source, inquiry, read)
 
 
@@ -133,12 +134,10 @@ def read_labels(source: Source, **options: Any) -> LabelTable:
     return propose_labels(source, **options).require()
 
 
-def _read(
-    grid: Grid, inquiry: Inquiry, read_round: Callable[..., LabelTable], only: str | None, every: bool
-) -> LabelTable:
+def _read(grid: Grid, inquiry: Inquiry, read_round: Callable[..., LabelTable], only: str | None) -> LabelTable:
     if not len(grid.body):
         raise InputError("The table has a header but no answers.")
-    history = keep_voting_readings(grid) + ([] if every or only else keep_ground_truth_round(grid))
+    history = keep_voting_readings(grid) + ([] if inquiry.keeps_rounds or only else keep_ground_truth_round(grid))
     casting = Casting(grid, inquiry)
     casting.ignore(history)
     cast_labels(casting)
@@ -157,7 +156,9 @@ def _read(
     by_name = {
         name: entries.only(own) for at, name in enumerate(arms.names) if (own := arms.place[entries.arm] == at).any()
     }
-    wanted = [name for name in by_name if only is None or folded(name) == folded(only)][: None if every else 1]
+    wanted = [name for name in by_name if only is None or folded(name) == folded(only)][
+        : None if inquiry.keeps_rounds else 1
+    ]
     if not wanted:
         raise InputError(f"The table has no such round. Its rounds are: {listed(by_name)}.")
     if len(by_name) > len(wanted):

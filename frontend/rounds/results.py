@@ -104,7 +104,6 @@ def accuracy(request: HttpRequest, access: Access) -> HttpResponse:
     if found and found.accuracy:
         context |= {
             "sections": readers.readers_document(found.accuracy),
-            "lead": readers.findings(found.accuracy),
             "roc": readers.roc(found.accuracy),
             "rocs": list(readers.readers_rocs(found.accuracy)),
         }

@@ -55,7 +55,7 @@ def test_readings_are_those_of_the_results_and_the_rest_are_named():
     submit(late)
     flag(in_time)
     submit(blurred)
-    assert client_for("manager").get(URL).context["tally"] == Tally(5, 3, 2, 1, 1, 7, submitted=19)
+    assert client_for("manager").get(URL).context["tally"] == Tally(5, 3, 2, 1, 1, 7, other_rounds=0, submitted=19)
     assert "Raters 3 Readings 5" in words()
     assert "3 repeats, 2 in training, 1 flagged, 1 too late, 7 by excluded raters." in words()
 

@@ -31,8 +31,10 @@ def test_only_dermoscopic_photos_of_consented_cases_in_the_dates_are_drawn():
     research.withdraw_consent(referral=refer(consent=True), actor=referrer())
     day = timezone.localdate(wanted.created_at)
     sample = draw(study, first_day=day, last_day=day)
-    assert (sample.eligible, sample.cases, sample.images) == (1, 1, 2)
-    assert {i.first_file for i in study.images.all()} == {p.file for p in wanted.photos.filter(kind="dermoscopic")}
+    assert (sample.eligible, sample.cases, sample.images) == (1, 1, 1)
+    assert {p.file for p in study.images.get().pictures.all()} == {
+        p.file for p in wanted.photos.filter(kind="dermoscopic")
+    }
     with pytest.raises(InputError, match="No case"):
         draw(study, first_day=day)
     with pytest.raises(InputError, match="first day"):

@@ -19,7 +19,7 @@ def test_published_readings_are_exactly_what_their_table_reads_back_as(readings)
     readings = {**readings, (0, 0, 0): (1, 1, 1, 1)}
     slots, ids = np.array(list(readings), dtype=np.int32), np.arange(len(IMAGES))
     labels = Labels(PROTOCOL, IMAGES, ("ann", "bob", "cem"), *slots.T, np.array(list(readings.values()), np.int16))
-    whole = Snapshot(None, labels, None, {}, list(PSEUDONYMS), ids, ids, ids, None, [])
+    whole = Snapshot(None, labels, None, {}, list(PSEUDONYMS), ids, ids, ids, None, [], {})
     published = as_a_table_reads_back(whole, IMAGES, PSEUDONYMS)[0].labels
     columns = (published.image, published.rater, published.occasion, published.answers)
     rows = [

@@ -184,11 +184,7 @@ def test_a_model_learns_from_the_first_dermoscopic_picture(study):
 def test_repeats_lie_in_the_first_round_also_beside_an_imported_one():
     study = factories.make_study(pictures=1, repeat_percent=100)
     factories.submit(factories.next_assignment(factories.add_member(study, "ana")), PN=1)
-    mapping = {"columns": {"round": "arm"}}
-    assert (
-        factories.import_labels(study, "image,rater,round,PN\nimage1,bob,1,1\nimage1,bob,2,0\n", mapping=mapping).added
-        == 2
-    )
+    assert factories.import_labels(study, "image,rater,round,PN\nimage1,bob,1,1\nimage1,bob,2,0\n").added == 2
     assert set(Assignment.objects.values_list("member__name", "round__number", "occasion", "stage")) == {
         *((name, 1, *state) for name in ("ana", "bob") for state in ((0, Stage.DONE), (1, Stage.WAITING))),
         ("bob", 2, 0, Stage.DONE),

@@ -74,11 +74,21 @@ def set_study_references(biopsy: Biopsy) -> None:
 def leave_studies(referral: Referral, photo: Photo | None = None) -> None:
     """A case closed without a reply, or a `photo` set aside, may be the wrong patient's: what was drawn is erased.
 
-    Call while changing the referral. Its pictures may come again, in the right patient's case.
+    Call while changing the referral. Its pictures may come again, in the right patient's case. The other photos of one
+    set aside come back as a new case, since what raters said of the old one may rest on that photo.
     """
     for study, images in _by_study(selectors.study_images_of(referral, photo)).items():
+        lock_consent(shared=True)
         with locked(study.pk) as fresh:
+            beside = SampledPhoto.objects.filter(image__in=images, image__hold=None, photo__set_aside_at=None)
+            staying = (
+                list(beside.select_related("sample", "photo__file", "photo__referral").order_by("photo"))
+                if photo
+                else []
+            )
             erase(fresh, [image.pk for image in images], bar_pictures=False)
+            if staying:
+                _add_to_study(staying[0].sample, [each.photo for each in staying], ending=f"-{images[0].number}")
             for image in images:
                 audit(None, "images.recalled", study.subject, number=image.number)
 
@@ -152,15 +162,19 @@ def draw_sample(
                 eligible=len(numbers),
                 drawn_by=access.user,
             )
-            _add_to_study(sample, photos.select_related("referral", "file").order_by("pk"))
+            sample.cases = sample.images = _add_to_study(
+                sample, photos.select_related("referral", "file").order_by("pk")
+            )
+            sample.save()
             audit(access.user, "referrals.sampled", study.subject, seed=seed, cases=sample.cases, images=sample.images)
     return sample
 
 
-def _add_to_study(sample: Sample, photos: Iterable[Photo]) -> None:
+def _add_to_study(sample: Sample, photos: Iterable[Photo], ending: str = "") -> int:
+    """Returns how many cases that made. An `ending` tells their names from those of erased ones."""
     study = sample.study
     # Sorted by their opaque names, so that the study's numbering says nothing of when each was referred.
-    named = dict(sorted((deidentification.image_name(sample.key, photo), photo) for photo in photos))
+    named = dict(sorted((deidentification.image_name(sample.key, photo) + ending, photo) for photo in photos))
     attach_images(
         study=study,
         files=[(name, photo.file) for name, photo in named.items()],
@@ -177,8 +191,7 @@ def _add_to_study(sample: Sample, photos: Iterable[Photo]) -> None:
     references = {own[0].name: results[referral] for referral, own in cases_of.items() if referral in results}
     if references:
         set_references(study=study, references=references, actor=None)
-    sample.cases = sample.images = len(drawn)
-    sample.save()
+    return len(drawn)
 
 
 def _one_case_for_each_referral(study: Study, named: Mapping[str, Photo]) -> dict[int, list[Case]]:

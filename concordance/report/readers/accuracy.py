@@ -137,11 +137,14 @@ def each_reader(study: ReaderStudy) -> Table:
     )
 
 
+def _df(df: float | None) -> Cell:
+    return Cell("" if df is None else numbers.decimal(df) if df < 1000 else "> 999")
+
+
 def _contrast_row(measure: Measure, contrast: Contrast, *, reverse: bool) -> Row:
     names = (contrast.second, contrast.first) if reverse else (contrast.first, contrast.second)
     difference = wording.reversed_difference(contrast.difference) if reverse else contrast.difference
-    df = Cell(numbers.decimal(min(contrast.df, 9999)) if contrast.df else "")
-    figures = [wording.cell(measure, difference, is_difference=True), cells.count(contrast.readers), df]
+    figures = [wording.cell(measure, difference, is_difference=True), cells.count(contrast.readers), _df(contrast.df)]
     return Row(
         wording.title(measure),
         [*figures, cells.p_value(contrast.p)],
@@ -160,7 +163,7 @@ def tests(study: ReaderStudy) -> list[Table]:
     of_rounds = [_contrast_row(measure, each, reverse=True) for measure, own in measured for each in own.contrasts]
     for measure, own in measured if len(study.rounds) > 2 else ():
         figures = [Cell(f"F = {numbers.decimal(own.f)}" if own.f is not None else ""), Cell()]
-        figures += [Cell(numbers.decimal(min(own.df, 9999)) if own.df else ""), cells.p_value(own.p)]
+        figures += [_df(own.df), cells.p_value(own.p)]
         of_rounds.append(Row(wording.title(measure), figures, detail=_("All rounds at once")))
     of_models = [
         _contrast_row(measure, each, reverse=False) for measure, own in measured for each in own.against_models

@@ -172,10 +172,16 @@ def _cast_round(casting: Casting) -> None:
     column = casting.find(headers.ROUND + headers.ARM)
     if column is None:
         return
-    if casting.repeats(*naming) and casting.keys[column] in headers.ROUND:
+    if casting.repeats(*naming) and casting.inquiry.keeps_rounds and casting.keys[column] in headers.STUDY_ROUND:
+        casting.give(column, Column("arm"))
+        casting.grid.notes.append(
+            f"{quoted(casting.titles[column])} was read as rounds of the study. If these are blind repeats, call the "
+            "column occasion."
+        )
+    elif casting.repeats(*naming) and casting.keys[column] in headers.ROUND:
         casting.give(column, Column("round"))
         casting.grid.notes.append(
-            f"{quoted(casting.titles[column])} was read as blind repeats. If raters saw something new each time, give "
+            f"{quoted(casting.titles[column])} was read as repeats. If raters saw something new each time, give "
             "it the role of a round of the study (arm)."
         )
     elif casting.repeats(*naming) or (casting.keys[column] in headers.ROUND and _is_numbered(casting, column)):

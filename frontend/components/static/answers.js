@@ -112,6 +112,9 @@ class Answers {
       for (const other of inputsOf(question)) if (other !== input) other.checked = false;
       if (input.checked && boxOf(question)) boxOf(question).value = "";
       question.classList.remove("missing");
+      // A confidence is in one answer, and says nothing of another.
+      const confidence = question.nextElementSibling?.closest(".confidence");
+      if (confidence) for (const grade of inputsOf(confidence)) grade.checked = false;
     }
     this.#remember();
   }
