@@ -1,8 +1,8 @@
 """Answers as arrays. A cell holds a code, which `question.answers` reads: for categories, the index of a level."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -53,12 +53,24 @@ class LabelSet:
     """One answer per image and question: a reference, a consensus, one rater's answers or a model's predictions.
 
     `answers` is images × questions. `probability`, where known, is that of the answer given, in the same shape.
+    `classes` has, for a question whose table had a column per class, each answer's probability by image.
     """
 
     protocol: Protocol
     images: tuple[str, ...]
     answers: Codes
     probability: NDArray[np.float64] | None = None
+    classes: Mapping[str, Mapping[str, NDArray[np.float64]]] = field(default_factory=dict)
+
+    def chances(self, key: str) -> dict[str, NDArray[np.float64]]:
+        """By answer and image, its probability, or NaN where that is not known."""
+        levels, at, own = self.protocol.question(key).levels, self.protocol.index(key), self.classes.get(key)
+        if own:
+            lacking = 0.0 if set(own) <= set(levels) else np.nan  # it may be the class that was not recognised
+            return {**dict.fromkeys(levels, np.full(len(self.images), lacking)), **own}
+        given = np.full(len(self.images), np.nan) if self.probability is None else self.probability[:, at]
+        other = 1 - given if len(levels) == 2 else np.nan
+        return {level: np.where(self.answers[:, at] == code, given, other) for code, level in enumerate(levels)}
 
 
 def codeword(protocol: Protocol, answers: Sequence[int] | Codes) -> str:

@@ -17,15 +17,18 @@ from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies.api.base import AnswerField, StudyView
 from annotations.studies.api.tables import TableReport, TableUpload, TableView, upload_schema
+from annotations.studies.rounds import about_truth_round
 from concordance.truth.inference import METHODS
 
 
 class Agreement(StudyView):
     @extend_schema(summary="What `analyze --json` prints, with `revision` and `current`", responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, slug: str) -> Response:
-        statistics, fresh = selectors.statistics_json_for(self.look("sees_results"))
+        access = self.look("sees_results")
+        statistics, fresh = selectors.statistics_json_for(access)
         state = {"revision": fresh.revision, "current": fresh.current, "computed_at": fresh.computed_at}
-        return Response({**statistics, **state, "error": fresh.failed_job.error if fresh.failed_job else None})
+        error = fresh.failed_job.error if fresh.failed_job else None
+        return Response({**statistics, **state, **about_truth_round(access.study), "error": error})
 
 
 class ExportView(StudyView):

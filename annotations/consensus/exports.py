@@ -20,7 +20,7 @@ from annotations.errors import Conflict
 from annotations.studies import codewords
 from annotations.studies.counted_readings import ANALYSED, IN_STATISTICS
 from annotations.studies.models import Case, Reading, Study
-from annotations.studies.rounds import has_rounds, rounds_of, standing_in, truth_round
+from annotations.studies.rounds import about_truth_round, has_rounds, rounds_of, standing_in
 from concordance.labels import codeword
 from concordance.protocol import Protocol
 from concordance.tables.exported import HISTORY_COLUMNS
@@ -113,7 +113,7 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
             ):
                 decisions[chunk_index(number)].append((image, question, answer))
     protocol, chosen, revision = study.protocol, method or result.method, result.revision
-    of_round = {"truth_round": truth_round(study).key} if has_rounds(study) else {}
+    of_round = about_truth_round(study)
 
     def records() -> Iterator[Record]:
         for index, data in stored:

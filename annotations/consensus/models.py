@@ -73,9 +73,7 @@ class PredictionSet(models.Model):
     images = models.PositiveIntegerField()
     questions = models.JSONField(help_text="The key and levels of each column of `data`.")
     data = models.BinaryField(help_text="Compressed 16-bit codes, a row per image number.")
-    chances = models.BinaryField(
-        null=True, help_text="Likewise, as 64-bit floats, the probability of each answer given."
-    )
+    chances = models.BinaryField(null=True, help_text="Likewise, as 64-bit floats, the probability of each level.")
     source = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="prediction_sets")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

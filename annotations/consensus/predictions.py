@@ -145,12 +145,13 @@ def _unsaved(study: Study, name: str, table: LabelSetTable, number_of: dict[str,
         description += " " + _("Rows passed over, because consent was withdrawn: %d.") % erased
     if unknown := int((numbers == 0).sum()) - erased:
         description += " " + _("Images that are not in this study, and were passed over: %d.") % unknown
-    questions = [[study.protocol.keys[at], list(study.protocol.questions[at].levels)] for at in columns]
+    questions: list[Any] = [[study.protocol.keys[at], list(study.protocol.questions[at].levels)] for at in columns]
     stored = PredictionSet(study=study, name=name, description=description, questions=questions)
     _fill(stored, by_number)
-    if found.probability is not None:
-        chances = np.full(by_number.shape, np.nan)
-        chances[numbers[numbers > 0]] = found.probability[numbers > 0][:, columns]
+    if found.probability is not None or found.classes:
+        by_level = [each for key, levels in questions for each in map(found.chances(key).get, levels)]
+        chances = np.full((len(by_number), len(by_level)), np.nan)
+        chances[numbers[numbers > 0]] = np.array(by_level).T[numbers > 0]
         _fill_chances(stored, chances)
     return stored
 
@@ -178,15 +179,21 @@ def answers_of(stored: PredictionSet, protocol: Protocol) -> tuple[tuple[str, ..
     return tuple(keys), answers
 
 
-def chances_of(stored: PredictionSet, key: str) -> Floats:
-    """By image number, the probability of its answer to a question that it covers. NaN where it gave none."""
-    return _chances(stored)[:, [own for own, _levels in stored.questions].index(key)].astype(float)
+def chances_of(stored: PredictionSet, key: str) -> dict[str, Floats]:
+    """For a question that it covers, each answer's probability by image number. NaN where it gave none."""
+    columns = zip(_answers_in(stored), _chances(stored).T, strict=True)
+    return {level: column for (own, level), column in columns if own == key}
 
 
-def _chances(stored: PredictionSet) -> NDArray[np.floating]:
+def _answers_in(stored: PredictionSet) -> list[tuple[str, str]]:
+    return [(key, level) for key, levels in stored.questions for level in levels]
+
+
+def _chances(stored: PredictionSet) -> Floats:
+    width = len(_answers_in(stored))
     if stored.chances is None:
-        return np.full(_by_number(stored).shape, np.nan)
-    return np.frombuffer(zlib.decompress(stored.chances), dtype="<f8").reshape(-1, len(stored.questions))
+        return np.full((len(_by_number(stored)), width), np.nan)
+    return np.frombuffer(zlib.decompress(stored.chances), dtype="<f8").reshape(-1, width)
 
 
 def _fill_chances(stored: PredictionSet, chances: NDArray[np.floating]) -> None:
@@ -208,4 +215,4 @@ def _erase(stored: PredictionSet, numbers: set[int]) -> None:
         by_number[[number for number in numbers if number < len(by_number)]] = UNANSWERED
         _fill(stored, by_number)
         if stored.chances is not None:
-            _fill_chances(stored, np.where(by_number == UNANSWERED, np.nan, _chances(stored)))
+            _fill_chances(stored, np.where((by_number == UNANSWERED).all(axis=1)[:, None], np.nan, _chances(stored)))

@@ -10,6 +10,7 @@ from annotations.studies import codewords
 from annotations.studies.counted_readings import VOTES
 from annotations.studies.models import Advice, Reading, Round, SizePlan, Study
 from annotations.studies.rounds import has_rounds, rounds_of
+from annotations.studies.services.panels import REMOVED, SAVED, SETS_MADE
 from annotations.studies.services.rounds import SHOWN
 from annotations.studies.services.size_plans import latest_plan
 from annotations.studies.services.studies import AMENDED
@@ -44,6 +45,7 @@ class DesignHistory:
     amendments: list[tuple[datetime, dict[str, Any]]]
     shown: list[tuple[datetime, dict[str, Any]]]
     panels: list[tuple[int, int]]  # raters, and the cases that they are offered
+    panels_changed: list[datetime]
     plan: SizePlan | None
     plans: int
 
@@ -57,7 +59,11 @@ def read_design_history(study: Study) -> DesignHistory:
         for panel in study.panels.all()
         if (raters := panel.members.filter(excluded_reason="").count())
     ]
-    return DesignHistory(_records(study), amendments, shown, panels, latest_plan(study), study.size_plans.count())
+    actions = (SAVED, REMOVED, SETS_MADE) if panels else (SAVED, REMOVED)
+    changed = list(events.filter(action__in=actions).values_list("at", flat=True))
+    return DesignHistory(
+        _records(study), amendments, shown, panels, changed, latest_plan(study), study.size_plans.count()
+    )
 
 
 def _records(study: Study) -> list[RoundRecord]:

@@ -19,7 +19,7 @@ from annotations.studies.split_groups import groups_of
 from concordance.clusters import numbered
 from concordance.intervals import Floats
 from concordance.labels import UNANSWERED, Codes
-from concordance.readers.from_tables import model_reads
+from concordance.readers.from_tables import chance_of_any, model_reads
 from concordance.readers.ratings import UNKNOWN, Ratings, Reads, reads_by, signed
 from concordance.tables import natural_key
 from concordance.votes import Mask
@@ -126,8 +126,9 @@ class Scoring:
             return None
         numbers = self.material.of_truth_round.numbers
         rows = np.where(numbers < len(by_number), numbers, 0)  # row 0 is no image's
-        answers, sureness = by_number[rows, self.column], predictions.chances_of(stored, self.choices.question)[rows]
-        reads = model_reads(answers >= 0, np.isin(answers, self.positive), sureness, self.truth)
+        answers = by_number[rows, self.column]
+        chance = chance_of_any(predictions.chances_of(stored, self.choices.question), self.choices.positive)[rows]
+        reads = model_reads(answers >= 0, np.isin(answers, self.positive), chance, self.truth)
         return reads if len(reads.image) else None
 
     def _was_right(self, advice: Mapping[int, Any]) -> NDArray[np.int8]:

@@ -66,10 +66,11 @@ def _predictions(study: Study, name: str) -> AdviceByCase:
     advice: dict[int, dict[str, Any]] = {}
     for key in keys:
         kind, codes = study.protocol.question(key).answers, by_number[:, study.protocol.index(key)].tolist()
-        chances = predictions.chances_of(stored, key).tolist()
+        chances = [each.tolist() for each in predictions.chances_of(stored, key).values()]
         for number, pk in cases.items():
             if codes[number] >= 0:
-                probability = None if math.isnan(chances[number]) else round(chances[number], 4)
+                chance = chances[codes[number]][number]
+                probability = None if math.isnan(chance) else round(chance, 4)
                 advice.setdefault(pk, {})[key] = {"answer": kind.value(codes[number]), "probability": probability}
     if not advice:
         raise InputError(_("%s has no answer to any of the study's questions.") % name)

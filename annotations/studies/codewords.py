@@ -4,12 +4,13 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.utils.translation import gettext as _
 
 from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, UNANSWERED
 from concordance.protocol import Protocol, Question
-from concordance.protocol.conditions import holds
+from concordance.protocol.conditions import holds, ruled_out
 from concordance.protocol.kinds.kind import Answer
 from concordance.protocol.remarks import Remark, Remarks
 from concordance.text import folded, listed
@@ -99,9 +100,12 @@ def answers_in(protocol: Protocol, packed: tuple[int, int, int, str]) -> dict[st
 
 
 def filled_from(protocol: Protocol, first: tuple[int, int, int, str], second: tuple[int, int, int, str]) -> Packed:
-    """The first reading, with its gaps filled from the second."""
+    """The first reading, with its gaps filled from the second, less the answers to questions that then do not arise."""
     pairs = zip(unpack(protocol, first), unpack(protocol, second), strict=True)
-    return pack(protocol, [b if a == UNANSWERED else a for a, b in pairs], remarks_in(protocol, first, second))
+    codes = [b if a == UNANSWERED else a for a, b in pairs]
+    if any(question.only_if for question in protocol.questions):
+        codes = np.where(ruled_out(protocol, np.array([codes]))[0], UNANSWERED, codes).tolist()
+    return pack(protocol, codes, remarks_in(protocol, first, second))
 
 
 def answer_mapping(protocol: Protocol, codes: Sequence[int]) -> dict[str, Answer]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from django.utils.translation import gettext as _
 
 from annotations.studies.models import Case, Member, PrivateFields, Study
+from annotations.studies.rounds import rounds_of, truth_round
 from concordance.tables import natural_key
 
 STANDARD = ("age", "sex", "site")  # the lesion and the patient are identifiers, and so no fields to show or compare
@@ -66,6 +67,13 @@ def values_of_cases(image_ids: Collection[int], names: Sequence[str]) -> dict[in
         known = (private or {}) | dict(zip(STANDARD, standard, strict=True))
         found[pk] = {name: str(known[name]) for name in names if known.get(name) not in ("", None)}
     return found
+
+
+def shown_to_raters(study: Study, image_id: int) -> dict[str, str]:
+    """By title, a case's fields that raters saw, up to the round that gives the ground truth."""
+    names = list(dict.fromkeys(name for each in rounds_of(study)[: truth_round(study).number] for name in each.fields))
+    values = values_of_cases([image_id], names).get(image_id, {}) if names else {}
+    return {title_of(name): value for name, value in values.items()}
 
 
 def rater_values(member: Member) -> dict[str, str]:

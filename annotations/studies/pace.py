@@ -44,4 +44,11 @@ def pace_of(study: Study, progress: Progress) -> Pace:
         span = min(max(now - times[0], DAY), RECENT)
         needs = span * min(left / times.filter(stage_at__gte=now - RECENT).count(), FURTHEST / span)
         finish = timezone.localdate(max(now + needs, progress.not_before or now))
-    return Pace(progress, last_at, finish, bool(study.deadline and finish and finish > study.deadline))
+    is_late = (
+        left
+        and member.user_id
+        and member.reads
+        and study.deadline
+        and (finish or timezone.localdate()) > study.deadline
+    )
+    return Pace(progress, last_at, finish, bool(is_late))

@@ -44,6 +44,13 @@ def is_counterbalanced(study: Study) -> bool:
     return any(each.counterbalanced for each in rounds_of(study))
 
 
+def about_truth_round(study: Study) -> dict[str, str | bool]:
+    """For results that leave the product. A simple study has nothing to say."""
+    chosen = truth_round(study)
+    is_blind = chosen.number == 1 and not is_counterbalanced(study)
+    return {"truth_round": chosen.key, "truth_round_blind": is_blind} if has_rounds(study) else {}
+
+
 def covered_by(each: Round, image: str = "pk") -> Q:
     """The cases that a round has something to show for. `image` is the field that names the case."""
     covered = Q()

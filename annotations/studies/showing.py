@@ -61,11 +61,10 @@ def _add_round(study: Study, its_round: Round, pairs: list[tuple[Assignment, Sho
         own |= {"round": {"number": its_round.number, "name": str(its_round)}, "is_followed": each.image_id in followed}
         if each.image_id in advice:
             own["advice"] = advice[each.image_id]
-        before = next(
-            (r for r in earlier if r.assignment.image_id == each.image_id and r.assignment_id < each.pk), None
-        )
-        if each.follows and before:
-            own["after"] = before.assignment_id
+        of_case = [r for r in earlier if r.assignment.image_id == each.image_id and r.assignment_id < each.pk]
+        if each.follows and of_case:
+            own["after"] = of_case[0].assignment_id
+            before = max(of_case, key=lambda reading: reading.assignment.round_id)
             # A washout is for forgetting. The first round follows only in a counterbalanced one.
             if its_round.timing in (Timing.AT_ONCE, Timing.AFTERWARDS):
                 own["own"] = {"answers": codewords.answers_in(study.protocol, before.packed)}

@@ -25,6 +25,13 @@ def _require(name: str, value: float, low: float, high: float) -> None:
         raise InputError(_("%(name)s must lie from %(low)g to %(high)g.") % {"name": name, "low": low, "high": high})
 
 
+def _require_share(name: str, value: float, low: float, high: float) -> None:
+    """The page takes a percentage and the command a fraction, so this says how the value was understood."""
+    if not low <= value <= high:
+        words = {"name": name, "low": 100 * low, "high": 100 * high, "value": 100 * value}
+        raise InputError(_("%(name)s must lie from %(low)g%% to %(high)g%%, and is %(value)g%%.") % words)
+
+
 class Aim(ABC):
     name: ClassVar[str]
     alpha: float
@@ -58,8 +65,8 @@ class KappaTest(Aim):
         super().check()
         _require(_("The expected kappa"), self.kappa, 0.01, 0.99)
         _require(_("The kappa to rule out"), self.null, 0.01, 0.99)
-        _require(_("The prevalence"), self.prevalence, 0.01, 0.99)
-        _require(_("The power"), self.power, 0.5, 0.999)
+        _require_share(_("The prevalence"), self.prevalence, 0.01, 0.99)
+        _require_share(_("The power"), self.power, 0.5, 0.999)
         if self.kappa == self.null:
             raise InputError(_("The kappa to rule out must differ from the expected one."))
 
@@ -87,7 +94,7 @@ class KappaInterval(Aim):
         super().check()
         _require(_("The lower limit"), self.lower, 0.01, 0.99)
         _require(_("The upper limit"), self.upper, 0.01, 0.99)
-        _require(_("The prevalence"), self.prevalence, 0.01, 0.99)
+        _require_share(_("The prevalence"), self.prevalence, 0.01, 0.99)
         if not self.lower < self.kappa < self.upper:
             raise InputError(_("The expected kappa must lie between the two limits."))
 
@@ -114,7 +121,7 @@ class AucDifference(Aim):
     def check(self) -> None:
         super().check()
         _require(_("The difference in AUC"), self.effect, 0.001, 0.5)
-        _require(_("The power"), self.power, 0.5, 0.999)
+        _require_share(_("The power"), self.power, 0.5, 0.999)
         _require(_("The pilot's number of cases"), self.pilot.cases, 4, MOST_IMAGES)
         _require(_("The variance of round × reader"), self.pilot.interaction, 0, 1)
         _require(_("The error variance"), self.pilot.error, 1e-9, 1)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
+from concordance.protocol.codes import UNANSWERED
 from concordance.protocol.placing import Condition
 from concordance.protocol.protocol import Protocol
 from concordance.protocol.question import Question
@@ -42,7 +43,7 @@ def holds(protocol: Protocol, condition: Condition | None, codes: Sequence[int])
 
 
 def ruled_out(protocol: Protocol, answers: NDArray[np.signedinteger]) -> NDArray[np.bool_]:
-    """By image and question: whether the consensus in `answers` says that the question does not arise.
+    """By row and question: whether the consensus or reading in that row says that the question does not arise.
 
     The few raters who were asked it all the same must not give the image a label. A tie rules nothing out.
     """
@@ -53,5 +54,10 @@ def ruled_out(protocol: Protocol, answers: NDArray[np.signedinteger]) -> NDArray
             calls_for_it = np.isin(
                 answers[:, parent], [code for code in _codes(protocol, question.only_if) if code is not None]
             )
-            out[:, column] = out[:, parent] | ((answers[:, parent] >= 0) & ~calls_for_it)
+            out[:, column] = out[:, parent] | ((answers[:, parent] != UNANSWERED) & ~calls_for_it)
     return out
+
+
+def says_something(protocol: Protocol, answers: NDArray[np.signedinteger]) -> NDArray[np.bool_]:
+    """By row and question. An unticked box says nothing where its question does not arise."""
+    return answers >= np.array([question.is_ticked for question in protocol.questions], dtype=int)

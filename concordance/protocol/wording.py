@@ -1,9 +1,11 @@
 """The words of a protocol, which can be amended while its questions and answers stay what they are."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from concordance.protocol.protocol import Protocol
+from concordance.text import folded
 
 PARTS = ("label", "definition", "group")
 Wording = Mapping[tuple[str, str], str]  # by a question's key, and one of PARTS
@@ -34,6 +36,12 @@ def reworded(protocol: Protocol, wording: Wording) -> Protocol:
     for entry, parts in _worded(data):
         entry.update({part: wording[entry["key"], part] for part in parts if (entry["key"], part) in wording})
     return Protocol.from_dict(data)
+
+
+def shared_titles(protocol: Protocol) -> set[str]:
+    """The names that several questions have."""
+    uses = Counter(folded(each.title) for each in protocol.questions)
+    return {each.title for each in protocol.questions if uses[folded(each.title)] > 1}
 
 
 def amendments(old: Protocol, new: Protocol) -> list[Amendment]:

@@ -1,6 +1,6 @@
 """Ratings from a table of them, and from tables of models' predictions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from concordance.clusters import numbered
 from concordance.errors import InputError
 from concordance.intervals import Floats
 from concordance.labels import LabelSet
+from concordance.protocol import Protocol, Question
 from concordance.protocol.spelling import answer_key
 from concordance.readers.ratings import UNKNOWN, Ratings, Reads, reads_by, signed
 from concordance.tables.headers import header_key
@@ -43,26 +44,46 @@ def ratings_of(table: RatingTable, threshold: float | None = None) -> Ratings:
     return Ratings(table.truth, numbered(table.clusters), rounds, has_calls=table.are_calls or threshold is not None)
 
 
-def model_reads(answered: Mask, called: Mask, sureness: Floats, truth: NDArray[np.int8]) -> Reads:
-    """The arguments are by image. `sureness` is the probability of the answer given, or NaN."""
-    score = signed(called, np.nan_to_num(sureness, nan=1.0))
+def chance_of_any(chances: Mapping[str, Floats], positive: Collection[str]) -> Floats:
+    """`chances` are by answer and image. NaN where neither the positive answers' nor the others' are all known."""
+    every, is_positive = np.array(list(chances.values())), np.array([answer in positive for answer in chances])
+    of_positive, of_others = every[is_positive].sum(axis=0), every[~is_positive].sum(axis=0)
+    return np.where(np.isnan(of_positive), 1 - of_others, of_positive).round(12)  # so that 0.1 + 0.2 ties with 0.3
+
+
+def model_reads(answered: Mask, called: Mask, chance: Floats, truth: NDArray[np.int8]) -> Reads:
+    """The arguments are by image. Where the `chance` of a positive answer is NaN, the call stands for it."""
+    score = np.where(np.isnan(chance), called, chance)
     every = Reads(np.arange(len(truth), dtype=np.int32), score, called, called == (truth == 1))
     return every.only(answered & (truth != UNKNOWN))
 
 
 def predicted(found: LabelSet, table: RatingTable, positive: Sequence[str]) -> Reads:
-    return model_reads(*_by_image(found, table, positive), table.truth)
+    return model_reads(*_by_image(_as_classes(found) if positive else found, table, positive), table.truth)
+
+
+def _as_classes(found: LabelSet) -> LabelSet:
+    """Without a protocol, a column per class is read as so many yes-or-no questions. Their sum of 1 gives it away."""
+    questions = found.protocol.questions
+    if len(questions) < 2 or not all(question.answers.are_yes_or_no for question in questions):
+        return found
+    chances = {each.key: found.chances(each.key)["1"] for each in questions}
+    every = np.column_stack(list(chances.values()))
+    if not np.allclose(every.sum(axis=1), 1, atol=0.02):
+        return found
+    protocol = Protocol((Question("class", kind="nominal", levels=tuple(chances)),))
+    return LabelSet(protocol, found.images, every.argmax(axis=1)[:, None], classes={"class": chances})
 
 
 def with_reference(table: RatingTable, found: LabelSet, positive: Sequence[str]) -> RatingTable:
-    answered, called, _sureness = _by_image(found, table, positive)
+    answered, called, _chance = _by_image(found, table, positive)
     if called[answered].all() or not called[answered].any():
         raise InputError("Among the images that were read, it needs both positive and negative ones.")
     return replace(table, truth=np.where(answered, called, UNKNOWN).astype(np.int8))
 
 
 def _by_image(found: LabelSet, table: RatingTable, positive: Sequence[str]) -> tuple[Mask, Mask, Floats]:
-    """Whether it has an answer, a positive one, and how sure. It has one question, or one named as the ratings are."""
+    """Whether it has an answer, a positive one, and how likely that is. It has one question, or one named as theirs."""
     questions = found.protocol.categorical
     named = [each for each in questions if header_key(each.key) == header_key(table.question)] or list(questions)
     if len(named) != 1:
@@ -70,17 +91,14 @@ def _by_image(found: LabelSet, table: RatingTable, positive: Sequence[str]) -> t
             f"It needs one column of answers, or one called {table.question}. It has {listed(found.protocol.keys)}."
         )
     question, wanted = named[0], set(map(answer_key, positive))
-    codes = (
-        [1]
-        if question.answers.are_yes_or_no
-        else [at for at, level in enumerate(question.levels) if answer_key(level) in wanted]
-    )
-    if not codes:
-        raise InputError(f"None of its answers ({listed(question.levels)}) is positive. Name those with --positive.")
+    chances = found.chances(question.key)
+    chosen = ["1"] if question.answers.are_yes_or_no else [each for each in chances if answer_key(each) in wanted]
+    if not chosen:
+        raise InputError(f"None of its answers ({listed(chances)}) is positive. Name those with --positive.")
     row_of: Mapping[str, int] = {name: row for row, name in enumerate(found.images)}
     rows, column = np.array([row_of.get(name, -1) for name in table.images]), found.protocol.index(question.key)
     if (rows < 0).all():
         raise InputError(f"None of its images ({listed(found.images, 3)}) is among those that were read.")
     answers = found.answers[rows, column]
-    sureness = np.full(len(rows), np.nan) if found.probability is None else found.probability[rows, column]
-    return (rows >= 0) & (answers >= 0), np.isin(answers, codes), sureness
+    codes = [code for code, level in enumerate(question.levels) if level in chosen]
+    return (rows >= 0) & (answers >= 0), np.isin(answers, codes), chance_of_any(chances, chosen)[rows]

@@ -23,13 +23,13 @@ from concordance.text import counted, folded, quoted
 
 
 class Piece(NamedTuple):
-    """`held` is the text that each cell stands for. `shares` is how much of its row's marks a winning class has."""
+    """`held` is the text that each cell stands for. `shares` is each class's probability, where the row gives one."""
 
     name: str
     column: int
     entries: Positions
     held: Texts
-    shares: NDArray[np.float64] | None = None
+    shares: dict[str, NDArray[np.float64]] | None = None
 
 
 @dataclass(eq=False)
@@ -97,7 +97,7 @@ def _mark(text: str) -> float:
 
 def _winners(
     grid: Grid, inquiry: Inquiry, rows: Positions, columns: list[int]
-) -> tuple[Texts, NDArray[np.float64] | None]:
+) -> tuple[Texts, dict[str, NDArray[np.float64]] | None]:
     marks = np.array([grid.cells(column, rows).parse(_mark, np.float64) for column in columns])
     best, is_one_hot = marks.max(axis=0, initial=0), bool(np.isin(marks, (0, 1)).all())
     tied = ((marks == best).sum(axis=0) > 1) & (best > 0)
@@ -109,9 +109,11 @@ def _winners(
         )
     if tied.any():
         grid.notes.append(f"Left unanswered, as two classes are equally likely: {counted(int(tied.sum()), 'row')}.")
-    answers = [grid.number_of(inquiry.roles[column].answer or grid.titles[column]) for column in columns]
+    names = [inquiry.roles[column].answer or grid.titles[column] for column in columns]
+    answers = list(map(grid.number_of, names))
     held = np.where(tied | (best == 0), 0, np.array(answers)[marks.argmax(axis=0)]).astype(np.int32)
-    return held, None if is_one_hot else best / (100 if best.max(initial=0) > 1 else 1)
+    whole, of_name = 100 if best.max(initial=0) > 1 else 1, np.array(names)
+    return held, None if is_one_hot else {name: marks[of_name == name].sum(axis=0) / whole for name in names}
 
 
 def _question_rows(grid: Grid, inquiry: Inquiry) -> tuple[list[str], Positions] | None:
@@ -139,7 +141,7 @@ def _by_question(
             row = entries.row[piece.entries[own[np.argmax(piece.held[own] > 0)]]]
             raise blank_name(grid, int(row), inquiry.columns_of("question")[0], "question")
         if name and len(own):
-            shares = None if piece.shares is None else piece.shares[own]
+            shares = piece.shares and {answer: each[own] for answer, each in piece.shares.items()}
             yield Piece(name, piece.column, piece.entries[own], piece.held[own], shares)
 
 

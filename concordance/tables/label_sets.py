@@ -14,6 +14,7 @@ from concordance.protocol import Protocol, Question
 from concordance.protocol.spelling import NO_ANSWER, answer_key
 from concordance.tables import chances, limits, questions, unlisted
 from concordance.tables.answer_cells import Answers, find_answers
+from concordance.tables.class_chances import class_chances
 from concordance.tables.details import ImageMetadata, read_details
 from concordance.tables.diagnoses import takes_diagnoses
 from concordance.tables.entries import find_entries, row_images
@@ -124,12 +125,16 @@ def _read(
     limits.check_size(len(images.names) * len(protocol.questions), limits.MAX_CELLS, "images × questions")
     answers = np.full((len(images.names), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
     probability = np.full(answers.shape, np.nan) if sureness else None
+    classes: dict[str, dict[str, Chances]] = {}
     for key, (own, cells) in joined.items():
         given, at = codes[key] != UNANSWERED, protocol.index(key)
         texts = entries.image[own[given]]
         one_per_image(grid, inquiry, images, cells.positions[given], texts, codes[key][given], answers[:, at])
         if probability is not None and key in sureness:
             np.fmax.at(probability[:, at], images.place[texts], sureness[key][given])
+        for answer, of_cells in class_chances(found[key], values[key], protocol.question(key)).items():
+            of_images = classes.setdefault(key, {})[answer] = np.full(len(images.names), np.nan)
+            of_images[images.place[texts]] = of_cells[given]
     ticked = [key for key in unlisted.present_only(protocol, found, codes) if key not in scored]
     # A list of the cancers among some biopsies says nothing of those that it leaves blank.
     ticked = [key for key in ticked if key not in values or not unlisted.names_diseases(values[key])]
@@ -145,7 +150,7 @@ def _read(
     row_image = row_images(grid, inquiry)
     asked = questions.describe_questions([q for q in protocol.questions if q.key in found], protocol.diagnosis)
     return LabelSetTable(
-        LabelSet(protocol, images.names, answers, probability),
+        LabelSet(protocol, images.names, answers, probability, classes),
         " ".join([f"{LAYOUTS[inquiry.mapping.layout]}: {counted(len(images.names), 'image')}.", asked, *grid.notes]),
         {name: text_per_image(grid, inquiry, images, row_image, column) for name, column in kept.items()},
         read_details(grid, inquiry, images, row_image),
@@ -227,16 +232,24 @@ def _codes(
         codes[key] = own.read(question, may_grow=may_grow)
         if key in companions:
             sureness[key] = chances.chances_in(companions[key], whole)
-            if question.answers.are_yes_or_no and grid.keys[first.column].endswith(
-                ANSWER_ENDING
-            ):  # a model's, of "present"
+            if question.answers.are_yes_or_no and _is_of_yes(grid, first.column, sureness[key][codes[key] == 0]):
                 sureness[key] = np.where(codes[key] == 0, 1 - sureness[key], sureness[key])
         elif first.shares is not None and len(found[key].pieces) == 1:
-            sureness[key] = first.shares
+            sureness[key] = np.max(list(first.shares.values()), axis=0)
     if scored:
         as_what = "percentages, with 50" if whole == 100 else f"probabilities, with {chances.THRESHOLD}"
         grid.notes.append(f"Read as {as_what} or more as present: {listed(scored)}.")
     return codes, sureness
+
+
+def _is_of_yes(grid: Grid, column: int, beside_no: Chances) -> bool:
+    """Whether the probabilities are those of "yes", as `predict` and most models write them, and not of the answer."""
+    if grid.keys[column].endswith(ANSWER_ENDING):
+        return True
+    is_low = bool((beside_no < chances.THRESHOLD).sum() > (beside_no >= chances.THRESHOLD).sum())
+    if is_low:
+        grid.notes.append(f"The probabilities beside {grid.titles[column]} were read as those of yes.")
+    return is_low
 
 
 def _companion(grid: Grid, inquiry: Inquiry, answers: Answers) -> Cells | None:

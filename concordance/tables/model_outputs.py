@@ -4,6 +4,7 @@ from typing import Literal
 
 from concordance.errors import InputError
 from concordance.tables import headers
+from concordance.tables.chances import is_mark
 from concordance.tables.grid import Grid
 
 Side = Literal["a", "b"]
@@ -27,8 +28,9 @@ def experiment_columns(grid: Grid, side: Side | None) -> tuple[int, int, int | N
 
 
 def scored_by(grid: Grid, column: int) -> list[int]:
-    """The columns that may hold the probabilities behind a column `Q_answer`: `Q`, or each `Q=level`."""
+    """The columns that hold the probabilities behind a column `Q_answer`: `Q`, or each `Q=level`."""
     question = grid.keys[column].removesuffix(ANSWER_ENDING)
     if question == grid.keys[column]:
         return []
-    return [at for at, key in enumerate(grid.keys) if key == question or key.startswith(f"{question}=")]
+    named = (at for at, key in enumerate(grid.keys) if key == question or key.startswith(f"{question}="))
+    return [at for at in named if all(text[:1] in "0123456789." and is_mark(text) for text in grid.uses(at))]

@@ -40,6 +40,7 @@ from concordance.tables.roles.labels import cast_labels
 from concordance.tables.rounds import UNREAD, name_arms, order_rounds
 from concordance.tables.slips import is_missing_code
 from concordance.tables.truth_column import truth_cells, truth_of
+from concordance.tables.unasked import without_unasked
 from concordance.tables.values import Values
 from concordance.text import counted, folded, listed, quoted
 
@@ -199,6 +200,7 @@ def _read_round(grid: Grid, entries: Entries, inquiry: Inquiry, diagnosis: str |
     answered = {key: (joined[key][0][own != UNANSWERED], own[own != UNANSWERED]) for key, own in codes.items()}
     labels, entry_reading = assemble(grid, inquiry, protocol, entries, owners, answered)
     labels, entry_reading = _with_absences(grid, inquiry, labels, entry_reading, owners, found, values, codes)
+    labels = without_unasked(grid, labels)
     if not len(labels.image):
         raise InputError("The table has a header but no answers.")
     is_named = inquiry.column_of("image") is not None or any(role.image for role in inquiry.roles.values())

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from annotations.consensus import adjudication, final_consensus, selectors, services
+from annotations.studies.fields import shown_to_raters
 from annotations.studies.selectors import Access, images_for
 from annotations.studies.services.revisions import locked
 from concordance.labels import CANNOT_ASSESS
@@ -97,6 +98,7 @@ def adjudicate(request: HttpRequest, access: Access) -> HttpResponse:
                 return redirect("decisions", access.study.slug)
             return redirect(reverse("adjudicate", args=[access.study.slug], query={"skip": skip} if skip else None))
     context |= {"form": form, "seen": seen, "reasons": USUAL_REASONS, **_shown(dispute)}
+    context["details"] = shown_to_raters(access.study, image.pk)
     context["last"] = (
         selectors.decisions_for(access).filter(author=access.user).select_related("image").order_by("pk").last()
     )

@@ -9,7 +9,7 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 from annotations.studies import fields
-from annotations.studies.models import Panel, Study
+from annotations.studies.models import Member, Panel, Study
 from annotations.studies.selectors import Access
 from annotations.studies.services import panels
 from annotations.studies.services.revisions import locked
@@ -32,6 +32,11 @@ class SetsForm(forms.Form):
         self.fields["field"].choices = [("", _("At random")), *by_field]  # type: ignore[attr-defined]
 
 
+def _with_other_panel(rater: Member, own: Panel | None) -> str:
+    is_elsewhere = rater.panel not in (None, own)
+    return _("%(name)s (now in %(panel)s)") % {"name": rater.name, "panel": rater.panel} if is_elsewhere else rater.name
+
+
 class PanelForm(forms.Form):
     name = forms.CharField(label=_("Name of the panel"), max_length=panels.LONGEST_NAME)
     sets = forms.MultipleChoiceField(label=_("Reads the sets"), widget=forms.CheckboxSelectMultiple)
@@ -40,11 +45,11 @@ class PanelForm(forms.Form):
         coerce=int,
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text=_("A rater is in one panel at most."),
+        help_text=_("A rater whom you tick leaves any other panel."),
     )
 
     def __init__(self, data: Any, study: Study, sets: list[panels.CaseSet], own: Panel | None) -> None:
-        raters = study.members.filter(is_rater=True).order_by("name")
+        raters = study.members.filter(is_rater=True).select_related("panel").order_by("name")
         initial = own and {
             "name": own.name,
             "sets": own.sets,
@@ -52,7 +57,7 @@ class PanelForm(forms.Form):
         }
         super().__init__(data, initial=initial or None)
         self.fields["sets"].choices = [(each.name, each.name) for each in sets if each.name]  # type: ignore[attr-defined]
-        self.fields["raters"].choices = [(each.pk, each.name) for each in raters]  # type: ignore[attr-defined]
+        self.fields["raters"].choices = [(each.pk, _with_other_panel(each, own)) for each in raters]  # type: ignore[attr-defined]
 
 
 def _facts(study: Study) -> Facts:

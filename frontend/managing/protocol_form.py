@@ -15,7 +15,8 @@ from concordance.protocol.kinds.region import Region
 from concordance.protocol.placing import placing_json
 from concordance.protocol.question import SEVERAL_KIND
 from concordance.protocol.remarks import TEXT_KIND, Confidence
-from concordance.text import folded
+from concordance.tables.questions import parts_named
+from concordance.text import folded, listed
 from frontend.writes.seen import Facts, Seen
 
 CRITERION = "criterion"  # offered as a kind, though it is a binary question that is part of the codeword
@@ -257,6 +258,12 @@ def _with_exact_condition(entry: Entry, protocol: Protocol, renamed: dict[str, s
     if "only_if" not in entry:
         return entry
     typed = entry["only_if"]["question"]
+    if parts := parts_named(protocol, renamed.get(typed, typed)):
+        ticked = [part for part in parts if [folded(part.label)] == list(map(folded, entry["only_if"]["answers"]))]
+        if not ticked:
+            words = {"name": entry["label"], "other": typed, "answers": listed(part.label for part in parts)}
+            raise InputError(_("%(name)s can depend on just one answer to “%(other)s”: %(answers)s.") % words)
+        return {**entry, "only_if": {"question": ticked[0].key, "answers": ["1"]}}
     named = (
         each
         for each in protocol.categorical

@@ -69,6 +69,8 @@ class MemberForm(EditForm, forms.ModelForm):
         self.typed_fields = {" ".join(name.lower().split()): value.strip() for name, _colon, value in pairs}
         if not all(self.typed_fields) or not all(self.typed_fields.values()):
             raise forms.ValidationError(_("Give one field on each line: its name, a colon, and its value."))
+        if len(self.typed_fields) < len(pairs):
+            raise forms.ValidationError(_("A field is given twice. Keep one value."))
         return _as_lines(self.typed_fields)
 
     def member_changes(self, stored: Member) -> dict[str, Any]:

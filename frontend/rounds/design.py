@@ -64,7 +64,7 @@ def shown(request: HttpRequest, access: Access, number: int = 1) -> HttpResponse
     if not 1 <= number <= len(rounds_of(study)):
         raise Http404
     own = rounds_of(study)[number - 1]
-    form, seen = ShownForm(request.POST or None, study, own, name=own.name), Seen(request.POST, _facts(study))
+    form, seen = ShownForm(request.POST or None, access, own, name=own.name), Seen(request.POST, _facts(study))
     if form.is_valid():
         with refusals_on(form), locked(study.pk) as fresh:
             seen.check(_facts(fresh))
@@ -97,7 +97,7 @@ def round_list(request: HttpRequest, access: Access) -> HttpResponse:
 @study_page("manages")
 def new_round(request: HttpRequest, access: Access) -> HttpResponse:
     study = access.study
-    form, seen = NewRoundForm(request.POST or None, study, rounds_of(study)[-1]), Seen(request.POST, _facts(study))
+    form, seen = NewRoundForm(request.POST or None, access, rounds_of(study)[-1]), Seen(request.POST, _facts(study))
     if form.is_valid():
         with refusals_on(form), locked(study.pk) as fresh:
             seen.check(_facts(fresh))

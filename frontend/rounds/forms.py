@@ -6,7 +6,8 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from annotations.studies import fields
-from annotations.studies.models import AdviceKind, PictureKind, Round, Study, Timing
+from annotations.studies.models import AdviceKind, PictureKind, Round, Timing
+from annotations.studies.selectors import Access
 from annotations.studies.services.rounds import LONGEST_WASHOUT_DAYS
 from concordance.text import listed
 
@@ -33,13 +34,14 @@ class ShownForm(forms.Form):
         help_text=_("Raters see only those that you tick. Check that none gives away the diagnosis or the patient."),
     )
 
-    def __init__(self, data: Any, study: Study, like: Round, **initial: Any) -> None:
+    def __init__(self, data: Any, access: Access, like: Round, **initial: Any) -> None:
         super().__init__(
             data, initial={"pictures": like.pictures or PictureKind.values, "shown_fields": like.fields, **initial}
         )
-        examples = fields.examples_of(study, EXAMPLES)
+        examples = fields.examples_of(access.study, EXAMPLES)
+        # An example may give a diagnosis away to a manager who also rates.
         self.fields["shown_fields"].choices = [  # type: ignore[attr-defined]
-            (name, f"{fields.title_of(name)} ({_such_as(examples.get(name, []))})")
+            (name, fields.title_of(name) + ("" if access.blinded else f" ({_such_as(examples.get(name, []))})"))
             for name in dict.fromkeys([*examples, *like.fields])
         ]
 
@@ -76,9 +78,10 @@ class NewRoundForm(ShownForm):
         help_text=_("Only before reading has begun."),
     )
 
-    def __init__(self, data: Any, study: Study, like: Round) -> None:
+    def __init__(self, data: Any, access: Access, like: Round) -> None:
+        study = access.study
         self.models = list(study.prediction_sets.order_by("name").values_list("name", flat=True))
-        super().__init__(data, study, like, advice=AdviceKind.MODEL if self.models else AdviceKind.VOTES)
+        super().__init__(data, access, like, advice=AdviceKind.MODEL if self.models else AdviceKind.VOTES)
         self.fields["model"].choices = [(name, name) for name in self.models]  # type: ignore[attr-defined]
         questions = [(question.key, question.title) for question in study.protocol.categorical]
         self.fields["question"].choices = [("", _("Any question")), *questions]  # type: ignore[attr-defined]

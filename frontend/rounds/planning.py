@@ -67,7 +67,9 @@ class PlanForm(forms.Form):
     cases = forms.IntegerField(label=_("Cases in the pilot"), required=False)
     interaction = _number(_("Round × reader"))
     error = _number(_("Error variance"))
-    cov1, cov2, cov3 = _number("Cov1"), _number("Cov2"), _number("Cov3")
+    cov1 = _number("Cov1", help_text=_("Same reader, other round."))
+    cov2 = _number("Cov2", help_text=_("Other reader, same round."))
+    cov3 = _number("Cov3", help_text=_("Other reader and round."))
 
     def variance_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in VARIANCES]

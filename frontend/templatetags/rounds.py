@@ -12,6 +12,8 @@ from annotations.studies.models import AdviceKind
 from annotations.studies.rounds import has_rounds, is_counterbalanced, truth_round
 from annotations.studies.selectors import Access, has_references
 from annotations.studies.services.reminders import is_reminded
+from concordance.protocol import Protocol
+from concordance.protocol.placing import Condition
 
 register = template.Library()
 register.filter("at", lambda items, place: items[place])
@@ -48,6 +50,16 @@ def round_notice(request: HttpRequest, access: Access) -> RoundNotice | None:
     else:
         return RoundNotice(_("These results are of “%s”, the first round.") % chosen, is_informed=False)
     return RoundNotice(text % chosen, is_informed=True)
+
+
+@register.simple_tag
+def condition_in_words(protocol: Protocol, condition: Condition) -> str:
+    parent = protocol.question(condition.question)
+    answers = ", ".join(parent.answers.label(parent.answers.stored_code(answer)) for answer in condition.answers)
+    return _("Asked only if the answer to “%(question)s” is: %(answers)s.") % {
+        "question": parent.title,
+        "answers": answers,
+    }
 
 
 @register.filter

@@ -10,6 +10,7 @@ from annotations.rounds.opening import open_round
 from annotations.studies import imports
 from annotations.studies.models import Assignment, Member
 from annotations.studies.services import counts
+from concordance.protocol.shipped import SHIPPED
 from tests import factories
 from tests.factories import ALL_ABSENT
 
@@ -36,9 +37,9 @@ def add_model(study, chances, name="net"):
     return factories.add_predictions(study=fresh(study), name=name, data=table.encode(), actor=None)
 
 
-def aided_study(pictures=3, **design):
+def aided_study(pictures=3, protocol=SHIPPED["bcc"].protocol, **design):
     """The model gives every image a 90% chance of BCC."""
-    study = factories.make_study(pictures=pictures)
+    study = factories.make_study(pictures=pictures, protocol=protocol)
     add_model(study, {f"image{number}": 0.9 for number in range(1, pictures + 1)})
     open_round(
         study=study,

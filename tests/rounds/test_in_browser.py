@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from annotations.studies.models import Assignment, Reading, Study
 from concordance.protocol import Protocol, Question
 from concordance.protocol.shipped import SHIPPED
+from concordance.protocol.wording import reworded
 from tests import factories
 from tests.browsing import assert_accessible
 from tests.pages.reading_room import ReadingRoom
@@ -331,3 +332,36 @@ def test_conditions_several_answers_and_text_in_the_room(page_for):
     assert [exported(study)[0][key] for key in RICH.every_key[:-1]] == ["0", "1", "0", "0", "5", "", "Pearly <rim> 12"]
     room.back()
     expect(room.page.get_by_label("Your reason")).to_have_value("Pearly <rim> 12")
+
+
+def test_a_search_ticks_the_feature_of_that_name_and_an_unknown_word_submits_nothing(page_for):
+    names = {("F1", "label"): "Atypical network", ("F2", "label"): "Typical network"}
+    protocol = reworded(FEATURES, names)
+    factories.add_member(factories.make_study(protocol=protocol, pictures=2), "ana")
+    room = ReadingRoom(page_for("ana", **LAPTOP), protocol=protocol).open()
+    first = room.assignment
+    for words in ("typical net", "zebra"):
+        room.press("/")
+        room.page.keyboard.type(words)
+        room.press("Enter")
+    room.press("Enter")
+    expect(room.page.locator(".no-match")).to_be_visible()
+    expect(room.page.locator("#form input:checked")).to_have_attribute("name", "answer-F2")
+    assert room.assignment == first
+
+
+def test_features_that_arise_only_after_advice_must_be_seen_too(page_for):
+    after_yes = {"criterion": True, "only_if": {"question": "BCC", "answers": [1]}}
+    protocol = Protocol.from_dict(
+        {"diagnosis": "BCC", "questions": [{"key": "BCC"}, *({"key": f"F{n}", **after_yes} for n in range(30))]}
+    )
+    study = aided_study(pictures=1, protocol=protocol)
+    factories.add_member(study, "ana")
+    room = ReadingRoom(page_for("ana", viewport={"width": 1366, "height": 500}), protocol=protocol).open()
+    room.read(BCC=0)
+    expect(room.page.locator(".advice")).to_have_count(1)
+    room.pause()
+    room.mark(BCC=1)
+    room.press("Enter")
+    expect(room.message).to_contain_text("more to look at")
+    assert Reading.objects.count() == 1

@@ -180,3 +180,34 @@ def test_ham10000s_own_table_gives_references_under_its_protocol():
     assert {image.references.get().answers["diagnosis"] for image in study.images.all()} == set(
         study.protocol.questions[0].levels
     )
+
+
+def test_an_amendment_cannot_give_two_questions_one_name():
+    study = factories.make_study(pictures=1)
+    Rater(study, "ana").read_all()
+    twice = reworded(study.protocol, {("PN", "label"): study.protocol.questions[1].title.upper()})
+    with pytest.raises(InputError, match="could not tell them apart"):
+        studies.set_protocol(study=fresh(study), protocol=twice, actor=manager())
+
+
+def test_a_condition_names_one_of_several_answers():
+    study, client = factories.make_study(protocol=RICH), factories.client_for("manager")
+    form = next(each for each in forms_on(client.get("/studies/bcc/design/protocol/")) if "form-2-only_if" in each.data)
+    form.send(**{"form-2-only_if": "Colours", "form-2-only_if_answers": "blue"})
+    assert fresh(study).protocol.question("subtype").only_if.question == "colours_Blue"
+
+
+def test_a_table_gives_no_vote_on_a_question_that_did_not_arise():
+    nests = {"key": "nests", "criterion": True, "only_if": {"question": "BCC", "answers": [1]}}
+    study = factories.make_study(protocol=Protocol.from_dict({"questions": [{"key": "BCC"}, nests]}), pictures=2)
+
+    def stored_after(table):
+        factories.import_labels(fresh(study), table)
+        return [(row["BCC"], row["nests"]) for row in exported(study)]
+
+    assert stored_after("image,rater,BCC,nests\nimage1,ana,0,0\nimage2,ana,1,1\n") == [("0", ""), ("1", "1")]
+    with pytest.raises(InputError, match="ana answers nests on image1, but it is asked only when BCC"):
+        stored_after("image,rater,BCC,nests\nimage1,ana,0,1\n")
+    with pytest.raises(Conflict, match="do not call for nests"):
+        stored_after("image,rater,nests\nimage1,ana,1\nimage2,ana,0\n")
+    assert stored_after("image,rater,BCC\nimage2,ana,0\n") == [("0", ""), ("0", "")]

@@ -343,3 +343,79 @@ def test_accuracy_counts_who_followed_wrong_advice_and_puts_the_model_beside_the
     assert (changes["after_wrong_advice"]["right_to_wrong"], changes["after_right_advice"]["wrong_to_right"]) == (2, 2)
     assert [found["models"][0][name]["value"] for name in ("auc", "sensitivity", "specificity")] == [1, 1, 0.75]
     assert "support no conclusion" in factories.client_for("manager").get("/studies/bcc/results/accuracy/").text
+
+
+def test_history_is_put_away_for_a_washout_without_the_rater_asking_for_more():
+    study = aided_study(timing="washout", washout_days=14)
+    ana = Rater(study, "ana")
+    first = ana.read_all()[0]
+    assert len(ana.history()) == 3
+    let_pass(study, days=15)
+    assert ana.client.get(f"/api/v1/assignments/{first['id']}/reading/").status_code == 404
+    let_pass(study, days=1)
+    assert ana.history() == []
+
+
+def test_a_round_that_comes_afterwards_waits_for_the_whole_washout():
+    study = aided_study(timing="washout", washout_days=14)
+    open_round(study=fresh(study), actor=manager(), timing="afterwards")
+    ana = Rater(study, "ana")
+    ana.put(ana.next(1)["assignments"][0])
+    let_pass(study, days=10)
+    ana.read_all()
+    let_pass(study, days=5)
+    assert [each["round"]["number"] for each in ana.read_all()] == [2]
+    let_pass(study, days=10)
+    assert [each["round"]["number"] for each in ana.read_all()] == [2, 2, 3, 3, 3]
+
+
+def test_delphi_after_counterbalancing_fills_in_the_vote_that_is_on_show():
+    study = aided_study(pictures=1, timing="washout", washout_days=1, counterbalanced=True)
+    ana, bo = Rater(study, "ana"), Rater(study, "bo")
+    for _session in range(2):
+        ana.read_all()
+        bo.read_all(lambda image, assignment: {"BCC": int(assignment["round"]["number"] == 2)})
+        let_pass(study, days=2)
+    open_round(study=fresh(study), actor=manager(), advice="votes")
+    assert bo.next()["assignments"][0]["own"]["answers"]["BCC"] == 1
+
+
+def test_a_first_reading_that_arrives_after_a_later_one_is_not_blind():
+    study = factories.make_study(pictures=1)
+    ana = Rater(study, "ana")
+    open_round(study=fresh(study), actor=manager(), timing="imported", name="Aided")
+    held = ana.next()["assignments"][0]
+    factories.import_labels(fresh(study), "image,rater,round,BCC\nimage1,ana,2,1\n")
+    assert ana.put(held).json()["blind"] is False
+
+
+@pytest.mark.parametrize(("number", "is_blind"), [(1, True), (2, False)])
+def test_agreement_and_the_consensus_say_whether_their_round_was_blind(number, is_blind):
+    study = aided_study()
+    Rater(study, "ana").read_all()
+    rounds.set_truth_round(study=fresh(study), number=number, actor=manager())
+    factories.run_jobs()
+    assert factories.client_for("manager").get("/api/v1/studies/bcc/agreement/").json()["truth_round_blind"] is is_blind
+    assert {row["truth_round_blind"] for row in exported(study, "consensus")} == {str(int(is_blind))}
+
+
+@pytest.mark.parametrize("page", ["shown", "rounds/new"])
+def test_a_manager_who_rates_gets_no_example_of_a_hidden_field(page):
+    study = factories.make_study(pictures=1)
+    add_details(study, "image,note\nimage1,ulcerated nodule\n")
+    client = factories.client_for("manager")
+    assert "ulcerated nodule" in client.get(f"/studies/bcc/design/{page}/").text
+    study.members.update(is_rater=True)
+    assert "ulcerated nodule" not in client.get(f"/studies/bcc/design/{page}/").text
+
+
+def test_an_adjudicator_sees_the_fields_that_raters_saw_and_no_others():
+    study = factories.make_study(pictures=1)
+    add_details(study, "image,history,note\nimage1,Grew fast,Ulcerated nodule\n")
+    rounds.change_round(study=fresh(study), number=1, actor=manager(), fields=["history"])
+    Rater(study, "ana").read_all()
+    Rater(study, "bo").read_all(lambda image, assignment: {"BCC": 1})
+    factories.run_jobs()
+    factories.add_member(study, "judge", "adjudicator")
+    page = factories.client_for("judge").get("/studies/bcc/adjudicate/").text
+    assert ("Grew fast" in page, "Ulcerated nodule" in page) == (True, False)

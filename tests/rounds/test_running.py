@@ -166,6 +166,31 @@ def test_random_sets_are_even_and_keep_a_patient_together():
     assert len(set(study.images.values_list("patient", "set_name"))) == 6
 
 
+def test_new_sets_move_no_case_that_a_panel_read_and_the_report_tells_of_a_change():
+    study = factories.make_study(pictures=12)
+    ana = Rater(study, "ana")
+    add_details(study, "image,centre\n" + "".join(f"image{n},{'AB'[n > 4]}\n" for n in range(1, 13)))
+    panels.sets_from_field(study=study, field="centre", actor=manager())
+    panel = panels.save_panel(study=study, name="Seville", sets=["A"], raters=[ana.member.pk], actor=manager())
+    read = {each["name"] for each in ana.read_all()}
+    panels.sets_at_random(study=study, count=2, actor=manager())
+    assert set(study.images.filter(name__in=read).values_list("set_name", flat=True)) == {"A"}
+    assert [each.cases for each in panels.sets_of(study)] == [6, 6]
+    with pytest.raises(InputError, match="too few cases"):
+        panels.sets_at_random(study=study, count=10, actor=manager())
+    panels.remove_panel(panel=panel, actor=manager())
+    report = factories.client_for("manager").get("/studies/bcc/publish/report/", follow=True).text
+    assert "own sets of images, changed during reading" in report
+    assert "Every rater was offered every image" not in report
+
+
+def test_a_rater_who_never_began_is_late_after_the_deadline():
+    study = factories.make_study(pictures=1, deadline=timezone.localdate() - timedelta(days=1))
+    Rater(study, "ana").read_all()
+    Rater(study, "bo")
+    assert [pace_of(study, each).is_late for each in progress_of(fresh(study))] == [False, True]
+
+
 def test_the_finish_follows_the_recent_pace():
     today = timezone.localdate()
     study = factories.make_study(pictures=6, deadline=today + timedelta(days=5))

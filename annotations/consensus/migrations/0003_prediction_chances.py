@@ -10,8 +10,6 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="predictionset",
             name="chances",
-            field=models.BinaryField(
-                help_text="Likewise, as 64-bit floats, the probability of each answer given.", null=True
-            ),
+            field=models.BinaryField(help_text="Likewise, as 64-bit floats, the probability of each level.", null=True),
         ),
     ]

@@ -48,10 +48,23 @@ def shown(published: PublishedSnapshot) -> Paragraph:
     for at, change in design.shown:
         where = f" in round {change['round']}" if len(design.rounds) > 1 else ""
         paragraph.say(f"That changed during reading: until {day(at)}, raters{where} saw {_shown(**change['before'])}.")
+    changed = days_panels_changed(published)
+    if changed:
+        paragraph.say(
+            f"Panels of raters, each limited to its own sets of images, changed during reading, on {joined(changed)}."
+        )
     if design.panels:
         each = joined(f"{counted(raters, 'rater')} on {counted(cases, 'image')}" for raters, cases in design.panels)
-        paragraph.say(f"{counted(len(design.panels), 'panel')} read only their own sets of images: {each}.")
+        panels = counted(len(design.panels), "panel")
+        paragraph.say(
+            f"That left {panels}: {each}." if changed else f"{panels} read only their own sets of images: {each}."
+        )
     return paragraph
+
+
+def days_panels_changed(published: PublishedSnapshot) -> list[str]:
+    began = published.history.first_at
+    return list(dict.fromkeys(day(at) for at in published.design.panels_changed if began and at > began))
 
 
 def title_of(own: Round) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from annotations.releases.methods.design import days_panels_changed
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.studies.models import Mode
 from concordance.protocol import Protocol
@@ -41,7 +42,9 @@ def reading(published: PublishedSnapshot) -> Paragraph:
         first, last = day(history.first_at), day(history.last_at)
         dates = f"on {first}" if first == last else f"between {first} and {last}"
         paragraph.say(f"{were(history.here, 'reading')} made on the dermconsensus platform {dates}.")
-        is_limited = published.design.panels or published.design.rounds[0].round.pictures
+        is_limited = (
+            published.design.panels or days_panels_changed(published) or published.design.rounds[0].round.pictures
+        )
         design = history.design | {"balanced": False} if published.design.panels else history.design
         allocation = _allocation(design, len(history.people), published.study.protocol)
         paragraph.say(f"Within the limits above, {allocation[0].lower()}{allocation[1:]}" if is_limited else allocation)

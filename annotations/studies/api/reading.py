@@ -22,7 +22,7 @@ from annotations.pagination import Pagination
 from annotations.studies import codewords, marks, selectors
 from annotations.studies.api.base import AnswerField, MaskField, StudyView, SubmittedAnswerField
 from annotations.studies.models import Assignment, Member, Reading, Stage, Study
-from annotations.studies.services import assignments, readings
+from annotations.studies.services import assignments, readings, repeats
 from annotations.studies.showing import shown_with
 from concordance.labels import codeword
 
@@ -236,6 +236,8 @@ class History(RaterView, StudyView):
     )
     def get(self, request: Request, slug: str) -> Response:
         access = self.access("rates")
+        assert access.member
+        repeats.put_away_for_washout(access.study, access.member)
         own = selectors.assignments_in_sight(self.user).filter(member=access.member, stage=Stage.DONE)
         if before := self.query(HistoryQuery).get("before"):
             last = get_object_or_404(selectors.assignments_for(self.user), pk=before)
@@ -252,6 +254,8 @@ class History(RaterView, StudyView):
 class ReadingDetail(RaterView):
     @extend_schema(summary="Your current reading of an assignment", responses=ReadingSerializer)
     def get(self, request: Request, pk: int) -> Response:
+        member = get_object_or_404(selectors.assignments_for(self.user).select_related("member__study"), pk=pk).member
+        repeats.put_away_for_washout(member.study, member)
         reading = get_object_or_404(selectors.current_readings(selectors.assignments_in_sight(self.user).filter(pk=pk)))
         return Response(_show_readings(reading.assignment.member.study, [reading])[0])
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache, partial
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ from annotations.studies.selectors import known_images
 from annotations.studies.services import counts, details, images, repeats, rounds
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, is_anonymous
 from concordance.protocol import Question
+from concordance.protocol.conditions import says_something
 from concordance.tables import LabelTable, propose_labels
 from concordance.tables.mapping import TableMapping
 from concordance.tables.preview import Proposal
@@ -155,13 +156,16 @@ class Labels(Purpose):
             elif imported:  # it combines the readings of two raters who were merged
                 revisions = Reading.objects.filter(assignment=assignment).exclude(source=None)
                 self._rests_on.update(revisions.values_list("source", flat=True))
-            merged, contradicts = combine(old_packed, packed)
-            if merged == old_packed and (not imported or comment in ("", old_comment)):
+            merged, contradicts, unasked = combine(old_packed, packed)
+            if merged == old_packed and not unasked and (not imported or comment in ("", old_comment)):
                 continue
-            if self._doubt and contradicts:
+            names = {"rater": self._raters[slot[0]], "image": self.images[slot[1]]}
+            if unasked:
+                cause = _("%(rater)s's stored answers on %(image)s do not call for %(question)s.")
+                conflict = cause % {**names, "question": unasked}
+            elif self._doubt and contradicts:
                 conflict = _("This table would change answers that are already stored. %s") % self._doubt
             elif not imported:
-                names = {"rater": self._raters[slot[0]], "image": self.images[slot[1]]}
                 conflict = (
                     _("%(rater)s read %(image)s here and answered differently. A table cannot change that.") % names
                 )
@@ -194,13 +198,16 @@ class Labels(Purpose):
     def _answered(self, packed: Packed) -> list[int]:
         return [at for at, code in enumerate(codewords.unpack(self._protocol, packed)) if code != UNANSWERED]
 
-    def _combined(self, old: Packed, new: Packed) -> tuple[Packed, bool]:
-        """A blank cell leaves the stored answer. Also says whether any stored answer is replaced."""
+    def _combined(self, old: Packed, new: Packed) -> tuple[Packed, bool, str]:
+        """A blank cell leaves the stored answer. Also whether any is replaced, and which new ones do not arise."""
         pairs = list(zip(codewords.unpack(self._protocol, old), codewords.unpack(self._protocol, new), strict=True))
         said, now_said = (codewords.remarks_in(self._protocol, packed) for packed in (old, new))
         rewords = any(now_said.get(key, remark) != remark for key, remark in said.items())
         replaces = any(now != before and UNANSWERED not in (now, before) for before, now in pairs)
-        return codewords.filled_from(self._protocol, new, old), replaces or rewords
+        merged = codewords.filled_from(self._protocol, new, old)
+        given, kept = (np.array(codewords.unpack(self._protocol, packed)) for packed in (new, merged))
+        unasked = says_something(self._protocol, given) & (kept == UNANSWERED)
+        return merged, replaces or rewords, listed(compress(self._protocol.keys, unasked))
 
     def _examples(self) -> list[Change]:
         found = []

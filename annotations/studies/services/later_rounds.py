@@ -131,10 +131,13 @@ class Ahead:
                 self.steps.append(Step(image, coming[0], read_at + washout))
 
     def due(self) -> list[Step]:
-        """Those of one round only: the earliest that has any."""
+        """Those of one round only: the earliest that has any, unless it must wait for the round before."""
         now = timezone.now()
         due = [step for step in self.steps if step.due_at <= now]
         earliest = min((step.round.number for step in due), default=0)
+        is_early = any(step.round.number < earliest for step in self.steps)
+        if is_early and self.rounds[earliest - 1].timing == Timing.AFTERWARDS:
+            return []
         return [step for step in due if step.round.number == earliest]
 
     def next_session(self) -> datetime | None:

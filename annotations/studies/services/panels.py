@@ -6,14 +6,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from string import ascii_uppercase
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.database import batches
 from annotations.errors import Conflict
 from annotations.studies import fields
-from annotations.studies.models import Case, Mode, Panel, Study
+from annotations.studies.models import Assignment, Case, Mode, Panel, Stage, Study
 from annotations.studies.services import assignments
 from annotations.studies.services.picking import CAN_READ
 from annotations.studies.services.revisions import changing
@@ -26,6 +26,7 @@ from concordance.text import folded
 MOST_SETS = len(ascii_uppercase)
 MOST_PANELS = 50
 LONGEST_NAME = 60
+SETS_MADE, SAVED, REMOVED = "sets.made", "panel.saved", "panel.removed"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def sets_of(study: Study) -> list[CaseSet]:
 
 def sets_from_field(*, study: Study, field: str, actor: User) -> None:
     """A set for each value."""
-    with changing(study, actor, "sets.made", field=field) as fresh:
+    with changing(study, actor, SETS_MADE, field=field) as fresh:
         values = fields.case_values(fresh, field) if field in fields.case_fields(fresh) else {}
         usual = usual_spellings(Counter(values.values()))
         if not 1 <= len(set(usual.values())) <= MOST_SETS or max(map(len, usual)) > LONGEST_NAME:
@@ -59,19 +60,34 @@ def sets_from_field(*, study: Study, field: str, actor: User) -> None:
 
 
 def sets_at_random(*, study: Study, count: int, actor: User) -> None:
-    """A, B, C and so on, as equal as they can be without dividing a lesion or a patient."""
+    """A, B, C and so on, as equal as they can be without dividing a lesion or a patient.
+
+    A case that a panel's rater has read stays in its set.
+    """
     if not 2 <= count <= MOST_SETS:
         raise InputError(_("Make 2 to %d sets.") % MOST_SETS)
-    with changing(study, actor, "sets.made", count=count) as fresh:
+    with changing(study, actor, SETS_MADE, count=count) as fresh:
         group_of, together = groups_of(fresh), defaultdict(list)
         for pk in fresh.images.all().analysed().values_list("pk", flat=True):
             together[group_of[pk]].append(pk)
         sizes, names = dict.fromkeys(ascii_uppercase[:count], 0), dict[int, str]()
-        for group in sorted(together, key=lambda group: hashlib.sha256(f"{fresh.seed}:sets:{group}".encode()).digest()):
-            smallest = min(sizes, key=sizes.__getitem__)
-            sizes[smallest] += len(together[group])
-            names |= dict.fromkeys(together[group], smallest)
+        kept = {
+            group_of[pk]: name
+            for pk, name in _read_by_panels(fresh).filter(set_name__in=sizes).values_list("pk", "set_name")
+        }
+        shuffled = sorted(together, key=lambda group: hashlib.sha256(f"{fresh.seed}:sets:{group}".encode()).digest())
+        for group in sorted(shuffled, key=lambda group: group not in kept):
+            chosen = kept.get(group) or min(sizes, key=sizes.__getitem__)
+            sizes[chosen] += len(together[group])
+            names |= dict.fromkeys(together[group], chosen)
+        if not all(sizes.values()):
+            raise InputError(_("There are too few cases, or unread ones, to fill %d sets.") % count)
         _set_names(fresh, names)
+
+
+def _read_by_panels(study: Study) -> QuerySet[Case]:
+    read = Assignment.objects.filter(image=OuterRef("pk"), stage=Stage.DONE, member__panel__isnull=False)
+    return study.images.all().analysed().filter(Exists(read))
 
 
 def _set_names(study: Study, names: Mapping[int, str]) -> None:
@@ -96,7 +112,7 @@ def save_panel(
 ) -> Panel:
     """`raters` are members' ids. Each leaves any other panel. Readings that they have made stay."""
     name = " ".join(name.split())
-    with changing(study, actor, "panel.saved", name=name) as fresh:
+    with changing(study, actor, SAVED, name=name) as fresh:
         others = fresh.panels.exclude(pk=panel.pk if panel else 0)
         if panel and not fresh.panels.filter(pk=panel.pk).exists():
             raise Conflict(_("This panel has been removed."))
@@ -118,5 +134,5 @@ def save_panel(
 
 
 def remove_panel(*, panel: Panel, actor: User) -> None:
-    with changing(panel.study, actor, "panel.removed", name=panel.name):
+    with changing(panel.study, actor, REMOVED, name=panel.name):
         Panel.objects.filter(pk=panel.pk).delete()

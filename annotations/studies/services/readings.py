@@ -137,7 +137,11 @@ def submit_reading(
 
 
 def _is_unaided_first_look(study: Study, assignment: Assignment) -> bool:
-    return assignment.round_id == study.first_round_id and not assignment.follows
+    if assignment.round_id != study.first_round_id or assignment.follows:
+        return False
+    # An import, or its undoing, can put a later round before this one.
+    later = assignment.member.assignments.filter(image=assignment.image_id, follows=True) if has_rounds(study) else None
+    return later is None or not later.exists()
 
 
 def _then(study: Study, assignment: Assignment, reading: Reading) -> Assignment | None:

@@ -89,13 +89,15 @@ def due(study: Study, member: Member) -> Assignment | None:
     return _waiting(member, min(member.put_away_until, timezone.now() - gap(study))).first()
 
 
-def put_away_older(study: Study, member: Member) -> None:
-    """A reading stays in sight for half the gap, so that the other half passes without a reminder of it.
-
-    Before a washout it stays for one sitting.
-    """
+def put_away_for_washout(study: Study, member: Member) -> None:
+    """Before a washout, a reading stays in sight for one sitting."""
     if washouts := [each.washout for each in rounds_of(study) if each.washout]:
         _put_away(member, (timezone.now() - min(SITTING, min(washouts) / 2)).replace(second=0, microsecond=0))
+
+
+def put_away_older(study: Study, member: Member) -> None:
+    """A reading stays in sight for half the gap, so that the other half passes without a reminder of it."""
+    put_away_for_washout(study, member)
     if not study.repeat_percent:
         return
     now, half = timezone.now(), gap(study) / 2

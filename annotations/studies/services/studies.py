@@ -31,7 +31,7 @@ from concordance.protocol import Protocol
 from concordance.protocol.conditions import check_conditions
 from concordance.protocol.kinds.binary import Binary
 from concordance.protocol.kinds.region import Region
-from concordance.protocol.wording import amendments, reworded, wording_of
+from concordance.protocol.wording import amendments, reworded, shared_titles, wording_of
 from concordance.tables import is_reserved
 
 ALLOCATION = ("mode", "readings_per_image", "everyone_percent")
@@ -171,6 +171,8 @@ def set_protocol(
             unlocated = with_located(reworded(old, wording_of(protocol)), marks.unmarked(fresh), drawn=False)
             if protocol != with_located(unlocated, [question.key for question in protocol.drawn]):
                 raise Conflict(reason)
+            if twice := shared_titles(protocol) - shared_titles(old):
+                raise InputError(_("Two questions would be called %s. Raters could not tell them apart.") % min(twice))
             if (changes := amendments(old, protocol)) and has_readings(fresh):
                 readings_before = sum(member.done for member in fresh.members.all())
                 audit(actor, AMENDED, fresh.subject, changes=changes, readings=readings_before)

@@ -26,7 +26,7 @@ HAM10000 = Shipped(
                 kind="nominal",
                 levels=tuple(DIAGNOSES),
                 label="Diagnosis",
-                definition=" ".join(f"{name}: {meaning}." for name, meaning in DIAGNOSES.items()),
+                definition="\n".join(f"{name}: {meaning}." for name, meaning in DIAGNOSES.items()),
                 confidence=True,
             ),
         ),

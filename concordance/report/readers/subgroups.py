@@ -12,6 +12,7 @@ from concordance.report.table import Cell, Row, Table
 
 KAPPA = "fleiss_kappa"
 MOST_FINDINGS = 8
+FEWEST_CASES = 5  # for a group to have figures at all
 
 
 def _name(split: Split, titles: Mapping[str, str], *, has_rounds: bool) -> tuple[str, str]:
@@ -48,11 +49,14 @@ def _sentences(found: Subgroups, titles: Mapping[str, str], has_rounds: bool) ->
 
 def _table(found: Subgroups, titles: Mapping[str, str], field: str, has_rounds: bool) -> Table:
     base, *others = found.splits[0].groups
-    rows = []
+    rows, too_few = [], Cell(_("n/a"), reason=_("The group has under %d cases.") % FEWEST_CASES)
     for split in found.splits:
         label, detail = _name(split, titles, has_rounds=has_rounds)
         figures = [
-            wording.cell(split.measure, group.estimate, is_difference=bool(split.less)) for group in split.groups
+            wording.cell(split.measure, group.estimate, is_difference=bool(split.less))
+            if found.of_raters or group.members >= FEWEST_CASES
+            else too_few
+            for group in split.groups
         ]
         gaps = [wording.cell(split.measure, group.difference, is_difference=True) for group in split.groups[1:]]
         rows.append(Row(label, [*figures, *gaps], detail=detail))

@@ -9,7 +9,6 @@ from concordance.labels import UNANSWERED
 from concordance.protocol import Question
 from concordance.protocol.spelling import answer_key
 from concordance.tables import headers
-from concordance.tables.chances import is_mark
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
 from concordance.tables.grid import Grid
 from concordance.tables.headers import header_key
@@ -154,11 +153,7 @@ def _cast_model_answers(casting: Casting) -> None:
     """A model's own answers, in `Q_answer`, are taken before its probabilities."""
     grid = casting.grid
     for column in casting.answering:
-        scores = [
-            at
-            for at in scored_by(grid, column)
-            if all(text[:1] in "0123456789." and is_mark(text) for text in grid.uses(at))
-        ]
+        scores = scored_by(grid, column)
         if scores and not casting.question_of(column):
             name = casting.titles[column][: -len(ANSWER_ENDING)]
             question = casting.inquiry.protocol and match_question(casting.inquiry.protocol, name)

@@ -5,6 +5,8 @@ const SLACK = 6; // pixels of a row that may be cut off while it counts as seen
 
 /** @param {string} text */
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+/** @param {string} text */
+const wordsOf = (text) => plain(text).match(/[\p{L}\p{N}]+/gu) ?? [];
 
 export class QuestionList {
   /** @type {Set<HTMLElement>} */
@@ -107,7 +109,16 @@ export class QuestionList {
       const text = byName ? question.dataset.title : `${question.textContent} ${question.querySelector("[title]")?.title}`;
       question.classList.toggle("unmatched", !matches(text));
     }
+    this.list.classList.toggle("no-match", !this.#listed.length);
     this.#refresh();
+  }
+
+  // “Typical network” lists “Atypical network” too, but means only itself.
+  get #meant() {
+    const [listed, typed] = [this.#listed, wordsOf(this.search.value)];
+    const exact = listed.filter(({ dataset }) => wordsOf(dataset.title).join() === typed.join());
+    const begun = listed.filter(({ dataset }) => typed.every((word) => wordsOf(dataset.title).some((own) => own.startsWith(word))));
+    return typed.length ? [exact, begun, listed].find((some) => some.length === 1)?.[0] : undefined;
   }
 
   /** @param {HTMLElement} root */
@@ -116,9 +127,11 @@ export class QuestionList {
     this.search.addEventListener("keydown", (event) => {
       if (!["Enter", "Escape"].includes(event.key) || event.isComposing) return;
       event.preventDefault();
-      const [only, another] = this.search.value.trim() ? this.#listed : [];
+      const only = this.#meant;
+      const isUnsettled = event.key === "Enter" && !only && this.search.value.trim();
+      if (isUnsettled && !this.#listed.length) return this.search.select(); // so that another Enter submits nothing
       this.search.blur();
-      if (event.key === "Enter" && another) return; // they stay listed, each beside its key
+      if (isUnsettled) return; // they stay listed, each beside its key
       this.#find("");
       if (event.key !== "Enter" || !only) return;
       only.scrollIntoView({ block: "nearest" });

@@ -285,6 +285,7 @@ document.addEventListener("click", (event) => {
   if (!link || !document.querySelector("[data-viewer]")) return;
   event.preventDefault();
   viewerIn(document).show(link.getAttribute("href"));
+  for (const each of document.querySelectorAll("a[data-picture]")) each.setAttribute("aria-current", String(each === link));
 });
 
 document.addEventListener("keydown", (event) => {

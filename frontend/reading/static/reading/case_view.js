@@ -60,6 +60,11 @@ class CaseView {
     else this.#choose(this.#flips ? (this.#place + 1) % count : (Math.max(this.#place, 1) % (count - 1)) + 1);
   }
 
+  // Regions are drawn there.
+  bringFirstIntoView() {
+    if (stage.dataset.pictures === "other") this.#choose(0);
+  }
+
   rearrange() {
     if (this.images.length < 2) return;
     this.#flips = !this.#flips;

@@ -14,7 +14,7 @@ class Draft {
   /** @type {{ reading: Item, content: Content } | null} */
   interrupted = null; // a correction that was not yet saved when the page was left
   #original = "";
-  #isFilledIn = false; // with answers that the rater gave before
+  #answeredBefore = new Set();
   #milliseconds = 0;
   /** @type {number | null} */
   #since = null;
@@ -62,7 +62,7 @@ class Draft {
    */
   open(item) {
     this.content = item?.answers ? item : { ...EMPTY, ...item?.own };
-    this.#isFilledIn = Boolean(item?.own || (item?.answers && !item.flag));
+    this.#answeredBefore = new Set(Object.keys(item?.answers ?? item?.own?.answers ?? {}));
     this.#original = JSON.stringify(this.content);
     this.drawing?.excuseUndrawn();
     [this.#milliseconds, this.#since] = [0, null];
@@ -100,7 +100,7 @@ class Draft {
 
   // The boxes that would be stored as absent without having been on the screen.
   unseen() {
-    return this.#isFilledIn ? [] : form.list.unseen().filter((question) => !form.isEntered(question));
+    return form.list.unseen().filter((q) => !form.isEntered(q) && !this.#answeredBefore.has(q.dataset.question));
   }
 
   revealUnseen() {

@@ -1,4 +1,5 @@
 // Drawing in the reading room. Only a study with regions loads it.
+import { caseView } from "../reading/case_view.js";
 import { draft } from "../reading/draft.js";
 import { byId, text } from "../reading/settings.js";
 import { viewerIn } from "../viewer.js";
@@ -62,6 +63,7 @@ function showLayers() {
 /** @param {string | null} key */
 function select(key) {
   board.selected = key;
+  if (key) caseView.bringFirstIntoView();
   showLayers();
 }
 

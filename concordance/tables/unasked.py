@@ -1,0 +1,29 @@
+"""Cells of questions that a reading's other answers did not call for."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from concordance.errors import InputError
+from concordance.labels import UNANSWERED, Labels
+from concordance.protocol.conditions import ruled_out, says_something
+from concordance.tables.grid import Grid
+from concordance.text import counted, listed
+
+
+def without_unasked(grid: Grid, labels: Labels) -> Labels:
+    """A spreadsheet's zeros there are no votes for "absent". Any other answer contradicts the protocol."""
+    protocol = labels.protocol
+    if not any(question.only_if for question in protocol.questions):
+        return labels
+    unasked = ruled_out(protocol, labels.answers) & (labels.answers != UNANSWERED)
+    for reading, column in np.argwhere(unasked & says_something(protocol, labels.answers))[:1]:
+        question = protocol.questions[column]
+        assert question.only_if
+        raise InputError(
+            f"{labels.raters[labels.rater[reading]]} answers {question.key} on {labels.images[labels.image[reading]]}, "
+            f"but it is asked only when {question.only_if.question} is one of: {listed(question.only_if.answers)}."
+        )
+    if unasked.any():
+        grid.notes.append(f"Left unanswered, as the question did not arise: {counted(int(unasked.sum()), 'cell')}.")
+    return replace(labels, answers=np.where(unasked, UNANSWERED, labels.answers).astype(labels.answers.dtype))
