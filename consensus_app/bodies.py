@@ -38,6 +38,7 @@ UPLOADS = {
     "import": MAX_TABLE_BYTES,
     "import-marks": MAX_MARKS_BYTES,
     "refer": REFERRAL_BYTES,
+    "size-plan": MAX_TABLE_BYTES,
 }
 
 

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 
 from annotations.studies import selectors
 from annotations.studies.models import Study
-from annotations.studies.pace import pace_of
+from annotations.studies.pace import paces_of
 from annotations.studies.progress import Progress, awaited_raters, progress_of, shortage_of
 from annotations.studies.selectors import Access
 from annotations.studies.services import members, panels, reminders
@@ -94,7 +94,7 @@ def _for_manager(access: Access, rows: list[Progress]) -> dict[str, Any]:
     return {
         "seen": Seen(None, _state_of(study)),
         "progress": rows,
-        "paces": [pace_of(study, row) for row in rows],
+        "paces": paces_of(study, rows),
         "unread_sets": [each for each in panels.sets_of(study) if each.is_short] if study.panels.exists() else [],
         "included_raters": sum(not row.member.excluded_reason for row in rows),
         "tally": tally,

@@ -10,7 +10,7 @@ from annotations.errors import Conflict
 from annotations.referrals.services import research
 from annotations.studies import selectors
 from annotations.studies.models import Member
-from annotations.studies.pace import pace_of
+from annotations.studies.pace import paces_of
 from annotations.studies.progress import progress_of
 from annotations.studies.rounds import rounds_of
 from annotations.studies.services import copying, grouping, panels, reminders, rounds, studies
@@ -188,7 +188,7 @@ def test_a_rater_who_never_began_is_late_after_the_deadline():
     study = factories.make_study(pictures=1, deadline=timezone.localdate() - timedelta(days=1))
     Rater(study, "ana").read_all()
     Rater(study, "bo")
-    assert [pace_of(study, each).is_late for each in progress_of(fresh(study))] == [False, True]
+    assert [each.is_late for each in paces_of(study, progress_of(fresh(study)))] == [False, True]
 
 
 def test_the_finish_follows_the_recent_pace():
@@ -198,14 +198,14 @@ def test_the_finish_follows_the_recent_pace():
     for assignment in ana.next(2)["assignments"]:
         ana.put(assignment)
     let_pass(study, days=4)
-    pace = pace_of(study, progress_of(fresh(study))[0])
+    pace = paces_of(study, progress_of(fresh(study)))[0]
     assert (pace.finish, pace.is_late, timezone.localdate(pace.last_at)) == (
         today + timedelta(days=8),
         True,
         today - timedelta(days=4),
     )
     let_pass(study, days=20)
-    assert pace_of(study, progress_of(study)[0]).finish is None
+    assert paces_of(study, progress_of(study))[0].finish is None
 
 
 def test_reminders_reach_those_with_work_once_in_the_app_and_by_mail(settings):
