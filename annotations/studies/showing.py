@@ -37,6 +37,8 @@ def shown_with(study: Study, assignments: Sequence[Assignment]) -> list[Shown]:
 
 def _add_pictures(its_round: Round, pairs: list[tuple[Assignment, Shown]]) -> None:
     several = [(each, own) for each, own in pairs if each.image.picture_count > 1]
+    if not several:
+        return  # even to build the query would add a seventh to the cost of a reading
     pictures = list(Picture.objects.filter(case__in=[each.image_id for each, _own in several]))
     for each, own in several:
         own["pictures"] = [
