@@ -26,7 +26,8 @@ HAM10000 = Shipped(
                 kind="nominal",
                 levels=tuple(DIAGNOSES),
                 label="Diagnosis",
-                definition="\n".join(f"{name}: {meaning}." for name, meaning in DIAGNOSES.items()),
+                # The space stays when a box of one line drops the line breaks.
+                definition=" \n".join(f"{name}: {meaning}." for name, meaning in DIAGNOSES.items()),
                 confidence=True,
             ),
         ),
