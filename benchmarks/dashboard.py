@@ -49,7 +49,7 @@ def main():
         from django.test import Client
 
         from annotations.accounts.models import User
-        from annotations.consensus.services import recompute
+        from annotations.consensus.fitting import recompute
 
         studies = [big_study(f"{size}x4", size) for size in (204, *SIZES)]
         studies[1:1] = [dermatologists("isic-easy", None), dermatologists("dermx", "diagnosis")]

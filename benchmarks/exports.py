@@ -52,7 +52,7 @@ def measure(slug, what):
 
 def main(chosen):
     with throwaway_site() as vendor:
-        from annotations.consensus.services import recompute
+        from annotations.consensus.fitting import recompute
 
         for slug, readings in (("warm-up", 40), (f"s{SMALL}", SMALL), (f"s{LARGE}", LARGE)):
             recompute(big_study(slug, readings // 4).pk)

@@ -11,10 +11,11 @@ import numpy as np
 
 from benchmarks.simulated_raters import graded_answers, labels_of, one_question
 from concordance.agreement import coefficients
-from concordance.agreement.cohen import PairTables
+from concordance.agreement.cohen import PairTables, count_pairs
+from concordance.agreement.stances import Stances
 from concordance.intervals import Estimate, Z
 from concordance.protocol import BINARY_LEVELS
-from concordance.truth.accuracy import score_each
+from concordance.truth.accuracy import count_confusions, score_rater
 from concordance.votes import collect_votes
 
 IMAGES = 204
@@ -41,7 +42,7 @@ SCENARIOS: dict[str, dict[str, Any]] = {
 
 def estimates(answers: np.ndarray, levels: int) -> dict[str, Estimate]:
     votes = collect_votes(labels_of(answers[..., None], one_question(levels)), 0)
-    splits, tables, first_pair = coefficients.Splits.of(votes), PairTables.between_raters(votes), np.array([1])
+    splits, tables, first_pair = Stances.of(votes).splits, PairTables.of(count_pairs(votes)), np.array([1])
     found = {
         "Cohen": tables.kappas(first_pair)[0],
         "Fleiss": coefficients.fleiss_kappa(splits),
@@ -53,7 +54,8 @@ def estimates(answers: np.ndarray, levels: int) -> dict[str, Estimate]:
         "prevalence": coefficients.prevalence(splits, levels - 1),
     }
     if levels == 2:  # the first rater is scored with the third as the reference
-        (score,) = score_each(np.zeros(len(answers)), 1, answers[:, 0], answers[:, 2], BINARY_LEVELS)
+        confusions = count_confusions(np.zeros(len(answers), dtype=int), 1, answers[:, 0], answers[:, 2], levels)
+        score = score_rater(confusions.row(0), BINARY_LEVELS)
         found |= {name: getattr(score, name) for name in ("sensitivity", "specificity", "ppv", "npv", "accuracy")}
     else:
         found["Krippendorff, ordinal"] = coefficients.krippendorff_alpha(splits, ordinal=True)

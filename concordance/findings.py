@@ -1,9 +1,11 @@
 """What is worth saying about a question, as facts. `concordance.report.findings` puts them into words."""
 
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from concordance.agreement.bands import MIN_IMAGES, is_conclusive, is_low
+from concordance.agreement.raters import Calling
+from concordance.intervals import Estimate
 from concordance.report.findings import Finding
 from concordance.results import QuestionAnalysis
 from concordance.truth.inference import Method
@@ -16,15 +18,23 @@ MAX_CALLERS = 3  # named for one question; the rater table has the rest
 Found = tuple[str, str | None, dict[str, Any]]  # a finding's kind, rater and facts
 
 
-def find(key: str, question: QuestionAnalysis, method: Method, dissenters: Collection[str]) -> tuple[Finding, ...]:
+class RaterFacts(NamedTuple):
+    """By name: kappa without each rater, who is outvoted beyond chance, and who leans on which answer."""
+
+    without: Mapping[str, Estimate]
+    dissenters: Collection[str]
+    tendencies: list[tuple[str, str, Calling]]
+
+
+def find(key: str, question: QuestionAnalysis, method: Method, raters: RaterFacts) -> tuple[Finding, ...]:
     """Returns the findings on the `question` called `key`, whose consensus is by `method`.
 
-    The first always states the agreement. Only one of the `dissenters` can be said to differ most.
+    The first always states the agreement. Only a dissenter can be said to differ most.
     """
     found = [
         _agreement(question),
-        *_outlier(question, dissenters),
-        *_callers(question),
+        *_outlier(question, raters.without, raters.dissenters),
+        *_callers(question, raters.tendencies),
         *_rarity(question),
         *_cautions(question, method),
     ]
@@ -45,10 +55,11 @@ def _agreement(question: QuestionAnalysis) -> Found:
     return "agreement", None, facts
 
 
-def _outlier(question: QuestionAnalysis, dissenters: Collection[str]) -> Iterator[Found]:
+def _outlier(
+    question: QuestionAnalysis, without: Mapping[str, Estimate], dissenters: Collection[str]
+) -> Iterator[Found]:
     """One rater without whom kappa rises clearly, and at least twice as far as without any other."""
     kappa = question.fleiss_kappa.value
-    without = {name: rater.kappa_without for name, rater in question.raters.items()}
     ranked = sorted(((e.value, name) for name, e in without.items() if e.value is not None), reverse=True)
     if kappa is None or len(ranked) < 2:
         return
@@ -63,13 +74,8 @@ def _outlier(question: QuestionAnalysis, dissenters: Collection[str]) -> Iterato
     yield "outlier", name, {"kappa": kappa, "kappa_without": best, "mainly": mainly}
 
 
-def _callers(question: QuestionAnalysis) -> Iterator[Found]:
-    leaning = [
-        (calling.p, name, level, calling)
-        for name, rater in question.raters.items()
-        for level, calling in rater.calling.items()
-        if calling.tendency
-    ]
+def _callers(question: QuestionAnalysis, tendencies: list[tuple[str, str, Calling]]) -> Iterator[Found]:
+    leaning = [(calling.p, name, level, calling) for name, level, calling in tendencies]
     for _, name, level, calling in sorted(leaning, key=lambda entry: entry[:3])[:MAX_CALLERS]:
         facts = {"level": level, "rate": calling.rate.value, "others": calling.others, "ratio": calling.ratio}
         yield f"{calling.tendency}_calling", name, facts | {"yes_or_no": question.is_yes_or_no}

@@ -1,6 +1,6 @@
 """Stored JSON, read back as the dataclasses that made it. Their annotations say how."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, Field, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
@@ -34,6 +34,7 @@ def _reader(annotation: Any) -> Reader | None:
         return lambda stored: from_json(arguments[1](stored), stored)
     if origin is np.ndarray:
         return np.array
+    origin = list if origin is Sequence else origin
     if origin in (list, tuple):
         item = _reader(arguments[0])  # every tuple in a result holds one type
         return origin if item is None else lambda stored: origin(map(item, stored))

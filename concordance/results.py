@@ -1,6 +1,6 @@
 """What an analysis holds. docs/api.md describes each field."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, cast
 
@@ -16,7 +16,7 @@ from concordance.to_json import fields_to_json
 from concordance.truth.accuracy import Accuracy, Verification
 from concordance.truth.inference import Consensus, Method, ModelFit
 
-RESULT_FORMAT = 4  # raise it when what a worker stores changes, and every study is computed afresh
+RESULT_FORMAT = 5  # raise it when what a worker stores changes, and every study is computed afresh
 
 NOT_BINARY = Estimate.undefined("The question is not binary: see the specific agreement on each answer.")
 
@@ -55,7 +55,7 @@ class OtherQuestionAnalysis(Protocol):
 class WeightedAgreement:
     """The coefficients of an ordinal question under one weighting."""
 
-    cohen_kappa: list[PairKappa]
+    cohen_kappa: Sequence[PairKappa]
     cohen_summary: PairSummary
     fleiss_kappa: Estimate
     gwet_ac2: Estimate
@@ -96,7 +96,7 @@ class QuestionAnalysis:
     answers: int
     cannot_assess: int
     prevalence: Mapping[str, Estimate]
-    cohen_kappa: list[PairKappa]
+    cohen_kappa: Sequence[PairKappa]
     cohen_summary: PairSummary
     fleiss_kappa: Estimate
     band: str | None
@@ -141,19 +141,49 @@ class Settings:
 
 
 @dataclass(frozen=True)
+class SharedImages:
+    a: str
+    b: str
+    images: int
+
+
+@dataclass(frozen=True)
+class LowKappas:
+    """Of the listed pairs' kappas on every question, those `measured`, on `enough` images, and of these `low`.
+
+    `by_rater` has the two raters who are in most of the last.
+    """
+
+    measured: int
+    enough: int
+    low: int
+    by_rater: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Tendencies:
+    """The raters who share enough images to be `judged`, and on how many answers each is `leaning`, if any."""
+
+    judged: tuple[str, ...]
+    leaning: Mapping[str, int]
+
+
+@dataclass(frozen=True)
 class PairListing:
     """`total` pairs of raters share an image, and `listed` of them appear. `rule` says which, when not all do."""
 
     total: int
     listed: int
     rule: str | None
+    shared: list[SharedImages]
+    kappas: LowKappas
 
 
 @dataclass(frozen=True)
 class TruthDistances:
     """Each rater (a) to each ground truth (b), and the ground truths to each other."""
 
-    raters: list[Distances]
+    raters: Sequence[Distances]
     methods: list[Distances]
 
 
@@ -181,7 +211,8 @@ class Statistics:
     method: Method
     settings: Settings
     pairs: PairListing
-    hamming: list[Distances]
+    tendencies: Tendencies
+    hamming: Sequence[Distances]
     truth_hamming: TruthDistances
     ties: Mapping[Method, int]
     questions: Mapping[str, Annotated[QuestionAnalysis, _type_for_its_kind]]

@@ -1,17 +1,20 @@
 """Results as strict JSON values. `from_json` reads them back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from concordance.report.language import in_english
 
+_PLAIN = frozenset({type(None), str, int, float, bool})
+
 
 def to_json(result: Any) -> Any:
     """Returns `result` with its dataclasses as dicts, and its tuples and arrays as lists."""
-    if result is None or type(result) in (str, int, float, bool):
+    if type(result) in _PLAIN:
         return result
     if isinstance(result, list | tuple):
         return [to_json(item) for item in result]
@@ -21,7 +24,14 @@ def to_json(result: Any) -> Any:
         return result.tolist()
     if isinstance(result, Mapping):
         return {key: to_json(value) for key, value in result.items()}
+    if isinstance(result, Sequence):
+        return [to_json(item) for item in result]
     return fields_to_json(result)
+
+
+@cache
+def _field_names(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))
 
 
 def fields_to_json(result: Any, leave_out: tuple[str, ...] = (), derived: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -29,9 +39,8 @@ def fields_to_json(result: Any, leave_out: tuple[str, ...] = (), derived: tuple[
 
     `derived` names properties to add. Sentences among them are in English, since JSON never changes with the reader.
     """
-    found = {
-        field.name: to_json(getattr(result, field.name)) for field in fields(result) if field.name not in leave_out
-    }
+    kind: Any = type(result)
+    found = {name: to_json(getattr(result, name)) for name in _field_names(kind) if name not in leave_out}
     if derived:
         with in_english():
             found |= {name: to_json(getattr(result, name)) for name in derived}

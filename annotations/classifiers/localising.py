@@ -9,7 +9,7 @@ import numpy as np
 from annotations.classifiers.datasets import StudyData
 from annotations.classifiers.models import SIDES
 from annotations.classifiers.workspace import ISOLATED, fetch_pictures
-from annotations.consensus.services import catch_up
+from annotations.consensus.scheduling import catch_up
 from annotations.database import consistent_read
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.run import Run

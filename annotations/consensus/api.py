@@ -1,9 +1,14 @@
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -18,17 +23,43 @@ from annotations.errors import Conflict
 from annotations.studies.api.base import AnswerField, StudyView
 from annotations.studies.api.tables import TableReport, TableUpload, TableView, upload_schema
 from annotations.studies.rounds import about_truth_round
+from concordance.analysis.running import Running
+from concordance.to_json import to_json
 from concordance.truth.inference import METHODS
+
+MOST_DETAIL_IN_MEMORY = 2000  # raters × questions
+
+
+class AgreementQuery(serializers.Serializer):
+    detail = serializers.BooleanField(default=True, help_text="False leaves the figures of raters and pairs empty.")
 
 
 class Agreement(StudyView):
-    @extend_schema(summary="What `analyze --json` prints, with `revision` and `current`", responses=OpenApiTypes.OBJECT)
-    def get(self, request: Request, slug: str) -> Response:
+    @extend_schema(
+        summary="What `analyze --json` prints, with `revision` and `current`",
+        parameters=[AgreementQuery],
+        responses=OpenApiTypes.OBJECT,
+    )
+    def get(self, request: Request, slug: str) -> Response | StreamingHttpResponse:
         access = self.look("sees_results")
-        statistics, fresh = selectors.statistics_json_for(access)
-        state = {"revision": fresh.revision, "current": fresh.current, "computed_at": fresh.computed_at}
+        running, fresh = selectors.running_for(access)
         error = fresh.failed_job.error if fresh.failed_job else None
-        return Response({**statistics, **state, **about_truth_round(access.study), "error": error})
+        state = {**fresh.to_dict(), "computed_at": fresh.computed_at, **about_truth_round(access.study), "error": error}
+        if not self.query(AgreementQuery)["detail"]:
+            return Response(running.overview.to_dict() | state)
+        if len(running.raters) * len(running.questions) <= MOST_DETAIL_IN_MEMORY:
+            return Response(running.statistics().to_dict() | state)
+        return StreamingHttpResponse(_question_by_question(running, state), content_type="application/json")
+
+
+def _question_by_question(running: Running, state: dict[str, Any]) -> Iterator[bytes]:
+    render, findings = JSONRenderer().render, running.overview.to_dict()["findings"]
+    head = replace(running.statistics(), questions={}).to_dict() | {"findings": findings, **state}
+    del head["questions"]
+    yield render(head)[:-1] + b',"questions":{'
+    for at, key in enumerate(running.protocol.keys):
+        yield b"," * bool(at) + render({key: to_json(running.statistics().questions[key])})[1:-1]
+    yield b"}}"
 
 
 class ExportView(StudyView):
@@ -144,7 +175,7 @@ class Comparison(StudyView):
                 raise Conflict("The results are still being computed. Try again in a few seconds.")
             compared = compare_sources(Sources(access.study, result), **self.query(ComparisonQuery)) or {}
         fresh = selectors.freshness(access.study, result)
-        return Response({**compared, "revision": fresh.revision, "current": fresh.current})
+        return Response({**compared, **fresh.to_dict()})
 
 
 urlpatterns = [

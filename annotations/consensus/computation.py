@@ -1,14 +1,19 @@
 """Analyse a study as it stands. Workers store this; releases, fits and training use it directly."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 from annotations.consensus import final_consensus, review
 from annotations.database import consistent_read
 from annotations.studies.snapshot import Snapshot, take_snapshot
-from concordance.analysis import Analysis, analyze
+from concordance.analysis import Analysis
+from concordance.analysis.material import Material
+from concordance.analysis.whole_study import Fit, fit_study
 from concordance.intervals import Floats
-from concordance.truth.inference import Method, certainty_of
+from concordance.labels import Codes
+from concordance.truth.inference import Consensus, Method, certainty_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +31,14 @@ class Computation:
     """
 
     snapshot: Snapshot
-    analysis: Analysis
+    fit: Fit
     truth: final_consensus.Truth
     certainty: Floats
     review: review.Review
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return self.fit.analysis(at_once=True)
 
 
 def read_inputs(study_id: int) -> Inputs:
@@ -47,19 +56,29 @@ def read_inputs(study_id: int) -> Inputs:
 def compute(inputs: Inputs) -> Computation:
     """Call outside any transaction."""
     snapshot = inputs.snapshot
-    method = cast(Method, snapshot.study.method)
-    analysis = analyze(
+    fit = fit_study(material_of(snapshot))
+    truth, certainty = final_truth(snapshot, fit.consensus, inputs.decisions)
+    to_review = review.build_review(snapshot, truth, certainty, inputs.contradicted)
+    return Computation(snapshot, fit, truth, certainty, to_review)
+
+
+def material_of(snapshot: Snapshot, as_given: Codes | None = None) -> Material:
+    return Material.of(
         snapshot.labels,
+        cast(Method, snapshot.study.method),
         reference=snapshot.reference,
         seniority=snapshot.seniority,
-        method=method,
         anchor=snapshot.study.anchor,
         agreement_images=snapshot.agreement_images,
-        uncorrected=snapshot.uncorrected,
+        as_given=snapshot.as_first_given if as_given is None else as_given,
     )
-    chosen = analysis.consensus[method]
+
+
+def final_truth(
+    snapshot: Snapshot, consensus: Mapping[Method, Consensus], decisions: list[final_consensus.Decided]
+) -> tuple[final_consensus.Truth, Floats]:
+    """And its certainty, as in a `Computation`."""
+    chosen = consensus[cast(Method, snapshot.study.method)]
     inferred = final_consensus.Truth(chosen.answers, chosen.probability, chosen.status)
-    truth = final_consensus.overrule(snapshot.labels.protocol, snapshot.image_ids, inferred, inputs.decisions)
-    certainty = certainty_of(chosen, analysis.consensus["auto"])
-    to_review = review.build_review(snapshot, truth, certainty, inputs.contradicted)
-    return Computation(snapshot, analysis, truth, certainty, to_review)
+    truth = final_consensus.overrule(snapshot.labels.protocol, snapshot.image_ids, inferred, decisions)
+    return truth, certainty_of(chosen, consensus["auto"])

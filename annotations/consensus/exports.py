@@ -11,7 +11,7 @@ from django.db.models import BooleanField, ExpressionWrapper, When
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from annotations.consensus import final_consensus, selectors, services
+from annotations.consensus import final_consensus, scheduling, selectors
 from annotations.consensus.formats import Export, Record
 from annotations.consensus.models import ResultPart
 from annotations.consensus.result_chunks import chunk_index, decode_chunk
@@ -98,21 +98,23 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
 def consensus_export(study: Study, method: str | None = None, *, adjudicated: bool = True) -> Export:
     """A row per image, by the study's method unless another is named.
 
-    The result is first brought up to date. Each row names its revision, in case a worker did not get that far.
+    The result is first brought up to date, and is always a settled one.
+    Each row names its revision, in case a worker did not get that far.
     """
-    services.catch_up(study)
+    scheduling.catch_up(study)
     with consistent_read():
-        result = selectors.stored_result(study).only("revision", "method").first()
+        result = selectors.stored_result(study).only("fitted_revision", "method").first()
         if result is None:
             raise Conflict(_("The consensus is still being computed. Try again in a few seconds."))
-        stored = list(ResultPart.objects.filter(result=result).order_by("index").values_list("index", "data"))
+        fitted = ResultPart.objects.filter(result=result, is_recent=False)
+        stored = list(fitted.order_by("index").values_list("index", "data"))
         decisions = defaultdict(list)
         if adjudicated:
             for number, image, question, answer in final_consensus.standing_decisions(study).values_list(
                 "image__number", "image", "question", "answer"
             ):
                 decisions[chunk_index(number)].append((image, question, answer))
-    protocol, chosen, revision = study.protocol, method or result.method, result.revision
+    protocol, chosen, revision = study.protocol, method or result.method, result.fitted_revision
     of_round = about_truth_round(study)
 
     def records() -> Iterator[Record]:

@@ -6,7 +6,10 @@ from annotations.studies.models import Case, Import, Study
 
 
 class Result(models.Model):
-    """The newest analysis of a study. Derived data: a worker can always make it again."""
+    """The newest analysis of a study. Derived data: a worker can always make it again.
+
+    It is a full fit at `fitted_revision`, followed from there to `revision`. It is settled while the two are equal.
+    """
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="result")
     revision = models.PositiveBigIntegerField()
@@ -15,7 +18,12 @@ class Result(models.Model):
     protocol_json = models.TextField()
     raters = models.JSONField(help_text="Names, in the order that the parts index them.")
     computed_at = models.DateTimeField(default=timezone.now)
-    statistics_json = models.TextField(help_text="What `analyze --json` prints. As text, since jsonb reorders keys.")
+    fitted_revision = models.PositiveBigIntegerField(default=0)
+    fitted_at = models.DateTimeField(null=True)
+    fit_seconds = models.FloatField(default=0, help_text="Of CPU time.")
+    fitted_weight = models.FloatField(default=0, help_text="The study's `Size.weight` then.")
+    statistics_json = models.TextField(help_text="Less those of raters and pairs. As text, since jsonb reorders keys.")
+    counts = models.BinaryField(default=b"", help_text="What `Running` needs for those, and to follow new readings.")
     review = models.JSONField(help_text="What awaits adjudication; see `review.py`.")
 
     def __str__(self) -> str:
@@ -23,14 +31,18 @@ class Result(models.Model):
 
 
 class ResultPart(models.Model):
-    """The readings and consensus of a run of image numbers, so that a page loads only the images that it shows."""
+    """The readings and consensus of a run of image numbers, so that a page loads only the images that it shows.
+
+    As fitted, or else `is_recent`: only the images that have been read since, as they now stand.
+    """
 
     result = models.ForeignKey(Result, models.CASCADE, related_name="parts", db_index=False)
     index = models.PositiveIntegerField()
+    is_recent = models.BooleanField(default=False)
     data = models.BinaryField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["result", "index"], name="part_per_index")]
+        constraints = [models.UniqueConstraint(fields=["result", "index", "is_recent"], name="part_per_index")]
 
     def __str__(self) -> str:
         return f"part {self.index}"

@@ -1,9 +1,8 @@
 """A stored result's per-image arrays, cut into runs of image numbers."""
 
-import io
-import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +11,24 @@ from annotations.consensus.final_consensus import Truth
 from annotations.studies.snapshot import Snapshot
 from concordance.intervals import Floats
 from concordance.labels import UNANSWERED, Codes, Indices
+from concordance.packing import pack, unpack
 from concordance.truth.inference import METHODS, Consensus, Method
+
+Rows = slice | NDArray[np.intp]
 
 NUMBERS_PER_CHUNK = 1024
 MILLION = 1e6  # probabilities are stored in millionths, which is all that exports print, at a third of the size
 NO_PROBABILITY = -1
+BY_IMAGE = ("image_ids", "numbers", "reference", "compared", "certainty")
+BY_READING = ("rater", "occasion", "answers", "corrections")
 
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
     """`image_ids`, `numbers`, `reference`, `compared`, `certainty` and each truth have a row per image, by number.
 
-    `image`, `rater`, `occasion` and `answers` have a row per counted reading: `image` indexes this chunk's images and
-    `rater` the result's raters. `compared` marks the images that agreement statistics cover.
+    The rest have a row per counted reading: `image` indexes this chunk's images and `rater` the result's raters.
+    `answers` less `corrections` are those first given. `compared` marks the images that agreement statistics cover.
     `certainty` is the calibrated probability of the answers of the study's own method.
     """
 
@@ -37,6 +41,7 @@ class Chunk:
     rater: Indices
     occasion: Indices
     answers: Codes
+    corrections: Codes
     truths: Mapping[str, Truth]
 
     def readings_per_image(self) -> NDArray[np.intp]:
@@ -49,14 +54,54 @@ class Chunk:
         answers[self.image[rows]] = self.answers[rows]
         return answers
 
+    def of_rows(self, rows: NDArray[np.intp]) -> "Chunk":
+        """These images, in this order."""
+        place = np.full(len(self.numbers), -1, dtype=self.image.dtype)
+        place[rows] = np.arange(len(rows))
+        readings = np.flatnonzero(place[self.image] >= 0)
+        readings = readings[np.argsort(place[self.image[readings]], kind="stable")]
+        return self._part(rows, readings, place[self.image[readings]])
+
+    def updated(self, newer: "Chunk") -> "Chunk":
+        """With the images of `newer` added, or in place of its own."""
+        both = joined([newer, self])
+        return both.of_rows(np.unique(both.numbers, return_index=True)[1])
+
+    def by_index(self) -> Iterator[tuple[int, "Chunk"]]:
+        indices, starts, sizes = np.unique(self.numbers // NUMBERS_PER_CHUNK, return_index=True, return_counts=True)
+        for index, start, size in zip(indices.tolist(), starts.tolist(), sizes.tolist(), strict=True):
+            readings = slice(*np.searchsorted(self.image, np.array([start, start + size], dtype=self.image.dtype)))
+            yield index, self._part(slice(start, start + size), readings, self.image[readings] - start)
+
+    def _part(self, images: Rows, readings: Rows, image: Indices) -> "Chunk":
+        return Chunk(
+            image=image,
+            truths={
+                name: Truth(*(array[images] for array in vars(each).values())) for name, each in self.truths.items()
+            },
+            **{name: getattr(self, name)[images] for name in BY_IMAGE},
+            **{name: getattr(self, name)[readings] for name in BY_READING},
+        )
+
 
 def chunk_index(number: int) -> int:
     return number // NUMBERS_PER_CHUNK
 
 
-def encode_chunks(
-    snapshot: Snapshot, consensus: Mapping[Method, Consensus], certainty: Floats
-) -> Iterator[tuple[int, bytes]]:
+def joined(chunks: Sequence[Chunk]) -> Chunk:
+    starts = accumulate((len(chunk.numbers) for chunk in chunks), initial=0)
+    return Chunk(
+        image=np.concatenate([chunk.image + start for chunk, start in zip(chunks, starts, strict=False)]),
+        truths={
+            name: Truth(*map(np.concatenate, zip(*(vars(each.truths[name]).values() for each in chunks), strict=True)))
+            for name in METHODS
+        },
+        **{name: np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in (*BY_IMAGE, *BY_READING)},
+    )
+
+
+def whole_chunk(snapshot: Snapshot, consensus: Mapping[Method, Consensus], certainty: Floats) -> Chunk:
+    """All of a snapshot's images."""
     labels = snapshot.labels
     reference = np.full(
         (len(labels.images), len(labels.protocol.questions)), UNANSWERED, dtype=labels.protocol.code_type
@@ -64,33 +109,33 @@ def encode_chunks(
     if snapshot.reference is not None:
         rows = {name: row for row, name in enumerate(labels.images)}
         reference[[rows[name] for name in snapshot.reference.images]] = snapshot.reference.answers
-    compared = (
-        np.ones(len(labels.images), dtype=bool) if snapshot.agreement_images is None else snapshot.agreement_images
+    compared = snapshot.agreement_images
+    return Chunk(
+        image_ids=snapshot.image_ids,
+        numbers=snapshot.numbers,
+        reference=reference,
+        compared=np.ones(len(labels.images), dtype=bool) if compared is None else compared,
+        certainty=certainty,
+        image=labels.image,
+        rater=labels.rater,
+        occasion=labels.occasion,
+        answers=labels.answers,
+        corrections=labels.answers - snapshot.as_first_given,
+        truths={name: Truth(each.answers, each.probability, each.status) for name, each in consensus.items()},
     )
-    per_image: dict[str, np.ndarray] = {
-        "image_ids": snapshot.image_ids,
-        "numbers": snapshot.numbers,
-        "reference": reference,
-        "compared": compared,
-        "certainty": _in_millionths(certainty),
-    }
-    for method in METHODS:
-        truth = consensus[method]
-        per_image |= {f"{method}.answers": truth.answers, f"{method}.status": truth.status}
-        per_image[f"{method}.millionths"] = _in_millionths(truth.probability)
 
-    indices, starts, sizes = np.unique(snapshot.numbers // NUMBERS_PER_CHUNK, return_index=True, return_counts=True)
-    for index, start, size in zip(indices.tolist(), starts.tolist(), sizes.tolist(), strict=True):
-        readings = slice(*np.searchsorted(labels.image, np.array([start, start + size], dtype=labels.image.dtype)))
-        arrays = {name: array[start : start + size] for name, array in per_image.items()}
-        arrays |= {name: getattr(labels, name)[readings] for name in ("rater", "occasion", "answers")}
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, image=labels.image[readings] - start, **arrays)
-        yield index, zlib.compress(buffer.getbuffer(), level=1)
+
+def encode_chunk(chunk: Chunk) -> bytes:
+    arrays = {name: getattr(chunk, name) for name in ("image", *BY_IMAGE, *BY_READING)}
+    arrays["certainty"] = _in_millionths(chunk.certainty)
+    for method, truth in chunk.truths.items():
+        arrays |= {f"{method}.answers": truth.answers, f"{method}.status": truth.status}
+        arrays[f"{method}.millionths"] = _in_millionths(truth.probability)
+    return pack(arrays)
 
 
 def decode_chunk(data: bytes | memoryview) -> Chunk:
-    arrays = dict(np.load(io.BytesIO(zlib.decompress(data)), allow_pickle=False))
+    arrays = unpack(data)
     truths: dict[str, Truth] = {}
     for method in METHODS:
         answers, millionths, status = (arrays.pop(f"{method}.{name}") for name in ("answers", "millionths", "status"))

@@ -1,7 +1,7 @@
 """Read stored results. Each selector checks that this user may see them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, cast
@@ -16,12 +16,17 @@ from annotations.jobs.models import Job, State
 from annotations.jobs.selectors import failing_jobs
 from annotations.studies.models import Study
 from annotations.studies.selectors import Access
-from annotations.studies.services.revisions import RECOMPUTE_JOB
-from concordance.analysis import analyze
+from annotations.studies.services.revisions import FIT_JOB, RECOMPUTE_JOB
+from concordance.analysis.material import Material
+from concordance.analysis.running import Running
+from concordance.analysis.whole_study import fit_study
 from concordance.from_json import from_json
 from concordance.labels import Labels
 from concordance.results import RESULT_FORMAT, Statistics
 from concordance.truth.inference import Method
+
+RESULT_JOBS = (RECOMPUTE_JOB, FIT_JOB)
+LARGE_FIELDS = ("statistics_json", "counts", "review", "protocol_json")
 
 
 @dataclass(frozen=True)
@@ -29,13 +34,23 @@ class Freshness:
     """How the stored result stands to the study. `revision` is 0 before the first one."""
 
     revision: int
+    fitted_revision: int
     study_revision: int
     computed_at: datetime | None
+    fitted_at: datetime | None
     failed_job: Job | None
 
     @property
+    def settled(self) -> bool:
+        """It equals a fresh calculation at its own revision."""
+        return self.fitted_revision >= self.revision
+
+    @property
     def current(self) -> bool:
-        return self.revision >= self.study_revision
+        return self.fitted_revision >= self.study_revision
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("revision", "fitted_revision", "settled", "current")}
 
 
 def stored_result(study: Study) -> QuerySet[Result]:
@@ -43,17 +58,24 @@ def stored_result(study: Study) -> QuerySet[Result]:
     return Result.objects.filter(study=study, format=RESULT_FORMAT, protocol_json=study.protocol_json)
 
 
-def result_for(access: Access) -> Result | None:
+def result_summary(study: Study) -> Result | None:
     """Its large fields load only when used."""
+    return stored_result(study).defer(*LARGE_FIELDS).first()
+
+
+def result_for(access: Access) -> Result | None:
     access.require("sees_images")
-    return stored_result(access.study).defer("statistics_json", "review", "protocol_json").first()
+    return result_summary(access.study)
 
 
 def freshness(study: Study, result: Result | None) -> Freshness:
-    revision, computed_at = (result.revision, result.computed_at) if result else (0, None)
-    behind = revision < study.revision
-    failed = failing_jobs().filter(kind=RECOMPUTE_JOB, key=str(study.pk)).first() if behind else None
-    return Freshness(revision, study.revision, computed_at, failed)
+    behind = (result.fitted_revision if result else 0) < study.revision
+    failed = failing_jobs().filter(kind__in=RESULT_JOBS, key=str(study.pk)).first() if behind else None
+    if result is None:
+        return Freshness(0, 0, study.revision, None, None, failed)
+    return Freshness(
+        result.revision, result.fitted_revision, study.revision, result.computed_at, result.fitted_at, failed
+    )
 
 
 def recompute_is_overdue(study: Study, *, by: timedelta) -> bool:
@@ -68,39 +90,60 @@ def readings_made(study: Study) -> int:
 
 
 def statistics_for(access: Access) -> tuple[Statistics, Freshness]:
-    stored, fresh = statistics_json_for(access)
-    return from_json(Statistics, stored), fresh
+    """A rater's or pair's figures are worked out when they are used."""
+    running, fresh = running_for(access)
+    return running.statistics(), fresh
 
 
-def statistics_json_for(access: Access) -> tuple[dict[str, Any], Freshness]:
-    """What `analyze --json` prints. Before a worker's first result, that of no readings."""
+def running_for(access: Access) -> tuple[Running, Freshness]:
+    """Before a worker's first result, that of no readings."""
     access.require("sees_results")
-    result = stored_result(access.study).defer("review").first()
-    statistics = json.loads(result.statistics_json) if result else _of_no_readings(access.study)
-    return statistics, freshness(access.study, result)
+    study = access.study
+    result = stored_result(study).defer("review", "protocol_json").first()
+    return running_of(study, result) if result else _of_no_readings(study), freshness(study, result)
 
 
-def _of_no_readings(study: Study) -> dict[str, Any]:
+def running_of(study: Study, result: Result) -> Running:
+    overview = from_json(Statistics, json.loads(result.statistics_json))
+    return Running.from_bytes(result.counts, study.protocol, tuple(result.raters), overview)
+
+
+def _of_no_readings(study: Study) -> Running:
     none = np.empty(0, dtype=np.int32)
     answers = np.empty((0, len(study.protocol.questions)), dtype=study.protocol.code_type)
-    return analyze(
-        Labels(study.protocol, (), (), none, none, none, answers), method=cast(Method, study.method)
-    ).to_dict()
+    labels = Labels(study.protocol, (), (), none, none, none, answers)
+    material = Material.of(
+        labels,
+        cast(Method, study.method),
+        reference=None,
+        seniority=None,
+        anchor=False,
+        agreement_images=None,
+        as_given=answers,
+    )
+    return Running.of(fit_study(material), to_follow=False)
 
 
-def chunks_of(result: Result, *, from_number: int = 0) -> Iterator[Chunk]:
+def chunks_of(result: Result, *, from_number: int = 0, as_fitted: bool = False) -> Iterator[Chunk]:
     """In number order, starting with the chunk that holds `from_number`, and loaded a few at a time."""
-    stored = ResultPart.objects.filter(result=result).order_by("index").values_list("index", "data")
+    stored = ResultPart.objects.filter(result=result, is_recent=False).order_by("index").values_list("index", "data")
     index, size = chunk_index(from_number), 1
     while batch := list(stored.filter(index__gte=index)[:size]):
-        yield from (decode_chunk(data) for _, data in batch)
+        yield from (decode_chunk(data) for _, data in batch) if as_fitted else _as_followed(result, dict(batch))
         index, size = batch[-1][0] + 1, min(4 * size, 32)
 
 
 def chunks_holding(result: Result, numbers: Iterable[int]) -> Iterator[Chunk]:
     """In number order."""
-    stored = ResultPart.objects.filter(result=result, index__in=set(map(chunk_index, numbers)))
-    return map(decode_chunk, stored.order_by("index").values_list("data", flat=True))
+    stored = ResultPart.objects.filter(result=result, is_recent=False, index__in=set(map(chunk_index, numbers)))
+    return _as_followed(result, dict(stored.order_by("index").values_list("index", "data")))
+
+
+def _as_followed(result: Result, fitted: Mapping[int, bytes | memoryview]) -> Iterator[Chunk]:
+    since = ResultPart.objects.filter(result=result, is_recent=True, index__in=fitted)
+    recent = dict(since.values_list("index", "data")) if result.revision > result.fitted_revision else {}
+    for index, data in fitted.items():
+        yield decode_chunk(data).updated(decode_chunk(recent[index])) if index in recent else decode_chunk(data)
 
 
 def decisions_for(access: Access) -> QuerySet[Decision]:

@@ -1,13 +1,19 @@
-from annotations.consensus import predictions, services
+from annotations.consensus import fitting, predictions, scheduling
 from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
 from annotations.studies.imports import direct_import
-from annotations.studies.services.revisions import RECOMPUTE_JOB
+from annotations.studies.services.revisions import FIT_JOB, RECOMPUTE_JOB
 
-chore(every=10)(services.request_missing_results)
+chore(every=10)(scheduling.request_missing_results)
+chore(every=0)(scheduling.request_due_fits)
 direct_import.register(predictions.Predictions)
 
 
 @job_kind(RECOMPUTE_JOB, queue="live", seconds=600, attempts=6, backoff=0.5)
-def recompute(run: Run, *, study_id: int) -> None:
-    services.recompute(study_id)
+def keep_up(run: Run, *, study_id: int) -> None:
+    scheduling.keep_up(study_id)
+
+
+@job_kind(FIT_JOB, queue="live", seconds=1800, attempts=6, backoff=0.5, lane="fit")
+def fit(run: Run, *, study_id: int) -> None:
+    fitting.recompute(study_id)

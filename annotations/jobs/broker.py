@@ -11,12 +11,13 @@ from annotations.jobs.registry import Queue, kinds
 TASK_NAME = "dermconsensus.run_job"
 PAUSE_AFTER_FAILURE = 3.0
 HARD_LIMIT_GRACE = 30
+NOT_EARLY = 0.02  # a message that comes before its job is due does nothing
 
 logger = logging.getLogger(__name__)
 _paused_until = 0.0
 
 
-def wake(job_id: int, kind_name: str) -> bool:
+def wake(job_id: int, kind_name: str, *, after: float = 0) -> bool:
     """After a failure this process stops trying for a while, so that a hanging broker does not slow every request."""
     if time.monotonic() < _paused_until:
         return False
@@ -26,6 +27,7 @@ def wake(job_id: int, kind_name: str) -> bool:
             TASK_NAME,
             args=[job_id],
             queue=kind.queue,
+            countdown=after + NOT_EARLY if after else None,
             soft_time_limit=kind.seconds,
             time_limit=kind.seconds + HARD_LIMIT_GRACE,
             ignore_result=True,

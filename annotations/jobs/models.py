@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -13,6 +15,12 @@ class State(models.TextChoices):
 
 
 OPEN_STATES = (State.QUEUED, State.RUNNING)
+
+
+def due_in(wait: timedelta = timedelta()) -> dict[str, datetime]:
+    """`woken_at` also says when `due_at` was set, which lets the sweep notice a clock that has been set back."""
+    now = timezone.now()
+    return {"due_at": now + wait, "woken_at": now}
 
 
 class Job(models.Model):

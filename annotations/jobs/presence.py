@@ -44,4 +44,6 @@ def last_seen(*, on_this_host: bool = False) -> dict[str, datetime]:
 
 
 def alive(*, on_this_host: bool = False) -> set[str]:
-    return {role for role, at in last_seen(on_this_host=on_this_host).items() if timezone.now() - at < SILENT_AFTER}
+    return {
+        role for role, at in last_seen(on_this_host=on_this_host).items() if abs(timezone.now() - at) < SILENT_AFTER
+    }

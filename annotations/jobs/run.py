@@ -9,9 +9,8 @@ from datetime import timedelta
 
 from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from annotations.jobs.models import Job
+from annotations.jobs.models import Job, due_in
 
 LEASE = timedelta(seconds=10)
 HEARTBEAT_SECONDS = 1.0
@@ -21,6 +20,14 @@ logger = logging.getLogger(__name__)
 
 class LeaseLost(Exception):
     """The job was cancelled, or another worker took it over. The handler must stop."""
+
+
+class NotYet(Exception):
+    """From a handler: run me again in so many seconds. It counts as no attempt."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds
 
 
 class Run:
@@ -51,7 +58,7 @@ class Run:
         self.check()
 
     def _renew(self) -> None:
-        if not self.held().update(due_at=timezone.now() + LEASE, **self._progress):
+        if not self.held().update(**due_in(LEASE), **self._progress):
             self._lost.set()
 
     @contextmanager

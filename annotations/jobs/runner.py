@@ -13,9 +13,10 @@ from django.utils.translation import ngettext
 
 from annotations.errors import Unavailable
 from annotations.jobs import broker, slots
-from annotations.jobs.models import OPEN_STATES, Job, State
+from annotations.jobs.models import OPEN_STATES, Job, State, due_in
 from annotations.jobs.registry import Kind, kinds
-from annotations.jobs.run import LEASE, LeaseLost, Run
+from annotations.jobs.run import LEASE, LeaseLost, NotYet, Run
+from annotations.jobs.sweep import WAKE_AGAIN_AFTER
 from concordance.errors import InputError
 
 PAUSE_AFTER_FAILURE = timedelta(seconds=30)
@@ -29,7 +30,7 @@ def run_job(job_id: int) -> bool:
     if name is None:
         return False
     kind = kinds[name]
-    with slots.room_for(kind) as room:
+    with slots.room_in(kind.lane) as room:
         run = _take(job_id) if room else None
         if run is not None:
             _attempt(run, kind)
@@ -50,6 +51,8 @@ def _attempt(run: Run, kind: Kind) -> None:
             result = kind.handler(run, **run.job.params)
     except LeaseLost:
         pass
+    except NotYet as later:
+        _put_off(run, later.seconds, attempts=0)
     except SoftTimeLimitExceeded:
         minutes = max(1, kind.seconds // 60)
         reason = ngettext(
@@ -75,21 +78,19 @@ def _take(job_id: int) -> Run | None:
     lease = uuid.uuid4()
     with transaction.atomic():  # on SQLite this may wait, so the time is read inside
         taken = _due(job_id).update(
-            state=State.RUNNING, lease=lease, due_at=timezone.now() + LEASE, attempts=F("attempts") + 1, run_again=False
+            state=State.RUNNING, lease=lease, attempts=F("attempts") + 1, run_again=False, **due_in(LEASE)
         )
     return Run(Job.objects.get(pk=job_id), lease) if taken else None
 
 
 def _end(run: Run, state: State, pause: timedelta = timedelta(), **outcome: object) -> None:
     """In one statement, so that a request arriving now is either seen here or finds the job ended."""
-    now = timezone.now()
     run.held().update(
         state=Case(When(run_again=True, then=Value(State.QUEUED)), default=Value(state)),
         lease=None,
         attempts=0,
-        due_at=now + pause,
-        woken_at=now,
-        finished_at=now,
+        finished_at=timezone.now(),
+        **due_in(pause),
         **outcome,
     )
     if not pause and Job.objects.filter(pk=run.job.pk, state=State.QUEUED).exists():
@@ -109,5 +110,10 @@ def _retry(run: Run, kind: Kind, error: str) -> None:
     if run.job.attempts >= kind.attempts:
         _fail(run, error)
     else:
-        wait = timedelta(seconds=kind.backoff * 2 ** (run.job.attempts - 1))
-        run.held().update(state=State.QUEUED, lease=None, due_at=timezone.now() + wait, error=error)
+        _put_off(run, kind.backoff * 2 ** (run.job.attempts - 1), error=error)
+
+
+def _put_off(run: Run, seconds: float, **changes: object) -> None:
+    queued = run.held().update(state=State.QUEUED, lease=None, **due_in(timedelta(seconds=seconds)), **changes)
+    if queued and seconds < WAKE_AGAIN_AFTER.total_seconds():  # the sweep sees to a longer wait
+        broker.wake(run.job.pk, run.job.kind, after=seconds)

@@ -1,17 +1,17 @@
 """Ask for work. Call these inside the transaction that makes the work necessary."""
 
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q, Value
-from django.db.models.functions import Greatest
+from django.db.models import F, Q
 from django.utils import timezone
 
 from annotations.accounts.models import User
 from annotations.compiled import Compiled
 from annotations.jobs import broker
-from annotations.jobs.models import OPEN_STATES, Job, State
+from annotations.jobs.models import OPEN_STATES, Job, State, due_in
 
 _locked_job = Compiled(
     lambda kind, key: Job.objects.select_for_update().only("kind", "state", "run_again").filter(kind=kind, key=key)
@@ -46,9 +46,13 @@ def request(kind: str, *, key: str, params: dict[str, Any] | None = None, subjec
     elif job.state == State.RUNNING and not job.run_again:
         Job.objects.filter(pk=job.pk).update(run_again=True)
     elif job.state == State.FAILED:  # it keeps its error, and waits out its pause
-        _queue(job, Q(), due_at=Greatest("due_at", Value(timezone.now())))
+        _queue(job, Q(), due_at=timezone.now() + _pause_left(job))
     elif not job.is_open:
         _queue(job, Q(), due_at=timezone.now(), finished_at=None)
+
+
+def _pause_left(job: Job) -> timedelta:
+    return max(timedelta(), job.due_at - max(job.woken_at, timezone.now()))
 
 
 def restart(job: Job) -> None:
@@ -75,5 +79,5 @@ def cancel(job: Job) -> None:
 def hand_back_running() -> None:
     """Once every worker has been stopped on purpose: their attempts do not count against the jobs."""
     Job.objects.filter(state=State.RUNNING, attempts__gt=0).update(
-        state=State.QUEUED, lease=None, due_at=timezone.now(), attempts=F("attempts") - 1
+        state=State.QUEUED, lease=None, attempts=F("attempts") - 1, **due_in()
     )

@@ -11,19 +11,28 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotations.jobs import broker
-from annotations.jobs.models import OPEN_STATES, Job, State
+from annotations.jobs.models import OPEN_STATES, Job, State, due_in
 from annotations.jobs.registry import QUEUES, Queue, chores, kinds
 
 SWEEP_SECONDS = 1.0
 WAKE_AGAIN_AFTER = timedelta(seconds=3)
 MOST_PER_SWEEP = 50
+CLOCK_SLACK = timedelta(seconds=2)
 
 logger = logging.getLogger(__name__)
 
 
 def wake_overdue() -> int:
+    _follow_clock_back()
     _notice_lapsed_leases()
     return sum(map(_wake_overdue_on, QUEUES))
+
+
+def _follow_clock_back() -> None:
+    """A lease or wait that was set in what is now the future starts again, at its own length."""
+    ahead = Job.objects.filter(state__in=OPEN_STATES, woken_at__gt=timezone.now() + CLOCK_SLACK)
+    for pk, due_at, woken_at in list(ahead.values_list("pk", "due_at", "woken_at")):
+        ahead.filter(pk=pk, woken_at=woken_at).update(**due_in(due_at - woken_at))
 
 
 def _notice_lapsed_leases() -> None:

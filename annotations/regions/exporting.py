@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-from annotations.consensus.services import catch_up
+from annotations.consensus.scheduling import catch_up
 from annotations.database import consistent_read
 from annotations.regions.selectors import final_answers
 from annotations.regions.votes import Votes, masks_of, overlay_of, votes_of

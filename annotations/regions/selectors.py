@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -47,11 +47,12 @@ def position_of(study: Study, key: str) -> int:
 def freshness(study: Study) -> Freshness:
     """Of the regions and of the answers beside them, whichever is older."""
     own = RegionResult.objects.filter(study=study).values_list("revision", "computed_at").first() or (0, None)
-    answers = results.freshness(study, results.stored_result(study).only("revision", "computed_at").first())
+    answers = results.freshness(study, results.result_summary(study))
     if answers.revision < own[0] or not study.protocol.drawn:
         return answers
     failed = failing_jobs().filter(kind=REGIONS_JOB, key=str(study.pk)).first() if own[0] < study.revision else None
-    return Freshness(own[0], study.revision, own[1], failed or answers.failed_job)
+    fitted_revision, failed = min(own[0], answers.fitted_revision), failed or answers.failed_job
+    return replace(answers, revision=own[0], fitted_revision=fitted_revision, computed_at=own[1], failed_job=failed)
 
 
 def agreement_for(access: Access) -> RegionAgreement:
@@ -149,8 +150,11 @@ def rater_names(access: Access) -> dict[int, str]:
 
 
 def final_answers(study: Study, numbers: list[int] | None = None) -> dict[int, dict[str, int]]:
-    """By image id and drawn question, the stored consensus after adjudication. It is negative where there is none."""
-    result = results.stored_result(study).defer("statistics_json", "review").first()
+    """By image id and drawn question, the stored consensus after adjudication. It is negative where there is none.
+
+    All of them are for an export, and so are the settled ones.
+    """
+    result = results.result_summary(study)
     if result is None:
         return {}
     sources, columns = (
@@ -159,7 +163,9 @@ def final_answers(study: Study, numbers: list[int] | None = None) -> dict[int, d
     )
     return {
         image: {key: codes[column] for key, column in columns.items()}
-        for chunk in (results.chunks_of(result) if numbers is None else results.chunks_holding(result, numbers))
+        for chunk in (
+            results.chunks_of(result, as_fitted=True) if numbers is None else results.chunks_holding(result, numbers)
+        )
         for image, codes in zip(chunk.image_ids.tolist(), sources.final_truth(chunk).answers.tolist(), strict=True)
     }
 

@@ -23,14 +23,13 @@ VOTES = ANALYSED & UNFLAGGED & Q(assignment__occasion=0)
 IN_STATISTICS = ANALYSED & UNFLAGGED & (Q(assignment__occasion=0) | _HAS_A_FIRST)
 
 
-def uncorrected_readings(study: Study) -> list[Uncorrected]:
+def uncorrected_readings(study: Study, among: Q) -> list[Uncorrected]:
     """First readings and repeats whose answers were changed once the repeat was made, as they stood then.
 
+    `among` selects the study's readings, or those of some of its images.
     An imported correction mends a slip in a table, not in a reading, and so stands.
     """
-    repeats = Reading.objects.filter(
-        IN_STATISTICS, standing_in(study), assignment__member__study=study, assignment__occasion=1
-    )
+    repeats = Reading.objects.filter(IN_STATISTICS, standing_in(study), among, assignment__occasion=1)
     corrected = _of_the_same_pair.filter(is_counted=True, revision__gt=1, imported=False)
     pairs = repeats.filter(Exists(corrected)).values_list("assignment__image", "assignment__member")
     revisions: dict[tuple[int, int], list[Reading]] = {pair: [] for pair in pairs}

@@ -1,9 +1,11 @@
 """Everything that a study's results depend on, read at one revision, as arrays."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from numpy.typing import NDArray
 
 from annotations.database import NumberList, consistent_read
@@ -11,8 +13,9 @@ from annotations.studies import codewords, selectors
 from annotations.studies.counted_readings import UNFLAGGED, uncorrected_readings
 from annotations.studies.models import Case, Mode, Reading, Reference, Round, Study
 from annotations.studies.rounds import standing_in
+from concordance.agreement import retest
 from concordance.agreement.retest import Uncorrected
-from concordance.labels import Labels, LabelSet
+from concordance.labels import Codes, Labels, LabelSet
 from concordance.protocol import Protocol
 from concordance.protocol.remarks import Confidence
 from concordance.tables import natural_key
@@ -34,22 +37,29 @@ class Snapshot:
     uncorrected: list[Uncorrected]
     confidence: dict[str, NDArray[np.int8]]  # by the question that it is about, for each reading; 0 where there is none
 
+    @cached_property
+    def as_first_given(self) -> Codes:
+        return retest.as_first_given(self.labels, self.uncorrected)
 
-def take_snapshot(study_id: int, of_round: Round | None = None) -> Snapshot:
-    """By default, of the round that gives the ground truth."""
+
+def take_snapshot(
+    study_id: int, of_round: Round | None = None, *, of_numbers: Collection[int] | None = None
+) -> Snapshot:
+    """By default, of the round that gives the ground truth, and of every image."""
     with consistent_read():
         study = Study.objects.get(pk=study_id)
         raters = sorted(
             selectors.raters_of(study).filter(excluded_reason=""), key=lambda member: natural_key(member.name)
         )
         images = Case.objects.analysed().filter(study=study).order_by("number")
+        if of_numbers is not None:
+            images = images.filter(number__in=of_numbers)
         columns = (
             list(zip(*images.values_list("name", "pk", "number", "wanted", "everyone_draw"), strict=True)) or [()] * 5
         )
-        rows, packs = _read_readings(
-            Reading.objects.filter(UNFLAGGED, standing_in(study, of_round), assignment__member__study=study)
-        )
-        uncorrected = uncorrected_readings(study) if rows[:, 2].any() and of_round is None else []
+        among = Q(assignment__member__study=study) if of_numbers is None else Q(assignment__image__in=columns[1])
+        rows, packs = _read_readings(Reading.objects.filter(UNFLAGGED, standing_in(study, of_round), among))
+        uncorrected = uncorrected_readings(study, among) if rows[:, 2].any() and of_round is None else []
         references = Reference.objects.filter(image__in=images.order_by(), is_current=True)
         known = list(references.order_by("image__number").values_list("image__name", "answers"))
 

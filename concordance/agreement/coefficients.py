@@ -4,14 +4,14 @@ Values and linearised standard errors follow Gwet, Handbook of Inter-Rater Relia
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from concordance.agreement.stances import Splits, Stances
 from concordance.intervals import Estimate, Floats, Z, coefficient, score_interval
-from concordance.votes import Positions, Votes, distinct, fingerprints, tally
+from concordance.votes import tally
 
 Weighting = Literal["linear", "quadratic"]
 WEIGHTINGS: tuple[Weighting, ...] = ("linear", "quadratic")
@@ -43,25 +43,6 @@ class Fit(NamedTuple):
     value: Floats
     se: Floats
     interval_se: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Splits:
-    """The distinct ways in which the votes on an image split, and how many images split each way."""
-
-    counts: Floats
-    images: Floats
-    split_of_pattern: Positions
-
-    @classmethod
-    def of(cls, votes: Votes) -> "Splits":
-        example, split = distinct(votes.counts.astype(np.uint64) @ fingerprints(votes.levels))
-        return cls(votes.counts[example], tally((split,), (len(example),), votes.weight), split)
-
-    @property
-    def shared(self) -> int:
-        """The number of images with two answers or more."""
-        return int(self.images @ (self.counts.sum(axis=1) >= 2))
 
 
 def fleiss_kappa(splits: Splits, weighting: Weighting | None = None) -> Estimate:
@@ -127,25 +108,25 @@ def prevalence(splits: Splits, level: int) -> Estimate:
     return _mean_share(splits.counts[:, level] / splits.counts.sum(axis=1), splits.images)
 
 
-def fleiss_without_each_rater(votes: Votes, splits: Splits) -> list[Estimate]:
+def fleiss_without_each_rater(stances: Stances) -> list[Estimate]:
     """Leaving a rater out moves each of their images to the split with one vote fewer, so nothing is counted again."""
-    split = splits.split_of_pattern[votes.pattern]
+    splits, (split, who, answer), levels = stances.splits, stances.table.indices, stances.table.shape[2]
     source, level = np.nonzero(splits.counts)
     reduced = splits.counts[source]
     reduced[np.arange(len(source)), level] -= 1
     counts = np.concatenate([splits.counts, reduced])
     target = np.zeros(splits.counts.shape, dtype=np.intp)
     target[source, level] = len(splits.counts) + np.arange(len(source))
-    everyone = np.concatenate([splits.images, np.zeros(len(source))])
-    moved_to, moved = target[split, votes.level], votes.weight[votes.pattern]
 
-    formula = partial(_kappa, weights=np.eye(votes.levels))
+    everyone = np.concatenate([splits.images, np.zeros(len(source))])
+    moved_to, moved = target[split, answer], stances.table.numbers
+    formula = partial(_kappa, weights=np.eye(levels))
     estimates: list[Estimate] = []
-    step = max(1, MAX_CELLS // (len(counts) + votes.levels**2))
-    for start in range(0, votes.raters, step):
-        shape = (min(step, votes.raters - start), len(counts))
-        own = slice(None) if step >= votes.raters else (votes.rater >= start) & (votes.rater < start + step)
-        rater = votes.rater[own] - start
+    step = max(1, MAX_CELLS // (len(counts) + levels**2))
+    for start in range(0, stances.raters, step):
+        shape = (min(step, stances.raters - start), len(counts))
+        own = (who >= start) & (who < start + step)
+        rater = who[own] - start
         change = tally((rater, moved_to[own]), shape, moved[own]) - tally((rater, split[own]), shape, moved[own])
         estimates += _estimates(formula, counts, everyone + change)
     return estimates

@@ -14,6 +14,7 @@ from concordance.agreement.coefficients import (
     Weighting,
     agreement_weights,
 )
+from concordance.counts import Counts
 from concordance.intervals import Estimate, Floats, Z, coefficient
 from concordance.votes import Positions, Votes, tally
 
@@ -73,31 +74,28 @@ class PairTables:
     levels: int
 
     @classmethod
-    def of_cells(
-        cls, key: np.ndarray, first: np.ndarray, second: np.ndarray, images: Floats, levels: int
-    ) -> "PairTables":
-        keys, pair = np.unique(key, return_inverse=True)
-        return cls(keys, pair, first, second, images, levels)
+    def of(cls, cells: Counts) -> "PairTables":
+        """From images by pair, first answer and second answer."""
+        levels = cells.shape[1]
+        key, answers = np.divmod(cells.keys, levels**2)
+        is_new = np.diff(key, prepend=-1) > 0
+        return cls(key[is_new], is_new.cumsum() - 1, *np.divmod(answers, levels), cells.numbers.astype(float), levels)
 
-    @classmethod
-    def between_raters(cls, votes: Votes) -> "PairTables":
-        """One sparse product gives every table. The key of raters a < b is a × raters + b."""
-        matrix = votes.matrix
-        weighted = sparse.csr_array((votes.weight[votes.pattern], matrix.indices, matrix.indptr), shape=matrix.shape)
-        cells = (matrix.T @ weighted).tocoo()
-        a, first = np.divmod(cells.row.astype(np.intp), votes.levels)
-        b, second = np.divmod(cells.col.astype(np.intp), votes.levels)
-        once = a < b
-        return cls.of_cells((a * votes.raters + b)[once], first[once], second[once], cells.data[once], votes.levels)
-
-    def summary(self, weighting: Weighting | None = None) -> PairSummary:
+    def values(self, weighting: Weighting | None = None) -> tuple[Floats, Floats]:
+        """Each pair's kappa, or NaN, and its number of images."""
         weights, shape = agreement_weights(self.levels, weighting), (len(self.keys), self.levels)
         rows = tally((self.pair, self.first), shape, self.images)
         columns = tally((self.pair, self.second), shape, self.images)
         apart = tally((self.pair,), shape[:1], self.images * (1 - weights)[self.first, self.second])
-        by_chance = (rows @ (1 - weights) * columns).sum(axis=1) / rows.sum(axis=1)
-        defined = by_chance > 0
-        return PairSummary.of(1 - apart[defined] / by_chance[defined], rows.sum(axis=1)[defined])
+        ones = np.ones(self.levels)  # a product sums a short last axis far quicker than `sum`
+        images = rows @ ones
+        by_chance = (rows @ (1 - weights) * columns) @ ones / images
+        return 1 - apart / np.where(by_chance > 0, by_chance, np.nan), images
+
+    def summary(self, weighting: Weighting | None = None) -> PairSummary:
+        kappas, images = self.values(weighting)
+        defined = np.isfinite(kappas)
+        return PairSummary.of(kappas[defined], images[defined])
 
     def kappas(self, keys: Positions, weighting: Weighting | None = None) -> list[Estimate]:
         """The kappa of each of the given pairs, whose keys rise."""
@@ -111,6 +109,17 @@ class PairTables:
             tables = tally((position[own] - start, self.first[own], self.second[own]), shape, self.images[own])
             estimates += cohen_kappas(tables, weights)
         return estimates
+
+
+def count_pairs(votes: Votes) -> Counts:
+    """Images by pair and by their two answers, from one sparse product. The pair a < b is a × raters + b."""
+    matrix, shape = votes.matrix, (votes.raters**2, votes.levels, votes.levels)
+    weighted = sparse.csr_array((votes.weight[votes.pattern], matrix.indices, matrix.indptr), shape=matrix.shape)
+    cells = (matrix.T @ weighted).tocoo()
+    a, first = np.divmod(cells.row.astype(np.intp), votes.levels)
+    b, second = np.divmod(cells.col.astype(np.intp), votes.levels)
+    once = a < b
+    return Counts.of(((a * votes.raters + b)[once], first[once], second[once]), shape, cells.data[once])
 
 
 def cohen_kappas(tables: Floats, weights: Floats) -> list[Estimate]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from concordance.counts import Counts
 from concordance.intervals import Z
 from concordance.labels import Codes, Labels
 from concordance.protocol import Protocol
-from concordance.votes import Mask, Positions, tally
+from concordance.votes import Mask
 
 
 @dataclass(frozen=True)
@@ -66,33 +67,25 @@ class Codewords:
         return np.bincount(distance, minlength=self.length + 1)
 
 
-def between_raters(labels: Labels, words: Codewords, rows: Mask, pairs: Positions) -> list[Distances]:
-    """Distances for the pairs of raters with the given rising keys, a × raters + b."""
-    if not words.length or not len(pairs):
-        return []
+def between_raters(labels: Labels, words: Codewords, rows: Mask) -> Counts:
+    """Images by pair of raters, a × raters + b, and distance."""
     raters, chosen = len(labels.raters), np.flatnonzero(rows & words.complete)
     chosen = chosen[np.argsort(labels.image[chosen].astype(np.intp) * raters + labels.rater[chosen])]
     image, rater, bits = labels.image[chosen], labels.rater[chosen].astype(np.intp), words.bits[chosen]
-    histograms = np.zeros((len(pairs), words.length + 1))
+    histograms = Counts.empty((raters**2, words.length + 1))
     # Sorted by image, each reading meets the others of its image 1, 2, 3... rows further on.
     left, gap = np.arange(len(chosen)), 0
     while len(left):
         gap += 1
         left = left[left + gap < len(chosen)]
         left = left[image[left] == image[left + gap]]
-        key = rater[left] * raters + rater[left + gap]
-        pair = np.searchsorted(pairs, key).clip(max=len(pairs) - 1)
-        distance = np.bitwise_count(bits[left] ^ bits[left + gap])
-        histograms += tally((pair, distance), histograms.shape, pairs[pair] == key)
-    return [
-        Distances.of(labels.raters[key // raters], labels.raters[key % raters], histogram)
-        for key, histogram in zip(pairs.tolist(), histograms, strict=True)
-    ]
+        pair, distance = rater[left] * raters + rater[left + gap], np.bitwise_count(bits[left] ^ bits[left + gap])
+        histograms += Counts.of((pair, distance), histograms.shape)
+    return histograms
 
 
-def raters_to_truth(labels: Labels, words: Codewords, rows: Mask, name: str, truth: Codewords) -> list[Distances]:
-    """Each person's distance to one ground truth, which has a codeword per image."""
+def raters_to_truth(labels: Labels, words: Codewords, rows: Mask, truth: Codewords) -> Counts:
+    """Images by rater and distance to one ground truth, which has a codeword per image."""
     distance = np.bitwise_count(words.bits ^ truth.bits[labels.image])
     counted = rows & words.complete & truth.complete[labels.image]
-    histograms = tally((labels.rater, distance), (len(labels.raters), words.length + 1), counted)
-    return [Distances.of(labels.raters[at], name, histograms[at]) for at in np.flatnonzero(labels.is_person).tolist()]
+    return Counts.of((labels.rater, distance), (len(labels.raters), words.length + 1), counted)

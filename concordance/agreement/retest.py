@@ -7,9 +7,11 @@ import numpy as np
 
 from concordance.agreement.coefficients import Weighting
 from concordance.agreement.cohen import PairTables
+from concordance.counts import Counts
 from concordance.intervals import Estimate
 from concordance.labels import UNANSWERED, Codes, Indices, Labels
 from concordance.protocol.kinds.kind import Answer
+from concordance.votes import Positions
 
 NO_REPEATS = Estimate.undefined("No image was answered twice by this rater.")
 
@@ -34,35 +36,48 @@ class Retest:
     second: Codes
 
     @classmethod
-    def of(cls, labels: Labels, uncorrected: Sequence[Uncorrected] = ()) -> "Retest":
-        repeated = labels.occasion.any()
-        order = np.lexsort((labels.occasion, labels.rater, labels.image)) if repeated else np.empty(0, dtype=np.intp)
-        first, second = order[:-1], order[1:]
-        same = (labels.image[first] == labels.image[second]) & (labels.rater[first] == labels.rater[second])
-        same &= labels.occasion[first] == 0
-        first, second = first[same], second[same]
-        retest = cls(labels, labels.rater[first], labels.answers[first], labels.answers[second])
-        if not uncorrected:
-            return retest
+    def of(cls, labels: Labels, as_given: Codes) -> "Retest":
+        """`as_given` stands in for the labels' answers: see `as_first_given`."""
+        first, second = _repeated_rows(labels)
+        return cls(labels, labels.rater[first], as_given[first], as_given[second])
 
-        pairs = zip(labels.image[first].tolist(), retest.rater.tolist(), strict=True)
-        row_of = {(labels.images[image], labels.raters[rater]): row for row, (image, rater) in enumerate(pairs)}
-        for reading in uncorrected:
-            if (row := row_of.get((reading.image, reading.rater))) is None:
-                continue
-            codes = (retest.second if reading.repeat else retest.first)[row]
-            codes[:] = UNANSWERED
-            for key, answer in reading.answers.items():
-                codes[labels.protocol.index(key)] = labels.protocol.question(key).answers.parse(answer)
-        return retest
+    def count(self, column: int) -> Counts:
+        """Images by rater, first answer and second answer."""
+        first, second = self.first[:, column], self.second[:, column]
+        both, levels = (first >= 0) & (second >= 0), len(self.labels.protocol.questions[column].levels)
+        return Counts.of((self.rater[both], first[both], second[both]), (len(self.labels.raters), levels, levels))
 
-    def kappas(self, column: int, weighting: Weighting | None = None) -> list[Estimate]:
-        """Cohen's kappa between each rater's first and second readings."""
-        first, second, raters = self.first[:, column], self.second[:, column], len(self.labels.raters)
-        both = (first >= 0) & (second >= 0)
-        if not both.any():
-            return [NO_REPEATS] * raters
-        levels = len(self.labels.protocol.questions[column].levels)
-        tables = PairTables.of_cells(self.rater[both], first[both], second[both], np.ones(both.sum()), levels)
-        kappas = dict(zip(tables.keys.tolist(), tables.kappas(tables.keys, weighting), strict=True))
-        return [kappas.get(rater, NO_REPEATS) for rater in range(raters)]
+
+def as_first_given(labels: Labels, uncorrected: Sequence[Uncorrected]) -> Codes:
+    """The labels' answers, less the corrections that followed a repeat."""
+    if not uncorrected:
+        return labels.answers
+    answers, (first, second) = labels.answers.copy(), _repeated_rows(labels)
+    pairs = zip(labels.image[first].tolist(), labels.rater[first].tolist(), strict=True)
+    place = {(labels.images[image], labels.raters[rater]): at for at, (image, rater) in enumerate(pairs)}
+    for reading in uncorrected:
+        if (at := place.get((reading.image, reading.rater))) is None:
+            continue
+        codes = answers[(second if reading.repeat else first)[at]]
+        codes[:] = UNANSWERED
+        for key, answer in reading.answers.items():
+            codes[labels.protocol.index(key)] = labels.protocol.question(key).answers.parse(answer)
+    return answers
+
+
+def _repeated_rows(labels: Labels) -> tuple[Positions, Positions]:
+    repeated = labels.occasion.any()
+    order = np.lexsort((labels.occasion, labels.rater, labels.image)) if repeated else np.empty(0, dtype=np.intp)
+    first, second = order[:-1], order[1:]
+    same = (labels.image[first] == labels.image[second]) & (labels.rater[first] == labels.rater[second])
+    same &= labels.occasion[first] == 0
+    return first[same], second[same]
+
+
+def retest_kappas(counts: Counts, weighting: Weighting | None = None) -> list[Estimate]:
+    """Cohen's kappa between each rater's first and second readings."""
+    if not len(counts.keys):
+        return [NO_REPEATS] * counts.shape[0]
+    tables = PairTables.of(counts)
+    kappas = dict(zip(tables.keys.tolist(), tables.kappas(tables.keys, weighting), strict=True))
+    return [kappas.get(rater, NO_REPEATS) for rater in range(counts.shape[0])]

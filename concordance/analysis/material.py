@@ -2,14 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+from scipy import sparse
+
 from concordance.agreement.retest import Retest
+from concordance.analysis.roster import Roster
+from concordance.counts import Counts
+from concordance.errors import InputError
 from concordance.intervals import Floats
-from concordance.labels import Codes, Labels, is_anonymous
-from concordance.matching import Matched
-from concordance.truth.inference import Method, Poll, Verdict
-from concordance.votes import Mask, Positions
+from concordance.labels import Codes, Labels, LabelSet, is_anonymous
+from concordance.matching import Matched, reference_answers
+from concordance.truth.inference import Method, Poll, Verdict, anchors_among, check_method, years_of
+from concordance.votes import Mask
 
 _Figure = TypeVar("_Figure")
 
@@ -29,24 +36,74 @@ class Material:
     labels: Labels
     method: Method
     years: Floats
+    agreement_images: Mask | None
     first: Mask
     compared: Mask
     paired: Mask
-    pairs: Positions
     retest: Retest
     reference: Mapping[str, Matched]
     anchors: Mapping[str, Codes]
     pooled: bool
+
+    @classmethod
+    def of(
+        cls,
+        labels: Labels,
+        method: Method,
+        *,
+        reference: LabelSet | None,
+        seniority: Mapping[str, float] | None,
+        anchor: bool,
+        agreement_images: Mask | None,
+        as_given: Codes,
+        pool_repeats: bool = False,
+    ) -> "Material":
+        """The arguments are those of `analyze`. `as_given` comes from `as_first_given`."""
+        check_method(method)
+        first = compared = labels.occasion == 0
+        if agreement_images is not None:
+            agreement_images = np.asarray(agreement_images, dtype=bool)
+            if agreement_images.shape != (len(labels.images),):
+                raise InputError(f"agreement_images needs one value for each of the {len(labels.images)} images.")
+            compared = first & agreement_images[labels.image]
+        matched = reference_answers(reference, labels)
+        return cls(
+            labels=labels,
+            method=method,
+            years=years_of(labels, seniority),
+            agreement_images=agreement_images,
+            first=first,
+            compared=compared,
+            paired=compared if labels.is_person.all() else compared & labels.is_person[labels.rater],
+            retest=Retest.of(labels, as_given),
+            reference=matched,
+            anchors=anchors_among(matched) if anchor else {},
+            pooled=pool_repeats and not first.all(),
+        )
+
+    @cached_property
+    def shared(self) -> Counts:
+        """Images by pair of raters, a × raters + b."""
+        labels, rows = self.labels, self.paired
+        shape = (len(labels.images), len(labels.raters))
+        read = sparse.csr_array((np.ones(rows.sum()), (labels.image[rows], labels.rater[rows])), shape=shape)
+        both = sparse.triu(read.T @ read, k=1)
+        return Counts.of((both.row.astype(np.intp) * shape[1] + both.col,), (shape[1] ** 2,), both.data)
+
+    @cached_property
+    def roster(self) -> Roster:
+        return Roster(self.labels.protocol, self.labels.raters, self.shared)
 
     def poll(self, column: int, known: Codes | None = None) -> Poll:
         return Poll(self.labels, column, self.first, self.years, known, self.pooled)
 
 
 class Outcome(NamedTuple):
-    """`result` is of the kind's `result_type`."""
+    """`result` is of the kind's `result_type`. A kind whose figures come from counts gives its `detail` too."""
 
     result: Any
     verdicts: Mapping[Method, Verdict]
+    detail: Any = None
 
 
 def by_person(labels: Labels, by_rater: Sequence[_Figure]) -> dict[str, _Figure]:

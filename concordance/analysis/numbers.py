@@ -75,7 +75,7 @@ class Measurements:
             [self.sizes == 0, self.sizes == 1, self.ranges() == 0], [UNREAD, SINGLE, UNANIMOUS], INFERRED
         )
         no_probability, no_posteriors = np.full(self.images, np.nan), np.empty((self.images, 0))
-        return Verdict(answers, no_probability, status.astype(np.int8), no_posteriors, ModelFit(), 0)
+        return Verdict(answers, no_probability, status.astype(np.int8), no_posteriors, ModelFit())
 
     def gaps(self) -> Floats:
         """For each image that has two answers or more, the mean absolute difference over its pairs of them."""

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from concordance.agreement.coefficients import Splits, fleiss_kappa
+from concordance.agreement.coefficients import fleiss_kappa
+from concordance.agreement.stances import Splits
 from concordance.cli.output import print_json, print_text
 from concordance.intervals import Estimate
 from concordance.regions.agreement import Located, region_agreement
@@ -65,5 +66,5 @@ def _presence(found: FoundMarks, question: str) -> Estimate:
         for raters in found.marks.values()
     ]
     counts = np.array([[len(each) - sum(each), sum(each)] for each in votes if each], float)
-    splits, split_of, images = np.unique(counts, axis=0, return_inverse=True, return_counts=True)
-    return fleiss_kappa(Splits(splits, images.astype(float), split_of))
+    splits, images = np.unique(counts, axis=0, return_counts=True)
+    return fleiss_kappa(Splits(splits, images.astype(float)))

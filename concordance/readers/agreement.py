@@ -7,7 +7,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from concordance.agreement.coefficients import Splits, fleiss_kappa, percent_agreement
+from concordance.agreement.coefficients import fleiss_kappa, percent_agreement
+from concordance.agreement.stances import Splits
 from concordance.intervals import Estimate, Floats
 from concordance.labels import Indices, Labels
 from concordance.readers.grouping import Grouping
@@ -50,8 +51,8 @@ class Ballots:
     @cached_property
     def splits(self) -> Splits:
         read = self.counts[self.counts.any(axis=1)]
-        counts, split_of, images = np.unique(read, axis=0, return_inverse=True, return_counts=True)
-        return Splits(counts, images.astype(float), split_of)
+        counts, images = np.unique(read, axis=0, return_counts=True)
+        return Splits(counts, images.astype(float))
 
     @cached_property
     def kappa(self) -> Estimate:

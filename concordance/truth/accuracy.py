@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from concordance.counts import Counts
 from concordance.intervals import Estimate, Floats, wilson
 from concordance.labels import Codes
 from concordance.matching import Matched
@@ -125,26 +126,21 @@ def _rates(whole: _Margin, settled: _Margin, one_sided: bool) -> tuple[Estimate,
     return sensitivity, wilson(whole.rejections, whole.n - whole.true, "No image is truly negative."), ppv, npv
 
 
-def score_each(
-    who: np.ndarray,
-    count: int,
-    given: Codes,
-    truth: Codes,
-    levels: tuple[str, ...],
-    verified: Verification | None = None,
-) -> list[Accuracy]:
-    """Scores for `count` raters, from parallel arrays of who answered, what, and the true answer.
+def count_confusions(who: np.ndarray, raters: int, given: Codes, truth: Codes, levels: int) -> Counts:
+    """From parallel arrays of who answered, what, and the true answer. The table is by rater, truth and answer.
+
+    A row and a column at the front take the cases with no true answer, or none given.
+    """
+    return Counts.of((who, np.maximum(truth, -1) + 1, np.maximum(given, -1) + 1), (raters, levels + 1, levels + 1))
+
+
+def score_rater(table: Floats, levels: tuple[str, ...], verified: Verification | None = None) -> Accuracy:
+    """From their part of `count_confusions`.
 
     `verified` comes with a reference. Sensitivity and specificity are then withheld where they are 0 or 1 by
     construction: when all that it checks got one answer, from this rater or the majority, and others went unchecked.
     """
-    size = len(levels)
-    # A row and a column at the front take the cases with no true answer, or none given.
-    tables = tally((who, np.maximum(truth, -1) + 1, np.maximum(given, -1) + 1), (count, size + 1, size + 1))
-    return [
-        score(table[1:, 1:], levels, verified is not None and (verified.one_sided or _is_one_sided(table)))
-        for table in tables
-    ]
+    return score(table[1:, 1:], levels, verified is not None and (verified.one_sided or _is_one_sided(table)))
 
 
 def _is_one_sided(table: Floats) -> bool:

@@ -16,6 +16,7 @@ from concordance.matching import Matched, reference_answers
 from concordance.protocol import Protocol
 from concordance.truth.auto import fit_auto
 from concordance.truth.dawid_skene import fit_dawid_skene, why_degenerate
+from concordance.truth.profiles import Profiles
 from concordance.truth.vote_odds import vote_odds
 from concordance.votes import Mask, Votes, collect_votes
 
@@ -71,7 +72,6 @@ class Verdict(NamedTuple):
     status: NDArray[np.int8]
     posteriors: Floats
     fit: ModelFit
-    casting_votes: int
 
 
 class Poll(NamedTuple):
@@ -147,7 +147,7 @@ def years_of(labels: Labels, seniority: Mapping[str, float] | None) -> Floats:
 
 
 def assemble(labels: Labels, method: Method, verdicts: Iterable[Verdict], anchored: bool) -> Consensus:
-    answers, probability, status, posteriors, _, _ = zip(*verdicts, strict=True)
+    answers, probability, status, posteriors, _ = zip(*verdicts, strict=True)
     stacked = (np.column_stack(answers), np.column_stack(probability), np.column_stack(status))
     return Consensus(labels.protocol, labels.images, *stacked, posteriors, method, anchored)
 
@@ -183,6 +183,14 @@ class Ballot:
             return self._majority(vote_odds(votes), replace(fit, reason=reason))
         return self._modelled(model.posteriors, fit)
 
+    def provisional(self, method: Method, profiles: Profiles | None) -> Verdict:
+        """By the raters' `profiles` from an earlier fit. That fit has none if the majority stood in for it."""
+        if method == "majority":
+            return self.verdict(method)
+        if profiles is None:
+            return self._majority(vote_odds(self.votes), ModelFit())
+        return self._modelled(profiles.posteriors(self.evidence, discounted=method == "auto"), ModelFit())
+
     def _why_no_model(self) -> str | None:
         if not len(self.votes.weight):
             return "No rater has answered this question."
@@ -207,10 +215,7 @@ class Ballot:
             with np.errstate(invalid="ignore"):
                 np.maximum.at(senior, (votes.level[voting], votes.pattern[voting]), self.years[votes.rater[voting]])
             answers = np.where(tied, _sole(senior == senior.max(axis=0)), answers)
-        casting_votes = int(votes.weight @ (tied & (answers >= 0)))
-        return self._marked(
-            votes.per_image(answers, UNANSWERED), votes.per_image(posteriors, np.nan), fit, casting_votes
-        )
+        return self._marked(votes.per_image(answers, UNANSWERED), votes.per_image(posteriors, np.nan), fit)
 
     def _modelled(self, by_pattern: Floats, fit: ModelFit) -> Verdict:
         votes = self.votes
@@ -230,7 +235,7 @@ class Ballot:
         """For each pattern, the answer that everyone gave, or UNANSWERED."""
         return _sole(np.ascontiguousarray(self.votes.counts.T) > 0)
 
-    def _marked(self, answers: Codes, posteriors: Floats, fit: ModelFit, casting_votes: int = 0) -> Verdict:
+    def _marked(self, answers: Codes, posteriors: Floats, fit: ModelFit) -> Verdict:
         """Give each image's answer its status, by how it stands to the votes."""
         votes = self.votes
         undisputed = np.where(votes.totals > 1, UNANIMOUS, SINGLE)
@@ -241,7 +246,7 @@ class Ballot:
         status = np.where(answers < 0, UNREAD, INFERRED).astype(np.int8)
         status[read] = np.where(answers[read] < 0, TIE, by_answer[votes.pattern_of[read], answers[read]])
         probability = np.ascontiguousarray(posteriors.T).max(axis=0)
-        return Verdict(answers, probability, status, posteriors, fit, casting_votes)
+        return Verdict(answers, probability, status, posteriors, fit)
 
 
 def leaders(probabilities: Floats) -> Mask:

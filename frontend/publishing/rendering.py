@@ -18,7 +18,7 @@ from annotations.jobs.models import Job
 from annotations.releases import selectors
 from annotations.studies.deferring import Task, outcome_of_job, outcome_or_job
 from annotations.studies.models import KeptOutcome, Study
-from annotations.studies.services.revisions import RECOMPUTE_JOB
+from annotations.studies.services.revisions import FIT_JOB, RECOMPUTE_JOB
 from annotations.studies.size import is_large
 from frontend.publishing import REPORT_JOB
 from frontend.publishing.contents import report_of
@@ -76,4 +76,4 @@ def _is_current(study: Study, report: KeptOutcome) -> bool:
     since = report.job.created_at
     if report.revision != study.revision or timezone.now() - since >= KEPT_FOR:
         return False
-    return not selectors.anything_happened(study, since, apart_from=(EXPORTED, REPORT_JOB, RECOMPUTE_JOB))
+    return not selectors.anything_happened(study, since, apart_from=(EXPORTED, REPORT_JOB, RECOMPUTE_JOB, FIT_JOB))

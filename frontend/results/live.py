@@ -32,7 +32,14 @@ class Status:
     @property
     def version(self) -> str:
         fresh = self.fresh
-        parts = (fresh.revision, fresh.study_revision, self.readings, self.stalled, bool(fresh.failed_job))
+        parts = (
+            fresh.revision,
+            fresh.fitted_revision,
+            fresh.study_revision,
+            self.readings,
+            self.stalled,
+            bool(fresh.failed_job),
+        )
         return ".".join(str(int(part)) for part in parts)
 
 

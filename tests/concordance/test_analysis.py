@@ -63,7 +63,7 @@ def test_only_pairs_that_share_images_are_listed():
 def test_a_long_list_of_pairs_keeps_the_busiest_and_the_mean_keeps_all(monkeypatch):
     labels = study(A="0101--", B="011010", C="011011")
     everyone = result(labels).cohen_summary
-    monkeypatch.setattr("concordance.analysis.whole_study.MAX_LISTED_PAIRS", 1)
+    monkeypatch.setattr("concordance.analysis.roster.MAX_LISTED_PAIRS", 1)
     found = analyze(labels)
     assert [(pair.a, pair.b, pair.kappa.n) for pair in found.questions["Q"].cohen_kappa] == [("B", "C", 6)]
     assert [(pair.a, pair.b, pair.n) for pair in found.hamming] == [("B", "C", 6)]

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from annotations.accounts.models import AuditEvent
-from annotations.consensus import services
+from annotations.consensus import fitting, scheduling, services
 from annotations.consensus.computation import compute, read_inputs
 from annotations.consensus.models import Decision, Result
 from annotations.jobs.models import Job
@@ -95,7 +95,7 @@ def test_a_slow_worker_cannot_replace_a_newer_result():
     slow = compute(read_inputs(study.pk))
     import_labels(study, "image,rater,PN\nb,D1,1\n")
     run_jobs()
-    assert services.store_result(slow) is False
+    assert fitting.store_result(slow) is False
     assert get("agreement/").json()["readings"] == 3
 
 
@@ -105,7 +105,7 @@ def test_a_result_lost_or_from_another_version_is_made_again():
     Result.objects.update(format=0)
     Job.objects.all().delete()
     assert get("agreement/").json()["current"] is False
-    services.request_missing_results()
+    scheduling.request_missing_results()
     run_jobs()
     assert get("agreement/").json()["current"] is True
 
@@ -125,7 +125,7 @@ def test_all_absent_partly_present_and_unread_are_three_different_rows():
 
 
 def test_the_export_of_a_large_study_waits_for_its_job(background_jobs, monkeypatch):
-    monkeypatch.setattr("annotations.studies.size.MOST_WORK", 0)
+    monkeypatch.setattr("annotations.studies.size.MOST_WORK", 0.5)
     study = make_study()
     for image in "ab":
         import_labels(study, f"image,rater,PN\n{image},D1,1\n")
@@ -133,8 +133,8 @@ def test_the_export_of_a_large_study_waits_for_its_job(background_jobs, monkeypa
 
 
 def test_with_no_worker_the_export_of_a_large_study_names_its_older_revision(monkeypatch):
-    monkeypatch.setattr("annotations.studies.size.MOST_WORK", 0)
-    monkeypatch.setattr(services, "LONGEST_WAIT_SECONDS", 0.2)
+    monkeypatch.setattr("annotations.studies.size.MOST_WORK", 0.5)
+    monkeypatch.setattr(scheduling, "LONGEST_WAIT_SECONDS", 0.2)
     study = make_study()
     import_labels(study, "image,rater,PN\na,D1,1\n")
     assert get("consensus.csv").status_code == 409

@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from annotations.accounts.models import AuditEvent
 from annotations.consensus.computation import compute, read_inputs
+from annotations.consensus.fitting import store_result
 from annotations.consensus.models import Result
-from annotations.consensus.services import store_result
 from annotations.database import overwrite_deleted_rows
 from annotations.errors import Conflict, Unavailable
 from annotations.images.selectors import image_bytes

@@ -9,6 +9,7 @@ from annotations.accounts.models import User
 from annotations.jobs import broker, registry, runner, services, sweep
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.models import Job, State
+from annotations.jobs.run import NotYet
 from concordance.errors import InputError
 from tests.factories import at_once, make_user, run_jobs
 from tests.installation import wait_until
@@ -209,3 +210,38 @@ def test_cancelling_ends_the_isolated_process(kind, transactional_db):
     _, pid = at_once(run_jobs, cancel_once_started)
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+def test_a_job_that_puts_itself_off_uses_up_no_attempt(kind):
+    runs = []
+
+    def handler(run):
+        runs.append(1)
+        if len(runs) < 5:
+            raise NotYet(0)
+
+    kind(handler, attempts=2)
+    job = services.start("test")
+    assert run_jobs() == 5
+    job.refresh_from_db()
+    assert job.state == State.DONE
+
+
+@pytest.mark.parametrize(("state", "seconds"), [(State.QUEUED, 0), (State.RUNNING, 10), (State.QUEUED, 900)])
+def test_a_lease_or_wait_keeps_its_length_when_the_clock_is_set_back(kind, state, seconds):
+    kind(lambda run: None)
+    job, then = services.start("test"), timezone.now() + timedelta(hours=1)
+    Job.objects.update(state=state, woken_at=then, due_at=then + timedelta(seconds=seconds))
+    sweep.wake_overdue()
+    job.refresh_from_db()
+    assert (job.due_at - timezone.now()).total_seconds() == pytest.approx(seconds, abs=5)
+    assert run_jobs() == (seconds == 0)
+
+
+def test_the_pause_after_a_failure_keeps_its_length_when_the_clock_is_set_back(kind):
+    kind(lambda run: None)
+    services.request("test", key="a")
+    then = timezone.now() + timedelta(hours=1)
+    Job.objects.update(state=State.FAILED, woken_at=then, due_at=then + timedelta(seconds=30))
+    services.request("test", key="a")
+    assert (Job.objects.get().due_at - timezone.now()).total_seconds() == pytest.approx(30, abs=5)

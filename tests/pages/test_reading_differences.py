@@ -87,7 +87,7 @@ def test_an_empty_page_gives_its_true_cause(study):
 @pytest.mark.parametrize("large", [False, True])
 def test_an_image_opens_in_the_viewer_beside_its_differences(page_for, study, large, monkeypatch):
     if large:
-        monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0)
+        monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0.5)
     unblind(study)
     assert ("Comparing every image" in client_for("ana").get(URL).text) == large
     page = page_for("ana")

@@ -115,7 +115,7 @@ def test_next_stays_among_the_filtered_images():
 
 
 def test_a_large_study_of_few_images_is_counted_at_once(monkeypatch):
-    monkeypatch.setattr("annotations.studies.size.MOST_WORK", 0)
+    monkeypatch.setattr("annotations.studies.size.MOST_WORK", 0.5)
     reconstructed_study()
     assert images_at(GALLERY) == 204
 

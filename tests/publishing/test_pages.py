@@ -71,7 +71,7 @@ def test_a_withdrawn_release_offers_no_download(db):
 
 @pytest.mark.browser
 def test_a_large_studys_report_opens_by_itself_once_written(page_for, monkeypatch):
-    monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0)
+    monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0.5)
     factories.import_labels(factories.make_study(), TABLE)
     page = page_for("manager")
     page.goto("/studies/bcc/publish/")

@@ -105,7 +105,7 @@ def test_a_fit_of_rater_ability_is_told_under_pseudonyms():
 
 @pytest.fixture
 def large(monkeypatch):
-    monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0)
+    monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0.5)
     study = factories.make_study()
     factories.import_labels(study, "image,rater,PN\na,ann.smith,1\na,bob,0\n")
     factories.run_jobs()

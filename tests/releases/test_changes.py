@@ -67,7 +67,7 @@ def test_large_releases_are_compared_once_by_a_job_and_again_after_a_withdrawal(
     build(study)
     url, page = "/api/v1/studies/bcc/releases/2/since/1/", "/studies/bcc/publish/releases/2/"
     at_once = client.get(url).json()
-    monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0)
+    monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0.5)
     assert client.get(url).status_code == 202
     assert "Compare releases 1 and 2" in client.get(page).text
     assert factories.run_jobs() == 1

@@ -15,6 +15,7 @@ from annotations.studies.models import (
     Advice,
     Assignment,
     Case,
+    Change,
     Drawing,
     ErasedPicture,
     Example,
@@ -42,7 +43,7 @@ from annotations.studies.services import pictures, uploads
 TYPED_IN_AUDIT = ("reason", "name", "instructions")
 
 holds_nothing(Invitation)  # about a colleague
-holds_nothing(SizePlan)  # figures only
+holds_nothing(SizePlan, Change)  # figures only
 holds_nothing(NameKey, WithdrawnName, ErasedPicture)  # digests only
 holds_nothing(ImageFile, Upload)  # they go with their files
 discards(KeptOutcome)(forget_outcomes)

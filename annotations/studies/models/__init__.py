@@ -10,6 +10,7 @@ from annotations.studies.models.cases import (
     Reference,
     Upload,
 )
+from annotations.studies.models.changes import NO_IMAGE, Change
 from annotations.studies.models.erasure import (
     ErasedPicture,
     HeldPicture,
@@ -28,11 +29,13 @@ from annotations.studies.models.study import Invitation, Member, Mode, Panel, Ro
 
 __all__ = [
     "EVERYONE",
+    "NO_IMAGE",
     "Advice",
     "AdviceKind",
     "Assignment",
     "Basis",
     "Case",
+    "Change",
     "DetailChange",
     "Draft",
     "Drawing",

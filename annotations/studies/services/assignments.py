@@ -180,6 +180,10 @@ def release(reserved: QuerySet[Assignment]) -> None:
 def release_abandoned() -> None:
     """An image that everyone reads keeps no one waiting, so its reservation never lapses."""
     for study in Study.objects.exclude(mode=Mode.EVERYONE).filter(closed_at=None):
+        ahead = reservations(study).filter(stage_at__gt=timezone.now() + timedelta(minutes=1))
+        if ahead.exists():  # the clock has been set back
+            with locked(study.pk):
+                ahead.update(stage_at=timezone.now())
         overdue = Q(stage_at__lt=timezone.now() - timedelta(minutes=study.reservation_minutes))
         abandoned = reservations(study).filter(
             overdue | Q(member__user__is_active=False), image__wanted__lt=EVERYONE, image__is_training=False

@@ -132,7 +132,7 @@ def submit_reading(
             repeats.plan_after(study, fresh, flagged=bool(flag))
         reading.save()
         then = _then(study, fresh, reading)
-        raise_revision(study)
+        raise_revision(study, only_image=fresh.image.number)
         return Receipt(study, reading, applied=True, then=then)
 
 

@@ -8,19 +8,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.http import Http404
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.compiled import Compiled
-from annotations.database import increment, take_lock
+from annotations.database import delete_rows, increment, take_lock
 from annotations.errors import Conflict
 from annotations.jobs import services as jobs
-from annotations.studies.models import Member, Study
+from annotations.studies.models import Change, Member, Study
 
 RECOMPUTE_JOB = "study.recompute"  # `consensus` registers its handler
+FIT_JOB = "study.fit"  # and this one's
 REGIONS_JOB = "regions.recompute"  # and `regions` this one's
 
 STUDY_LOCK, RESERVING_LOCK = 1, 2
@@ -66,11 +67,32 @@ def request_regions(study: Study) -> None:
     jobs.request(REGIONS_JOB, key=str(study.pk), params={"study_id": study.pk}, subject=study.subject)
 
 
-def raise_revision(study: Study) -> None:
-    """Call under either lock, in any transaction that changes an input to the results. A rater's calls it last."""
+def raise_revision(study: Study, *, only_image: int | None = None) -> None:
+    """Call under either lock, in any transaction that changes an input to the results. A rater's calls it last.
+
+    `only_image` is the number of the one image whose readings changed, if nothing else did. That needs no full fit.
+    """
     increment(Study, study.pk, "revision")
     study.revision += 1
+    if only_image is not None:
+        with connection.cursor() as cursor:  # other raters may have raised it since `study` was read
+            cursor.execute(
+                f"INSERT INTO {Change._meta.db_table} (study_id, revision, number) "
+                f"SELECT id, revision, %s FROM {Study._meta.db_table} WHERE id = %s",
+                [only_image, study.pk],
+            )
     request_recompute(study)
+
+
+def images_changed(study: Study, *, since: int) -> set[int] | None:
+    """Their numbers, from that revision up to the study's. None if anything else has changed too."""
+    changes = Change.objects.filter(study=study, revision__gt=since, revision__lte=study.revision)
+    numbers = list(changes.values_list("number", flat=True))
+    return set(numbers) if len(numbers) == study.revision - since else None
+
+
+def forget_changes(study: Study, *, up_to: int) -> None:
+    delete_rows(Change.objects.filter(study=study, revision__lte=up_to))
 
 
 @contextmanager

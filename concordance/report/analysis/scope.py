@@ -19,15 +19,13 @@ def among_compared(statistics: Statistics, links: Links) -> Links:
 
 def rater_pairs(statistics: Statistics) -> list[tuple[str, str]]:
     """Returns the listed pairs of raters, in the order that every question has them."""
-    first = next(iter(statistics.categorical.values()), None)
-    return [(pair.a, pair.b) for pair in first.cohen_kappa] if first else []
+    return [(pair.a, pair.b) for pair in statistics.pairs.shared] if statistics.categorical else []
 
 
 def busiest_pairs(statistics: Statistics) -> list[tuple[str, str]]:
     """Returns the pairs that a printed table has room for, those who share the most images first."""
-    rows = zip(*(question.cohen_kappa for question in statistics.categorical.values()), strict=True)
-    shared = {(row[0].a, row[0].b): max(pair.kappa.n for pair in row) for row in rows}
-    return sorted(shared, key=lambda pair: -shared[pair])[:MOST_PAIRS]
+    shared = statistics.pairs.shared if statistics.categorical else []
+    return [(pair.a, pair.b) for pair in sorted(shared, key=lambda pair: -pair.images)[:MOST_PAIRS]]
 
 
 def busiest_raters(statistics: Statistics) -> list[str]:

@@ -124,20 +124,17 @@ def explanations(statistics: Statistics) -> list[Finding]:
 
 def pair_kappas(statistics: Statistics) -> str:
     """Returns how many pairs of raters agree poorly, and whether one rater is in most of them."""
-    listed_pairs = (pair for question in statistics.categorical.values() for pair in question.cohen_kappa)
-    measured = [pair for pair in listed_pairs if pair.kappa.value is not None]
-    if not measured:
+    kappas = statistics.pairs.kappas
+    if not kappas.measured:
         return _("No pair of raters has a kappa yet.")
-    enough = [pair for pair in measured if pair.kappa.n >= MIN_IMAGES]
-    if not enough:
+    if not kappas.enough:
         return _("None of these kappas rests on %d images yet, so they say little.") % MIN_IMAGES
-    low = [pair for pair in enough if is_low(pair.kappa.value)]
-    counts = {"low": len(low), "all": len(enough)}
+    counts = {"low": kappas.low, "all": kappas.enough}
     said = [_("Kappa is under 0.40 in %(low)d of %(all)d comparisons of two raters on one question.") % counts]
-    involved = Counter(name for pair in low for name in (pair.a, pair.b)).most_common(2)
-    if len(low) > 4 and involved[0][1] >= 1.5 * involved[1][1]:
+    involved = Counter(kappas.by_rater).most_common(2)
+    if kappas.low > 4 and involved[0][1] >= 1.5 * involved[1][1]:
         said.append(_("%(name)s is in %(times)d of them.") % {"name": involved[0][0], "times": involved[0][1]})
-    if len(enough) < len(measured):
+    if kappas.enough < kappas.measured:
         said.append(_("That leaves out comparisons on fewer than %d images.") % MIN_IMAGES)
     if statistics.pairs.rule:
         said.append(_("It covers only the %d pairs that share the most images.") % statistics.pairs.listed)
@@ -173,27 +170,6 @@ def _clearly_closer(one: Distances, other: Distances) -> bool:
     return bool(one.mean_interval and other.mean_interval and one.mean_interval[1] < other.mean_interval[0])
 
 
-def judged_raters(statistics: Statistics) -> set[str]:
-    """Returns those who share enough images with others for a tendency to be found."""
-    return {
-        name
-        for question in statistics.categorical.values()
-        for name, rater in question.raters.items()
-        if any(calling.rate.n >= MIN_IMAGES for calling in rater.calling.values())
-    }
-
-
-def leaning_raters(statistics: Statistics) -> Counter[str]:
-    """Returns on how many answers each rater leans."""
-    return Counter(
-        name
-        for question in statistics.categorical.values()
-        for name, rater in question.raters.items()
-        for calling in rater.calling.values()
-        if calling.tendency
-    )
-
-
 def one_rater(statistics: Statistics, name: str) -> str:
     """Returns how much the rater `name` has read, and why nothing more is said if their findings say nothing."""
     readings = statistics.readings_per_rater[name]
@@ -201,13 +177,13 @@ def one_rater(statistics: Statistics, name: str) -> str:
     said %= {"name": name, "n": readings}
     if not statistics.categorical:
         return said
-    if name not in judged_raters(statistics):
+    if name not in statistics.tendencies.judged:
         if statistics.other_questions:
             return f"{said} " + _(
                 "Their choices of answer can be compared with others' on too few images to tell more."
             )
         return f"{said} " + _("They can be compared with other raters on too few images to tell more.")
-    if name in leaning_raters(statistics) or any(finding.rater == name for finding in statistics.findings):
+    if name in statistics.tendencies.leaning or any(finding.rater == name for finding in statistics.findings):
         return said
     if statistics.other_questions:
         return f"{said} " + _("Where there is a choice of answers, nothing sets theirs clearly apart from the others'.")
@@ -218,7 +194,7 @@ def leaning(statistics: Statistics) -> str:
     """Returns how many raters give some answer clearly more or less often than the others."""
     if not statistics.categorical:
         return ""
-    calls, judged = leaning_raters(statistics), judged_raters(statistics)
+    calls, judged = Counter(statistics.tendencies.leaning), set(statistics.tendencies.judged)
     if not judged:
         return _("No rater can be compared with the others on %d images yet, and fewer say too little.") % MIN_IMAGES
     said = []

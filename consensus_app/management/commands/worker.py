@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from annotations.commands import PlainCommand
 from annotations.jobs import presence, slots
-from annotations.jobs.registry import QUEUES
+from annotations.jobs.registry import QUEUES, Lane
 from concordance.errors import InputError
 from consensus_app import supervisor
 from consensus_app.celery import app
@@ -26,7 +26,7 @@ class Command(PlainCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queue", choices=QUEUES, required=True)
         parser.add_argument(
-            "--concurrency", type=int, help="jobs at once (default: 2 live; 3 long, and one more for quick jobs)"
+            "--concurrency", type=int, help="jobs at once (default: 2 live, 3 long), and one more for quick jobs"
         )
         parser.add_argument("--parent", type=int, help=SUPPRESS)
 
@@ -37,10 +37,9 @@ class Command(PlainCommand):
         processes = CONCURRENCY[queue] if options["concurrency"] is None else options["concurrency"]
         if processes < 1:
             raise InputError("The concurrency must be at least 1.")
-        if queue == "long":
-            slots.limit_slow_jobs(processes)
-            processes += 1
-        else:
+        lanes = _lanes(queue, processes)
+        slots.limit(lanes)
+        if queue == "live":
             threadpool_limits(1)  # more BLAS threads speed no recompute, and spin on the cores that raters need
         os.nice(NICENESS)
         warnings.simplefilter("ignore", SecurityWarning)  # about root, and recommends an option that we do not have
@@ -50,7 +49,7 @@ class Command(PlainCommand):
         worker = app.Worker(
             queues=[queue],
             hostname=f"{queue}-{os.getpid()}@{os.uname().nodename}",
-            concurrency=processes,
+            concurrency=sum(lanes.values()) + 1,
             pool="prefork",  # the only pool that enforces time limits
             quiet=True,
             without_gossip=True,
@@ -59,3 +58,9 @@ class Command(PlainCommand):
         )
         worker.start()
         raise SystemExit(worker.exitcode)
+
+
+def _lanes(queue: str, processes: int) -> dict[Lane, int]:
+    if queue == "long":
+        return {"slow": processes}
+    return {"fit": max(1, processes // 2), "follow": processes - processes // 2}

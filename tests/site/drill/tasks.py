@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from django.conf import settings
 
-from annotations.consensus import services as consensus
+from annotations.consensus import fitting
 from annotations.jobs.registry import job_kind, kinds
 from annotations.studies.services import images
 
@@ -31,7 +31,7 @@ def _holding(function, name):
     return call
 
 
-consensus.store_result = _holding(consensus.store_result, "recompute")
+fitting.store_result = _holding(fitting.store_result, "recompute")
 images.attach_images = _holding(images.attach_images, "import")
 
 
