@@ -3,12 +3,16 @@
 python -m benchmarks.beside 3580f55 recompute dashboard "exports release report"
 
 Each side runs its own copy of the benchmark in this environment. A figure is the least of its runs.
+
+A file of benchmarks/ that the other commit lacks is copied there, as is any named by `--copy`. It then runs with that
+commit's product and helpers, so it may use only what both sides have, such as HTTP, `big_study` and `OneMachine`.
 """
 
 import argparse
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,6 +29,13 @@ def export(commit: str, folder: Path) -> Path:
     archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE, check=True)
     subprocess.run(["tar", "x"], cwd=tree, input=archive.stdout, check=True)
     return tree
+
+
+def lend_benchmarks(tree: Path, replaced: list[str]) -> None:
+    for file in (ROOT / "benchmarks").glob("*.py"):
+        copy = tree / "benchmarks" / file.name
+        if file.stem in replaced or not copy.exists():
+            shutil.copy(file, copy)
 
 
 def lines_of(benchmark: str, tree: Path, bytecode: Path) -> list[str]:
@@ -65,9 +76,13 @@ def main() -> None:
     parser.add_argument("commit")
     parser.add_argument("benchmarks", nargs="+", metavar="BENCHMARK", help="Its name, quoted with any arguments.")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument(
+        "--copy", action="append", default=[], metavar="NAME", help="Use this tree's file on both sides."
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         trees, bytecode = (export(options.commit, Path(folder)), ROOT), Path(folder, "bytecode")
+        lend_benchmarks(trees[0], options.copy)
         for benchmark in options.benchmarks:
             runs = [[lines_of(benchmark, tree, bytecode) for tree in trees] for _ in range(options.runs)]
             there, here = ([*map(least, zip(*side, strict=True))] for side in zip(*runs, strict=True))
