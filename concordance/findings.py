@@ -19,8 +19,12 @@ Found = tuple[str, str | None, dict[str, Any]]  # a finding's kind, rater and fa
 
 
 class RaterFacts(NamedTuple):
-    """By name: kappa without each rater, who is outvoted beyond chance, and who leans on which answer."""
+    """By name: kappa without each rater, who is outvoted beyond chance, and who leans on which answer.
 
+    `values_without` has the values in `without` that are defined, so that only one interval need be worked out.
+    """
+
+    values_without: Mapping[str, float]
     without: Mapping[str, Estimate]
     dissenters: Collection[str]
     tendencies: list[tuple[str, str, Calling]]
@@ -33,7 +37,7 @@ def find(key: str, question: QuestionAnalysis, method: Method, raters: RaterFact
     """
     found = [
         _agreement(question),
-        *_outlier(question, raters.without, raters.dissenters),
+        *_outlier(question, raters),
         *_callers(question, raters.tendencies),
         *_rarity(question),
         *_cautions(question, method),
@@ -55,20 +59,20 @@ def _agreement(question: QuestionAnalysis) -> Found:
     return "agreement", None, facts
 
 
-def _outlier(
-    question: QuestionAnalysis, without: Mapping[str, Estimate], dissenters: Collection[str]
-) -> Iterator[Found]:
+def _outlier(question: QuestionAnalysis, raters: RaterFacts) -> Iterator[Found]:
     """One rater without whom kappa rises clearly, and at least twice as far as without any other."""
     kappa = question.fleiss_kappa.value
-    ranked = sorted(((e.value, name) for name, e in without.items() if e.value is not None), reverse=True)
+    ranked = sorted(((value, name) for name, value in raters.values_without.items()), reverse=True)
     if kappa is None or len(ranked) < 2:
         return
     (best, name), (runner_up, _) = ranked[:2]
-    gain, interval = best - kappa, without[name].ci
-    if gain < max(NOTABLE_GAIN, 2 * (runner_up - kappa)):
+    gain = best - kappa
+    if gain < max(NOTABLE_GAIN, 2 * (runner_up - kappa)) or name not in raters.dissenters:
         return
-    if without[name].n < MIN_IMAGES or name not in dissenters:
+    without = raters.without[name]
+    if without.value is None or without.n < MIN_IMAGES:
         return
+    best, interval = without.value, without.ci
     crosses = is_low(kappa) and not is_low(best)
     mainly = crosses and gain >= MAIN_GAIN and interval is not None and interval[0] > kappa
     yield "outlier", name, {"kappa": kappa, "kappa_without": best, "mainly": mainly}

@@ -1,7 +1,8 @@
-"""A list and a dictionary whose entries are worked out when they are first asked for."""
+"""A list, a dictionary and a dataclass whose entries are worked out when they are first asked for."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -16,6 +17,25 @@ def list_of(length: int, work_out: Callable[[slice], list[T]], *, at_once: bool)
 def dict_of(places: Mapping[str, int], work_out: Callable[[int], T], *, at_once: bool) -> Mapping[str, T]:
     """`work_out` is given the number that `places` has for a name."""
     return {name: work_out(at) for name, at in places.items()} if at_once else _DictOnDemand(places, work_out)
+
+
+def record_of(kind: type[T], work_out: Mapping[str, Callable[[], Any]], *, at_once: bool) -> T:
+    """`work_out` gives each field of the dataclass `kind`. None of them may have a default."""
+    if at_once:
+        return kind(**{name: each() for name, each in work_out.items()})
+    record: T = object.__new__(_record_on_demand(cast(Any, kind)))
+    vars(record)["_work_out"] = work_out
+    return record
+
+
+@cache
+def _record_on_demand(kind: type) -> Any:
+    def missing(self: Any, name: str) -> Any:
+        if name not in vars(self).get("_work_out", ()):
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self._work_out[name]())
+
+    return type(kind.__name__, (kind,), {"__getattr__": missing})
 
 
 class _ListOnDemand(Sequence[T]):
@@ -35,7 +55,10 @@ class _ListOnDemand(Sequence[T]):
         return self._blocks[block][within]
 
     def __iter__(self) -> Iterator[T]:
-        return iter(self[:] if self._length <= BLOCK else self._work_out(slice(None)))
+        if len(self._blocks) * BLOCK < self._length:
+            whole = self._work_out(slice(None))
+            self._blocks = {at // BLOCK: whole[at : at + BLOCK] for at in range(0, self._length, BLOCK)}
+        return iter(self[:])
 
 
 class _DictOnDemand(Mapping[str, T]):

@@ -9,9 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from concordance.agreement.stances import Splits, Stances
+from concordance.agreement.stances import Splits
 from concordance.intervals import Estimate, Floats, Z, coefficient, score_interval
-from concordance.votes import tally
 
 Weighting = Literal["linear", "quadratic"]
 WEIGHTINGS: tuple[Weighting, ...] = ("linear", "quadratic")
@@ -20,6 +19,7 @@ NO_OVERLAP = "No image that agreement covers has answers from two raters."
 NO_VARIATION = "Every answer is the same, so agreement beyond chance cannot be measured."
 ONE_LEVEL = "The question has only one possible answer."
 
+CERTAIN = 1 - 1e-12  # agreement by chance that leaves no room for more
 MAX_CELLS = 2_000_000  # of one working array, which bounds memory with many raters or levels
 
 # Value ± 1.96 SE fails when agreements on a rare answer, or disagreements, are few, for then the SE is too small as
@@ -108,40 +108,24 @@ def prevalence(splits: Splits, level: int) -> Estimate:
     return _mean_share(splits.counts[:, level] / splits.counts.sum(axis=1), splits.images)
 
 
-def fleiss_without_each_rater(stances: Stances) -> list[Estimate]:
-    """Leaving a rater out moves each of their images to the split with one vote fewer, so nothing is counted again."""
-    splits, (split, who, answer), levels = stances.splits, stances.table.indices, stances.table.shape[2]
-    source, level = np.nonzero(splits.counts)
-    reduced = splits.counts[source]
-    reduced[np.arange(len(source)), level] -= 1
-    counts = np.concatenate([splits.counts, reduced])
-    target = np.zeros(splits.counts.shape, dtype=np.intp)
-    target[source, level] = len(splits.counts) + np.arange(len(source))
-
-    everyone = np.concatenate([splits.images, np.zeros(len(source))])
-    moved_to, moved = target[split, answer], stances.table.numbers
-    formula = partial(_kappa, weights=np.eye(levels))
-    estimates: list[Estimate] = []
-    step = max(1, MAX_CELLS // (len(counts) + levels**2))
-    for start in range(0, stances.raters, step):
-        shape = (min(step, stances.raters - start), len(counts))
-        own = (who >= start) & (who < start + step)
-        rater = who[own] - start
-        change = tally((rater, moved_to[own]), shape, moved[own]) - tally((rater, split[own]), shape, moved[own])
-        estimates += _estimates(formula, counts, everyone + change)
-    return estimates
+def fleiss_of_samples(counts: Floats, samples: Floats, panel: float) -> list[Estimate]:
+    """Fleiss' kappa for each row of `samples`. The images that the intervals add have `panel` votes."""
+    return _estimates(partial(_kappa, weights=np.eye(counts.shape[1])), counts, samples, panel)
 
 
-def _estimates(formula: Callable[[Floats, Floats], Fit], counts: Floats, samples: Floats) -> list[Estimate]:
+def _estimates(
+    formula: Callable[[Floats, Floats], Fit], counts: Floats, samples: Floats, panel: float | None = None
+) -> list[Estimate]:
     """A coefficient for each row of `samples`, which counts the images with each split."""
     raters = counts.sum(axis=1)
     shared = samples @ (raters >= 2)
     if not shared.any():
         return [Estimate.undefined(NO_OVERLAP)] * len(samples)
+    panel = panel or float(np.average(raters, weights=samples.sum(axis=0) * (raters >= 2)))
     limits = []
     with np.errstate(divide="ignore", invalid="ignore"):
         fit = formula(counts, samples)
-        for side, (added_counts, added) in zip((-Z, Z), _imaginary(counts, samples), strict=True):
+        for side, (added_counts, added) in zip((-Z, Z), _imaginary(counts.shape[1], panel), strict=True):
             padded = formula(np.vstack([counts, added_counts]), np.hstack([samples, np.tile(added, (len(samples), 1))]))
             limits.append(padded.value + side * padded.interval_se)
     rows = np.column_stack([fit.value, fit.se, *limits, shared]).tolist()
@@ -153,10 +137,8 @@ def _estimates(formula: Callable[[Floats, Floats], Fit], counts: Floats, samples
     ]
 
 
-def _imaginary(counts: Floats, samples: Floats) -> list[tuple[Floats, Floats]]:
+def _imaginary(levels: int, panel: float) -> list[tuple[Floats, Floats]]:
     """The splits and numbers of the images added for the lower limit, and for the upper, with the usual panel."""
-    raters, levels = counts.sum(axis=1), counts.shape[1]
-    panel = np.average(raters, weights=samples.sum(axis=0) * (raters >= 2))
     unanimous = panel * np.eye(levels)
     first, second = np.triu_indices(levels, 1)
     return [
@@ -180,7 +162,7 @@ def _kappa(counts: Floats, samples: Floats, weights: Floats, gwet: bool = False)
     observed, pooled = samples @ agreement[:, None] / shared, samples @ shares / n
     by_level = (1 - pooled) * weights.sum() / (levels * (levels - 1)) if gwet else pooled @ weights
     chance = (pooled * by_level).sum(axis=1, keepdims=True)
-    room = np.where(chance < 1 - 1e-12, 1 - chance, np.nan)
+    room = np.where(chance < CERTAIN, 1 - chance, np.nan)
     value = (observed - chance) / room
     influence = (n / shared * paired * (agreement - observed) - 2 * (1 - value) * (by_level @ shares.T - chance)) / room
     # Gwet's standard error also counts the chance of an image being read twice, which says nothing about agreement.
@@ -194,7 +176,7 @@ def _alpha(counts: Floats, samples: Floats, weights: Floats) -> Fit:
     observed, pooled = samples @ (raters * agreement)[:, None] / answers, samples @ counts / answers
     by_level = pooled @ weights
     chance = (pooled * by_level).sum(axis=1, keepdims=True)
-    room = np.where(chance < 1 - 1e-12, 1 - chance, np.nan)
+    room = np.where(chance < CERTAIN, 1 - chance, np.nan)
     disagreement = (1 - observed) / room
     influence = raters * (agreement - observed) - 2 * disagreement * (by_level @ counts.T - chance * raters)
     se = _standard_error(influence / room * samples.sum(axis=1, keepdims=True) / answers, samples)

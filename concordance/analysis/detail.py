@@ -1,15 +1,16 @@
 """The figures of single raters and pairs. They come from the counts, when they are asked for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
 
-from concordance.agreement.coefficients import WEIGHTINGS, Weighting, fleiss_without_each_rater
+from concordance.agreement.coefficients import WEIGHTINGS, Weighting
 from concordance.agreement.cohen import PairKappa, PairTables
 from concordance.agreement.hamming import Distances
+from concordance.agreement.left_out import LeftOut
 from concordance.agreement.raters import Callings, outvoted_beyond_chance
 from concordance.agreement.retest import retest_kappas
 from concordance.analysis.counting import QuestionCounts, StudyCounts
@@ -18,7 +19,7 @@ from concordance.counts import Counts
 from concordance.findings import RaterFacts
 from concordance.intervals import Estimate
 from concordance.labels import CANNOT_ASSESS
-from concordance.on_demand import dict_of, list_of
+from concordance.on_demand import dict_of, list_of, record_of
 from concordance.protocol import Question
 from concordance.results import QuestionAnalysis, RaterAnalysis, Statistics
 from concordance.truth.accuracy import NO_DATA, Accuracy, Verification, score_rater
@@ -59,15 +60,24 @@ class QuestionDetail:
         return list(zip(by_code[:, -CANNOT_ASSESS:].sum(axis=1).tolist(), by_code[:, 0].tolist(), strict=True))
 
     @cached_property
-    def _without(self) -> list[Estimate]:
-        found = zip(fleiss_without_each_rater(self.counts.stances), self._given, strict=True)
-        return [kappa if answered else Estimate.undefined(NO_DATA) for kappa, (answered, _declined) in found]
+    def _left_out(self) -> LeftOut:
+        return LeftOut(self.counts.stances)
+
+    @cached_property
+    def _kappas_without(self) -> Sequence[Estimate]:
+        return list_of(len(self.roster.raters), self._left_out.estimates, at_once=False)
+
+    def _without(self, rater: int) -> Estimate:
+        return self._kappas_without[rater] if self._given[rater][0] else Estimate.undefined(NO_DATA)
 
     def facts(self) -> RaterFacts:
         roster, names = self.roster, self.roster.raters
         outvoted = outvoted_beyond_chance(self.counts.stances, len(roster.protocol.categorical), roster.is_person)
+        values = self._left_out.values()
+        is_defined = np.isfinite(values) & roster.is_person
         return RaterFacts(
-            without={name: self._without[at] for name, at in roster.people.items()},
+            values_without={names[at]: values[at] for at in np.flatnonzero(is_defined).tolist() if self._given[at][0]},
+            without=dict_of(roster.people, self._without, at_once=False),
             dissenters={names[at] for at in np.flatnonzero(outvoted)},
             tendencies=[(names[at], answer, calling) for at, answer, calling in self.callings.tendencies()],
         )
@@ -89,7 +99,7 @@ class QuestionDetail:
             found,
             cohen_kappa=by_pair(pairs, partial(self._pair_kappas, None)),
             weighted={str(weighting): figures for weighting, figures in weighted.items()},
-            raters=by_rater(people, self._rater),
+            raters=by_rater(people, partial(self._rater, at_once=at_once)),
             accuracy=by_rater(people, partial(self._accuracy, found.reference)) if found.reference else {},
         )
 
@@ -106,17 +116,18 @@ class QuestionDetail:
     def _accuracy(self, verified: Verification, rater: int) -> Accuracy:
         return score_rater(self.counts.against_reference.row(rater), verified.levels, verified)
 
-    def _rater(self, rater: int) -> RaterAnalysis:
+    def _rater(self, rater: int, *, at_once: bool) -> RaterAnalysis:
         answered, cannot_assess = self._given[rater]
-        return RaterAnalysis(
-            answered=answered,
-            cannot_assess=cannot_assess,
-            against_consensus=score_rater(self.counts.against_consensus.row(rater), self.question.levels),
-            kappa_without=self._without[rater],
-            calling=self.callings.of_rater(rater),
-            intra_rater_kappa=self._with_themselves(None, rater),
-            reason=None if answered else NO_DATA,
-        )
+        figures = {
+            "answered": lambda: answered,
+            "cannot_assess": lambda: cannot_assess,
+            "against_consensus": lambda: score_rater(self.counts.against_consensus.row(rater), self.question.levels),
+            "kappa_without": lambda: self._without(rater),
+            "calling": lambda: self.callings.of_rater(rater),
+            "intra_rater_kappa": lambda: self._with_themselves(None, rater),
+            "reason": lambda: None if answered else NO_DATA,
+        }
+        return record_of(RaterAnalysis, figures, at_once=at_once)
 
 
 def with_detail(
