@@ -1,6 +1,6 @@
 """What an analysis holds. docs/api.md describes each field."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, cast
 
@@ -44,11 +44,14 @@ class OtherQuestionAnalysis(Protocol):
     @property
     def cannot_assess(self) -> int: ...
 
-    def tables(self, key: str, links: Links) -> list[Table]:
-        """For the question `key`, with figures that lead to `links`. An overview shows only the first."""
+    def tables(self, key: str, links: Links, raters: Collection[str] | None = None) -> list[Table]:
+        """For the question `key`, with figures that lead to `links`. An overview shows only the first.
 
-    def by_rater(self, key: str, links: Links, only: str = "") -> list[Table]:
-        """Those of them that have a row for each rater, or `only` for the one of that name."""
+        Given `raters`, only those have rows.
+        """
+
+    def by_rater(self, key: str, links: Links, raters: Collection[str] | None = None) -> list[Table]:
+        """Those of them that have a row for each rater."""
 
 
 @dataclass(frozen=True)
@@ -181,7 +184,7 @@ class PairListing:
 
 @dataclass(frozen=True)
 class TruthDistances:
-    """Each rater (a) to each ground truth (b), and the ground truths to each other."""
+    """Each rater (a) to each ground truth (b), one method after another, and the ground truths to each other."""
 
     raters: Sequence[Distances]
     methods: list[Distances]

@@ -1,6 +1,6 @@
 """The result of a number question, with its sentences and tables. docs/api.md describes each field."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -114,9 +114,9 @@ class NumberAnalysis:
             said.append(_("%s was compared with the reference by the mean and mean absolute difference.") % self.label)
         return " ".join(said)
 
-    def tables(self, key: str, links: Links) -> list[Table]:
+    def tables(self, key: str, links: Links, raters: Collection[str] | None = None) -> list[Table]:
         """Returns the tables of the question `key`, with figures that lead to `links`."""
-        return [self._panel(key, links), *self.by_rater(key, links), *self._by_reference(key, links)]
+        return [self._panel(key, links), *self.by_rater(key, links, raters), *self._by_reference(key, links, raters)]
 
     def _in_unit(self, heading: str) -> str:
         return f"{heading} ({self.unit})" if self.unit else heading
@@ -153,8 +153,8 @@ class NumberAnalysis:
         )
         return Table(caption, head, [Row(self.label, figures, links.question(key))], legend)
 
-    def by_rater(self, key: str, links: Links, only: str = "") -> list[Table]:
-        """Returns the table of the question `key` with a row for each rater, or `only` for the one of that name."""
+    def by_rater(self, key: str, links: Links, raters: Collection[str] | None = None) -> list[Table]:
+        """Returns the table of the question `key` with a row for each rater, or for each of the given `raters`."""
         has_repeats = any(rater.intra_rater_icc.n for rater in self.raters.values())
         rows = [
             Row(
@@ -167,14 +167,14 @@ class NumberAnalysis:
                 ],
             )
             for name, rater in self.raters.items()
-            if (rater.answered or rater.cannot_assess) and only in ("", name)
+            if (rater.answered or rater.cannot_assess) and (raters is None or name in raters)
         ]
         head = [_("Rater"), _("Answered"), _("Cannot assess"), *self._difference_head()]
         head += [_("ICC with their own repeats")] if has_repeats else []
         caption = _("%s: each rater against the mean of the others, with 95%% intervals.") % self.label
         return [Table(caption, head, rows, _("A mean difference above zero is a higher answer."))] if rows else []
 
-    def _by_reference(self, key: str, links: Links) -> list[Table]:
+    def _by_reference(self, key: str, links: Links, raters: Collection[str] | None) -> list[Table]:
         if self.against_reference is None:
             return []
 
@@ -186,7 +186,7 @@ class NumberAnalysis:
         rows += [
             row(name, f"rater:{name}", rater.against_reference)
             for name, rater in self.raters.items()
-            if rater.answered and rater.against_reference
+            if rater.answered and rater.against_reference and (raters is None or name in raters)
         ]
         caption = _("%s: against the reference, with 95%% intervals.") % self.label
         legend = _(self.reference_note) if self.reference_note else ""

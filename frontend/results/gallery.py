@@ -70,7 +70,7 @@ def image(request: HttpRequest, access: Access, number: int) -> HttpResponse:
         chunk = next(selectors.chunks_of(result, from_number=number), None) if result else None
         if result and chunk and number in chunk.numbers:
             sources = Sources(access.study, result)
-            context |= answer_tables(sources, chunk, int(np.searchsorted(chunk.numbers, number)))
+            context |= answer_tables(request, sources, chunk, int(np.searchsorted(chunk.numbers, number)))
             context |= _neighbours(request, sources, number)
     if access.study.protocol.drawn:
         context["marks_position"] = next((each.position for each in features_on(shown) if each.masks), None)

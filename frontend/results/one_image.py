@@ -1,6 +1,7 @@
 """Every answer on one image, as tables."""
 
 import numpy as np
+from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from annotations.consensus.final_consensus import Truth
@@ -13,12 +14,21 @@ from concordance.report.names import method_name, source_name, status_names
 from concordance.report.table import Cell, Row, Table
 from concordance.truth.inference import METHODS, STATUSES, TIE
 from frontend.results.links import links_of
+from frontend.results.paging import RATERS_AT_ONCE, part_of
 from frontend.results.tiles import answer_text
 
+MOST_READINGS = 60  # side by side
 
-def answer_tables(sources: Sources, chunk: Chunk, row: int) -> dict[str, object]:
+
+def answer_tables(request: HttpRequest, sources: Sources, chunk: Chunk, row: int) -> dict[str, object]:
     protocol, links, final = sources.study.protocol, links_of(sources.study), sources.final_truth(chunk)
-    own = np.flatnonzero(chunk.image == row)
+
+    def name_of(at: int) -> str:
+        return source_name(f"{'repeat' if chunk.occasion[at] else 'rater'}:{sources.result.raters[chunk.rater[at]]}")
+
+    every = np.flatnonzero(chunk.image == row).tolist()
+    part = part_of(request, "readings", _("Readings"), every, RATERS_AT_ONCE, whole_up_to=MOST_READINGS, name=name_of)
+    own = part.items
     has_reference = bool((chunk.reference[row] != UNANSWERED).any())
     shown = METHODS if protocol.categorical else METHODS[:1]  # they differ only on categories
     readings, truths = [], []
@@ -31,10 +41,7 @@ def answer_tables(sources: Sources, chunk: Chunk, row: int) -> dict[str, object]
         inferred = [_inferred(question, chunk.truths[method], row, at) for method in shown]
         reference = [Cell(answer_text(question, int(chunk.reference[row, at])), words=True)] if has_reference else []
         truths.append(Row(question.title, inferred + reference, url))
-    names = [
-        source_name(f"{'repeat' if chunk.occasion[at] else 'rater'}:{sources.result.raters[chunk.rater[at]]}")
-        for at in own
-    ]
+    names = [name_of(at) for at in own]
     legend = _("≠ marks an answer that differs from the final consensus.") if protocol.categorical else ""
     if legend and protocol.categorical != protocol.questions:
         legend = _("≠ marks a choice of answer that differs from the final consensus.")
@@ -52,7 +59,8 @@ def answer_tables(sources: Sources, chunk: Chunk, row: int) -> dict[str, object]
     return {
         "readings": [Table(_("Each rater's answers."), [_("Question"), *names, _("Consensus")], readings, legend)],
         "truths": [Table(caption, [_("Question"), *methods, *last], truths, chances)],
-        "read": bool(len(own)),
+        "read": bool(own),
+        "part": part,
         "codeword": codeword(protocol, final.answers[row]),
     }
 

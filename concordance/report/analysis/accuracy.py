@@ -1,6 +1,6 @@
 """Raters and ground truths scored against the reference, and raters against the consensus."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from concordance.report import cells
@@ -51,20 +51,22 @@ def against_consensus(statistics: Statistics, links: Links, key: str, raters: Se
     return [Scored(name, found[name].against_consensus, key, f"rater:{name}", truth, links) for name in raters or found]
 
 
-def _against_reference(
-    statistics: Statistics, links: Links, key: str, raters: Sequence[str] | None = None
+def against_reference(
+    statistics: Statistics, links: Links, key: str, raters: Sequence[str] | None, methods: Collection[str] | None = None
 ) -> list[Scored]:
     question = statistics.categorical[key]
+    if question.reference is None:
+        return []
     # An anchored consensus is scored as fitted without the anchor, and that fit's answers are not kept.
     for_methods = NO_LINKS if statistics.settings.anchor else links
-    methods = [
+    truths = [
         Scored(method_name(method), score, key, f"consensus:{method}", "reference", for_methods)
         for method, score in question.consensus_accuracy.items()
+        if methods is None or method in methods
     ]
-    return methods + [
-        Scored(name, score, key, f"rater:{name}", "reference", links)
-        for name, score in question.accuracy.items()
-        if raters is None or name in raters
+    return truths + [
+        Scored(name, question.accuracy[name], key, f"rater:{name}", "reference", links)
+        for name in (statistics.raters if raters is None else raters)
     ]
 
 
@@ -82,7 +84,7 @@ def reference(statistics: Statistics, links: Links, key: str, raters: Sequence[s
     if question.reference is None:
         return []
     rows = []
-    for scored in _against_reference(statistics, links, key, raters):
+    for scored in against_reference(statistics, links, key, raters):
         row = _rates(scored, scored.score, "1") if question.is_yes_or_no else []
         row.append(cells.estimate(scored.score.accuracy, scored.images()))
         rows.append(Row(scored.name, row, strong=scored.a.startswith("consensus:")))
@@ -93,10 +95,16 @@ def reference(statistics: Statistics, links: Links, key: str, raters: Sequence[s
     return [Table(caption, head, rows, legend)]
 
 
-def reference_by_answer(statistics: Statistics, links: Links, key: str) -> list[Table]:
+def reference_by_answer(
+    statistics: Statistics,
+    links: Links,
+    key: str,
+    raters: Sequence[str] | None = None,
+    methods: Collection[str] | None = None,
+) -> list[Table]:
     """Returns each answer against the reference, for a question of more than yes or no."""
     caption = _("Each answer against the reference, with 95% intervals.")
-    return _by_answer(caption, _against_reference(statistics, links, key))
+    return _by_answer(caption, against_reference(statistics, links, key, raters, methods))
 
 
 def consensus_by_answer(
@@ -120,16 +128,18 @@ def confusions(statistics: Statistics, links: Links, key: str, raters: Sequence[
     """Returns each rater's confusion matrix against the consensus."""
     question = statistics.categorical[key]
     scores = against_consensus(statistics, links, key, raters)
-    return [_confusion(question, scored, _("Consensus")) for scored in scores]
+    return [confusion(question, scored, _("Consensus")) for scored in scores]
 
 
-def reference_confusions(statistics: Statistics, links: Links, key: str) -> list[Table]:
+def reference_confusions(
+    statistics: Statistics, links: Links, key: str, raters: Sequence[str] | None = None
+) -> list[Table]:
     """Returns the confusion matrix of each ground truth and rater against the reference."""
-    question = statistics.categorical[key]
-    return [_confusion(question, scored, _("Reference")) for scored in _against_reference(statistics, links, key)]
+    scores = against_reference(statistics, links, key, raters)
+    return [confusion(statistics.categorical[key], scored, _("Reference")) for scored in scores]
 
 
-def _confusion(question: QuestionAnalysis, scored: Scored, corner: str) -> Table:
+def confusion(question: QuestionAnalysis, scored: Scored, corner: str) -> Table:
     """Answers that neither side gave are left out."""
     if not scored.score.n:
         return Table(scored.name, [], [Row(corner, [cells.missing(NO_DATA)])])
@@ -144,3 +154,21 @@ def _confusion(question: QuestionAnalysis, scored: Scored, corner: str) -> Table
 
     rows = [Row(names[true], [cell(true, given) for given in used]) for true in used]
     return Table(scored.name, [corner, *names.values()], rows)
+
+
+def confusion_cells(scored: Scored) -> list[tuple[int, int]]:
+    """Returns the true and the given answer of each cell that has images: mix-ups first, and the commonest first."""
+    matrix = scored.score.confusion
+    filled = zip(*(axis.tolist() for axis in matrix.nonzero()), strict=True)
+    return sorted(filled, key=lambda cell: (cell[0] == cell[1], -matrix[cell]))
+
+
+def confusion_list(question: QuestionAnalysis, scored: Scored, corner: str, shown: Sequence[tuple[int, int]]) -> Table:
+    """Returns the `shown` ones of `confusion_cells` as rows, for a matrix that is too large to read."""
+    levels, rows = question.levels, []
+    for true, given in shown:
+        url = scored.images(with_ties=False, answer=levels[given], b_answer=levels[true])
+        answer = Cell(_("the same") if true == given else levels[given], words=True)
+        rows.append(Row(levels[true], [answer, cells.count(int(scored.score.confusion[true, given]), url)]))
+    caption = _("Which answer was given for which, with the commonest mix-ups first.")
+    return Table(caption, [corner, scored.name, _("Images")], rows)

@@ -47,7 +47,7 @@ def _weighted_coefficients(question: QuestionAnalysis) -> list[_Coefficient]:
 
 def agreement(statistics: Statistics, links: Links) -> list[Table]:
     """Returns a row for each categorical question, and then the first table of each other question."""
-    others = [table for key, found in statistics.other_questions.items() for table in found.tables(key, links)[:1]]
+    others = [table for key, found in statistics.other_questions.items() for table in found.tables(key, links, ())[:1]]
     questions, links = statistics.categorical, among_compared(statistics, links)
     if not questions:
         return others

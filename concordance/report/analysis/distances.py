@@ -56,11 +56,13 @@ def to_truths(
 def _raters_to_truths(
     statistics: Statistics, links: Links, methods: Collection[str], raters: Collection[str] | None
 ) -> list[Pair]:
-    links = among_compared(statistics, links)
+    links, rows, names = among_compared(statistics, links), statistics.truth_hamming.raters, statistics.raters
+    shown = [at for at, name in enumerate(names) if raters is None or name in raters] if rows else []
     return [
-        _to_truth(f"rater:{row.a}", row, links)
-        for row in statistics.truth_hamming.raters
-        if row.b in methods and (raters is None or row.a in raters)
+        _to_truth(f"rater:{names[at]}", rows[place * len(names) + at], links)  # by place, so that no other is computed
+        for place, method in enumerate(statistics.ties)
+        if method in methods
+        for at in shown
     ]
 
 
@@ -84,9 +86,9 @@ def hamming_truths(
     return _table(caption, to_truths(statistics, links, methods, raters), idle_raters(statistics))
 
 
-def hamming_other_truths(statistics: Statistics, links: Links) -> list[Table]:
+def hamming_other_truths(statistics: Statistics, links: Links, raters: Collection[str] | None = None) -> list[Table]:
     """Returns the rest of Table 1 (b): raters against the methods that the study does not use."""
-    found = _raters_to_truths(statistics, links, statistics.ties.keys() - {statistics.method}, None)
+    found = _raters_to_truths(statistics, links, statistics.ties.keys() - {statistics.method}, raters)
     return _table(_("Table 1 (b), continued."), found, idle_raters(statistics))
 
 

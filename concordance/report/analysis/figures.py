@@ -36,7 +36,9 @@ def hamming_pairs(statistics: Statistics, links: Links, pairs: Pairs | None = No
     return Histograms.of(_("Hamming distances between raters"), (pair.histogram for pair in found))
 
 
-def hamming_truths(statistics: Statistics, links: Links, most: int | None = None) -> Histograms | None:
+def hamming_truths(
+    statistics: Statistics, links: Links, most: int | None = None, raters: Sequence[str] | None = None
+) -> Histograms | None:
     """Returns the paper's Figure 2 (b), in at `most` so many panels: the ground truths, then raters to the study's."""
-    found = distances.to_truths(statistics, links, [statistics.method])[:most]
+    found = distances.to_truths(statistics, links, [statistics.method], raters)[:most]
     return Histograms.of(_("Hamming distances to the ground truths"), (pair.histogram for pair in found))

@@ -1,5 +1,7 @@
 """Tables of Cohen's kappa between pairs of raters."""
 
+from collections.abc import Iterable
+
 from concordance.agreement.bands import is_low
 from concordance.agreement.cohen import PairKappa, PairSummary
 from concordance.report import cells, numbers
@@ -38,13 +40,13 @@ def kappas(statistics: Statistics, links: Links, pairs: Pairs | None = None) -> 
     """Returns the paper's Table 2, with the other questions after the criteria. Many questions make several tables."""
     questions, links = statistics.categorical, among_compared(statistics, links)
     keys = [*statistics.criteria, *(key for key in questions if key not in statistics.criteria)]
-    listed = [(at, pair) for at, pair in enumerate(rater_pairs(statistics)) if pairs is None or pair in pairs]
+    listed = _places(statistics, pairs)
     tables: list[Table] = []
     for start in range(0, len(keys), QUESTIONS_ACROSS):
         block = {key: questions[key] for key in keys[start : start + QUESTIONS_ACROSS]}
         rows = [
             Row(pair_name(*pair), [_pair_cell(question.cohen_kappa[at], key, links) for key, question in block.items()])
-            for at, pair in listed
+            for at, pair in listed.items()
         ]
         if statistics.pairs.total > 1:
             rows.append(Row(_("Mean of all pairs"), [_mean(question.cohen_summary) for question in block.values()]))
@@ -65,6 +67,12 @@ def kappas(statistics: Statistics, links: Links, pairs: Pairs | None = None) -> 
     return tables
 
 
+def _places(statistics: Statistics, pairs: Pairs | None) -> dict[int, tuple[str, str]]:
+    """A pair's figures are looked up by its place, so that those of the others are never computed."""
+    chosen = None if pairs is None else set(pairs)
+    return {at: pair for at, pair in enumerate(rater_pairs(statistics)) if chosen is None or pair in chosen}
+
+
 def _images_of(pair: PairKappa, key: str, links: Links) -> str:
     return links.images(question=key, a=f"rater:{pair.a}", b=f"rater:{pair.b}")
 
@@ -80,11 +88,11 @@ def _mean(summary: PairSummary) -> Cell:
     return Cell(numbers.decimal(summary.mean, 4), over, low=is_low(summary.mean))
 
 
-def pair_kappas(statistics: Statistics, links: Links, key: str) -> list[Table]:
-    """Returns every pair on one question, unweighted and then under each weighting."""
-    question = statistics.categorical[key]
-    unweighted = _of_pairs(question, _("Cohen's kappa."), key, among_compared(statistics, links), None)
-    return unweighted + weighted_pair_kappas(statistics, links, key)
+def pair_kappas(statistics: Statistics, links: Links, key: str, pairs: Pairs | None = None) -> list[Table]:
+    """Returns the pairs on one question, unweighted and then under each weighting."""
+    question, places = statistics.categorical[key], _places(statistics, pairs)
+    unweighted = _of_pairs(question, _("Cohen's kappa."), key, among_compared(statistics, links), places)
+    return unweighted + weighted_pair_kappas(statistics, links, key, pairs)
 
 
 def weighted_pair_kappas(statistics: Statistics, links: Links, key: str, pairs: Pairs | None = None) -> list[Table]:
@@ -93,17 +101,16 @@ def weighted_pair_kappas(statistics: Statistics, links: Links, key: str, pairs: 
     return [
         table
         for weights, found in weightings(statistics.categorical[key])
-        for table in _of_pairs(found, _("Cohen's kappa, %s.") % weights, key, links, pairs)
+        for table in _of_pairs(found, _("Cohen's kappa, %s.") % weights, key, links, _places(statistics, pairs))
     ]
 
 
 def _of_pairs(
-    found: QuestionAnalysis | WeightedAgreement, caption: str, key: str, links: Links, pairs: Pairs | None
+    found: QuestionAnalysis | WeightedAgreement, caption: str, key: str, links: Links, places: Iterable[int]
 ) -> list[Table]:
     rows = [
         Row(pair_name(pair.a, pair.b), cells.spelled_out(pair.kappa, _images_of(pair, key, links), is_kappa=True))
-        for pair in found.cohen_kappa
-        if pairs is None or (pair.a, pair.b) in pairs
+        for pair in (found.cohen_kappa[at] for at in places)
     ]
     summary = found.cohen_summary
     if summary.pairs > 1 and summary.mean is not None and summary.std is not None:

@@ -87,7 +87,9 @@ def repeats(statistics: Statistics, links: Links, raters: Sequence[str] | None =
     return [Table(caption, [_("Rater"), *questions], rows, cells.low_legend())] if rows else []
 
 
-def weighted_repeats(statistics: Statistics, links: Links, key: str) -> list[Table]:
+def weighted_repeats(
+    statistics: Statistics, links: Links, key: str, raters: Sequence[str] | None = None
+) -> list[Table]:
     """Returns each rater's weighted kappas with themselves, on a question whose answers are ordered."""
     weighted = weightings(statistics.categorical[key])
     if not weighted or not statistics.repeats:
@@ -96,7 +98,7 @@ def weighted_repeats(statistics: Statistics, links: Links, key: str) -> list[Tab
         Row(
             name, [cells.kappa(found.intra_rater_kappa[name], _repeated(links, key, name)) for _name, found in weighted]
         )
-        for name in statistics.raters
+        for name in raters or statistics.raters
     ]
     head = [_("Rater"), *(weights.capitalize() for weights, _found in weighted)]
     return [Table(_("Weighted kappa between a rater's first and second readings."), head, rows)]
@@ -118,7 +120,7 @@ def calling(statistics: Statistics, links: Links, key: str, raters: Sequence[str
     return [Table(caption, [_("Rater"), *_calling_head()], rows, legend)] if rows else []
 
 
-def tendencies(statistics: Statistics, links: Links) -> list[Table]:
+def tendencies(statistics: Statistics, links: Links, raters: Sequence[str] | None = None) -> list[Table]:
     """Returns who over- or under-calls what, on any question."""
     questions, links = statistics.categorical, among_compared(statistics, links)
     rows = [
@@ -130,7 +132,7 @@ def tendencies(statistics: Statistics, links: Links) -> list[Table]:
             ],
             links.rater(name),
         )
-        for name in statistics.raters
+        for name in raters or statistics.tendencies.leaning
         for key, question in questions.items()
         for level, found in question.raters[name].calling.items()
         if found.tendency

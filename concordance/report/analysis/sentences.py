@@ -54,10 +54,10 @@ def adaptive(statistics: Statistics) -> str:
     return said % images
 
 
-def idle(statistics: Statistics) -> str:
-    """Returns who has no reading. Blank if everyone has one."""
+def idle(statistics: Statistics, most: int | None = None) -> str:
+    """Returns who has no reading, naming at `most` so many. Blank if everyone has one."""
     names = idle_raters(statistics)
-    return _("There is no data yet from %s.") % listed(names, most=len(names)) if names else ""
+    return _("There is no data yet from %s.") % listed(names, most=most or len(names)) if names else ""
 
 
 def codeword(criteria: Sequence[str]) -> str:
