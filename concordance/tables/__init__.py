@@ -12,7 +12,8 @@ from concordance.tables.names import image_key, natural_key
 from concordance.tables.pairs import read_label_set_pair
 from concordance.tables.purposes import likely_purposes
 from concordance.tables.readings import LabelTable, propose_labels, read_labels
-from concordance.tables.writing import csv_chunks, write_xlsx
+from concordance.tables.writing import csv_chunks
+from concordance.tables.xlsx_writing import write_xlsx
 
 __all__ = [
     "MAX_BYTES",
