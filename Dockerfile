@@ -19,4 +19,4 @@ ENV DERMCONSENSUS_PROFILE=production DERMCONSENSUS_HOME=/data GUNICORN_CMD_ARGS=
 USER 10001
 WORKDIR /home/dermconsensus
 EXPOSE 8000
-CMD ["gunicorn", "consensus_app.wsgi", "--threads=4", "--timeout=120", "--no-control-socket"]
+CMD ["gunicorn", "consensus_app.wsgi", "--threads=12", "--timeout=120", "--no-control-socket"]

@@ -58,7 +58,7 @@ services:
 
   web:
     <<: *app
-    command: [gunicorn, consensus_app.wsgi, --threads=4, --timeout=120, --no-control-socket]
+    command: [gunicorn, consensus_app.wsgi, --threads=12, --timeout=120, --no-control-socket]
     environment:
       <<: *environment
       GUNICORN_CMD_ARGS: --bind=0.0.0.0:8000

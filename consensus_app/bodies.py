@@ -37,12 +37,13 @@ UPLOADS = {
     "examples": MAX_FILE_BYTES,
     "import": MAX_TABLE_BYTES,
     "import-marks": MAX_MARKS_BYTES,
+    "manage-image": MAX_FILE_BYTES,
     "refer": REFERRAL_BYTES,
     "size-plan": MAX_TABLE_BYTES,
 }
 
 
-def _files_allowed(route: str, content_type: str) -> int:
+def files_allowed(route: str, content_type: str) -> int:
     return UPLOADS.get(route, 0) if content_type.lower().startswith("multipart/form-data") else 0
 
 
@@ -59,7 +60,7 @@ class BodyLimitMiddleware(Middleware):
         if not length.isdecimal() and "Transfer-Encoding" in request.headers:
             return error_page(request, 411, _("Length required"), _("Send the request with a Content-Length header."))
         size = int(length) if length.isdecimal() else 0
-        files = _files_allowed(request.resolver_match.view_name, request.content_type)
+        files = files_allowed(request.resolver_match.view_name, request.content_type)
         if size > files + FORM_BYTES:
             return _too_large(request, files or FORM_BYTES)
         if size <= ANONYMOUS_BYTES or bearer_of(request) or request.user.is_authenticated:
@@ -81,7 +82,7 @@ def limit_for(path: str, headers: Mapping[str, str]) -> int:
     if not _has_credentials(headers):
         return ANONYMOUS_BYTES
     with suppress(Resolver404):
-        return _files_allowed(resolve(path).view_name, headers.get("CONTENT_TYPE", "")) + FORM_BYTES
+        return files_allowed(resolve(path).view_name, headers.get("CONTENT_TYPE", "")) + FORM_BYTES
     return FORM_BYTES
 
 

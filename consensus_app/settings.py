@@ -108,6 +108,7 @@ MIDDLEWARE = [
     "consensus_app.rates.RateLimitMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "consensus_app.bodies.BodyLimitMiddleware",  # nothing above reads the body
+    "consensus_app.slow_requests.UploadLimitMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "consensus_app.guards.InputMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",

@@ -1,9 +1,11 @@
 """The web server of `serve`.
 
 waitress writes a whole body to disk before it calls Django, and has one limit for all callers. So this server's own
-connections leave unread a body that Django will refuse. Only this file relies on waitress's undocumented classes.
+connections leave unread a body that Django will refuse. Uploads have threads of their own, and wait for those
+without one. Only this file relies on waitress's undocumented classes.
 """
 
+import time
 from collections.abc import Callable
 from copy import copy
 from typing import Any
@@ -12,10 +14,12 @@ from django.conf import settings
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import BaseWSGIServer, create_server
+from waitress.task import ThreadedTaskDispatcher
 
-from consensus_app import bodies
+from consensus_app import bodies, slow_requests
 
 THREADS = 8
+UPLOAD_THREADS = 4  # each holds one file in memory at a time
 
 
 def listen(application: Callable[..., Any], host: str, port: int) -> Any:
@@ -25,7 +29,8 @@ def listen(application: Callable[..., Any], host: str, port: int) -> Any:
         map=sockets,
         host=host,
         port=port,
-        threads=THREADS,
+        _dispatcher=_Dispatcher(),
+        recv_bytes=262_144,  # in the usual 8 kB steps, receiving a photo keeps taking the interpreter from raters
         connection_limit=1000,
         max_request_body_size=settings.MAX_REQUEST_BYTES,
         asyncore_use_poll=True,
@@ -35,6 +40,27 @@ def listen(application: Callable[..., Any], host: str, port: int) -> Any:
         if isinstance(listener, BaseWSGIServer):
             listener.channel_class = _Connection
     return server
+
+
+class _Dispatcher(ThreadedTaskDispatcher):
+    def __init__(self) -> None:
+        super().__init__()
+        self.set_thread_count(THREADS)
+        self._uploads = ThreadedTaskDispatcher()
+        self._uploads.set_thread_count(UPLOAD_THREADS)
+
+    def add_task(self, task: Any) -> None:
+        request = task.requests[0]  # the task is a connection
+        if not request.error and slow_requests.is_slow(request.path, request.headers.get("CONTENT_TYPE", "")):
+            self._uploads.add_task(task)
+        else:
+            super().add_task(task)
+
+    def shutdown(self, cancel_pending: bool = True, timeout: int = 5) -> bool:
+        deadline = time.monotonic() + timeout
+        self._uploads.set_thread_count(0)
+        super().shutdown(cancel_pending, timeout)
+        return self._uploads.shutdown(cancel_pending, max(0, round(deadline - time.monotonic())))
 
 
 class _Request(HTTPRequestParser):

@@ -6,12 +6,11 @@ from django.db import transaction
 
 from annotations.classifiers.models import Suggestion, TrainedModel
 from annotations.classifiers.workspace import ISOLATED, fetch_pictures, workspace
+from annotations.images.decoding import decode
 from annotations.images.models import ImageFile
 from annotations.images.selectors import image_bytes
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.run import Run
-from concordance.learning.features import open_picture
-from concordance.learning.heat_maps import overlay
 
 
 def score_images(run: Run, model: TrainedModel, files: list[ImageFile]) -> list[Suggestion]:
@@ -38,4 +37,5 @@ def score_images(run: Run, model: TrainedModel, files: list[ImageFile]) -> list[
 
 def heat_map_jpeg(suggestion: Suggestion, key: str) -> bytes:
     """Drawn when asked for, so that no copy of the picture is kept."""
-    return overlay(open_picture(image_bytes(suggestion.file)), np.array(suggestion.findings[key]["heat"]) / 100)
+    heat = np.array(suggestion.findings[key]["heat"]) / 100
+    return decode("concordance.learning.heat_overlay:overlay_on_file", image_bytes(suggestion.file), heat)

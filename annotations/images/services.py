@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -12,12 +11,11 @@ from django.db.models import ProtectedError
 from django.utils.translation import gettext as _
 
 from annotations.errors import Unavailable
+from annotations.images.decoding import clean_picture
 from annotations.images.models import ImageFile, picture_path, thumbnail_path
 from annotations.images.selectors import image_bytes
 from annotations.jobs import services as jobs
-
-if TYPE_CHECKING:
-    from concordance.pictures.cleaning import CleanImage
+from concordance.pictures.cleaned import CleanImage
 
 PURGE_JOB = "images.purge"
 
@@ -34,12 +32,10 @@ def save_file(path: str, content: File) -> None:
 
 def store_image(data: bytes) -> ImageFile:
     """Clean a picture and store it. This takes a while, so call it outside any transaction."""
-    from concordance.pictures.cleaning import clean_image  # the decoders are slow to import
-
-    return store_clean(clean_image(data))[0]
+    return store_clean(clean_picture(data))[0]
 
 
-def store_clean(clean: "CleanImage") -> tuple[ImageFile, bool]:
+def store_clean(clean: CleanImage) -> tuple[ImageFile, bool]:
     """Also says whether this mended a picture that the store had lost or damaged."""
     known = ImageFile.objects.filter(sha256=clean.sha256).first()
     whole = known is not None and _is_whole(known, clean.content)

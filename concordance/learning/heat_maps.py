@@ -1,17 +1,12 @@
 """Where in a picture the evidence for each answer lies."""
 
-import io
-
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFilter
+from PIL import Image
 
 from concordance.learning.backbone import Backbone, Layer
 from concordance.learning.classifier import Classifier
 from concordance.learning.views import four_views
-
-OVERLAY_SIDE = 512
-TINT = (0, 255, 170)  # no skin structure is this green
 
 Floats = NDArray[np.floating]
 
@@ -55,20 +50,3 @@ def _evidence(classifier: Classifier, backbone: Backbone, view: Image.Image) -> 
         ],
         axis=0,
     )
-
-
-def overlay(picture: Image.Image, heat: Floats) -> bytes:
-    """A JPEG of the picture, tinted where the heat is and dimmed elsewhere, so that it reads without colour too."""
-    scale = OVERLAY_SIDE / max(picture.size)
-    size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
-    base = picture.resize(size, Image.Resampling.BICUBIC)
-    mask = Image.fromarray((heat * 255).astype(np.uint8)).resize(size, Image.Resampling.BICUBIC)
-    mask = mask.filter(ImageFilter.GaussianBlur(OVERLAY_SIDE / 64))
-    peak = max(int(np.asarray(mask).max()), 1)
-    lit = Image.blend(base, Image.new("RGB", size, TINT), 0.55)
-    dimmed = base.point(lambda value: value * 0.65)
-    buffer = io.BytesIO()
-    Image.composite(lit, dimmed, mask.point(lambda value: min(255, value * 255 // peak))).save(
-        buffer, "JPEG", quality=88
-    )
-    return buffer.getvalue()

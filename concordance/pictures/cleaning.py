@@ -2,14 +2,14 @@
 
 import hashlib
 import io
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 
 import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from concordance.errors import InputError
 from concordance.pictures import colour, dicom, fingerprints, jpeg, limits, wide_colour
+from concordance.pictures.cleaned import CleanImage
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow's own guard starts below our limit. It stays on, for the sizes that formats nest inside each other.
@@ -33,24 +33,6 @@ _TURN_UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-
-
-@dataclass(frozen=True)
-class CleanImage:
-    content: bytes = field(repr=False)
-    extension: str
-    width: int
-    height: int
-    thumbnail: bytes = field(repr=False)
-    is_recognisable: bool = False
-
-    @cached_property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
-
-    @cached_property
-    def fingerprint(self) -> bytes:
-        return fingerprints.fingerprint_of(self.thumbnail)
 
 
 def clean_image(data: bytes) -> CleanImage:
@@ -123,7 +105,7 @@ def _keep_jpeg(image: Image.Image, stripped: bytes) -> CleanImage:
     width, height = image.size
     # Decoding at a fraction of the size still reads all of the data, so truncation is noticed.
     image.draft(image.mode, (2 * THUMBNAIL_SIDE, 2 * THUMBNAIL_SIDE))
-    return CleanImage(stripped, "jpg", width, height, _thumbnail(image, width, height))
+    return _described(stripped, "jpg", image, width, height)
 
 
 def _encode(picture: Image.Image, extension: str) -> CleanImage:
@@ -132,7 +114,12 @@ def _encode(picture: Image.Image, extension: str) -> CleanImage:
         content = _save(picture, "JPEG", quality=97, subsampling="4:4:4")
     else:
         content = _save(picture, "PNG", compress_level=3)
-    return CleanImage(content, extension, *picture.size, _thumbnail(picture, *picture.size))
+    return _described(content, extension, picture, *picture.size)
+
+
+def _described(content: bytes, extension: str, picture: Image.Image, width: int, height: int) -> CleanImage:
+    thumbnail, sha256 = _thumbnail(picture, width, height), hashlib.sha256(content).hexdigest()
+    return CleanImage(content, extension, width, height, thumbnail, sha256, fingerprints.fingerprint_of(thumbnail))
 
 
 def _thumbnail(picture: Image.Image, width: int, height: int) -> bytes:

@@ -9,7 +9,8 @@ from concordance.learning import backbone as backbones
 from concordance.learning import colour
 from concordance.learning.backbone import Backbone, Layer
 from concordance.learning.features import FeatureCache, Features, extract, open_picture
-from concordance.learning.heat_maps import heat_maps, overlay, patch_evidence
+from concordance.learning.heat_maps import heat_maps, patch_evidence
+from concordance.learning.heat_overlay import overlay
 from concordance.learning.settings import Settings
 from concordance.learning.training import train
 from tests.classifiers.support import drawn, need_extra, separate, targets

@@ -128,7 +128,7 @@ def test_healthz_fails_while_the_database_hangs_and_leaves_no_thread_waiting(pro
         wait_until(lambda: set(callers.map(status, range(16))) == {200})  # so that every thread could be connected
         production.postgres.pause()
         try:
-            assert set(callers.map(status, range(12))) == {503}, "more calls than the web server has threads"
+            assert set(callers.map(status, range(28))) == {503}, "more calls than the web server has threads"
         finally:
             production.postgres.resume()
     wait_until(production.health)
