@@ -1,6 +1,7 @@
 """What every API route shares: who may call it, and how it refuses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice
 from typing import Any, cast
 
@@ -44,6 +45,16 @@ class SignedInView(views.APIView):
 
     def query(self, serializer: type[serializers.Serializer]) -> dict[str, Any]:
         return _validated(serializer(data=self.request.query_params))
+
+
+def validated_by_shared(serializer: type[serializers.Serializer], data: Any) -> dict[str, Any]:
+    """For the routes that raters wait on. Building a serializer costs more than using it, and these keep no state."""
+    return dict(_shared(serializer).run_validation(data))
+
+
+@cache
+def _shared(serializer: Callable[[], serializers.Serializer]) -> serializers.Serializer:
+    return serializer()
 
 
 def _validated(serializer: serializers.Serializer) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """The few database operations that the ORM does not offer on both SQLite and PostgreSQL."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
 from django.core.management import call_command
-from django.db import connection, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 from psycopg2.extras import execute_values
 
 from annotations.errors import Unavailable
@@ -60,6 +61,12 @@ def take_lock(kind: int, key: int, *, shared: bool = False) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT pg_advisory_xact_lock{'_shared' if shared else ''}(%s, %s)", [kind, key % 2**31])
+
+
+def let_writers_in(*, held_for: float) -> None:
+    """Between the transactions of long work. SQLite's writers do not queue: each tries again now and then."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        time.sleep(min(max(held_for * 0.6, 0.02), 0.2))
 
 
 def insert_rows(
@@ -123,6 +130,23 @@ def increment(model: type[models.Model], pk: int, column: str) -> None:
     table, name = connection.ops.quote_name(model._meta.db_table), connection.ops.quote_name(column)
     with connection.cursor() as cursor:
         cursor.execute(f"UPDATE {table} SET {name} = {name} + 1 WHERE id = %s", [pk])
+
+
+def insert_row(row: models.Model) -> None:
+    """`save()` of a new row, at a third of the cost."""
+    fields = [field for field in row._meta.concrete_fields if not field.primary_key]
+    database = connections[DEFAULT_DB_ALIAS]
+    values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+    table, *names = map(database.ops.quote_name, (row._meta.db_table, *(str(field.column) for field in fields)))
+    statement = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join(['%s'] * len(names))})"
+    with database.cursor() as cursor:
+        if database.vendor == "postgresql":
+            cursor.execute(statement + " RETURNING id", values)
+            row.pk = cursor.fetchone()[0]
+        else:
+            cursor.execute(statement, values)
+            row.pk = cursor.lastrowid
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def save_columns(row: models.Model, *columns: str) -> None:

@@ -55,7 +55,7 @@ def big_study(slug, images, raters=4, per_image=None, *, pictures=False, **setti
 
     With `pictures` every image can be handed out. Their files are all links to one picture.
     """
-    from django.db import connection
+    from django.db import connection, transaction
 
     from annotations.accounts.models import User
     from annotations.accounts.services import create_user
@@ -67,7 +67,8 @@ def big_study(slug, images, raters=4, per_image=None, *, pictures=False, **setti
     study = studies.create_study(
         slug=slug, title=f"{images:,} images", protocol=BCC_PROTOCOL, actor=manager, **settings
     )
-    imports.import_labels(study=study, data=simulated_table(images, raters, per_image or raters), actor=None)
+    with transaction.atomic():  # so that it does not pause for raters
+        imports.import_labels(study=study, data=simulated_table(images, raters, per_image or raters), actor=None)
     if pictures:
         _give_pictures(study)
     if connection.vendor == "postgresql":

@@ -135,7 +135,7 @@ def main():
             rater.advance()
             rater.connection.close()
         print(f"With no load, results follow a reading by {seconds_to_results(site, raters[0]):.1f} s")
-        print("Targets at 40 a second: no errors, p95 under 100 ms, results at most 15 s behind")
+        print("Targets at 40 a second: no errors, p95 under 100 ms, results at most 3 s behind")
         print("offered achieved errors submit p95 next p95 both p95 image p95 worst lag")
         for interval in INTERVALS[: 1 if options.no_ramp else None]:
             if not stage(site, raters, interval, options.seconds / (1 if interval == INTERVALS[0] else 3)):

@@ -7,14 +7,15 @@ from typing import Any, cast
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
-from annotations.studies.selectors import Right, access_to
+from annotations.studies.half_stored import HalfStored, wait_until_whole
+from annotations.studies.selectors import Access, Right, access_to
 from annotations.studies.services.members import record_look
 from concordance.errors import InputError
 from frontend.writes.once import note_refusal
@@ -40,6 +41,8 @@ def study_page(right: Right, *, unblinds: bool = False) -> Callable[[View], View
             access = access_to(user_of(request), slug)
             access.require(right)
             shared = {"access": access, "study": access.study, "looking": unblinds and access.blinded}
+            if waiting := _while_importing(request, access, right):
+                return waiting
             if unblinds and access.blinded and access.member:
                 if access.member.first_look_at is None:
                     return render(request, "managing/look_warning.html", shared)
@@ -52,6 +55,22 @@ def study_page(right: Right, *, unblinds: bool = False) -> Callable[[View], View
         return checked
 
     return decorate
+
+
+def _while_importing(request: HttpRequest, access: Access, right: Right) -> HttpResponse | None:
+    """A form waits for the import's end. A page says what is going on, and a live one stays as it is."""
+    if request.method != "GET":
+        wait_until_whole(access, right)
+        return None
+    try:
+        wait_until_whole(access, right, seconds=1)
+    except HalfStored:
+        if "X-Refresh" in request.headers:
+            return HttpResponse(status=204)
+        response = render(request, "managing/importing.html", {"access": access, "study": access.study}, status=202)
+        response["Refresh"] = "2"
+        return response
+    return None
 
 
 def admin_page(view: View) -> View:

@@ -35,6 +35,8 @@ class AgreementQuery(serializers.Serializer):
 
 
 class Agreement(StudyView):
+    waits_for_imports = False
+
     @extend_schema(
         summary="What `analyze --json` prints, with `revision` and `current`",
         parameters=[AgreementQuery],

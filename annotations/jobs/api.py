@@ -44,6 +44,8 @@ class JobCancel(JobView):
         if job.key:
             raise Conflict("This job keeps results current, and cannot be cancelled.")
         services.cancel(job)
+        if job.is_open and job.committed_at:
+            raise Conflict("It is too late to cancel: the outcome is being stored.")
         return self.show(job)
 
 

@@ -48,6 +48,7 @@ class Job(models.Model):
     message = models.CharField(max_length=300, blank=True)
     result = models.JSONField(null=True)
     error = models.TextField(blank=True)
+    committed_at = models.DateTimeField(null=True, help_text="From then on it is too late to cancel.")
     finished_at = models.DateTimeField(null=True)
     failing_since = models.DateTimeField(null=True, help_text="Of a job with a key. Only a success clears it.")
 

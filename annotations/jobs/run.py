@@ -9,6 +9,7 @@ from datetime import timedelta
 
 from django.db import DatabaseError, InterfaceError, connection
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from annotations.jobs.models import Job, due_in
 
@@ -56,6 +57,11 @@ class Run:
         """Call last in the transaction that stores the outcome: it commits only if the lease is still held."""
         self._renew()
         self.check()
+
+    def commit(self) -> None:
+        """As `confirm`, for an outcome that takes further transactions to store. The job can no longer be cancelled."""
+        self.held().update(committed_at=timezone.now())
+        self.confirm()
 
     def _renew(self) -> None:
         if not self.held().update(**due_in(LEASE), **self._progress):

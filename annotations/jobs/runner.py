@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotations.errors import Unavailable
+from annotations.errors import Busy, Unavailable
 from annotations.jobs import broker, slots
 from annotations.jobs.models import OPEN_STATES, Job, State, due_in
 from annotations.jobs.registry import Kind, kinds
@@ -20,6 +20,7 @@ from annotations.jobs.sweep import WAKE_AGAIN_AFTER
 from concordance.errors import InputError
 
 PAUSE_AFTER_FAILURE = timedelta(seconds=30)
+BUSY_SECONDS = 1
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +54,8 @@ def _attempt(run: Run, kind: Kind) -> None:
         pass
     except NotYet as later:
         _put_off(run, later.seconds, attempts=0)
+    except Busy:
+        _put_off(run, BUSY_SECONDS, attempts=0)
     except SoftTimeLimitExceeded:
         minutes = max(1, kind.seconds // 60)
         reason = ngettext(

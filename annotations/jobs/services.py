@@ -70,7 +70,7 @@ def _queue(job: Job, condition: Q, **changes: object) -> None:
 
 def cancel(job: Job) -> None:
     """Takes the lease away. The worker notices at its next heartbeat, and can store nothing meanwhile."""
-    Job.objects.filter(pk=job.pk, state__in=OPEN_STATES).update(
+    Job.objects.filter(pk=job.pk, state__in=OPEN_STATES, committed_at=None).update(
         state=State.CANCELLED, lease=None, run_again=False, finished_at=timezone.now()
     )
     job.refresh_from_db()

@@ -12,11 +12,11 @@ from annotations.accounts.services import audit
 from annotations.errors import Conflict
 from annotations.studies import codewords, marks
 from annotations.studies.erasure.names import withdrawn_mentions, withdrawn_names
-from annotations.studies.imports import labels
+from annotations.studies.imports import label_steps, labels, steps
 from annotations.studies.imports.importing import shown_name
 from annotations.studies.models import Assignment, Case, Import, Member, Reading, Stage, Study
 from annotations.studies.selectors import known_images
-from annotations.studies.services import images, studies
+from annotations.studies.services import studies
 from annotations.studies.services.revisions import locked, raise_revision
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, is_anonymous
@@ -187,7 +187,7 @@ class _Storing:
         Member.objects.bulk_create(
             Member(study=study, name=name, is_rater=True, source=self.record) for name in new_raters
         )
-        images.add_placeholders(study, new_images, source=self.record)
+        steps.take_now(study, self.record, label_steps.for_new_images(study, new_images))
         members, cases = dict(study.members.values_list("name", "pk")), dict(study.images.values_list("name", "pk"))
         for name, size in {row.image: row.size for row in kept if row.size}.items():
             marks.require_frame({size}, marks.frame_of(Case.objects.get(pk=cases[name])), name)

@@ -21,7 +21,7 @@ def rounds_of(study: Study) -> Sequence[Round]:
 
 
 def has_rounds(study: Study) -> bool:
-    return len(rounds_of(study)) > 1
+    return bool(study.rounds_version) and len(rounds_of(study)) > 1
 
 
 def round_numbered(study: Study, number: int) -> Round:

@@ -232,6 +232,11 @@ def rare_readings(indexed: Q) -> QuerySet[Reading]:
     return Reading.objects.filter(assignment__in=Reading.objects.filter(indexed).values("assignment")).filter(indexed)
 
 
+def late_count(study: Study, member: Member) -> int:
+    is_over = study.closed_at or study.unblinded_at
+    return late_readings(study).filter(assignment__member=member).count() if is_over else 0
+
+
 def late_readings(study: Study) -> QuerySet[Reading]:
     """Readings and corrections that would count, had they not arrived after closing or unblinding."""
     if study.closed_at is None and study.unblinded_at is None:

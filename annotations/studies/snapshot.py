@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from annotations.database import NumberList, consistent_read
 from annotations.studies import codewords, selectors
 from annotations.studies.counted_readings import UNFLAGGED, uncorrected_readings
+from annotations.studies.half_stored import require_whole
 from annotations.studies.models import Case, Mode, Reading, Reference, Round, Study
 from annotations.studies.rounds import standing_in
 from concordance.agreement import retest
@@ -48,6 +49,7 @@ def take_snapshot(
     """By default, of the round that gives the ground truth, and of every image."""
     with consistent_read():
         study = Study.objects.get(pk=study_id)
+        require_whole(study)
         raters = sorted(
             selectors.raters_of(study).filter(excluded_reason=""), key=lambda member: natural_key(member.name)
         )

@@ -5,7 +5,7 @@ from annotations.jobs.registry import chore, job_kind
 from annotations.jobs.run import Run
 from annotations.studies import mixed_uploads, near_duplicates, selectors
 from annotations.studies.erasure import erasing, holds
-from annotations.studies.imports import direct_import, drafts
+from annotations.studies.imports import direct_import, drafts, steps
 from annotations.studies.imports.details import Metadata, References
 from annotations.studies.imports.labels import Labels
 from annotations.studies.models import Study
@@ -17,6 +17,7 @@ chore(every=15)(assignments.release_abandoned)
 chore(every=15)(uploads.delete_spent_uploads)
 chore(every=3600)(uploads.delete_orphaned_uploads)
 chore(every=3600)(reminders.remind_before_deadlines)
+chore(every=5)(steps.resume_stalled)
 chore(every=300)(drafts.delete_spent_drafts)
 
 direct_import.register(Labels)
@@ -25,6 +26,11 @@ direct_import.register(Metadata)
 job_kind(drafts.PREVIEW_JOB, seconds=600)(drafts.run_preview)  # a quick kind, since someone is waiting for it
 job_kind(drafts.IMPORT_JOB)(drafts.run_import)
 job_kind(uploads.ARCHIVE_JOB, seconds=12 * 3600, attempts=5)(mixed_uploads.import_archive)
+
+
+@job_kind(steps.FINISH_JOB, seconds=600)  # a quick kind, since a study's managers are waiting
+def finish_import(run: Run, *, study_id: int) -> None:
+    steps.await_import(study_id)
 
 
 @job_kind(near_duplicates.FINGERPRINTS_JOB, seconds=12 * 3600, attempts=12)

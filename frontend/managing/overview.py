@@ -82,9 +82,9 @@ def new_study(request: HttpRequest) -> HttpResponse:
 def overview(request: HttpRequest, access: Access) -> HttpResponse:
     rows = progress_of(access.study, blind=access.member if access.blinded else None)
     context = _for_manager(access, rows) if access.manages else {}
-    if access.rates:
+    if access.member and access.rates:
         context["own"] = next((row for row in rows if row.member == access.member), None)
-        context["own_late"] = selectors.late_readings(access.study).filter(assignment__member=access.member).count()
+        context["own_late"] = selectors.late_count(access.study, access.member)
     return TemplateResponse(request, "managing/overview.html", context)
 
 

@@ -37,7 +37,7 @@ def study():
 def results():
     run_jobs()
     found = client_for("manager").get(f"{S}agreement/").json()
-    return found | {"revision": None, "computed_at": None}
+    return found | {"revision": None, "fitted_revision": None, "computed_at": None}
 
 
 def test_a_mistaken_import_is_undone_and_the_questions_can_be_edited_again(study):

@@ -8,6 +8,7 @@ from rest_framework import serializers
 
 from annotations.api import SignedInView
 from annotations.studies import selectors
+from annotations.studies.half_stored import wait_until_whole
 from annotations.studies.models import Case
 from annotations.studies.selectors import Access, Right
 from annotations.studies.services.members import record_look
@@ -58,10 +59,14 @@ class Deletion(serializers.Serializer):
 
 
 class StudyView(SignedInView):
+    waits_for_imports = True  # unless it shows nothing that an import writes
+
     def access(self, right: Right) -> Access:
         """404 for an outsider, 403 for a member without the right."""
         access = selectors.access_to(self.user, self.kwargs["slug"])
         access.require(right)
+        if self.waits_for_imports:
+            wait_until_whole(access, right)
         return access
 
     def look(self, right: Right) -> Access:

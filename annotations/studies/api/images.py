@@ -181,6 +181,7 @@ class PlaceQuery(serializers.Serializer):
 
 
 class ImagePicture(StudyView):
+    waits_for_imports = False
     thumbnail = False
 
     @extend_schema(summary="An image's picture, by number", parameters=[PlaceQuery], responses=FILE_RESPONSE)
@@ -191,6 +192,8 @@ class ImagePicture(StudyView):
 
 
 class ExamplePicture(StudyView):
+    waits_for_imports = False
+
     @extend_schema(summary="A picture that illustrates a question", responses=FILE_RESPONSE)
     def get(self, request: Request, slug: str, pk: int) -> FileResponse:
         return image_response(get_object_or_404(self.access("member").study.examples, pk=pk).file)

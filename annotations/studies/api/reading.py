@@ -15,7 +15,7 @@ from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotations.api import FILE_RESPONSE, SignedInView
+from annotations.api import FILE_RESPONSE, SignedInView, validated_by_shared
 from annotations.errors import Conflict
 from annotations.images.selectors import image_response
 from annotations.pagination import Pagination
@@ -207,7 +207,7 @@ class Next(RaterView, StudyView):
     @extend_schema(summary="What to read next; empty when finished", parameters=[NextQuery], responses=NextSerializer)
     def get(self, request: Request, slug: str) -> Response:
         access = self.access("rates")
-        member, query = cast(Member, access.member), self.query(NextQuery)
+        member, query = cast(Member, access.member), validated_by_shared(NextQuery, request.query_params)
         arrived = member.assignments.filter(pk__in=query["skip"], stage=Stage.DONE).count() if query["skip"] else 0
         batch = assignments.next_assignments(member=member, **query)
         return Response(
@@ -218,7 +218,7 @@ class Next(RaterView, StudyView):
                 "arrived": arrived,
                 "repeats_from": batch.repeats_from,
                 "put_away_until": batch.put_away_until if access.blinded else None,
-                "late": selectors.late_readings(access.study).filter(assignment__member=member).count(),
+                "late": selectors.late_count(access.study, member),
                 "closed": access.study.closed_at is not None,
                 "paused": not member.reads,
                 "setup": setup_of(access.study),
@@ -264,7 +264,7 @@ class ReadingDetail(RaterView):
     )
     def put(self, request: Request, pk: int) -> Response:
         assignment = selectors.assignment_of(self.user, pk)
-        submission = self.body(Submission)
+        submission = validated_by_shared(Submission, request.data)
         if (seal := submission.pop("seal", None)) is not None and seal != _seal(assignment):
             raise Conflict(_("It was made on another picture, before the server was restored from a backup."))
         receipt = readings.submit_reading(assignment=assignment, **submission)
@@ -280,7 +280,8 @@ class ReadingDetail(RaterView):
 class AssignmentPicture(SignedInView):
     @extend_schema(summary="The picture of one of your assignments", parameters=[PictureQuery], responses=FILE_RESPONSE)
     def get(self, request: Request, pk: int, place: int | None = None) -> FileResponse:
-        return image_response(selectors.assigned_picture(self.user, pk, place), **self.query(PictureQuery))
+        picture = selectors.assigned_picture(self.user, pk, place)
+        return image_response(picture, **validated_by_shared(PictureQuery, request.query_params))
 
 
 @extend_schema_view(get=extend_schema(operation_id="assignments_picture", summary="One of a case's several pictures"))

@@ -22,6 +22,7 @@ from annotations.studies.models import (
     HeldPicture,
     Hold,
     ImageAlias,
+    ImportStep,
     Invitation,
     KeptOutcome,
     Member,
@@ -45,6 +46,7 @@ TYPED_IN_AUDIT = ("reason", "name", "instructions")
 holds_nothing(Invitation)  # about a colleague
 holds_nothing(SizePlan, Change)  # figures only
 holds_nothing(NameKey, WithdrawnName, ErasedPicture)  # digests only
+holds_nothing(ImportStep)  # taking the study's lock uses them up
 holds_nothing(ImageFile, Upload)  # they go with their files
 discards(KeptOutcome)(forget_outcomes)
 

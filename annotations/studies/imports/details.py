@@ -1,14 +1,16 @@
 """Import tables of reference results and of metadata."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotations.accounts.services import audit
+from annotations.database import batches
 from annotations.studies.imports.plans import MOST_EXAMPLES, Change, DetailsPlan, Names, Plan
 from annotations.studies.imports.purposes import Options, Purpose
+from annotations.studies.imports.steps import Step, action, step
 from annotations.studies.models import Import, Study
 from annotations.studies.models.cases import MAX_NAME_LENGTH, METADATA_FIELDS
 from annotations.studies.selectors import known_images
@@ -22,6 +24,8 @@ from concordance.tables.mapping import TableMapping
 from concordance.tables.preview import Proposal
 from concordance.text import quoted
 
+ROWS_A_STEP = 300
+CELLS_A_STEP = 10_000
 MAX_PRIVATE_FIELDS = 200
 MAX_PRIVATE_LENGTH = 2000
 FIELD_TITLES = {
@@ -38,6 +42,13 @@ def level_text(question: Question, level: str) -> str:
     if code is None:
         return level
     return (_("No"), _("Yes"))[code] if question.answers.are_yes_or_no else question.answers.label(code)
+
+
+@action
+def store_details(study: Study, record: Import, kind: Kind, rows: Details) -> None:
+    places = details.places(study, kind, rows)
+    details.store(study, kind, places, rows, record.author)
+    details.note_changes(record, kind, places, rows)
 
 
 class DetailRows:
@@ -125,10 +136,11 @@ class DetailRows:
             for place in self.places
         ]
 
-    def store(self, study: Study, record: Import) -> None:
-        told = [place for place in self.places if self.rows[place.name]]
-        details.store(study, self.kind, told, self.rows, record.author)
-        details.note_changes(record, self.kind, told, self.rows)
+    def steps(self) -> Iterator[Step]:
+        told = {place.name: values for place in self.places if (values := self.rows[place.name])}
+        widest = max(map(len, told.values()), default=1)
+        for names in batches(told, min(ROWS_A_STEP, CELLS_A_STEP // widest + 1)):
+            yield step(store_details, self.kind, {name: told[name] for name in names})
 
     def report(self) -> dict[str, Any]:
         matched = sum(place.image is not None for place in self.places)
@@ -164,8 +176,10 @@ class Metadata(Purpose):
     def report(self) -> dict[str, Any]:
         return self._details.report()
 
+    def steps(self, study: Study) -> Iterator[Step]:
+        return self._details.steps()
+
     def store(self, study: Study, record: Import) -> None:
-        self._details.store(study, record)
         audit(record.author, "metadata.imported", study.subject, rows=len(self.images), record=record.pk)
 
 
@@ -199,7 +213,9 @@ class References(Purpose):
     def report(self) -> dict[str, Any]:
         return self._results.report()
 
+    def steps(self, study: Study) -> Iterator[Step]:
+        yield from self._results.steps()
+        yield from self._details.steps()
+
     def store(self, study: Study, record: Import) -> None:
-        self._results.store(study, record)
-        self._details.store(study, record)
         audit(record.author, "reference.set", study.subject, rows=len(self.images), record=record.pk)

@@ -1,6 +1,7 @@
 """An upload that is imported without a draft: at once if it is small, and otherwise by a job."""
 
-from collections.abc import Callable, Iterator
+import uuid
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -82,12 +83,12 @@ def _act(
     mapping: Any,
     options: Options,
     dry_run: bool,
-    confirm: Callable[[], None] = lambda: None,
+    **of_job: Any,
 ) -> dict[str, Any]:
     table: dict[str, Any] = {"study": study, "purpose": purpose, "data": data, "mapping": mapping, "options": options}
     if dry_run:
         return importing.dry_run(**table)
-    return importing.reply_for(importing.import_table(**table, actor=actor, confirm=confirm))
+    return importing.reply_for(importing.import_table(**table, actor=actor, **of_job))
 
 
 def _run(
@@ -107,7 +108,9 @@ def _run(
         data = file.read()
     study, options = Study.objects.get(pk=study_id), Options(question, with_repeats, name, file_name)
     with stored_refusals(run, study):
-        reply = _act(study, purpose, data, run.job.requested_by, mapping, options, dry_run, run.confirm)
+        once = uuid.uuid5(uuid.NAMESPACE_URL, path)  # so that a second attempt finds what the first committed
+        actor = run.job.requested_by
+        reply = _act(study, purpose, data, actor, mapping, options, dry_run, draft=once, confirm=run.commit)
     return _fit_to_store(study, reply)
 
 

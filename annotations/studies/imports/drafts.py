@@ -223,11 +223,11 @@ def run_import(run: Run, *, draft_id: str, digest: str) -> dict[str, int]:
             raise InputError(str(IS_GONE))
         try:
             with direct_import.stored_refusals(run, draft.study):
-                record = _import(draft, digest, run.confirm)
+                record = _import(draft, digest, run.commit)
         except InputError:
             Draft.objects.filter(pk=draft.pk).update(preview="", preview_job=None, version=F("version") + 1)
             raise
-    return {"import_id": record.pk}
+    return {"import_id": importing.once_stored(record).pk}
 
 
 def delete_spent_drafts() -> None:

@@ -12,14 +12,15 @@ from annotations.accounts.models import User
 from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies.erasure.names import withdrawn_mentions, withdrawn_names
-from annotations.studies.imports import mappings
+from annotations.studies.imports import mappings, steps
 from annotations.studies.imports.mappings import Attempt
 from annotations.studies.imports.plans import MOST_EXAMPLES, Match, Matches, Names, Plan
 from annotations.studies.imports.purposes import Options, Purpose, purpose_of
+from annotations.studies.imports.steps import Step
 from annotations.studies.models import Import, Study
-from annotations.studies.models.imports import MAX_FILE_NAME_LENGTH
+from annotations.studies.models.imports import FAILED, MAX_FILE_NAME_LENGTH
 from annotations.studies.selectors import picture_status
-from annotations.studies.services.revisions import locked, raise_revision
+from annotations.studies.services.revisions import raise_revision
 from concordance.errors import InputError
 from concordance.tables import image_key
 from concordance.tables.mapping import TableMapping
@@ -101,24 +102,62 @@ def import_table(
     confirm: Callable[[], None] = lambda: None,
 ) -> Import:
     """Safe to repeat. `expected` is the digest of the plan that its author saw. `confirm` may refuse the commit."""
+    record, has_steps = _commit(study, purpose, data, actor, mapping, options, expected, draft, confirm)
+    if has_steps:  # by now the table is out of memory, so no step waits for the garbage collector to walk it
+        steps.finish(study.pk)
+    study.refresh_from_db()
+    return once_stored(record)
+
+
+def _commit(
+    study: Study,
+    purpose: str,
+    data: bytes,
+    actor: User | None,
+    mapping: Any,
+    options: Options,
+    expected: str | None,
+    draft: uuid.UUID | None,
+    confirm: Callable[[], None],
+) -> tuple[Import, bool]:
     kind = purpose_of(purpose)
     attempt = mappings.attempt(study, kind, data, mapping, options)
     table = kind(study, attempt.proposal.require(), options)
-    with locked(study.pk) as fresh:
-        if draft and (first := fresh.imports.filter(draft=draft).first()):
-            return first
-        plan = _compare(table, study, fresh)
-        if plan.conflicts:
-            raise Conflict(plan.conflicts[0])
+
+    def first_try(fresh: Study) -> Import | None:
+        return fresh.imports.filter(draft=draft).first() if draft else None
+
+    def prepare(fresh: Study) -> list[Step]:
+        if first_try(fresh):
+            return []
+        if conflicts := _compare(table, study, fresh).conflicts:
+            raise Conflict(conflicts[0])
         if expected is not None and expected != _digest(table, fresh):
             raise PlanChanged
-        record = Import.objects.create(study=fresh, purpose=purpose, author=actor, draft=draft)
-        table.store(fresh, record)
-        _describe(record, table, attempt, options.file_name)
-        if kind.changes_results:
-            raise_revision(fresh)
-        confirm()
-    study.refresh_from_db()
+        return list(table.steps(fresh))
+
+    is_large = steps.are_needed_for(table.rows)
+    with steps.prepared(study.pk, prepare, outside_lock=is_large) as (fresh, to_take):
+        record = first_try(fresh)
+        if record is None:
+            record = Import.objects.create(study=fresh, purpose=purpose, author=actor, draft=draft)
+            table.store(fresh, record)
+            _describe(record, table, attempt, options.file_name)
+            if is_large and to_take:
+                steps.commit(fresh, record, to_take)
+            else:
+                steps.take_now(fresh, record, to_take)
+                if kind.changes_results:
+                    raise_revision(fresh)
+            confirm()
+    return record, is_large
+
+
+def once_stored(record: Import) -> Import:
+    if record.steps.exists():
+        steps.await_import(record.study_id)
+    if Import.objects.filter(pk=record.pk, report__has_key=FAILED).exists():
+        raise InputError(_("The table could not be stored, so it was taken out again. The server's log has the cause."))
     return record
 
 

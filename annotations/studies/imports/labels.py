@@ -2,29 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Max
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from numpy.typing import NDArray
 
 from annotations.accounts.services import audit
-from annotations.database import batches, insert_rows, refresh_planner
 from annotations.studies import codewords
 from annotations.studies.codewords import Packed
 from annotations.studies.erasure.names import withdrawn_names
+from annotations.studies.imports import label_steps
 from annotations.studies.imports.details import DetailRows, level_text
+from annotations.studies.imports.label_steps import Row, Slot
 from annotations.studies.imports.plans import MOST_EXAMPLES, Change, Names, Plan, ReadingsPlan
 from annotations.studies.imports.purposes import Options, Purpose
-from annotations.studies.models import Assignment, Case, Import, Member, Reading, Round, Stage, Study
+from annotations.studies.imports.steps import Step
+from annotations.studies.models import Case, Import, Reading, Study
 from annotations.studies.rounds import rounds_of
 from annotations.studies.selectors import known_images
-from annotations.studies.services import counts, details, images, repeats, rounds
+from annotations.studies.services import counts, details, repeats, rounds
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, is_anonymous
 from concordance.protocol import Question
 from concordance.protocol.conditions import says_something
@@ -33,11 +34,7 @@ from concordance.tables.mapping import TableMapping
 from concordance.tables.preview import Proposal
 from concordance.text import folded, listed
 
-BULK_ROWS = 2000
 MOST_CONFLICTS = 10
-
-Slot = tuple[int, int, int, int]  # rater, image, occasion and round; by place until they are stored
-Row = tuple[Packed, str]  # answers, comment
 
 
 class Correction(NamedTuple):
@@ -246,35 +243,25 @@ class Labels(Purpose):
             "references": sum(bool(self._results.rows[place.name]) for place in self._results.places),
         }
 
+    @property
+    def rows(self) -> int:
+        return len(self._rows)
+
     def store(self, study: Study, record: Import) -> None:
-        # A name in a table gives nobody access: a new rater has no login, and a member gains no role.
-        new_members = [Member(study=study, name=name, is_rater=True, source=record) for name in self._new_raters]
-        Member.objects.bulk_create(new_members, batch_size=500)
-        images.add_placeholders(study, self._new_images, source=record)
-        member_ids = dict(study.members.values_list("name", "pk"))
-        image_ids = dict(study.images.values_list("name", "pk"))
         if self._new_rounds:
             rounds.add_imported_rounds(study, self._new_rounds, record)
-        _revise({each.assignment: each.after for each in self._corrections.values()}, record)
-        for place, each in enumerate(rounds_of(study)):
-            added = {
-                (member_ids[self._raters[rater]], image_ids[self.images[image]], occasion): row
-                for (rater, image, occasion, its_round), row in self._added.items()
-                if its_round == place
-            }
-            if added:
-                _add(each, [member_ids[name] for name in self._raters], added, record)
-        if len(self._added) >= BULK_ROWS:
-            refresh_planner(Member, Case, Assignment, Reading)
-        self._details.find(study)  # some of their images are new
-        self._details.store(study, record)
-        self._results.find(study, barred=self._results.withdrawn())
-        self._results.store(study, record)
-        recount(study)
         record.rests_on = sorted(self._rests_on)
         audit(record.author, "labels.imported", study.subject, readings=len(self._rows), record=record.pk)
         if self._results.places:
             audit(record.author, "reference.set", study.subject, rows=len(self._results.places), record=record.pk)
+
+    def steps(self, study: Study) -> Iterator[Step]:
+        yield from label_steps.for_new_raters(self._new_raters)
+        yield from label_steps.for_new_images(study, self._new_images)
+        yield from label_steps.for_corrections({each.assignment: each.after for each in self._corrections.values()})
+        yield from label_steps.for_additions(self._added, self._raters, self.images)
+        yield from self._details.steps()
+        yield from self._results.steps()
 
 
 def refusals(study: Study) -> list[str]:
@@ -320,34 +307,3 @@ def _doubt_about(table: LabelTable) -> str:
     if table.first_occasion is None:
         return _("Its occasions cannot be matched with those stored. Number them 1, 2 and so on.")
     return ""
-
-
-def _revise(revised: dict[int, Row], record: Import) -> None:
-    for batch in batches(revised, 2000):
-        earlier = Reading.objects.filter(assignment__in=batch)
-        kept = {pk: rest for pk, *rest in earlier.filter(is_current=True).values_list("assignment", "drawing", "blind")}
-        earlier.update(is_current=False, is_counted=False)
-        latest = list(earlier.values_list("assignment").annotate(Max("revision")))
-        columns = ("assignment_id", "revision", *Packed._fields, "comment", "drawing_id", "blind")
-        rows = ((pk, revision + 1, *revised[pk][0], revised[pk][1], *kept[pk]) for pk, revision in latest)
-        insert_rows(Reading, columns, rows, {"imported": True, "source": record})
-
-
-def _add(its_round: Round, member_ids: list[int], added: dict[tuple[int, int, int], Row], record: Import) -> None:
-    def assignment_ids() -> dict[tuple[int, int, int], int]:
-        rows = Assignment.objects.filter(member__in=member_ids, round=its_round.pk).values_list(
-            "member", "image", "occasion", "pk"
-        )
-        return {(member, image, occasion): pk for member, image, occasion, pk in rows}
-
-    before = assignment_ids()
-    for batch in batches((before[slot] for slot in added if slot in before), 2000):
-        Assignment.objects.filter(pk__in=batch).update(stage=Stage.DONE)
-    new_slots = sorted(slot for slot in added if slot not in before)
-    is_later = its_round.number > 1
-    shared = {"round_id": its_round.pk, "stage": Stage.DONE, "follows": is_later}
-    insert_rows(Assignment, ("member_id", "image_id", "occasion"), new_slots, shared)
-    ids = assignment_ids()
-    readings = sorted((ids[slot], *packed, comment) for slot, (packed, comment) in added.items())
-    origin = {"imported": True, "source": record, "blind": False if is_later else None}
-    insert_rows(Reading, ("assignment_id", *Packed._fields, "comment"), readings, origin)

@@ -1,13 +1,14 @@
 """What a table can be imported as. Each purpose reads its own tables, and says what they would change."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from django.utils.translation import gettext as _
 
 from annotations.studies.imports.plans import Plan
+from annotations.studies.imports.steps import Step
 from annotations.studies.models import Import, Study
 from concordance.errors import InputError
 from concordance.tables.mapping import TableMapping
@@ -57,7 +58,15 @@ class Purpose(ABC):
 
     @abstractmethod
     def store(self, study: Study, record: Import) -> None:
-        """Make the changes, under the lock that `compare` ran under, and audit them."""
+        """Audit the import and make any change that is quick. Only raters have changed the study since `compare`."""
+
+    def steps(self, study: Study) -> Iterable[Step]:
+        """The other changes, in parts of about a twentieth of a second."""
+        return ()
+
+    @property
+    def rows(self) -> int:
+        return len(self.images)
 
     @classmethod
     def made_by(cls, record: Import) -> list[Any]:

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q
 
 from annotations.database import batches, delete_rows
 from annotations.studies import codewords, marks
-from annotations.studies.models import Assignment, Drawing, Import, Reading, Stage
+from annotations.studies.models import Assignment, Import, Reading, Stage
 from annotations.studies.services.repeats import other_occasion
 
 BATCH = 2000
@@ -26,9 +26,10 @@ class Revision(NamedTuple):
 class ReadingsUndo:
     """By assignment: `emptied` lose every revision, `reverted` go back to another, `kept` were read here since."""
 
-    def __init__(self, record: Import) -> None:
+    def __init__(self, record: Import, among: list[int] | None = None) -> None:
         self._record = record
-        self._own = Reading.objects.filter(assignment__member__study=record.study_id, source=record)
+        within = Q(assignment__member__study=record.study_id) if among is None else Q(assignment__in=among)
+        self._own = Reading.objects.filter(within, source=record)
         others = Reading.objects.filter(assignment=OuterRef("assignment")).exclude(source=record)
         rows = list(self._own.values_list("assignment", Exists(others)))
         self.emptied = {assignment for assignment, is_shared in rows if not is_shared}
@@ -57,16 +58,13 @@ class ReadingsUndo:
         for batch in batches(sorted(self.emptied), BATCH):
             delete_rows(Reading.objects.filter(assignment__in=batch))
             assignments = Assignment.objects.filter(pk__in=batch)
+            images = set(assignments.values_list("image", flat=True))
             # Its rater had been handed the image before the import, and their own reading may be on its way.
             handed_out = {"occasion": 0, "member__user__isnull": False, "stage_at__lt": self._record.created_at}
             assignments.filter(**handed_out).update(stage=Stage.LAPSED)
             delete_rows(assignments.filter(stage=Stage.DONE))
-        if self.emptied:
-            study = Assignment.objects.filter(member__study=self._record.study_id)
             first = other_occasion(0).filter(stage=Stage.DONE)
-            delete_rows(study.filter(~Exists(first), stage=Stage.WAITING))
-        in_use = Reading.objects.filter(drawing=OuterRef("pk"))
-        delete_rows(Drawing.objects.filter(~Exists(in_use), image__study=self._record.study_id))
+            delete_rows(Assignment.objects.filter(~Exists(first), image__in=images, stage=Stage.WAITING))
 
     def _revert(self, assignments: list[int]) -> None:
         plans = {pk: self.reverted[pk] for pk in assignments}

@@ -1,7 +1,8 @@
 """Undo an import, exactly or not at all."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
 
 from django.db.models import Q
 from django.utils import timezone
@@ -12,16 +13,18 @@ from annotations.accounts.services import audit
 from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.jobs.models import OPEN_STATES, Job
-from annotations.studies import marks, selectors
-from annotations.studies.erasure.registry import discard_summaries
-from annotations.studies.imports import labels
+from annotations.studies import selectors
+from annotations.studies.imports import labels, steps, undo_steps
 from annotations.studies.imports.purposes import purposes
+from annotations.studies.imports.steps import Step, step
 from annotations.studies.imports.undo_details import DetailsUndo
 from annotations.studies.imports.undo_readings import ReadingsUndo
 from annotations.studies.models import Assignment, Import, Stage, Study
+from annotations.studies.models.imports import FAILED
 from annotations.studies.removal import registry, removing
-from annotations.studies.services import details, rounds, studies
-from annotations.studies.services.revisions import locked, raise_revision
+from annotations.studies.services.revisions import raise_revision
+
+ROW_COUNTS = ("added", "corrected", "unchanged", "matched", "waiting")  # of a report
 
 
 @dataclass(frozen=True)
@@ -62,10 +65,11 @@ def plan_undo(record: Import) -> Undoing:
 
 def undo_import(*, record: Import, actor: User | None, expected: str | None = None) -> Undoing:
     """Safe to repeat. `expected` is the digest of the summary that its author saw."""
-    with locked(record.study_id) as study:
+
+    def prepare(study: Study) -> tuple[Undoing, list[Step]]:
         record.refresh_from_db()
         if record.undone_at:
-            return Undoing(**record.undo_report)
+            return Undoing(**record.undo_report), []
         record.study = study
         undo = _Undo(record)
         summary = undo.summary()
@@ -73,16 +77,43 @@ def undo_import(*, record: Import, actor: User | None, expected: str | None = No
             raise Conflict(summary.conflicts[0])
         if expected not in (None, summary.digest):
             raise Conflict(_("Undoing this import would no longer do what you saw, so nothing was changed."))
-        undo.apply(actor)
-        record.undone_at, record.undone_by, record.undo_report = timezone.now(), actor, asdict(summary)
-        record.mapping, record.chosen = {}, {}  # they were probably the mistake
-        record.report["description"] = ""  # it may name images that are gone, which no withdrawal could find
-        record.save()
+        return summary, list(undo.steps())
+
+    is_large = steps.are_needed_for(sum(record.report.get(count, 0) for count in ROW_COUNTS))
+    with steps.prepared(record.study_id, prepare, outside_lock=is_large) as (study, (summary, to_take)):
+        if record.undone_at is None:
+            _carry_out(study, record, summary, to_take, actor, at_once=not is_large)
+    if is_large:
+        steps.finish(study.pk)
+    return summary
+
+
+def take_back(record: Import) -> None:
+    """An import that could be stored only in part. Call under the study's lock."""
+    record.study = Study.objects.get(pk=record.study_id)
+    record.report[FAILED] = True
+    undo = _Undo(record)
+    _carry_out(record.study, record, replace(undo.summary(), conflicts=[]), list(undo.steps()), None, at_once=True)
+
+
+def _carry_out(
+    study: Study, record: Import, summary: Undoing, to_take: list[Step], actor: User | None, *, at_once: bool
+) -> None:
+    record.study = study
+    record.undone_at, record.undone_by, record.undo_report = timezone.now(), actor, asdict(summary)
+    record.mapping, record.chosen = {}, {}  # they were probably the mistake
+    record.report["description"] = ""  # it may name images that are gone, which no withdrawal could find
+    record.save()
+    for each in purposes[record.purpose].made_by(record):
+        each.delete()
+    if not at_once:
+        steps.commit(study, record, to_take)
+    else:
+        steps.take_now(study, record, to_take)
         if purposes[record.purpose].changes_results or summary.images_removed or summary.raters_removed:
             raise_revision(study)
-        counts = {name: value for name, value in asdict(summary).items() if value and isinstance(value, int)}
-        audit(actor, "import.undone", study.subject, record=record.pk, purpose=record.purpose, **counts)
-    return summary
+    counts = {name: value for name, value in asdict(summary).items() if value and isinstance(value, int)}
+    audit(actor, "import.undone", study.subject, record=record.pk, purpose=record.purpose, **counts)
 
 
 class _Undo:
@@ -159,32 +190,13 @@ class _Undo:
             found.append(_("“%s” is still running and may use these readings. Wait, or cancel it.") % job.title)
         return found
 
-    def apply(self, actor: User | None) -> None:
-        self.readings.apply()
-        self.references.apply(actor)
-        self.details.apply(actor)
-        for each in self.sets:
-            each.delete()
-        for member in self.raters:
-            removing.remove_member(member)
-        if self.images:
-            _remove_images(self.study, self.images)
+    def steps(self) -> Iterator[Step]:
+        yield from undo_steps.for_readings(sorted({*self.readings.emptied, *self.readings.reverted}))
+        for each in (self.references, self.details):
+            yield from undo_steps.for_details(each.kind, each.names)
+        yield from undo_steps.for_raters([member.pk for member in self.raters])
+        yield from undo_steps.for_images(self.study, self.images)
         if self.is_labels:
-            labels.recount(self.study)
-            rounds.remove_imported_rounds(self.study, self.record)
-        if located := set(self.record.mapping.get("located", ())).intersection(marks.unmarked(self.study)):
-            as_before = studies.with_located(self.study.protocol, located, drawn=False)
-            studies.set_protocol(study=self.study, protocol=as_before, actor=actor)
+            yield from undo_steps.for_counters(self.study, leaving=self.images)
         if self.is_labels or self.raters:
-            discard_summaries(self.study)  # they name the raters, and the questions may now be edited
-
-
-def _remove_images(study: Study, image_ids: list[int]) -> None:
-    """The last numbers are free again, so that a mistaken table does not leave the study numbered as a large one."""
-    numbers = dict(study.images.values_list("pk", "number"))
-    freed = {numbers[pk] for pk in image_ids}
-    details.return_to_waiting(study, image_ids)
-    removing.remove_images(study, image_ids)
-    while study.last_number in freed:
-        study.last_number -= 1
-    study.save(update_fields=["last_number"])
+            yield step(undo_steps.restore_design, self.record.mapping.get("located", []))

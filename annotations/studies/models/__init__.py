@@ -20,7 +20,7 @@ from annotations.studies.models.erasure import (
     WithdrawnName,
     WithdrawnPicture,
 )
-from annotations.studies.models.imports import DetailChange, Draft, Import
+from annotations.studies.models.imports import DetailChange, Draft, Import, ImportStep
 from annotations.studies.models.marks import Basis, Drawing, RegionDecision
 from annotations.studies.models.outcomes import KeptOutcome
 from annotations.studies.models.readings import Assignment, Reading, Stage
@@ -45,6 +45,7 @@ __all__ = [
     "Hold",
     "ImageAlias",
     "Import",
+    "ImportStep",
     "Invitation",
     "KeptOutcome",
     "LeftNames",

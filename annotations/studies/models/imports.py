@@ -13,7 +13,8 @@ from annotations.studies.models.study import Study
 
 DRAFT_FOLDER = "uploads/drafts"  # backups leave out `uploads`
 MAX_FILE_NAME_LENGTH = 255
-NOT_COUNTS = ("description", "remembered", "id", "created_at")  # of a report
+FAILED = "failed"  # in the report of an import that undid itself
+NOT_COUNTS = ("description", "remembered", "id", "created_at", FAILED)  # of a report
 
 
 class Import(models.Model):
@@ -46,6 +47,17 @@ class Import(models.Model):
     @property
     def counts(self) -> dict[str, Any]:
         return {name: value for name, value in self.report.items() if name not in NOT_COUNTS}
+
+
+class ImportStep(models.Model):
+    """A part of a committed import that has yet to reach the study's tables. They are taken in order."""
+
+    source = models.ForeignKey(Import, models.CASCADE, related_name="steps")
+    action = models.CharField(max_length=30)
+    data = models.BinaryField(help_text="The action's arguments, as deflated JSON.")
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.pk}"
 
 
 class DetailChange(models.Model):

@@ -94,6 +94,9 @@ class Study(models.Model):
     readable_count = models.PositiveIntegerField(default=0)
     training_count = models.PositiveIntegerField(default=0)
 
+    import_claim = models.UUIDField(null=True, blank=True, help_text="Of one being compared. Any change clears it.")
+    import_moved_at = models.DateTimeField(null=True, blank=True, help_text="While one is stored, its latest step.")
+
     class Meta:
         verbose_name_plural = "studies"
 

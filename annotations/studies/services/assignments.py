@@ -10,12 +10,12 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotations.compiled import Compiled
-from annotations.database import batches, increment
+from annotations.database import batches, increment, insert_row, save_columns
 from annotations.studies.models import EVERYONE, Assignment, Case, Member, Mode, Stage, Study, Timing
 from annotations.studies.models.readings import FIRST_LOOK, READABLE
 from annotations.studies.rounds import has_rounds, round_with_id
 from annotations.studies.services import counts, later_rounds, picking, repeats, row_queries
-from annotations.studies.services.revisions import locked, locked_for_rater, take_turn_to_reserve
+from annotations.studies.services.revisions import locked_between_steps, locked_for_rater, take_turn_to_reserve
 
 MOST_AT_ONCE = 10
 MOST_HELD = 200
@@ -134,7 +134,10 @@ def _reserve(study: Study, member: Member, image: Case) -> Assignment:
     assignment = lapsed or Assignment(member=member, round_id=later_rounds.round_of_first_look(study, member, image))
     assignment.image = image
     assignment.stage, assignment.stage_at = Stage.RESERVED, timezone.now()
-    assignment.save()
+    if lapsed:
+        save_columns(assignment, "stage", "stage_at")
+    else:
+        insert_row(assignment)
     return assignment
 
 
@@ -182,14 +185,14 @@ def release_abandoned() -> None:
     for study in Study.objects.exclude(mode=Mode.EVERYONE).filter(closed_at=None):
         ahead = reservations(study).filter(stage_at__gt=timezone.now() + timedelta(minutes=1))
         if ahead.exists():  # the clock has been set back
-            with locked(study.pk):
+            with locked_between_steps(study.pk):
                 ahead.update(stage_at=timezone.now())
         overdue = Q(stage_at__lt=timezone.now() - timedelta(minutes=study.reservation_minutes))
         abandoned = reservations(study).filter(
             overdue | Q(member__user__is_active=False), image__wanted__lt=EVERYONE, image__is_training=False
         )
         if abandoned.exists():
-            with locked(study.pk):
+            with locked_between_steps(study.pk):
                 release(abandoned)
 
 
@@ -198,7 +201,7 @@ def set_readings_wanted(*, study: Study, wanted: Mapping[int, int]) -> None:
     by_count = defaultdict(list)
     for image_id, count in wanted.items():
         by_count[count].append(image_id)
-    with locked(study.pk) as fresh:
+    with locked_between_steps(study.pk) as fresh:
         if fresh.mode != Mode.ADAPTIVE:
             return
         steered = Case.objects.filter(study=fresh, wanted__lt=EVERYONE)

@@ -1,6 +1,8 @@
 """Rebuild the counters that a submission only increments. Call these under the study's lock."""
 
-from django.db.models import Count, Exists, OuterRef, Q, Subquery
+from collections import defaultdict
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotations.studies.models import Assignment, Case, Member, Reading, Stage, Study
@@ -9,6 +11,7 @@ from annotations.studies.models.readings import FIRST_LOOK
 
 FLAGGED = Reading.objects.filter(is_current=True).exclude(flag="")
 IS_FLAGGED = Exists(FLAGGED.filter(assignment=OuterRef("pk")))
+IS_FIRST = Q(FIRST_LOOK, image__picture_count__gt=0, image__is_training=False)
 HOLDS_A_PLACE = Q(~IS_FLAGGED, FIRST_LOOK, stage__in=[Stage.RESERVED, Stage.DONE], member__excluded_reason="")
 
 
@@ -19,17 +22,36 @@ def count_images(study: Study) -> None:
     study.save(update_fields=["readable_count", "training_count"])
 
 
-def count_readings(study: Study) -> None:
-    first = Q(FIRST_LOOK, image__picture_count__gt=0, image__is_training=False)
-    done = Assignment.objects.filter(member__study=study, stage=Stage.DONE, image__excluded_reason="")
-    rows = done.values_list("member").annotate(
+def _by_member(done: QuerySet[Assignment]) -> dict[int, list[int]]:
+    """Readings in all, first readings, and repeats."""
+    rows = done.filter(image__excluded_reason="").values_list("member")
+    counted = rows.annotate(
         all=Count("pk"),
-        first=Count("pk", filter=first),
+        first=Count("pk", filter=IS_FIRST),
         repeats=Count("pk", filter=Q(occasion__gt=0, image__is_training=False)),
     )
-    counts = {member: numbers for member, *numbers in rows}
-    flagged = dict(done.filter(first, pk__in=FLAGGED.values("assignment")).values_list("member").annotate(Count("pk")))
-    members = list(study.members.all())
+    return {member: numbers for member, *numbers in counted}
+
+
+def add_unflagged(just_done: QuerySet[Assignment]) -> None:
+    alike = defaultdict(list)
+    for member, numbers in _by_member(just_done).items():
+        alike[tuple(numbers)].append(member)
+    for (total, first, repeats), members in alike.items():
+        Member.objects.filter(pk__in=members).update(
+            first_count=F("first_count") + first,
+            other_count=F("other_count") + total - first,
+            repeat_count=F("repeat_count") + repeats,
+        )
+
+
+def count_readings(study: Study, member_ids: list[int] | None = None) -> None:
+    members = list(study.members.all() if member_ids is None else study.members.filter(pk__in=member_ids))
+    among = Q(member__study=study) if member_ids is None else Q(member__in=member_ids)
+    done = Assignment.objects.filter(among, stage=Stage.DONE)
+    counts = _by_member(done)
+    with_flag = done.filter(IS_FIRST, image__excluded_reason="", pk__in=FLAGGED.values("assignment"))
+    flagged = dict(with_flag.values_list("member").annotate(Count("pk")))
     for member in members:
         total, member.first_count, member.repeat_count = counts.get(member.pk, (0, 0, 0))
         member.other_count, member.flagged_count = total - member.first_count, flagged.get(member.pk, 0)

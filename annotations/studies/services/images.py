@@ -9,16 +9,18 @@ from django.utils.translation import gettext_lazy
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
-from annotations.database import batches, insert_rows
+from annotations.database import batches
 from annotations.errors import Conflict, Unavailable
+from annotations.images.decoding import clean_picture
 from annotations.images.models import ImageFile
 from annotations.images.services import purge_unused, store_clean
 from annotations.studies.erasure import erasing, withdrawal
 from annotations.studies.erasure.names import withdrawn_names
 from annotations.studies.erasure.pictures import WithdrawnPictures, lock_consent, remember_copies
-from annotations.studies.models import Case, Example, Hold, Import, Stage, Study
-from annotations.studies.services import counts, details, pending_details
-from annotations.studies.services.attaching import NAME_WAS_WITHDRAWN, WAS_WITHDRAWN, Attaching, ImagesReport, new_row
+from annotations.studies.imports.steps import await_import
+from annotations.studies.models import Case, Example, Hold, Stage, Study
+from annotations.studies.services import counts, details
+from annotations.studies.services.attaching import NAME_WAS_WITHDRAWN, WAS_WITHDRAWN, Attaching, ImagesReport
 from annotations.studies.services.file_matching import FileMatching, FileName
 from annotations.studies.services.revisions import changing, locked
 from concordance.errors import InputError
@@ -68,6 +70,7 @@ def add_images(
                 stored.append((path, file))
                 if was_lost:
                     mended.add(file.pk)
+            await_import(study.pk)  # or else the transaction below would store the rest of it at one go
             matching.refresh()
             attach_images(study=study, files=stored, training=training, report=report, mended=mended, matching=matching)
         except BaseException:  # as when the job is cancelled: no picture stays that no study accounts for
@@ -107,9 +110,7 @@ def _check_name(name: FileName, barred: Collection[FileName]) -> None:
 
 def _store_for(study: Study, data: bytes, withdrawn: WithdrawnPictures) -> tuple[ImageFile, bool]:
     """A picture that may enter no study is refused before any of it is written."""
-    from concordance.pictures.cleaning import clean_image  # the decoders are slow to import
-
-    clean = clean_image(data)
+    clean = clean_picture(data)
     if clean.is_recognisable:
         raise InputError(str(IS_RECOGNISABLE))
     was_kept = study.pictures.filter(file__sha256=clean.sha256).exists
@@ -179,14 +180,6 @@ def _refusals(files: list[ImageFile]) -> dict[int, object]:
         **{pk: IS_RECOGNISABLE for pk, is_recognisable in stored.items() if is_recognisable},
         **{file.pk: WAS_WITHDRAWN for file in barred},
     }
-
-
-def add_placeholders(study: Study, names: Collection[str], source: Import) -> None:
-    """Images that a label table names but that have no file yet. Call under the study's lock."""
-    if rows := [new_row(study, name) for name in names]:
-        insert_rows(Case, list(rows[0]), (list(row.values()) for row in rows), {"study": study, "source": source})
-        study.save(update_fields=["last_number"])
-        pending_details.apply_pending(study, names)
 
 
 def exclude_image(*, image: Case, reason: str, actor: User) -> None:

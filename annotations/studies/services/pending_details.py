@@ -1,5 +1,6 @@
 """Find the image that a waiting row of metadata or reference results was meant for."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
@@ -13,9 +14,18 @@ from concordance.tables.image_names import folded_file_name, match_images
 _file_name = lru_cache(maxsize=2**18)(folded_file_name)  # a long upload asks about the same names at each batch
 
 
-def apply_pending(study: Study, names: Collection[str]) -> None:
+def candidates(study: Study, names: Iterable[str]) -> dict[str, list[str]]:
+    """For each of these images, which have no other name, the waiting names that may mean it."""
+    by_file_name = defaultdict(list)
+    for waiting in PendingDetails.objects.filter(study=study).values_list("name", flat=True):
+        by_file_name[_file_name(waiting)].append(waiting)
+    return {name: found for name in names if (found := by_file_name.get(_file_name(name)))} if by_file_name else {}
+
+
+def apply_pending(study: Study, names: Collection[str], among: Collection[str] | None = None) -> None:
     """Call under the study's lock, when these images have just been created, or have gained a name."""
-    waiting = set(PendingDetails.objects.filter(study=study).values_list("name", flat=True))
+    rows = PendingDetails.objects.filter(study=study)
+    waiting = set((rows if among is None else rows.filter(name__in=among)).values_list("name", flat=True))
     details.move_to_images(study, {name: name for name in names if name in waiting})
     if waiting := waiting.difference(names):
         details.move_to_images(study, _agreeing(study, _matches(study, waiting, names)))

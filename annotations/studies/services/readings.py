@@ -9,7 +9,7 @@ from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotations.database import increment, save_columns
+from annotations.database import increment, insert_row, save_columns
 from annotations.errors import Conflict
 from annotations.studies import codewords
 from annotations.studies import marks as drawn
@@ -130,7 +130,7 @@ def submit_reading(
             _count_flag(fresh, flag_change)
         if current is None or flag_change:
             repeats.plan_after(study, fresh, flagged=bool(flag))
-        reading.save()
+        insert_row(reading)
         then = _then(study, fresh, reading)
         raise_revision(study, only_image=fresh.image.number)
         return Receipt(study, reading, applied=True, then=then)

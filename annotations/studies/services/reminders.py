@@ -19,7 +19,7 @@ from annotations.studies.models.readings import READABLE
 from annotations.studies.pace import last_read_at
 from annotations.studies.rounds import has_rounds
 from annotations.studies.services import later_rounds, picking
-from annotations.studies.services.revisions import locked
+from annotations.studies.services.revisions import locked_between_steps
 
 MAIL_JOB = "study.reminder"
 DAYS_BEFORE = (1, 7)  # the deadline, when reminders go out by themselves
@@ -45,7 +45,7 @@ def is_reminded(study: Study, member: Member | None) -> bool:
 
 def remind_raters(*, study: Study, actor: User | None, unless_within: timedelta = BETWEEN_REMINDERS) -> list[Member]:
     """Those who have something to read, and were not reminded lately. Returns them."""
-    with locked(study.pk) as fresh:
+    with locked_between_steps(study.pk) as fresh:
         if fresh.closed_at or fresh.unblinded_at:
             raise Conflict(_("Reading is over in this study."))
         reminded = _to_remind(fresh, unless_within)

@@ -4,9 +4,10 @@ Nothing that a rater can see may depend on which images those are. So every read
 sight, before its image could come back, and by one rule for all. Totals and dates follow from the study's settings.
 """
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotations.database import save_columns
@@ -63,9 +64,9 @@ def other_occasion(occasion: int) -> QuerySet[Assignment]:
     )
 
 
-def plan_all(study: Study) -> None:
+def plan_all(study: Study, image_ids: Collection[int] | None = None) -> None:
     """Bring the repeats that nobody has seen yet into line with the study's share."""
-    assignments = Assignment.objects.filter(member__study=study)
+    assignments = Assignment.objects.filter(Q(member__study=study) if image_ids is None else Q(image__in=image_ids))
     assignments.filter(stage=Stage.WAITING, image__repeat_draw__gte=study.repeat_percent).delete()
     firsts = assignments.filter(
         ~Exists(other_occasion(1)),

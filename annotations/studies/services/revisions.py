@@ -32,7 +32,23 @@ _locked_member = Compiled(lambda pk: Member.objects.select_for_update(no_key=Tru
 
 @contextmanager
 def locked(study_id: int) -> Iterator[Study]:
-    """A transaction in which no one else changes this study. Gives its fresh row."""
+    """A transaction in which no one else changes this study, and no import is half stored. Gives its fresh row."""
+    while True:
+        with locked_between_steps(study_id) as study:
+            if study.import_moved_at is None:
+                if study.import_claim:
+                    study.import_claim = None
+                    study.save(update_fields=["import_claim"])
+                yield study
+                return
+        from annotations.studies.imports.steps import await_import  # which needs this module
+
+        await_import(study_id)
+
+
+@contextmanager
+def locked_between_steps(study_id: int) -> Iterator[Study]:
+    """As `locked`, for an import's own steps, and for housekeeping that neither needs nor upsets an import."""
     with transaction.atomic():
         take_lock(STUDY_LOCK, study_id)
         study = _study.first(study_id)

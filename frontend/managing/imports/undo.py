@@ -30,8 +30,9 @@ def undo(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
         return redirect("import", study.slug)
     seen = Seen(request.POST, _facts(plan))
     if request.method == "POST":
-        with outcome(request), locked(study.pk):
-            seen.check(_facts(plan))
+        with outcome(request):
+            with locked(study.pk):  # a large undo takes many transactions, and checks the digest again itself
+                seen.check(_facts(plan))
             undoing.undo_import(record=record, actor=access.user, expected=plan.digest)
             messages.success(request, _("The import was undone."))
             return redirect("import", study.slug)

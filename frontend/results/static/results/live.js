@@ -5,6 +5,7 @@ import { morph } from "./morph.js";
 const POLL_MS = 1000;
 const POLL_TIMEOUT_MS = 10_000;
 const PAGE_TIMEOUT_MS = 60_000;
+const BEING_IMPORTED = 204;
 
 const live = document.getElementById("live");
 
@@ -24,9 +25,11 @@ async function get(url, timeout) {
 }
 
 async function catchUp() {
-  const { version } = await (await get(live.dataset.poll, POLL_TIMEOUT_MS)).json();
-  if (version === live.dataset.version) return;
-  const text = await (await get(location.href, PAGE_TIMEOUT_MS)).text();
+  const polled = await get(live.dataset.poll, POLL_TIMEOUT_MS);
+  if (polled.status === BEING_IMPORTED || (await polled.json()).version === live.dataset.version) return;
+  const page = await get(location.href, PAGE_TIMEOUT_MS);
+  if (page.status === BEING_IMPORTED) return;
+  const text = await page.text();
   const fresh = new DOMParser().parseFromString(text, "text/html").getElementById("live");
   if (!fresh) throw new Refused();
   morph(live, fresh);
