@@ -42,10 +42,11 @@ def refer(client, number, files):
 
 
 def keep_reading(rater, uploads):
-    """The seconds of each submit, and how many requests failed."""
-    rng, seconds, errors = random.Random(0), [], 0
+    """The seconds of each submit, those of each request for the next image, and how many failed."""
+    rng, seconds, waits, errors = random.Random(0), [], [], 0
     while not all(upload.done() for upload in uploads):
         answer = rater.get("studies/s/next/")
+        waits.append(answer.elapsed.total_seconds())
         if answer.is_success:
             reading = {"answers": {key: int(rng.random() < 0.3) for key in QUESTIONS}}
             start = time.perf_counter()
@@ -53,7 +54,7 @@ def keep_reading(rater, uploads):
             seconds.append(time.perf_counter() - start)
         errors += not answer.is_success
         time.sleep(0.1)
-    return seconds, errors
+    return seconds, waits, errors
 
 
 def peak_memory(server, uploads):
@@ -80,11 +81,12 @@ def main():
             for number, client in enumerate(referrers.values())
         ]
         memory = threads.submit(peak_memory, psutil.Process(site.processes["serve"].pid), uploads)
-        seconds, errors = keep_reading(rater, uploads)
+        seconds, waits, errors = keep_reading(rater, uploads)
         for upload in uploads:
             upload.result()
         print(f"Uploads of {sum(map(len, files)) / 1e6:.0f} MB: all stored in {time.perf_counter() - start:.1f} s")
         print(f"Submit: median {statistics.median(seconds):.3f} s, slowest {max(seconds):.2f} s (target 1)")
+        print(f"Next image: slowest {max(waits):.2f} s")
         print(f"Errors: {errors}")
         alone, together = memory.result()
         print(f"Peak memory: web process {alone / 1e6:.0f} MB (target 600), with decoders {together / 1e6:.0f} MB")

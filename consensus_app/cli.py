@@ -1,8 +1,12 @@
 """The `dermconsensus` command, which `manage.py` also runs."""
 
+import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 
 from concordance import cli
 
@@ -11,6 +15,7 @@ NOT_ON_WINDOWS = (
     "The server does not run on Windows itself. Install WSL with `wsl --install` and run it there, or use Docker."
 )
 INTERRUPTED = 130
+ON_ONE_THREAD = ("analyze", "compare", "plan", "readers", "regions")
 
 
 def main() -> None:
@@ -30,7 +35,7 @@ def _run(command: str) -> None:
 
         print(f"dermconsensus {version('dermconsensus')}")
     elif command in cli.COMMANDS:
-        cli.main(command, arguments)
+        _run_on_files(command, arguments)
     elif command == "help" and arguments and arguments[0] in cli.COMMANDS:
         cli.main(arguments[0], ["--help"])
     else:
@@ -39,7 +44,27 @@ def _run(command: str) -> None:
             print("\n[on files, with no server]", *cli.COMMANDS, sep="\n    ")
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    """What imports make lives as long as the process, so looking for garbage in it is wasted, also at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _run_on_files(command: str, arguments: list[str]) -> None:
+    if command in ON_ONE_THREAD:  # more BLAS threads would only spin
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+    with _loading():
+        import_module(f"concordance.cli.{command}")
+    cli.main(command, arguments)
+
+
 def _run_in_django(command: str) -> None:
+    import django
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
@@ -59,4 +84,6 @@ def _run_in_django(command: str) -> None:
         import consensus_app.settings  # noqa: F401  (Django would hide a refusal behind "Unknown command")
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+    with _loading():
+        django.setup()
     execute_from_command_line(sys.argv)

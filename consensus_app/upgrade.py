@@ -1,5 +1,6 @@
 """Bring the database to this version, keeping a copy of an embedded one as it was."""
 
+import gc
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -30,10 +31,20 @@ def migrate() -> list[str]:
         upgrade_data()  # in case a start was interrupted between the two
         return []
     copy = _copy_database(len(applied)) if applied and connection.vendor == "sqlite" else None
-    call_command("migrate", verbosity=0)
+    _apply_migrations()
     if copy and not copy.exists():
         return ["The database was upgraded. No copy from before is kept, since it held data of withdrawn images."]
     return [f"The database was upgraded. A copy from before is in {copy}"] if copy else []
+
+
+def _apply_migrations() -> None:
+    """Each step discards model classes. With the settings' rare full collections, they cost 130 MB for good."""
+    usual = gc.get_threshold()
+    gc.set_threshold(*usual[:2], 10)
+    try:
+        call_command("migrate", verbosity=0)
+    finally:
+        gc.set_threshold(*usual)
 
 
 def upgrade_data() -> None:

@@ -4,8 +4,6 @@ import codecs
 import re
 from itertools import islice
 
-import chardet
-
 from concordance.errors import InputError
 from concordance.tables.book import SAVE_AS
 from concordance.text import quoted
@@ -24,9 +22,13 @@ _CHARACTER_SETS = re.compile(r"utf-(8|16|32)|ascii|cp\d|iso8859|mac-|koi8|tis-|g
 
 def detected_encoding(data: bytes) -> str:
     """chardet weighs only the start of a file, where a table may have no accent, so it is shown the accented words."""
-    ends = () if data.isascii() else islice(_FROM_AN_ACCENT.finditer(data), _SAMPLE_WORDS)
+    if data.isascii():
+        return "utf-8"
+    import chardet  # slow to import
+
+    ends = islice(_FROM_AN_ACCENT.finditer(data), _SAMPLE_WORDS)
     words = dict.fromkeys(_letters_before(data, end.start()) + end[0] for end in ends)
-    sample = b" ".join([*words, _WESTERN_WORDS]) if words else b""
+    sample = b" ".join([*words, _WESTERN_WORDS])
     encoding = chardet.detect(sample, include_encodings=_DETECTED, compat_names=False)["encoding"]
     if encoding is None:
         raise _not_text()

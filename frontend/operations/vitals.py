@@ -8,7 +8,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import redis
 from django.conf import settings
 from django.db import connection
 
@@ -76,6 +75,8 @@ def broker_answers() -> bool:
     """From a thread, since looking up a host's name has no timeout."""
     if not settings.REDIS_URL:
         return os.access(settings.BROKER_FOLDER, os.W_OK)
+    import redis  # slow to import, and one machine has none
+
     try:
         return _ping.answer(BROKER_PATIENCE_SECONDS)
     except (TimeoutError, redis.RedisError):
@@ -83,6 +84,8 @@ def broker_answers() -> bool:
 
 
 def _ping_redis() -> bool:
+    import redis
+
     with redis.Redis.from_url(settings.REDIS_URL, socket_timeout=1, socket_connect_timeout=1) as client:
         return bool(client.ping())
 

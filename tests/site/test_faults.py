@@ -87,7 +87,8 @@ def test_a_process_forked_to_refill_the_pool_inherits_no_database_connection(dri
 def long_worker(site):
     if isinstance(site, Production):
         return psutil.Process(site.processes["worker-long"].pid)
-    return next(child for child in psutil.Process(site.processes["serve"].pid).children() if "long" in child.cmdline())
+    children = psutil.Process(site.processes["serve"].pid).children()
+    return next(child for child in children if child.name() == "worker-long" or "long" in child.cmdline())
 
 
 @contextmanager

@@ -36,9 +36,10 @@ class Command(PlainCommand):
         _on_stop(partial(_leave_now, workers))
         with home.only_server():
             folder_broker.empty_queue()
-            server = _listen(options["host"], options["port"])
-            notes = upgrade.migrate()
             with workers:
+                server = _listen(options["host"], options["port"])
+                notes = upgrade.migrate()
+                workers.begin()
                 notes += _load_demo() if options["demo"] else []
                 if not selectors.admin_exists():
                     notes += ["Create the admin account with this one-time link:", f"  {links.setup_link()}"]

@@ -1,3 +1,4 @@
+import gc
 import os
 import warnings
 from argparse import SUPPRESS, ArgumentParser
@@ -56,6 +57,7 @@ class Command(PlainCommand):
             without_mingle=True,
             without_heartbeat=True,
         )
+        gc.freeze()  # so that the pool's processes go on sharing these pages
         worker.start()
         raise SystemExit(worker.exitcode)
 

@@ -67,4 +67,4 @@ def slow(run):
     return {"worker": os.getppid()}
 
 
-kinds["drill.quick"] = replace(kinds["drill.slow"], handler=lambda run: None, seconds=120)
+kinds["drill.quick"] = replace(kinds["drill.slow"], handler=lambda run: None, seconds=120, lane=None)
