@@ -16,20 +16,23 @@ def as_worker(slug):
     import django
 
     django.setup()
-    from annotations.jobs.models import Job
+    from annotations.consensus.scheduling import FOLLOWING_PAUSE_SECONDS
+    from annotations.jobs.models import OPEN_STATES, Job
     from annotations.jobs.runner import run_job
     from annotations.studies.models import Study
-    from annotations.studies.services.revisions import locked, raise_revision
+    from annotations.studies.services.revisions import FIT_JOB, RECOMPUTE_JOB, locked, raise_revision
 
     study, times = Study.objects.get(slug=slug), []
     for _ in range(RUNS):
         with locked(study.pk) as fresh:
             raise_revision(fresh)
-        job = Job.objects.get(key=str(study.pk))
+        time.sleep(FOLLOWING_PAUSE_SECONDS)  # or the job would put itself off
         start = time.perf_counter()
-        run_job(job.pk)
+        for kind in (RECOMPUTE_JOB, FIT_JOB):  # a heavy study's first job asks for the second
+            for job in Job.objects.filter(kind=kind, key=str(study.pk), state__in=OPEN_STATES):
+                run_job(job.pk)
         times.append(time.perf_counter() - start)
-        assert Study.objects.filter(pk=study.pk, result__revision=fresh.revision).exists()
+        assert Study.objects.filter(pk=study.pk, result__fitted_revision=fresh.revision).exists()
     print(sorted(times)[RUNS // 2], peak_megabytes())
 
 

@@ -62,8 +62,10 @@ class Counts:
         is_known = self.keys[at.clip(max=len(self.keys) - 1)] == other.keys
         numbers = self.numbers.copy()
         numbers[at[is_known]] += other.numbers[is_known]
-        keys = np.insert(self.keys, at[~is_known], other.keys[~is_known])
-        numbers = np.insert(numbers, at[~is_known], other.numbers[~is_known])
+        keys = self.keys
+        if not is_known.all():
+            keys = np.insert(keys, at[~is_known], other.keys[~is_known])
+            numbers = np.insert(numbers, at[~is_known], other.numbers[~is_known])
         return Counts(self.shape, keys, numbers).only(numbers != 0)
 
     def __neg__(self) -> "Counts":
@@ -71,6 +73,14 @@ class Counts:
 
     def only(self, kept: NDArray[np.bool_]) -> "Counts":
         return self if kept.all() else Counts(self.shape, self.keys[kept], self.numbers[kept])
+
+    def only_rows(self, rows: NDArray[np.intp]) -> "Counts":
+        """With the others empty. `rows` rise."""
+        size = math.prod(self.shape[1:])
+        starts, ends = np.searchsorted(self.keys, [rows * size, (rows + 1) * size])
+        lengths = ends - starts
+        kept = np.repeat(ends - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+        return Counts(self.shape, self.keys[kept], self.numbers[kept])
 
     def dense(self) -> Floats:
         table = np.zeros(math.prod(self.shape))

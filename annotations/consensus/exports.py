@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 from django.db import models
-from django.db.models import BooleanField, ExpressionWrapper, When
+from django.db.models import BooleanField, Exists, ExpressionWrapper, When
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
@@ -19,6 +19,7 @@ from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies import codewords
 from annotations.studies.counted_readings import ANALYSED, IN_STATISTICS
+from annotations.studies.half_stored import HalfStored
 from annotations.studies.models import Case, Reading, Study
 from annotations.studies.rounds import about_truth_round, has_rounds, rounds_of, standing_in
 from concordance.labels import codeword
@@ -49,11 +50,14 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
     else:
         extra = ["counted"]
         readings = readings.filter(in_statistics) if scope == "counted" else readings.filter(ANALYSED, is_current=True)
+    # The rows are read only as they are sent, and an import may have begun by then.
+    importing = Exists(Study.objects.filter(pk=study.pk).exclude(import_moved_at=None))
     rows = readings.order_by(
         "assignment__image__number", "assignment__member", "assignment__round", "assignment__occasion", "revision"
     ).values_list(
         *("assignment__image__name", "assignment__member__name", *codewords.Packed._fields, "assignment__occasion"),
         *("revision", "blind", "surplus", timing, "submitted_at", "flag", "comment", "assignment__round", *extra),
+        importing,
     )
 
     @lru_cache(maxsize=10_000)
@@ -69,6 +73,8 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
 
     def records() -> Iterator[Record]:
         for row in rows.iterator(chunk_size=ROWS_AT_ONCE):
+            if row[-1]:
+                raise HalfStored
             codes, word, remarks = unpack(row[2:6])
             occasion, revision, blind, surplus, seconds, at = row[6:12]
             when = at.isoformat(timespec="seconds")
@@ -86,7 +92,7 @@ def readings_export(study: Study, scope: Scope = "current") -> Export:
                     *row[12:14],
                     *remarks,
                     *round_cells[row[14]],
-                    *row[15:],
+                    *row[15:-1],
                 ),
             )
 

@@ -77,9 +77,13 @@ class PairTables:
     def of(cls, cells: Counts) -> "PairTables":
         """From images by pair, first answer and second answer."""
         levels = cells.shape[1]
-        key, answers = np.divmod(cells.keys, levels**2)
-        is_new = np.diff(key, prepend=-1) > 0
-        return cls(key[is_new], is_new.cumsum() - 1, *np.divmod(answers, levels), cells.numbers.astype(float), levels)
+        row = cells.keys // levels  # several times as quick as `divmod`
+        key = row // levels
+        starts = np.flatnonzero(np.concatenate([key[:1] >= 0, key[1:] != key[:-1]]))
+        pair = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(key)))
+        return cls(
+            key[starts], pair, row - key * levels, cells.keys - row * levels, cells.numbers.astype(float), levels
+        )
 
     def values(self, weighting: Weighting | None = None) -> tuple[Floats, Floats]:
         """Each pair's kappa, or NaN, and its number of images."""

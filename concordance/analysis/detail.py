@@ -42,7 +42,7 @@ class QuestionDetail:
     @cached_property
     def listed_pairs(self) -> Counts:
         pairs, is_all = self.counts.pairs, len(self.roster.listed.keys) == len(self.roster.shared.keys)
-        return pairs if is_all else pairs.only(np.isin(pairs.keys // pairs.shape[1] ** 2, self.roster.listed.keys))
+        return pairs if is_all else pairs.only_rows(self.roster.listed.keys)
 
     @cached_property
     def listed_tables(self) -> PairTables:

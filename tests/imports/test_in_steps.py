@@ -1,16 +1,21 @@
 """A large import is stored in short transactions, and is still all or nothing."""
 
+import os
 import random
+import subprocess
+import sys
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from unittest import mock
 
 import pytest
+from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import OperationalError
 from django.utils import timezone
 
-from annotations.consensus import fitting
+from annotations.consensus import exports, fitting
+from annotations.errors import Conflict
 from annotations.jobs.models import Job, State
 from annotations.studies import half_stored, imports
 from annotations.studies.imports import details, direct_import, importing, label_steps, steps, undo_steps, undoing
@@ -219,3 +224,47 @@ def test_a_job_that_has_committed_cannot_be_cancelled_and_its_second_attempt_rep
         run_jobs()
     job.refresh_from_db()
     assert (job.state, job.result["added"], Import.objects.count(), Reading.objects.count()) == (State.DONE, 20, 1, 20)
+
+
+def test_a_process_that_can_take_steps_knows_every_action():
+    code = (
+        "import django; django.setup(); from annotations.studies import tasks;print(*tasks.steps._actions, sep='\\n')"
+    )
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": settings.SETTINGS_MODULE}
+    known = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
+    assert sorted(known) == sorted(steps._actions)
+
+
+def test_an_undo_with_a_failed_step_says_so_and_can_be_repeated():
+    study, _rater = a_study()
+    before = contents(study)
+    imports.import_labels(study=study, data=TABLE, actor=None)
+    failing = mock.patch.dict(steps._actions, undo_readings=mock.Mock(side_effect=ValueError))
+    with failing, pytest.raises(Conflict, match="Only part"):
+        undoing.undo_import(record=Import.objects.get(), actor=None)
+    assert (Import.objects.get().undone_at, ImportStep.objects.count()) == (None, 0)
+    undoing.undo_import(record=Import.objects.get(), actor=None)
+    assert contents(study) == before
+
+
+def test_an_import_that_can_go_neither_on_nor_back_frees_the_study():
+    study, _rater = a_study()
+    before = contents(study)
+    failing = mock.patch.object(label_steps.counts, "add_unflagged", side_effect=[None, None, ValueError])
+    stuck = mock.patch.object(undoing, "take_back", side_effect=ValueError)
+    with failing, stuck, pytest.raises(InputError, match="Only part"):
+        imports.import_labels(study=study, data=TABLE, actor=None)
+    undoing.undo_import(record=Import.objects.get(), actor=None)
+    assert contents(study) == before
+
+
+def test_neither_an_export_that_was_begun_nor_a_preview_sees_half_an_import():
+    study, _rater = a_study()
+    export = exports.readings_export(study)
+    with between_steps(6, kill):
+        imports.import_labels(study=study, data=TABLE, actor=None)
+    assert 0 < Reading.objects.count() < 20
+    with pytest.raises(half_stored.HalfStored):
+        next(iter(export.records))
+    with pytest.raises(half_stored.HalfStored):
+        imports.preview_table(study=study, purpose="labels", data=TABLE)

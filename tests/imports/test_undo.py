@@ -98,18 +98,17 @@ def test_a_reading_that_was_on_its_way_still_arrives(study):
 
 
 @pytest.mark.parametrize("own", [0, 1], ids=["as in the table", "different"])
-def test_a_reading_that_arrived_just_after_the_import_counts_once_that_is_undone(study, own):
+def test_a_reading_that_arrived_just_after_the_import_counts_and_outlasts_its_undo(study, own):
     add_pictures(study, ["a"])
     reserved = next_assignment(add_member(study, "ana"))
     record = bring(study, "labels", f"image,rater,{','.join(ALL_ABSENT)}\na,ana{',0' * len(ALL_ABSENT)}\n")
     given = ALL_ABSENT | {"PN": own}
     readings.submit_reading(assignment=reserved, answers=given, submission_id="s1", corrects=0, seconds=7)
+    assert answers(study) == {("a", "ana", 0): given}
     undo(record)
     assert answers(study) == {("a", "ana", 0): given}
     standing = Reading.objects.get(is_counted=True)
     assert (standing.imported, standing.stale, standing.submission_id) == (False, False, "s1")
-    if own:
-        assert list(Reading.objects.values_list("revision", "seconds", "correction_seconds")) == [(1, 7, None)]
 
 
 def test_an_invited_rater_and_a_predicted_image_stay(study):

@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.database import consistent_read
-from annotations.errors import Conflict
+from annotations.errors import Busy, Conflict
 from annotations.studies.erasure.names import withdrawn_mentions, withdrawn_names
+from annotations.studies.half_stored import require_whole
 from annotations.studies.imports import mappings, steps
 from annotations.studies.imports.mappings import Attempt
 from annotations.studies.imports.plans import MOST_EXAMPLES, Match, Matches, Names, Plan
@@ -66,8 +67,11 @@ def preview_table(
             table = kind(study, proposal.table, options)
             with consistent_read():
                 fresh = Study.objects.get(pk=study.pk)
+                require_whole(fresh)
                 plan = _compare(table, study, fresh)
                 _note_pictures(plan, table, fresh)
+        except Busy:
+            raise
         except InputError as error:
             proposal.error = error
         else:
@@ -156,7 +160,9 @@ def _commit(
 def once_stored(record: Import) -> Import:
     if record.steps.exists():
         steps.await_import(record.study_id)
-    if Import.objects.filter(pk=record.pk, report__has_key=FAILED).exists():
+    if failed := Import.objects.filter(pk=record.pk, report__has_key=FAILED).first():
+        if failed.undone_at is None:
+            raise InputError(_("Only part of the table could be stored. Undo it. The server's log has the cause."))
         raise InputError(_("The table could not be stored, so it was taken out again. The server's log has the cause."))
     return record
 

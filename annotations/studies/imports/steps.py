@@ -22,6 +22,7 @@ from django.utils import timezone
 from annotations.database import consistent_read, delete_rows, let_writers_in
 from annotations.jobs import services as jobs
 from annotations.studies.models import Import, ImportStep, Study
+from annotations.studies.models.imports import FAILED
 from annotations.studies.services.revisions import locked, locked_between_steps, raise_revision
 
 FINISH_JOB = "study.finish-import"
@@ -113,9 +114,7 @@ def _take_next(study: Study) -> bool:
             raise
         except Exception:
             logger.exception("Step %s of import %s failed.", first, first.source_id)
-            if first.source.undone_at is None:  # an undo goes on with what it can remove
-                _give_up(first.source)
-                return False
+            _recover(Import.objects.get(pk=first.source_id))
         first.delete()
         _note_move(study)
         return True
@@ -124,12 +123,28 @@ def _take_next(study: Study) -> bool:
     return False
 
 
-def _give_up(record: Import) -> None:
+def _recover(record: Import) -> None:
+    """An import turns back. An undo goes on with what it can remove, and may then be asked for again."""
     from annotations.studies.imports.undoing import take_back  # which needs the purposes, and they this module
 
+    if record.undone_at:
+        commit(record.study, record, [step(mark_as_not_undone)])
+        return
     delete_rows(record.steps.all())
-    Study.objects.filter(pk=record.study_id).update(import_moved_at=None)
-    take_back(record)
+    record.report[FAILED] = True
+    record.save(update_fields=["report"])
+    try:
+        with transaction.atomic():
+            take_back(record)
+    except PASSING_FAULTS:
+        raise
+    except Exception:  # the study must not stay locked for good
+        logger.exception("Import %s could not be taken out again.", record.pk)
+
+
+@action
+def mark_as_not_undone(study: Study, record: Import) -> None:
+    Import.objects.filter(pk=record.pk).update(undone_at=None, undone_by=None, undo_report={})
 
 
 def _note_move(study: Study) -> None:

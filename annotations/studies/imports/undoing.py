@@ -20,7 +20,6 @@ from annotations.studies.imports.steps import Step, step
 from annotations.studies.imports.undo_details import DetailsUndo
 from annotations.studies.imports.undo_readings import ReadingsUndo
 from annotations.studies.models import Assignment, Import, Stage, Study
-from annotations.studies.models.imports import FAILED
 from annotations.studies.removal import registry, removing
 from annotations.studies.services.revisions import raise_revision
 
@@ -85,15 +84,17 @@ def undo_import(*, record: Import, actor: User | None, expected: str | None = No
             _carry_out(study, record, summary, to_take, actor, at_once=not is_large)
     if is_large:
         steps.finish(study.pk)
+        record.refresh_from_db()
+        if record.undone_at is None:
+            raise Conflict(_("Only part of this import could be undone. Try again. The server's log has the cause."))
     return summary
 
 
 def take_back(record: Import) -> None:
     """An import that could be stored only in part. Call under the study's lock."""
     record.study = Study.objects.get(pk=record.study_id)
-    record.report[FAILED] = True
     undo = _Undo(record)
-    _carry_out(record.study, record, replace(undo.summary(), conflicts=[]), list(undo.steps()), None, at_once=True)
+    _carry_out(record.study, record, replace(undo.summary(), conflicts=[]), list(undo.steps()), None, at_once=False)
 
 
 def _carry_out(

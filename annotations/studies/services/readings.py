@@ -91,7 +91,8 @@ def submit_reading(
                 raise Conflict(
                     _("This answer is locked, because you have since been given the case in the next round.")
                 )
-        stale = current is not None and corrects is not None and corrects < current.revision
+        is_first_of_own = all(each.imported for each in earlier)  # which stands over a table's
+        stale = current is not None and corrects is not None and corrects < current.revision and not is_first_of_own
         if (
             current is not None
             and stale
