@@ -18,13 +18,14 @@ from annotations.consensus.result_chunks import joined
 from annotations.consensus.services import decide
 from annotations.jobs.models import Job, State
 from annotations.jobs.registry import kinds
+from annotations.jobs.runner import run_job
 from annotations.studies import imports
 from annotations.studies.models import Assignment, Change, Stage
 from annotations.studies.services import images, members, readings
 from annotations.studies.services.revisions import FIT_JOB
 from concordance import Protocol
 from concordance.truth.inference import METHODS
-from tests.factories import add_member, body, client_for, make_study, make_user, next_assignment, run_jobs
+from tests.factories import add_member, body, client_for, make_study, make_user, next_assignment
 
 pytestmark = pytest.mark.django_db
 
@@ -183,10 +184,11 @@ def test_whatever_happens_the_running_counts_equal_a_fresh_calculation(seed, des
 
 
 def run_all():
-    """Also a job that waits for a fit."""
-    with mock.patch.object(scheduling, "FOLLOWING_PAUSE_SECONDS", 1e-3):
-        while run_jobs() or Job.objects.filter(state=State.QUEUED).exists():
-            pass
+    """In turns, since one job may be waiting for another's fit."""
+    with mock.patch("annotations.jobs.run.HEARTBEAT_SECONDS", 3600):
+        while queued := list(Job.objects.filter(state=State.QUEUED)):
+            for job in queued:
+                run_job(job.pk)
 
 
 def let_pass(seconds):

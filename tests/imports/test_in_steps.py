@@ -9,7 +9,6 @@ from datetime import timedelta
 from unittest import mock
 
 import pytest
-from django.conf import settings
 from django.core.files.base import ContentFile
 from django.db import OperationalError
 from django.utils import timezone
@@ -230,7 +229,7 @@ def test_a_process_that_can_take_steps_knows_every_action():
     code = (
         "import django; django.setup(); from annotations.studies import tasks;print(*tasks.steps._actions, sep='\\n')"
     )
-    environment = os.environ | {"DJANGO_SETTINGS_MODULE": settings.SETTINGS_MODULE}
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
     known = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split()
     assert sorted(known) == sorted(steps._actions)
 
