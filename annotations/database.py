@@ -11,6 +11,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transac
 from psycopg2.extras import execute_values
 
 from annotations.errors import Unavailable
+from annotations.round_trips import flush, send
 from annotations.schema import pending_migrations
 from concordance.errors import InputError
 
@@ -59,8 +60,7 @@ class NumberList(models.Aggregate):
 def take_lock(kind: int, key: int, *, shared: bool = False) -> None:
     """Held until the transaction ends, and granted in turn. SQLite needs none, since it has one writer at a time."""
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT pg_advisory_xact_lock{'_shared' if shared else ''}(%s, %s)", [kind, key % 2**31])
+        send(f"SELECT pg_advisory_xact_lock{'_shared' if shared else ''}(%s, %s)", [kind, key % 2**31])
 
 
 def let_writers_in(*, held_for: float) -> None:
@@ -84,6 +84,7 @@ def insert_rows(
     values = ((*row, *constants) for row in rows)
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
+            flush()
             execute_values(cursor.cursor, statement + "%s", values, page_size=2000)
         else:
             cursor.executemany(statement + f"({', '.join(['%s'] * len(names))})", list(values))
@@ -128,8 +129,7 @@ def overwrite_deleted_rows() -> None:
 def increment(model: type[models.Model], pk: int, column: str) -> None:
     """`update(column=F(column) + 1)` on one row, at a tenth of the cost."""
     table, name = connection.ops.quote_name(model._meta.db_table), connection.ops.quote_name(column)
-    with connection.cursor() as cursor:
-        cursor.execute(f"UPDATE {table} SET {name} = {name} + 1 WHERE id = %s", [pk])
+    send(f"UPDATE {table} SET {name} = {name} + 1 WHERE id = %s", [pk])
 
 
 def insert_row(row: models.Model) -> None:
@@ -154,9 +154,8 @@ def save_columns(row: models.Model, *columns: str) -> None:
     fields: list[Any] = [row._meta.get_field(column) for column in columns]
     changes = ", ".join(f"{connection.ops.quote_name(field.column)} = %s" for field in fields)
     values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
-    with connection.cursor() as cursor:
-        table = connection.ops.quote_name(row._meta.db_table)
-        cursor.execute(f"UPDATE {table} SET {changes} WHERE id = %s", [*values, row.pk])
+    table = connection.ops.quote_name(row._meta.db_table)
+    send(f"UPDATE {table} SET {changes} WHERE id = %s", [*values, row.pk])
 
 
 def require_schema() -> None:

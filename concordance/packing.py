@@ -1,6 +1,7 @@
 """Named arrays, and tables of counts, as bytes."""
 
-import io
+import json
+import math
 import zlib
 from collections.abc import Mapping
 
@@ -8,22 +9,24 @@ import numpy as np
 
 from concordance.counts import Counts
 
-LONGEST_HEADER = 1_000_000
+ALIGNMENT = 8
 
 
 def pack(arrays: Mapping[str, np.ndarray], *, compress: bool = True) -> bytes:
-    """As the fields of one NumPy record, which reads ten times as fast as an archive of small arrays."""
-    record = np.zeros((), np.dtype([(name, array.dtype, array.shape) for name, array in arrays.items()], align=True))
-    for name, array in arrays.items():
-        record[name] = array
-    buffer = io.BytesIO()
-    np.save(buffer, record, allow_pickle=False)
-    return zlib.compress(buffer.getbuffer(), level=int(compress))
+    """A line of JSON, and then their bytes. For small arrays, that reads many times as fast as NumPy's own files."""
+    head = json.dumps([(name, array.dtype.str, array.shape) for name, array in arrays.items()]).encode() + b"\n"
+    pieces = (head, *(array.tobytes() for array in arrays.values()))
+    return zlib.compress(b"".join(piece + bytes(-len(piece) % ALIGNMENT) for piece in pieces), level=int(compress))
 
 
 def unpack(data: bytes | memoryview) -> dict[str, np.ndarray]:
-    record = np.load(io.BytesIO(zlib.decompress(data)), allow_pickle=False, max_header_size=LONGEST_HEADER)
-    return {name: record[name] for name in record.dtype.names}
+    content, arrays = bytearray(zlib.decompress(data)), {}
+    end = content.index(b"\n") + 1
+    for name, kind, shape in json.loads(content[:end]):
+        start = end + -end % ALIGNMENT
+        arrays[name] = np.frombuffer(content, kind, math.prod(shape), start).reshape(shape)
+        end = start + arrays[name].nbytes
+    return arrays
 
 
 def pack_counts(tables: Mapping[str, Counts]) -> bytes:

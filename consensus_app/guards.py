@@ -18,6 +18,10 @@ from frontend import errors
 
 LARGEST_ID = 2**63 - 1
 RETRY_SECONDS = 5
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
+)
 
 
 class Middleware:
@@ -50,12 +54,13 @@ class PlainTextMiddleware(Middleware):
         return self.get_response(request)
 
 
-class NoStoreMiddleware(Middleware):
+class HeadersMiddleware(Middleware):
     """Clinic computers are shared, so a browser keeps nothing unless the view says that it may."""
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self.get_response(request)
         response.setdefault("Cache-Control", "no-store")
+        response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         return response
 
 

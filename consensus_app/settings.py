@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import environ
-from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
 import frontend
@@ -95,9 +94,8 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "consensus_app.guards.NoStoreMiddleware",
+    "consensus_app.guards.HeadersMiddleware",
     "consensus_app.guards.ClientAddressMiddleware",
     "consensus_app.guards.PlainTextMiddleware",
     "frontend.writes.once.KeepAnswerMiddleware",
@@ -235,16 +233,6 @@ if OIDC_ISSUER and HTTPS and not OIDC_ISSUER.startswith("https://"):
     raise ImproperlyConfigured("DERMCONSENSUS_OIDC_ISSUER must start with https://.")
 
 CSRF_TRUSTED_ORIGINS = [CONFIGURED_URL] if CONFIGURED_URL else []
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": [SELF],
-        "img-src": [SELF, "blob:", "data:"],
-        "object-src": [NONE],
-        "base-uri": [NONE],
-        "form-action": [SELF],
-        "frame-ancestors": [NONE],
-    }
-}
 if HTTPS:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

@@ -6,9 +6,9 @@ from rest_framework.permissions import AllowAny
 from consensus_app.health import healthz
 
 API_APPS = (
+    "studies",
     "jobs",
     "diagnoses",
-    "studies",
     "consensus",
     "regions",
     "rounds",

@@ -6,6 +6,12 @@ from annotations.studies.services.studies import MOVES
 S = "studies/<slug:slug>/"
 
 urlpatterns = [
+    # A rater's routes come first, since they are asked for most and routes are tried in turn.
+    path(S + "next/", reading.Next.as_view(), name="next"),
+    path(S + "history/", reading.History.as_view(), name="history"),
+    path("assignments/<int:pk>/reading/", reading.ReadingDetail.as_view(), name="reading"),
+    path("assignments/<int:pk>/image/", reading.AssignmentPicture.as_view(), name="assignment-image"),
+    path("assignments/<int:pk>/image/<int:place>/", reading.FurtherPicture.as_view(), name="assignment-picture"),
     path("studies/", studies.Studies.as_view(), name="studies"),
     path(S, studies.StudyDetail.as_view(), name="study"),
     *(path(f"{S}{move}/", studies.Move.as_view(move=move), name=f"study-{move}") for move in MOVES),
@@ -31,9 +37,4 @@ urlpatterns = [
     path(S + "imports/", imports.Imports.as_view(), name="imports"),
     path(S + "imports/<int:pk>/", imports.ImportDetail.as_view(), name="import"),
     path(S + "imports/<int:pk>/undo/", imports.ImportUndo.as_view(), name="import-undo"),
-    path(S + "next/", reading.Next.as_view(), name="next"),
-    path(S + "history/", reading.History.as_view(), name="history"),
-    path("assignments/<int:pk>/reading/", reading.ReadingDetail.as_view(), name="reading"),
-    path("assignments/<int:pk>/image/", reading.AssignmentPicture.as_view(), name="assignment-image"),
-    path("assignments/<int:pk>/image/<int:place>/", reading.FurtherPicture.as_view(), name="assignment-picture"),
 ]

@@ -62,7 +62,8 @@ def next_assignments(*, member: Member, count: int = 1, skip: Collection[int] = 
         offered = [assignment for assignment in held if assignment.pk not in skip]
         if has_rounds(study):
             offered.sort(key=lambda each: round_with_id(study, each.round_id).timing != Timing.AT_ONCE)
-        if len(offered) < count:
+        # An image that everyone reads cannot be overbooked, and the lock on a single one cannot deadlock.
+        if count - len(offered) > (1 if study.mode == Mode.EVERYONE else 0):
             take_turn_to_reserve(study)
         shares = picking.equal_shares(study)
         while len(offered) < count and len(held) < MOST_HELD:

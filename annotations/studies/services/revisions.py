@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.http import Http404
 from django.utils.translation import gettext as _
 
@@ -18,6 +18,7 @@ from annotations.compiled import Compiled
 from annotations.database import delete_rows, increment, take_lock
 from annotations.errors import Conflict
 from annotations.jobs import services as jobs
+from annotations.round_trips import saving_round_trips, send
 from annotations.studies.models import Change, Member, Study
 
 RECOMPUTE_JOB = "study.recompute"  # `consensus` registers its handler
@@ -60,7 +61,7 @@ def locked_between_steps(study_id: int) -> Iterator[Study]:
 @contextmanager
 def locked_for_rater(member: Member) -> Iterator[tuple[Study, Member]]:
     """A transaction in which the study's setup and this rater's work stand still, while other raters carry on."""
-    with transaction.atomic():
+    with transaction.atomic(), saving_round_trips():
         take_lock(STUDY_LOCK, member.study_id, shared=True)
         study = _study.first(member.study_id)
         if study is None:
@@ -91,12 +92,11 @@ def raise_revision(study: Study, *, only_image: int | None = None) -> None:
     increment(Study, study.pk, "revision")
     study.revision += 1
     if only_image is not None:
-        with connection.cursor() as cursor:  # other raters may have raised it since `study` was read
-            cursor.execute(
-                f"INSERT INTO {Change._meta.db_table} (study_id, revision, number) "
-                f"SELECT id, revision, %s FROM {Study._meta.db_table} WHERE id = %s",
-                [only_image, study.pk],
-            )
+        send(  # other raters may have raised it since `study` was read
+            f"INSERT INTO {Change._meta.db_table} (study_id, revision, number) "
+            f"SELECT id, revision, %s FROM {Study._meta.db_table} WHERE id = %s",
+            [only_image, study.pk],
+        )
     request_recompute(study)
 
 
