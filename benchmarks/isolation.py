@@ -19,15 +19,16 @@ PICTURES = 1500
 
 
 def submit_next(client, slug):
-    """The seconds that the submission took, or that the rater waited for a refusal; and whether it was one."""
+    """The longer wait, for an image or for its submission, in seconds; and whether either was refused."""
     start = time.monotonic()
     offered = client.get(f"studies/{slug}/next/")
+    waited = time.monotonic() - start
     if offered.is_error:
-        return time.monotonic() - start, True
+        return waited, True
     (assignment,) = offered.json()["assignments"]
     start, answers = time.monotonic(), dict.fromkeys(BCC_PROTOCOL.keys, 0)
     stored = client.put(f"assignments/{assignment['id']}/reading/", json={"answers": answers})
-    return time.monotonic() - start, stored.is_error
+    return max(waited, time.monotonic() - start), stored.is_error
 
 
 def read_until(stopped, client, slug):
@@ -47,7 +48,7 @@ def while_reading(title, raters, work):
             stopped.set()
     seconds, refused = zip(*(each for rater in reading for each in rater.result()), strict=True)
     took = time.monotonic() - start
-    print(f"{title}: slowest submit {max(seconds):.2f} s, {sum(refused)} errors, over {took:.0f} s", flush=True)
+    print(f"{title}: slowest request {max(seconds):.2f} s, {sum(refused)} errors, over {took:.0f} s", flush=True)
     return outcome
 
 
