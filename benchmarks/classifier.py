@@ -3,7 +3,7 @@
     python -m benchmarks.classifier [ham10000] [isic-features]
 
 Each fold's palette, components, penalty, calibration and threshold come from its training images alone. The first
-run computes the features, at about 0.8 s an image; later runs read them from the user's cache folder.
+run computes the features, at about 0.3 s an image; later runs read them from the user's cache folder.
 """
 
 import csv
@@ -57,7 +57,7 @@ def cross_validate(
     folds = np.array(assign_folds(groups.tolist(), 5, strata=strata))
     found = {name: np.empty(answers.shape) for name in ("model", "with colour", "without colour", "plain")}
     # The last layer's class token and mean patch, from one centre view.
-    plain = features.pooled[:, 2, -4 * WIDTH : -2 * WIDTH].astype(float)
+    plain = features.pooled[:, 1, -4 * WIDTH : -2 * WIDTH].astype(float)
     backbone, seconds = Backbone(), []
     for fold in range(5):
         test, rest = folds == fold, folds != fold

@@ -1,8 +1,9 @@
 """The accuracy and calibration of each ground truth, on every set with true answers and on simulated studies.
 
-python -m benchmarks.ground_truth_accuracy
+python -m benchmarks.ground_truth_accuracy [calibration]
 """
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.simulated_raters import noisy_study
-from concordance.labels import Labels
+from concordance.analysis import analyze
+from concordance.labels import Labels, LabelSet
 from concordance.matching import matched_answers
 from concordance.protocol import Protocol
 from concordance.tables import read_label_set, read_labels
@@ -44,8 +46,12 @@ class Score(NamedTuple):
 
 def score(labels: Labels, truth: np.ndarray, method: Method, pool_repeats: bool = False) -> Score:
     """`truth` is images × questions, and negative where unknown."""
-    posteriors = np.concatenate(infer(labels, method, pool_repeats=pool_repeats).posteriors)
-    true = truth.T.ravel()
+    return score_posteriors(
+        np.concatenate(infer(labels, method, pool_repeats=pool_repeats).posteriors), truth.T.ravel()
+    )
+
+
+def score_posteriors(posteriors: np.ndarray, true: np.ndarray) -> Score:
     scored = (true >= 0) & ~np.isnan(posteriors[:, 0])
     posteriors, right = posteriors[scored], true[scored, None] == np.arange(posteriors.shape[1])
     probability = posteriors.max(axis=1)
@@ -80,6 +86,31 @@ def show(name: str, scores: np.ndarray) -> np.ndarray:
     return scores
 
 
+def held_out(labels: Labels, truth: np.ndarray, share: float, seed: int, anchor: bool) -> Score:
+    """`auto` on the images that were not among the `share` whose true answers it was given."""
+    known = np.random.default_rng(seed).random(len(truth)) < share
+    reference = LabelSet(labels.protocol, labels.images, np.where(known[:, None], truth, -1))
+    posteriors = analyze(labels, reference=reference, anchor=anchor).consensus["auto"].posteriors
+    return score_posteriors(np.concatenate([each[~known] for each in posteriors]), truth[~known].T.ravel())
+
+
+def calibration() -> None:
+    rare = "3%, misleading images", *noisy_study(3000, 5, 5, [0.03] * 2, 1, 1.0)
+    print("On held-out images, over ten draws: accuracy and calibration error without references, with, and anchored")
+    for (name, labels, truth), share in zip((*doctors(DATA), rare), (0.5, 0.5, 0.2), strict=True):
+        designs = ((0, False), (share, False), (share, True))
+        means = [
+            np.mean([held_out(labels, truth, given, seed, anchor) for seed in range(10)], axis=0)
+            for given, anchor in designs
+        ]
+        majority = score(labels, truth, "majority").accuracy
+        print(
+            f"{name:22} {share:.0%} known, majority {majority:.3f}",
+            *(f"{a:.3f} {e:.3f}" for a, e, _ in means),
+            sep=" | ",
+        )
+
+
 def main() -> None:
     print(f"Each group of three: {', '.join(METHODS)}\n{'':25}{'accuracy':23}{'calibration error':23}Brier score")
     crowd = np.array([report(name, *with_reference(DATA / "crowd" / name)) for name in CROWD])
@@ -96,4 +127,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    calibration() if sys.argv[1:] == ["calibration"] else main()

@@ -14,9 +14,11 @@ from concordance.report.links import Links
 from concordance.report.table import Table
 from concordance.to_json import fields_to_json
 from concordance.truth.accuracy import Accuracy, Verification
+from concordance.truth.calibration import Calibration
 from concordance.truth.inference import Consensus, Method, ModelFit
+from concordance.truth.picture_evidence import PictureAid
 
-RESULT_FORMAT = 5  # raise it when what a worker stores changes, and every study is computed afresh
+RESULT_FORMAT = 6  # raise it when what a worker stores changes, and every study is computed afresh
 
 NOT_BINARY = Estimate.undefined("The question is not binary: see the specific agreement on each answer.")
 
@@ -117,6 +119,8 @@ class QuestionAnalysis:
     reference: Verification | None
     accuracy: Mapping[str, Accuracy]
     consensus_accuracy: Mapping[Method, Accuracy]
+    calibration: Mapping[Method, Calibration]
+    picture: PictureAid | None
     findings: tuple[Finding, ...] = ()
 
     @property

@@ -115,6 +115,18 @@ def collect_votes(labels: Labels, column: int, rows: Mask | None = None, known: 
     )
 
 
+def count_votes(image: np.ndarray, occasion: np.ndarray, given: Codes, shape: tuple[int, ...]) -> Floats:
+    """Images × levels, from one question's answer in each reading. A repeat gives no vote."""
+    votes = (occasion == 0) & (given >= 0)
+    return tally((image[votes], given[votes]), shape)
+
+
+def vote_counts(labels: Labels, key: str) -> Floats:
+    """Images × levels."""
+    shape = len(labels.images), len(labels.protocol.question(key).levels)
+    return count_votes(labels.image, labels.occasion, labels.answers[:, labels.protocol.index(key)], shape)
+
+
 @lru_cache(maxsize=16)
 def fingerprints(count: int) -> NDArray[np.uint64]:
     """Fixed random 64-bit numbers, whose sums tell sets apart: among a million sets, two clash once in 10⁷ times."""

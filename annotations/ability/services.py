@@ -4,7 +4,6 @@ import json
 import tempfile
 import uuid
 from pathlib import Path
-from typing import cast
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -31,7 +30,7 @@ from concordance.ability.extra import require_extra
 from concordance.ability.models import DEFAULT_MODEL
 from concordance.errors import InputError
 from concordance.to_json import to_json
-from concordance.truth.inference import Method
+from concordance.truth.inference import by_people_alone
 
 FIT_JOB = "ability.fit"
 ALL_MODELS = "all"
@@ -82,7 +81,7 @@ def _responses(inputs: Inputs, question: str, truth: str) -> ability.Responses:
     return ability.against_consensus(
         labels,
         question,
-        cast(Method, study.method),
+        by_people_alone(study.method),
         leave_out=truth == Truth.LEAVE_ONE_OUT,
         seniority=snapshot.seniority,
         anchor=snapshot.reference if study.anchor else None,
@@ -101,7 +100,7 @@ def run_assessment(run: Run, assessment: Assessment) -> None:
         if assessment.revision != snapshot.study.revision:
             delete_fits(assessment)
         assessment.revision, assessment.erased = snapshot.study.revision, False
-        assessment.method = "" if assessment.truth == Truth.REFERENCE else snapshot.study.method
+        assessment.method = "" if assessment.truth == Truth.REFERENCE else by_people_alone(snapshot.study.method)
         assessment.image_ids = [id_of[name] for name in responses.cases]
         # From here on a withdrawal finds this row, and cancels the job.
         if not set(assessment.image_ids).isdisjoint(withdrawn_or_held(study)):

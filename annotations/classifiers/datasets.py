@@ -11,18 +11,23 @@ from annotations.classifiers import plans
 from annotations.classifiers.plans import Plan
 from annotations.consensus import final_consensus
 from annotations.consensus.computation import Inputs, read_inputs
+from annotations.consensus.picture_learning import Lesson
+from annotations.consensus.picture_scores import Pictures
 from annotations.database import consistent_read
 from annotations.images.models import ImageFile
+from annotations.jobs.run import Run
 from annotations.releases.models import Release
 from annotations.releases.selectors import released_truth
-from annotations.studies.models import Case, Picture, PictureKind, Study
+from annotations.studies.models import Case, Study
 from annotations.studies.split_groups import groups_of
+from annotations.studies.workspace import learnable_pictures
+from concordance.analysis.verdicts import CALIBRATED
 from concordance.errors import InputError
 from concordance.labels import LabelSet, rater_label_set
 from concordance.learning.experiment import Dataset
 from concordance.learning.splits import assign_folds, assign_splits, refuse_collapsed
 from concordance.learning.targets import Targets, targets_for
-from concordance.truth.inference import Method, certainty_of, infer
+from concordance.truth.inference import IMAGE_AIDED, Method, certainty_of, infer
 
 # Of an answer that `auto` would not give. Its calibrated probability would teach the model `auto`'s answer instead.
 DISPUTED_SURENESS = 2 / 3
@@ -38,12 +43,13 @@ class StudyData:
     dataset: Dataset
 
 
-def read_study(study_id: int, plan: Plan) -> StudyData:
+def read_study(study_id: int, plan: Plan, run: Run | None = None) -> StudyData:
+    """A plan that trains on an image-aided truth needs the job's `run`, to learn it."""
     with consistent_read():
         inputs = read_inputs(study_id)
         study = inputs.snapshot.study
         plan.check(study)
-        pictures = sorted(_learnable_pictures(study), key=lambda picture: picture.file.sha256)
+        pictures = learnable_pictures(study)
         group_of = groups_of(study)
     images = [picture.case for picture in pictures]
     if not images:
@@ -52,7 +58,13 @@ def read_study(study_id: int, plan: Plan) -> StudyData:
     sources = _Sources(inputs, [image.name for image in images])
     groups = [group_of[image.pk] for image in images]
     is_test = sources.held_out(plan, groups)
-    a, b, truth = (sources.targets(source) for source in (plan.a, plan.b, plan.test_truth))
+    truth = sources.targets(plan.test_truth)  # by people alone, since `sources` has no pictures
+    if IMAGE_AIDED in (study.method if source == plans.CONSENSUS else source for source in (plan.a, plan.b)):
+        assert run is not None
+        tested = {group for group, test in zip(groups, is_test.tolist(), strict=True) if test}
+        lesson = Lesson.of(inputs.snapshot, held_out={pk for pk, group in group_of.items() if group in tested})
+        sources = replace(sources, pictures=lesson.learn(run)[0])
+    a, b = sources.targets(plan.a), sources.targets(plan.b)
     # Both models learn from the same images, so that they differ in their labels alone.
     is_training = ~is_test & ~np.isnan(a.answers).all(axis=1) & ~np.isnan(b.answers).all(axis=1)
     if not is_test.any():
@@ -75,19 +87,11 @@ def read_study(study_id: int, plan: Plan) -> StudyData:
     return StudyData(study, [images[row] for row in rows], [pictures[row].file for row in rows], dataset)
 
 
-def _learnable_pictures(study: Study) -> list[Picture]:
-    """A model knows only dermoscopy, so a case stands as its first dermoscopic picture."""
-    dermoscopic = study.pictures.filter(
-        kind=PictureKind.DERMOSCOPIC, case__in=Case.objects.analysed().filter(study=study)
-    )
-    last_first = dermoscopic.select_related("case", "file").order_by("-position")
-    return list({picture.case_id: picture for picture in last_first}.values())
-
-
 @dataclass(frozen=True, eq=False)
 class _Sources:
     inputs: Inputs
     names: list[str]
+    pictures: Pictures | None = None
 
     def targets(self, source: str) -> Targets:
         if source == plans.REFERENCE_FIRST:
@@ -128,16 +132,16 @@ class _Sources:
     def _calibrated(self, method: str, anchor: LabelSet | None) -> final_consensus.Truth:
         """A method's answers, as sure as they are likely to be right. Vote shares and Dawid-Skene are too sure."""
         labels, seniority = self.inputs.snapshot.labels, self.inputs.snapshot.seniority
-        chosen = infer(labels, cast(Method, method), seniority=seniority, anchor=anchor)
-        auto = chosen if method == "auto" else infer(labels, "auto", seniority=seniority, anchor=anchor)
+        chosen = infer(labels, cast(Method, method), seniority=seniority, anchor=anchor, pictures=self.pictures)
+        auto = chosen if method in CALIBRATED else infer(labels, "auto", seniority=seniority, anchor=anchor)
         sureness = np.where(chosen.answers == auto.answers, certainty_of(chosen, auto), DISPUTED_SURENESS)
         return final_consensus.Truth(chosen.answers, sureness, chosen.status)
 
     def _released_labels(self, source: str) -> LabelSet:
-        """A release holds its own method's probabilities, and only `auto`'s are calibrated."""
+        """A release holds its own method's probabilities, and only some of those are calibrated."""
         release = self._release(source)
         labels = released_truth(release).labels
-        return labels if release.summary["method"] == "auto" else replace(labels, probability=None)
+        return labels if release.summary["method"] in CALIBRATED else replace(labels, probability=None)
 
     @cached_property
     def _final_consensus(self) -> LabelSet:

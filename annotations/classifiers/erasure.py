@@ -6,10 +6,10 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from annotations.accounts.services import audit
-from annotations.classifiers import workspace
 from annotations.classifiers.models import SIDES, Experiment, ExperimentImage, Suggestion, TrainedModel
 from annotations.classifiers.services import TRIAGE_SUBJECT
 from annotations.jobs.models import OPEN_STATES
+from annotations.studies import workspace
 from annotations.studies.erasure.registry import Erasure, deletes_files, erases, holds_nothing
 from concordance.learning.features import entry_folder
 

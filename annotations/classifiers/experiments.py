@@ -13,13 +13,13 @@ from annotations.classifiers.datasets import StudyData, read_study
 from annotations.classifiers.localising import localise
 from annotations.classifiers.models import SIDES, Experiment, ExperimentImage, TrainedModel
 from annotations.classifiers.plans import RANDOM, Plan, title_of
-from annotations.classifiers.workspace import ISOLATED, fetch_features, workspace
 from annotations.images.services import save_file
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.run import Run
 from annotations.studies.erasure.holds import withdrawn_or_held
 from annotations.studies.near_duplicates import complete_fingerprints
 from annotations.studies.services.revisions import locked
+from annotations.studies.workspace import ISOLATED, fetch_features, workspace
 from concordance.errors import InputError
 from concordance.learning.classifier import Classifier
 
@@ -30,7 +30,7 @@ def carry_out(run: Run, experiment: Experiment) -> None:
     plan = Plan(**experiment.plan)
     complete_fingerprints(run.progress)
     run.progress(0, 0, _("Reading the labels"))
-    data = read_study(experiment.study_id, plan)
+    data = read_study(experiment.study_id, plan, run)
     data.dataset.unlearnable()  # refuses now, not after the slow part
     with workspace() as folder:
         fetch_features(run, data.files, plan.settings.backbone, folder)

@@ -8,7 +8,6 @@ import numpy as np
 
 from annotations.classifiers.datasets import StudyData
 from annotations.classifiers.models import SIDES
-from annotations.classifiers.workspace import ISOLATED, fetch_pictures
 from annotations.consensus.scheduling import catch_up
 from annotations.database import consistent_read
 from annotations.jobs.isolated import call_isolated
@@ -16,6 +15,7 @@ from annotations.jobs.run import Run
 from annotations.regions.exporting import Marked
 from annotations.regions.selectors import final_answers
 from annotations.regions.votes import masks_of, overlay_of
+from annotations.studies.workspace import ISOLATED, fetch_pictures
 from concordance.regions.localisation import localisation, pointing
 from concordance.regions.masks import Mask
 from concordance.to_json import to_json

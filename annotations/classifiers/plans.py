@@ -50,6 +50,11 @@ class Plan:
                     _("This study has no %(chosen)s. Choose from: %(offered)s.")
                     % {"chosen": chosen, "offered": ", ".join(offered)}
                 )
+        for number in study.releases.filter(summary__method=Method.IMAGE_AIDED).values_list("number", flat=True):
+            if (source := f"{RELEASE}{number}") in (self.a, self.b, self.test_truth) and source != self.test_split:
+                raise InputError(
+                    _("A model helped to label release %d, except in its own test split. Test on that split.") % number
+                )
         if self.a == self.b:
             raise InputError(_("Choose two different ground truths: the same one would give the same model twice."))
         if self.test_percent not in TEST_PERCENTS:
@@ -87,7 +92,9 @@ def ground_truths(study: Study) -> dict[str, str]:
 
 
 def test_truths(study: Study) -> dict[str, str]:
-    return {REFERENCE_FIRST: title_of(REFERENCE_FIRST), **ground_truths(study)}
+    """None that a model helped to make. As a test truth, the final consensus is that of people alone."""
+    by_people = {source: title for source, title in ground_truths(study).items() if source != Method.IMAGE_AIDED}
+    return {REFERENCE_FIRST: title_of(REFERENCE_FIRST), **by_people}
 
 
 def test_splits(study: Study) -> dict[str, str]:

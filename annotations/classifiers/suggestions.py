@@ -5,12 +5,12 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from annotations.classifiers.models import Suggestion, TrainedModel
-from annotations.classifiers.workspace import ISOLATED, fetch_pictures, workspace
 from annotations.images.decoding import decode
 from annotations.images.models import ImageFile
 from annotations.images.selectors import image_bytes
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.run import Run
+from annotations.studies.workspace import ISOLATED, fetch_pictures, workspace
 
 
 def score_images(run: Run, model: TrainedModel, files: list[ImageFile]) -> list[Suggestion]:

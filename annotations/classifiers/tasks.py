@@ -1,8 +1,8 @@
 from annotations.classifiers import services
 from annotations.classifiers.models import Experiment
-from annotations.classifiers.workspace import delete_abandoned_workspaces, purge_unused_features
 from annotations.jobs.registry import LONGEST_JOB_SECONDS, chore, job_kind
 from annotations.jobs.run import Run
+from annotations.studies.workspace import delete_abandoned_workspaces, purge_unused_features
 
 chore(every=600)(delete_abandoned_workspaces)
 

@@ -39,6 +39,31 @@ class Dispute:
     decisions: list[Decision]
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """The raters' answer, which the picture speaks against. `chance` is the probability that it is wrong."""
+
+    image: Case
+    question: Question
+    given: int
+    rival: int
+    chance: float
+
+
+def doubts_for(access: Access, result: Result | None) -> list[Doubt]:
+    """Less what has been decided or excluded since the list was made."""
+    access.require("adjudicates")
+    stored = result.review["doubted"] if result else []
+    images = Case.objects.analysed().in_bulk({pk for pk, *_ in stored})
+    standing = final_consensus.standing_decisions(access.study)
+    decided = set(standing.filter(image__in=images).values_list("image", "question"))
+    return [
+        Doubt(images[pk], access.study.protocol.question(key), *rest)
+        for pk, key, *rest in stored
+        if pk in images and (pk, key) not in decided
+    ]
+
+
 def queue_for(access: Access, result: Result | None) -> Queue:
     """The stored queue, less what has been decided or excluded since it was made."""
     access.require("adjudicates")

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
+from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -24,8 +25,9 @@ from annotations.studies.api.base import AnswerField, StudyView
 from annotations.studies.api.tables import TableReport, TableUpload, TableView, upload_schema
 from annotations.studies.rounds import about_truth_round
 from concordance.analysis.running import Running
+from concordance.tables import csv_chunks
 from concordance.to_json import to_json
-from concordance.truth.inference import METHODS
+from concordance.truth.inference import EVERY_METHOD
 
 MOST_DETAIL_IN_MEMORY = 2000  # raters × questions
 
@@ -83,7 +85,7 @@ class ReadingsExport(ExportView):
 
 
 class ConsensusQuery(serializers.Serializer):
-    method = serializers.ChoiceField(METHODS, required=False)
+    method = serializers.ChoiceField(EVERY_METHOD, required=False)
     adjudicated = serializers.BooleanField(default=True)
 
 
@@ -91,6 +93,20 @@ class ConsensusExport(ExportView):
     @extend_schema(summary="A row per image", parameters=[ConsensusQuery], responses=FILE_RESPONSE)
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
         return self.send(exports.consensus_export(self.look("manages").study, **self.query(ConsensusQuery)))
+
+
+class OneHotQuery(ConsensusQuery):
+    question = serializers.CharField(required=False, help_text="By default, the diagnosis.")
+
+
+class OneHotExport(StudyView):
+    @extend_schema(summary="The consensus in ISIC's one-hot layout", parameters=[OneHotQuery], responses=FILE_RESPONSE)
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        study = self.look("manages").study
+        rows = exports.one_hot_export(study, **self.query(OneHotQuery))
+        audit(self.user, "consensus.exported", study.subject, format="isic")
+        headers = {"Content-Disposition": content_disposition_header(True, f"{study.slug}-isic.csv")}
+        return StreamingHttpResponse(csv_chunks(rows), content_type="text/csv; charset=utf-8", headers=headers)
 
 
 class DecisionSerializer(serializers.ModelSerializer):
@@ -159,7 +175,7 @@ class PredictionSetDetail(StudyView):
 class ComparisonQuery(serializers.Serializer):
     a = serializers.CharField(
         help_text="`rater:NAME`, `repeat:NAME`, `predictions:NAME`, `reference`, or `consensus:` and one of "
-        "`final`, `majority`, `dawid-skene` and `auto`."
+        "`final`, `majority`, `dawid-skene`, `auto` and `image-aided`."
     )
     b = serializers.CharField(help_text="As `a`.")
 
@@ -185,6 +201,7 @@ urlpatterns = [
     path("studies/<slug:slug>/predictions/<int:pk>/", PredictionSetDetail.as_view(), name="prediction-set"),
     path("studies/<slug:slug>/comparison/", Comparison.as_view(), name="comparison"),
     path("studies/<slug:slug>/agreement/", Agreement.as_view(), name="agreement"),
+    path("studies/<slug:slug>/isic.csv", OneHotExport.as_view(), name="isic-csv"),
     path("studies/<slug:slug>/images/<int:number>/decisions/", Decisions.as_view(), name="decisions"),
     *(
         path(f"studies/<slug:slug>/{name}.{extension}", view.as_view(extension=extension), name=f"{name}-{extension}")

@@ -1,19 +1,22 @@
 """Analyse a study as it stands. Workers store this; releases, fits and training use it directly."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
+import numpy as np
+
 from annotations.consensus import final_consensus, review
+from annotations.consensus.picture_scores import Pictures, stored_pictures
 from annotations.database import consistent_read
 from annotations.studies.snapshot import Snapshot, take_snapshot
 from concordance.analysis import Analysis
 from concordance.analysis.material import Material
 from concordance.analysis.whole_study import Fit, fit_study
 from concordance.intervals import Floats
-from concordance.labels import Codes
-from concordance.truth.inference import Consensus, Method, certainty_of
+from concordance.labels import UNANSWERED, Codes, LabelSet
+from concordance.truth.inference import IMAGE_AIDED, Consensus, Method, certainty_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,7 @@ class Inputs:
     snapshot: Snapshot
     decisions: list[final_consensus.Decided]
     contradicted: list[int]
+    pictures: Pictures
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +54,26 @@ def read_inputs(study_id: int) -> Inputs:
             snapshot,
             final_consensus.decided(final_consensus.standing_decisions(study)),
             review.contradicted_decisions(study),
+            stored_pictures(snapshot),
         )
 
 
 def compute(inputs: Inputs) -> Computation:
     """Call outside any transaction."""
     snapshot = inputs.snapshot
-    fit = fit_study(material_of(snapshot))
+    fit = fit_study(material_of(snapshot, decisions=inputs.decisions, pictures=inputs.pictures))
     truth, certainty = final_truth(snapshot, fit.consensus, inputs.decisions)
-    to_review = review.build_review(snapshot, truth, certainty, inputs.contradicted)
+    to_review = review.build_review(snapshot, truth, certainty, inputs.contradicted, fit.consensus)
     return Computation(snapshot, fit, truth, certainty, to_review)
 
 
-def material_of(snapshot: Snapshot, as_given: Codes | None = None) -> Material:
+def material_of(
+    snapshot: Snapshot,
+    as_given: Codes | None = None,
+    *,
+    decisions: Sequence[final_consensus.Decided] = (),
+    pictures: Pictures | None = None,
+) -> Material:
     return Material.of(
         snapshot.labels,
         cast(Method, snapshot.study.method),
@@ -71,7 +82,19 @@ def material_of(snapshot: Snapshot, as_given: Codes | None = None) -> Material:
         anchor=snapshot.study.anchor,
         agreement_images=snapshot.agreement_images,
         as_given=snapshot.as_first_given if as_given is None else as_given,
+        decided=_decided(snapshot, decisions) if decisions else None,
+        pictures=pictures,
     )
+
+
+def _decided(snapshot: Snapshot, decisions: Sequence[final_consensus.Decided]) -> LabelSet:
+    labels, rows = snapshot.labels, {pk: row for row, pk in enumerate(snapshot.image_ids.tolist())}
+    protocol = labels.protocol
+    answers = np.full((len(rows), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
+    for image_id, key, level in decisions:
+        if image_id in rows:
+            answers[rows[image_id], protocol.index(key)] = protocol.question(key).answers.stored_code(level)
+    return LabelSet(protocol, labels.images, answers)
 
 
 def final_truth(
@@ -81,4 +104,4 @@ def final_truth(
     chosen = consensus[cast(Method, snapshot.study.method)]
     inferred = final_consensus.Truth(chosen.answers, chosen.probability, chosen.status)
     truth = final_consensus.overrule(snapshot.labels.protocol, snapshot.image_ids, inferred, decisions)
-    return truth, certainty_of(chosen, consensus["auto"])
+    return truth, certainty_of(chosen, consensus.get(IMAGE_AIDED) or consensus["auto"])

@@ -1,5 +1,5 @@
 from annotations.consensus import predictions
-from annotations.consensus.models import Decision, PredictionSet, Result, ResultPart
+from annotations.consensus.models import Decision, PictureFit, PictureScores, PredictionSet, Result, ResultPart
 from annotations.studies.erasure.registry import Erasure, discards, erases
 from annotations.studies.models import Study
 
@@ -8,6 +8,12 @@ from annotations.studies.models import Study
 def discard_result(study: Study) -> None:
     """It holds every reading, and the recompute that would replace it may fail."""
     Result.objects.filter(study=study).only("pk").delete()
+
+
+@discards(PictureFit, PictureScores)
+def discard_picture_fit(study: Study) -> None:
+    """Every score was learned partly from the image."""
+    PictureFit.objects.filter(study=study).delete()
 
 
 @erases(Decision)

@@ -1,7 +1,7 @@
 """A study's readings and consensus as rows, produced one at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, Literal
 
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from annotations.consensus import final_consensus, scheduling, selectors
 from annotations.consensus.formats import Export, Record
-from annotations.consensus.models import ResultPart
-from annotations.consensus.result_chunks import chunk_index, decode_chunk
+from annotations.consensus.models import PictureFit, ResultPart
+from annotations.consensus.result_chunks import Chunk, chunk_index, decode_chunk
+from annotations.consensus.soft_labels import SoftLabels, one_hot_question, one_hot_rows, soft_columns
 from annotations.database import consistent_read
 from annotations.errors import Conflict
 from annotations.studies import codewords
@@ -22,10 +23,12 @@ from annotations.studies.counted_readings import ANALYSED, IN_STATISTICS
 from annotations.studies.half_stored import HalfStored
 from annotations.studies.models import Case, Reading, Study
 from annotations.studies.rounds import about_truth_round, has_rounds, rounds_of, standing_in
+from concordance.errors import InputError
 from concordance.labels import codeword
 from concordance.protocol import Protocol
 from concordance.tables.exported import HISTORY_COLUMNS
-from concordance.truth.inference import STATUSES
+from concordance.truth.inference import IMAGE_AIDED, STATUSES, methods_beside
+from concordance.votes import count_votes
 
 Scope = Literal["current", "counted", "history"]
 READING_COLUMNS = ("codeword", "occasion", "revision", "blind", "surplus", "seconds", "submitted_at", "flag", "comment")
@@ -121,6 +124,10 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
             ):
                 decisions[chunk_index(number)].append((image, question, answer))
     protocol, chosen, revision = study.protocol, method or result.method, result.fitted_revision
+    if chosen not in methods_beside(result.method):
+        raise Conflict(_("An image-aided consensus exists only where it is the study's method. Choose it in Settings."))
+    if chosen == IMAGE_AIDED and not PictureFit.objects.filter(study=study).exists():
+        raise Conflict(_("The pictures are still being looked at. Try again later, or export by another method."))
     of_round = about_truth_round(study)
 
     def records() -> Iterator[Record]:
@@ -130,16 +137,34 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
             images = Case.objects.present().filter(study=study, number__range=chunk.numbers[[0, -1]].tolist())
             known = {pk: rest for pk, *rest in images.values_list("pk", "name", "lesion", "patient")}
             answered = consensus_records(protocol, truth, chunk.readings_per_image())
-            for pk, (codes, cells) in zip(chunk.image_ids.tolist(), answered, strict=True):
+            soft = _soft_labels(protocol, chunk, chosen, truth).cells(len(chunk.image_ids))
+            for pk, (codes, cells), by_answer in zip(chunk.image_ids.tolist(), answered, soft, strict=True):
                 if pk in known:
                     name, lesion, patient = known[pk]
-                    yield (name,), codes, (*cells, chosen, revision, lesion, patient, *of_round.values())
+                    yield (name,), codes, (*cells, chosen, revision, lesion, patient, *of_round.values(), *by_answer)
 
     probabilities = [f"{question.key}_probability" for question in protocol.categorical]
     statuses = [f"{key}_status" for key in protocol.keys]
     tail = ("codeword", "readings", *probabilities, *statuses, "method", "revision", "lesion", "patient", *of_round)
     about = {"study": study.slug, "revision": revision, "method": chosen, "adjudicated": adjudicated, **of_round}
-    return Export("consensus", protocol, about, ("image",), tail, records())
+    return Export("consensus", protocol, about, ("image",), (*tail, *soft_columns(protocol)), records())
+
+
+def _soft_labels(protocol: Protocol, chunk: Chunk, method: str, truth: final_consensus.Truth) -> SoftLabels:
+    posteriors = chunk.posteriors(protocol, method)
+    votes = {
+        key: count_votes(chunk.image, chunk.occasion, chunk.answers[:, protocol.index(key)], each.shape)
+        for key, each in posteriors.items()
+    }
+    return SoftLabels.of(protocol, truth, posteriors, votes)
+
+
+def one_hot_export(study: Study, question: str | None = None, **options: Any) -> Iterator[Sequence[str]]:
+    """The rows of ISIC's layout. `options` are those of `consensus_export`."""
+    if (asked := one_hot_question(study.protocol, question)) is None:
+        raise InputError(_("The study has no diagnosis. Name the question to lay out."))
+    records, column = consensus_export(study, **options).records, study.protocol.index(asked.key)
+    return one_hot_rows(asked, ((name, codes[column]) for (name,), codes, _rest in records))
 
 
 def consensus_records(

@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotations.consensus import final_consensus
 from annotations.consensus.computation import final_truth, material_of
 from annotations.consensus.models import Result, ResultPart
+from annotations.consensus.picture_scores import Pictures, stored_pictures
 from annotations.consensus.result_chunks import Chunk, chunk_index, decode_chunk, encode_chunk, joined, whole_chunk
 from annotations.consensus.selectors import running_of, stored_result
 from annotations.consensus.steering import steer
@@ -19,7 +20,7 @@ from annotations.studies.models import Study
 from annotations.studies.services.revisions import STUDY_LOCK, images_changed
 from annotations.studies.snapshot import Snapshot, take_snapshot
 from concordance.analysis.running import Running
-from concordance.truth.inference import METHODS
+from concordance.truth.inference import methods_beside
 
 MOST_IMAGES_AT_ONCE = 10_000
 
@@ -52,6 +53,7 @@ class News:
 
     snapshot: Snapshot
     decisions: list[final_consensus.Decided]
+    pictures: Pictures
 
     @classmethod
     def since(cls, revision: int, study_id: int) -> "News | None":
@@ -63,7 +65,7 @@ class News:
                 return None
             snapshot = take_snapshot(study_id, of_numbers=numbers)
             decisions = final_consensus.standing_decisions(study).filter(image__in=snapshot.image_ids.tolist())
-            return cls(snapshot, final_consensus.decided(decisions))
+            return cls(snapshot, final_consensus.decided(decisions), stored_pictures(snapshot))
 
     @property
     def indices(self) -> set[int]:
@@ -110,7 +112,8 @@ def take_in(news: News, earlier: Followed, stored: Parts) -> Followed | None:
 
     labels = replace(snapshot.labels, image=were.image, rater=were.rater, occasion=were.occasion, answers=were.answers)
     before = material_of(replace(snapshot, labels=labels), as_given=were.answers - were.corrections)
-    running, consensus = running.followed(before, {name: were.truths[name] for name in METHODS}, material_of(snapshot))
+    truths = {name: were.truths[name] for name in methods_beside(before.method)}
+    running, consensus = running.followed(before, truths, material_of(snapshot, pictures=news.pictures))
     truth, certainty = final_truth(snapshot, consensus, news.decisions)
     steer(snapshot, truth, certainty)
     changed = {

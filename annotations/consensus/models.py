@@ -48,6 +48,33 @@ class ResultPart(models.Model):
         return f"part {self.index}"
 
 
+class PictureFit(models.Model):
+    """What was last learned from the pictures, for an image-aided consensus. Derived data, as a `Result` is."""
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="picture_fit")
+    revision = models.PositiveBigIntegerField(help_text="The study's last, for which learning again would give this.")
+    digest = models.CharField(max_length=64, help_text="Of the votes, pictures and groups that it learned from.")
+    learned_at = models.DateTimeField(default=timezone.now)
+    seconds = models.FloatField(help_text="Less the time to look at new pictures.")
+
+    def __str__(self) -> str:
+        return f"pictures of study {self.study_id}"
+
+
+class PictureScores(models.Model):
+    """Its evidence on a run of image numbers, a row for each number."""
+
+    fit = models.ForeignKey(PictureFit, models.CASCADE, related_name="parts", db_index=False)
+    index = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["fit", "index"], name="scores_per_index")]
+
+    def __str__(self) -> str:
+        return f"scores {self.index}"
+
+
 class Decision(models.Model):
     """An adjudicator's answer. It overrides the inferred one in the final ground truth, and changes no reading.
 

@@ -12,7 +12,8 @@ from annotations.studies.snapshot import Snapshot
 from concordance.intervals import Floats
 from concordance.labels import UNANSWERED, Codes, Indices
 from concordance.packing import pack, unpack
-from concordance.truth.inference import METHODS, Consensus, Method
+from concordance.protocol import Protocol
+from concordance.truth.inference import EVERY_METHOD, Consensus, Method
 
 Rows = slice | NDArray[np.intp]
 
@@ -29,7 +30,8 @@ class Chunk:
 
     The rest have a row per counted reading: `image` indexes this chunk's images and `rater` the result's raters.
     `answers` less `corrections` are those first given. `compared` marks the images that agreement statistics cover.
-    `certainty` is the calibrated probability of the answers of the study's own method.
+    `certainty` is the calibrated probability of the answers of the study's own method. By method, `millionths` has the
+    probability of each answer to the questions that have more than two, side by side.
     """
 
     image_ids: NDArray[np.int64]
@@ -43,6 +45,7 @@ class Chunk:
     answers: Codes
     corrections: Codes
     truths: Mapping[str, Truth]
+    millionths: Mapping[str, NDArray[np.int32]]
 
     def readings_per_image(self) -> NDArray[np.intp]:
         return np.bincount(self.image[self.occasion == 0], minlength=len(self.image_ids))
@@ -53,6 +56,19 @@ class Chunk:
         answers = np.full_like(self.reference, UNANSWERED)
         answers[self.image[rows]] = self.answers[rows]
         return answers
+
+    def posteriors(self, protocol: Protocol, method: str) -> dict[str, Floats]:
+        """By question, images × levels."""
+        truth, found, start = self.truths[method], {}, 0
+        for question in protocol.categorical:
+            column, levels = protocol.index(question.key), len(question.levels)
+            if levels > 2:
+                found[question.key] = _from_millionths(self.millionths[method][:, start : start + levels])
+                start += levels
+            else:  # a tie's is a half
+                chance = truth.probability[:, [column]]
+                found[question.key] = np.where(truth.answers[:, [column]] == np.arange(levels), chance, 1 - chance)
+        return found
 
     def of_rows(self, rows: NDArray[np.intp]) -> "Chunk":
         """These images, in this order."""
@@ -79,6 +95,7 @@ class Chunk:
             truths={
                 name: Truth(*(array[images] for array in vars(each).values())) for name, each in self.truths.items()
             },
+            millionths={name: each[images] for name, each in self.millionths.items()},
             **{name: getattr(self, name)[images] for name in BY_IMAGE},
             **{name: getattr(self, name)[readings] for name in BY_READING},
         )
@@ -94,8 +111,9 @@ def joined(chunks: Sequence[Chunk]) -> Chunk:
         image=np.concatenate([chunk.image + start for chunk, start in zip(chunks, starts, strict=False)]),
         truths={
             name: Truth(*map(np.concatenate, zip(*(vars(each.truths[name]).values() for each in chunks), strict=True)))
-            for name in METHODS
+            for name in chunks[0].truths
         },
+        millionths={name: np.concatenate([each.millionths[name] for each in chunks]) for name in chunks[0].truths},
         **{name: np.concatenate([getattr(chunk, name) for chunk in chunks]) for name in (*BY_IMAGE, *BY_READING)},
     )
 
@@ -122,7 +140,13 @@ def whole_chunk(snapshot: Snapshot, consensus: Mapping[Method, Consensus], certa
         answers=labels.answers,
         corrections=labels.answers - snapshot.as_first_given,
         truths={name: Truth(each.answers, each.probability, each.status) for name, each in consensus.items()},
+        millionths={name: _of_many_answers(each) for name, each in consensus.items()},
     )
+
+
+def _of_many_answers(consensus: Consensus) -> NDArray[np.int32]:
+    wide = (each for each in consensus.posteriors if each.shape[1] > 2)
+    return _in_millionths(np.hstack([np.empty((len(consensus.images), 0)), *wide]))
 
 
 def encode_chunk(chunk: Chunk) -> bytes:
@@ -131,16 +155,20 @@ def encode_chunk(chunk: Chunk) -> bytes:
     for method, truth in chunk.truths.items():
         arrays |= {f"{method}.answers": truth.answers, f"{method}.status": truth.status}
         arrays[f"{method}.millionths"] = _in_millionths(truth.probability)
+        arrays[f"{method}.each"] = chunk.millionths[method]
     return pack(arrays)
 
 
 def decode_chunk(data: bytes | memoryview) -> Chunk:
     arrays = unpack(data)
     truths: dict[str, Truth] = {}
-    for method in METHODS:
+    each: dict[str, NDArray[np.int32]] = {
+        method: arrays.pop(f"{method}.each") for method in EVERY_METHOD if f"{method}.each" in arrays
+    }
+    for method in each:
         answers, millionths, status = (arrays.pop(f"{method}.{name}") for name in ("answers", "millionths", "status"))
         truths[method] = Truth(answers, _from_millionths(millionths), status)
-    return Chunk(certainty=_from_millionths(arrays.pop("certainty")), truths=truths, **arrays)
+    return Chunk(certainty=_from_millionths(arrays.pop("certainty")), truths=truths, millionths=each, **arrays)
 
 
 def _in_millionths(probability: Floats) -> NDArray[np.int32]:

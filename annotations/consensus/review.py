@@ -1,5 +1,6 @@
 """What an adjudicator should look at, worked out once per result."""
 
+from collections.abc import Mapping
 from typing import TypedDict
 
 import numpy as np
@@ -14,9 +15,10 @@ from annotations.studies.rounds import standing_in
 from annotations.studies.snapshot import Snapshot
 from concordance.intervals import Floats
 from concordance.truth.adaptive import WITHOUT_MAJORITY, lacks_majority
-from concordance.truth.inference import INFERRED
+from concordance.truth.inference import ADJUDICATED, IMAGE_AIDED, INFERRED, UNREAD, Consensus, Method
 
 QUEUE_LENGTH = 500  # each decision brings a recompute, which refills it
+LEAST_DOUBT, LEAST_FALL = 0.2, 0.05  # in an answer's probability, and how much of that the picture must have caused
 
 
 class Review(TypedDict):
@@ -24,6 +26,7 @@ class Review(TypedDict):
     leading: list[int]  # how many there are of each of `WITHOUT_MAJORITY`
     disputed: int  # undecided answers on which raters differ, or that go against them
     contradicted: list[int]  # ids of decisions
+    doubted: list[tuple[int, str, int, int, float]]  # see `_doubted`
 
 
 def contradicted_decisions(study: Study) -> list[int]:
@@ -58,7 +61,9 @@ def _revisions_of(assignments: set[int]) -> dict[int, list[Reading]]:
     return revisions
 
 
-def build_review(snapshot: Snapshot, final: Truth, certainty: Floats, contradicted: list[int]) -> Review:
+def build_review(
+    snapshot: Snapshot, final: Truth, certainty: Floats, contradicted: list[int], consensus: Mapping[Method, Consensus]
+) -> Review:
     rows, columns = np.nonzero(np.isin(final.status, (*WITHOUT_MAJORITY, INFERRED)))
     status, certainty = final.status[rows, columns], certainty[rows, columns]
     unsupported = lacks_majority(status, certainty)
@@ -78,4 +83,28 @@ def build_review(snapshot: Snapshot, final: Truth, certainty: Floats, contradict
         leading=[int(kind.sum()) for kind in kinds],
         disputed=len(rows),
         contradicted=contradicted,
+        doubted=_doubted(snapshot, final, consensus["auto"], consensus[IMAGE_AIDED])
+        if IMAGE_AIDED in consensus
+        else [],
     )
+
+
+def _doubted(
+    snapshot: Snapshot, final: Truth, auto: Consensus, aided: Consensus
+) -> list[tuple[int, str, int, int, float]]:
+    """The raters' answers that the pictures speak against, even unanimous ones, the likeliest to be wrong first.
+
+    Each is an image id, a question key, that answer, its best rival, and the probability that it is wrong.
+    """
+    found = []
+    for question in snapshot.labels.protocol.categorical:
+        column = snapshot.labels.protocol.index(question.key)
+        rows = np.flatnonzero((auto.answers[:, column] >= 0) & ~np.isin(final.status[:, column], (ADJUDICATED, UNREAD)))
+        given, rivals = auto.answers[rows, column], aided.posteriors[column][rows]
+        wrong = 1 - rivals[np.arange(len(rows)), given]
+        rivals[np.arange(len(rows)), given] = -1
+        is_doubted = (wrong >= LEAST_DOUBT) & (wrong > 1 - auto.probability[rows, column] + LEAST_FALL)
+        for at in np.flatnonzero(is_doubted)[np.argsort(-wrong[is_doubted], kind="stable")[:QUEUE_LENGTH]].tolist():
+            image = int(snapshot.image_ids[rows[at]])
+            found.append((image, question.key, int(given[at]), int(rivals[at].argmax()), round(float(wrong[at]), 4)))
+    return sorted(found, key=lambda each: -each[-1])[:QUEUE_LENGTH]

@@ -10,20 +10,20 @@ import numpy as np
 from django.db.models import F, QuerySet, Sum
 from django.utils import timezone
 
-from annotations.consensus.models import Decision, Result, ResultPart
+from annotations.consensus.models import Decision, PictureFit, Result, ResultPart
 from annotations.consensus.result_chunks import Chunk, chunk_index, decode_chunk
 from annotations.jobs.models import Job, State
 from annotations.jobs.selectors import failing_jobs
 from annotations.studies.models import Study
 from annotations.studies.selectors import Access
-from annotations.studies.services.revisions import FIT_JOB, RECOMPUTE_JOB
+from annotations.studies.services.revisions import FIT_JOB, PICTURES_JOB, RECOMPUTE_JOB
 from concordance.analysis.material import Material
 from concordance.analysis.running import Running
 from concordance.analysis.whole_study import fit_study
 from concordance.from_json import from_json
 from concordance.labels import Labels
 from concordance.results import RESULT_FORMAT, Statistics
-from concordance.truth.inference import Method
+from concordance.truth.inference import IMAGE_AIDED, Method
 
 RESULT_JOBS = (RECOMPUTE_JOB, FIT_JOB)
 LARGE_FIELDS = ("statistics_json", "counts", "review", "protocol_json")
@@ -39,6 +39,7 @@ class Freshness:
     computed_at: datetime | None
     fitted_at: datetime | None
     failed_job: Job | None
+    awaits_pictures: bool = False  # an image-aided consensus has yet to learn from the latest votes
 
     @property
     def settled(self) -> bool:
@@ -47,7 +48,7 @@ class Freshness:
 
     @property
     def current(self) -> bool:
-        return self.fitted_revision >= self.study_revision
+        return self.fitted_revision >= self.study_revision and not self.awaits_pictures
 
     def to_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("revision", "fitted_revision", "settled", "current")}
@@ -70,11 +71,22 @@ def result_for(access: Access) -> Result | None:
 
 def freshness(study: Study, result: Result | None) -> Freshness:
     behind = (result.fitted_revision if result else 0) < study.revision
-    failed = failing_jobs().filter(kind__in=RESULT_JOBS, key=str(study.pk)).first() if behind else None
+    learned = (
+        PictureFit.objects.filter(study=study, revision__gte=study.revision) if study.method == IMAGE_AIDED else None
+    )
+    awaits_pictures = learned is not None and not learned.exists()
+    awaited = [*RESULT_JOBS * behind, *[PICTURES_JOB] * awaits_pictures]
+    failed = failing_jobs().filter(kind__in=awaited, key=str(study.pk)).first() if awaited else None
     if result is None:
-        return Freshness(0, 0, study.revision, None, None, failed)
+        return Freshness(0, 0, study.revision, None, None, failed, awaits_pictures)
     return Freshness(
-        result.revision, result.fitted_revision, study.revision, result.computed_at, result.fitted_at, failed
+        result.revision,
+        result.fitted_revision,
+        study.revision,
+        result.computed_at,
+        result.fitted_at,
+        failed,
+        awaits_pictures,
     )
 
 

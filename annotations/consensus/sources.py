@@ -17,7 +17,7 @@ from annotations.consensus.result_chunks import Chunk
 from annotations.studies.models import Study
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, is_anonymous
-from concordance.truth.inference import METHODS
+from concordance.truth.inference import methods_beside
 
 FINAL = "consensus:final"
 
@@ -47,7 +47,7 @@ class Sources:
             return Source(lambda chunk: _second_readings(chunk, rater), keys)
         if source == FINAL:
             return Source(lambda chunk: self.final_truth(chunk).answers, keys, self.final_truth)
-        if kind == "consensus" and name in METHODS:
+        if kind == "consensus" and name in methods_beside(self.result.method):
             return Source(lambda chunk: chunk.truths[name].answers, keys, lambda chunk: chunk.truths[name])
         if source == "reference":
             return Source(lambda chunk: chunk.reference, keys)

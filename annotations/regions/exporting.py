@@ -125,22 +125,22 @@ class MaskFiles:
         names, votes = self.images[image], self.marked.votes[image]
         masks, empty = masks_of(votes), Mask.empty(self.marked.frames[image])
         for question in self.protocol.drawn:
-            key, name, own = question.key, f"{file_name(question.key, portable=True)}.png", masks.get(question.key, {})
+            key, own = question.key, masks.get(question.key, {})
             for vote in sorted(votes, key=lambda vote: self.raters[vote.member]):
                 rater, mask = self.raters[vote.member], own.get(vote.member)
                 if mask:
                     self._marks.append(CocoMark.of(names.name, key, mask, rater=rater))
                 if mask or vote.answers.get(key) == 0:
-                    path = f"masks/{RATERS_FOLDER}/{names.folder}/{file_name(rater, portable=True)}/{name}"
+                    path = mask_path(RATERS_FOLDER, f"{names.folder}/{file_name(rater, portable=True)}", key)
                     yield path, _png(mask or empty)
             overlay = overlay_of(own) if own else None
             if overlay:
-                yield f"masks/majority/{names.folder}/{name}", _png(overlay.consensus("majority"))
-                yield f"masks/votes/{names.folder}/{name}", grey_png(overlay.vote_shares())
+                yield mask_path("majority", names.folder, key), _png(overlay.consensus("majority"))
+                yield mask_path("votes", names.folder, key), grey_png(overlay.vote_shares())
             if overlay and overlay.has_staple:
-                yield f"masks/staple/{names.folder}/{name}", _png(overlay.consensus("staple"))
+                yield mask_path("staple", names.folder, key), _png(overlay.consensus("staple"))
             source, final = self.marked.final_mask(image, key, self.answers.get(image, {}).get(key, -1), overlay)
-            path = f"masks/consensus/{names.folder}/{name}" if final else ""
+            path = mask_path("consensus", names.folder, key) if final else ""
             if final:
                 yield path, _png(final)
             if final and final.area:
@@ -161,6 +161,10 @@ class MaskFiles:
         ]
         questions = {question.key: question.title for question in self.protocol.drawn}
         return json.dumps(coco_json(images, questions, marks), sort_keys=True, separators=(",", ":")).encode()
+
+
+def mask_path(kind: str, folder: str, key: str) -> str:
+    return f"masks/{kind}/{folder}/{file_name(key, portable=True)}.png"
 
 
 def _png(mask: Mask) -> bytes:

@@ -2,14 +2,17 @@
 
 import hashlib
 import json
+import tempfile
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from itertools import chain
 from typing import IO, Any
 
+import numpy as np
 from django.core.files.storage import default_storage
 from django.utils.translation import gettext as _
 
@@ -19,13 +22,14 @@ from annotations.releases.masks import mask_files
 from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.software import software
+from annotations.releases.split_counts import answers_by_split
 from annotations.releases.tables import picture_files, tables_of
 from annotations.studies.rounds import truth_round
 from concordance.errors import InputError
 from concordance.learning.splits import SPLITS
 from concordance.tables import csv_chunks
 from concordance.to_json import to_json
-from concordance.truth.inference import STATUSES
+from concordance.truth.inference import IMAGE_AIDED, STATUSES
 
 Progress = Callable[[int, int, str], None]
 
@@ -50,6 +54,14 @@ class _Archive:
                 file.write(chunk)
         self.digests[path] = digest.hexdigest()
 
+    def add_file(self, path: str, file: IO[bytes]) -> None:
+        """One that is compressed already."""
+        file.seek(0)
+        self.add(path, iter(partial(file.read, 2**20), b""), zipfile.ZIP_STORED)
+
+    def read(self, path: str) -> bytes | None:
+        return self.zip_file.read(path) if path in self.digests else None
+
     def add_json(self, path: str, data: object) -> None:
         self.add(path, [json.dumps(data, allow_nan=False, indent=2).encode(), b"\n"])
 
@@ -64,6 +76,8 @@ def write_archive(
     progress: Progress,
 ) -> dict[str, Any]:
     """Returns the release's summary."""
+    from annotations.releases import parquet  # Arrow is large, and only a worker needs it
+
     tables = list(tables_of(published, splits, with_pictures=release.include_images))
     pictures = [
         (name, picture.path, path)
@@ -76,7 +90,10 @@ def write_archive(
         archive = _Archive(zip_file, at)
         for step, table in enumerate(tables):
             progress(step, steps, _("Writing the tables"))
-            archive.add(table.file, csv_chunks(chain([[column.name for column in table.columns]], table.rows)))
+            with tempfile.TemporaryFile() as typed:
+                header = [column.name for column in table.columns]
+                archive.add(table.file, csv_chunks(chain([header], parquet.copied_to(typed, table))))
+                archive.add_file(table.typed_file, typed)
         for step, (name, stored_path, path) in enumerate(pictures, start=len(tables)):
             progress(step, steps, _("Adding the pictures"))
             try:
@@ -89,7 +106,9 @@ def write_archive(
                 progress(steps, steps, _("Adding the masks"))
                 archive.add(path, [content])
             archive.add_json("regions.json", to_json(published.regions))
-        progress(steps, steps, _("Storing the release"))
+        for path, shard in parquet.data_files(published, splits, archive.read, with_pictures=bool(pictures)):
+            progress(steps, steps, _("Storing the release"))
+            archive.add_file(path, shard)
 
         study = published.study
         archive.add_json("protocol.json", study.protocol.to_dict())
@@ -118,6 +137,29 @@ def _settings(published: PublishedSnapshot) -> dict[str, Any]:
         if compared is None
         else [name for name, chosen in zip(snapshot.labels.images, compared.tolist(), strict=True) if chosen],
         "uncorrected": [asdict(reading) for reading in snapshot.uncorrected],
+        **({"decisions": decisions} if (decisions := _decisions(published)) else {}),
+        **({"pictures": _evidence(published)} if published.study.method == IMAGE_AIDED else {}),
+    }
+
+
+def _decisions(published: PublishedSnapshot) -> dict[str, dict[str, str]]:
+    """Those that can calibrate a question."""
+    images, protocol = published.snapshot.labels.images, published.study.protocol
+    return {
+        key: {images[row]: protocol.question(key).levels[codes[row]] for row in np.flatnonzero(codes >= 0).tolist()}
+        for key, codes in published.computation.fit.material.decided.items()
+    }
+
+
+def _evidence(published: PublishedSnapshot) -> dict[str, Any]:
+    images = published.snapshot.labels.images
+    return {
+        key: {
+            "worth": each.worth,
+            "reason": each.reason,
+            "scores": {images[row]: each.scores[row].tolist() for row in np.flatnonzero(each.has_say).tolist()},
+        }
+        for key, each in published.inputs.pictures.items()
     }
 
 
@@ -134,6 +176,9 @@ def _summary(release: Release, published: PublishedSnapshot, splits: Sequence[st
         "references": len(reference.images) if reference else 0,
         "answers": {status: published.answers_with_status(status) for status in STATUSES},
         "splits": {split: sizes[split] for split in SPLITS},
+        "answers_by_split": answers_by_split(published, splits),
+        "stratified": release.stratified,
+        **({"picture_changes": len(published.picture_changes)} if analysis.method == IMAGE_AIDED else {}),
         "validation_percent": release.validation_percent,
         "test_percent": release.test_percent,
         "method": analysis.method,

@@ -28,7 +28,7 @@ from concordance.votes import Mask
 COMPARE_JOB = "releases.compare"
 MOST_LISTED = 500
 SETTINGS = ("method", "anchor", "validation_percent", "test_percent", "pictures", "references", "study_open")
-OPTIONS = ("rename_images", "typed_sites", "licence", "creator", "description")
+OPTIONS = ("stratified", "rename_images", "typed_sites", "licence", "creator", "description")
 PROBABILITY_DECIMALS = 4
 
 Row = dict[str, Any]

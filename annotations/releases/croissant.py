@@ -35,13 +35,14 @@ def croissant(
     distribution = [
         {
             "@type": "cr:FileObject",
-            "@id": table.file,
-            "name": table.file,
-            "contentUrl": table.file,
-            "encodingFormat": "text/csv",
-            "sha256": digests[table.file],
+            "@id": path,
+            "name": path,
+            "contentUrl": path,
+            "encodingFormat": encoding,
+            "sha256": digests[path],
         }
         for table in tables
+        for path, encoding in ((table.file, "text/csv"), (table.typed_file, "application/x-parquet"))
     ]
     record_sets = [_record_set(table) for table in tables]
     if formats := sorted({path.rpartition(".")[2] for path in digests if path.startswith("images/")}):
@@ -79,9 +80,8 @@ def _field(records: str, name: str, kind: str, meaning: str, source: dict[str, A
 
 def _record_set(table: Table) -> dict[str, Any]:
     fields = [
-        _field(table.name, name, kind, meaning, {"fileObject": {"@id": table.file}, "extract": {"column": name}})
+        _field(table.name, name, kind, meaning, {"fileObject": {"@id": table.typed_file}, "extract": {"column": name}})
         for name, kind, meaning in table.columns
-        if kind
     ]
     return {"@type": "cr:RecordSet", "@id": table.name, "description": table.meaning, "field": fields}
 

@@ -1,9 +1,15 @@
 """A release's masks, under its published names."""
 
-from annotations.regions.exporting import ImageNames, MaskFiles
+from annotations.regions.exporting import ImageNames, MaskFiles, mask_path
+from annotations.releases.catalogue import Entry
 from annotations.releases.pseudonyms import numbered_name
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.tables import picture_files
+from concordance.protocol import Question
+
+
+def consensus_mask_path(entry: Entry, question: Question) -> str:
+    return mask_path("consensus", numbered_name(entry.number), question.key)
 
 
 def mask_files(published: PublishedSnapshot) -> MaskFiles:

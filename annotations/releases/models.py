@@ -24,6 +24,7 @@ class Release(models.Model):
     typed_sites = models.BooleanField(_("publish sites as they were typed"), default=False)
     validation_percent = models.PositiveSmallIntegerField(_("validation (%)"), default=15)
     test_percent = models.PositiveSmallIntegerField(_("test (%)"), default=15)
+    stratified = models.BooleanField(_("spread every answer over the splits"), default=False)
 
     built_at = models.DateTimeField(null=True)
     revision = models.PositiveBigIntegerField(null=True, help_text="The study's, when the snapshot was taken.")

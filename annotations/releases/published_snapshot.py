@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from annotations.consensus import final_consensus
 from annotations.consensus.computation import Computation, Inputs, compute, read_inputs
+from annotations.consensus.picture_scores import Pictures
+from annotations.consensus.soft_labels import SoftLabels
 from annotations.database import consistent_read
 from annotations.regions.computation import agreement_of
 from annotations.regions.exporting import Marked
@@ -22,11 +24,12 @@ from annotations.rounds.material import read_material
 from annotations.studies.models import Study
 from annotations.studies.snapshot import Snapshot
 from concordance.analysis import Analysis
-from concordance.labels import UNANSWERED, Labels, LabelSet, is_anonymous
+from concordance.labels import UNANSWERED, Codes, Labels, LabelSet, is_anonymous
 from concordance.protocol import Question
 from concordance.regions.agreement import RegionAgreement
 from concordance.tables import natural_key
-from concordance.truth.inference import STATUSES, UNREAD
+from concordance.truth.inference import IMAGE_AIDED, STATUSES, UNREAD, Method, by_people_alone
+from concordance.votes import vote_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,7 @@ class PublishedSnapshot:
     `computation` covers those with a reading, which stand at `read_rows` among them.
     """
 
+    inputs: Inputs
     computation: Computation
     history: StudyHistory
     rater_names: Mapping[int, str]  # by member id
@@ -44,7 +48,6 @@ class PublishedSnapshot:
     image_ids: NDArray[np.int64]
     entries: list[Entry]
     read_rows: NDArray[np.intp]
-    truth: final_consensus.Truth
     marked: Marked
     design: DesignHistory
     findings: Findings | None
@@ -60,6 +63,53 @@ class PublishedSnapshot:
     @property
     def analysis(self) -> Analysis:
         return self.computation.analysis
+
+    @cached_property
+    def truth(self) -> final_consensus.Truth:
+        return self._final(self.analysis.method)
+
+    def _final(self, method: Method) -> final_consensus.Truth:
+        found = self.computation.fit.consensus[method]
+        spread = map(
+            self._on_every_image, (found.answers, found.probability, found.status), (UNANSWERED, np.nan, UNREAD)
+        )
+        return final_consensus.overrule(
+            self.study.protocol, self.image_ids, final_consensus.Truth(*spread), self.inputs.decisions
+        )
+
+    def _on_every_image(self, of_those_read: np.ndarray, otherwise: float) -> np.ndarray:
+        every = np.full((len(self.images), of_those_read.shape[1]), otherwise, of_those_read.dtype)
+        every[self.read_rows] = of_those_read
+        return every
+
+    def peoples_answers(self) -> Codes:
+        """The final answers without any help from the pictures, a column for each question of categories."""
+        protocol = self.study.protocol
+        columns = [protocol.index(question.key) for question in protocol.categorical]
+        return self._final(by_people_alone(self.study.method)).answers[:, columns]
+
+    def with_pictures(self, pictures: Pictures) -> "PublishedSnapshot":
+        inputs = replace(self.inputs, pictures=pictures)
+        return replace(self, inputs=inputs, computation=compute(inputs))
+
+    @cached_property
+    def picture_changes(self) -> list[tuple[str, Question, int, int]]:
+        """Each final answer that the pictures changed: the image, the question, that answer, and people's."""
+        if self.study.method != IMAGE_AIDED:
+            return []
+        questions, aided, by_people = self.study.protocol.questions, self.truth.answers, self._final("auto").answers
+        return [
+            (self.images[row], questions[column], int(aided[row, column]), int(by_people[row, column]))
+            for row, column in np.argwhere(aided != by_people).tolist()
+        ]
+
+    @cached_property
+    def soft_labels(self) -> SoftLabels:
+        protocol, found = self.study.protocol, self.computation.fit.consensus[self.analysis.method]
+        keys = [question.key for question in protocol.categorical]
+        posteriors = {key: self._on_every_image(found.posteriors[protocol.index(key)], np.nan) for key in keys}
+        votes = {key: self._on_every_image(vote_counts(self.snapshot.labels, key), 0) for key in keys}
+        return SoftLabels.of(protocol, self.truth, posteriors, votes)
 
     @cached_property
     def readings_per_image(self) -> NDArray[np.intp]:
@@ -110,15 +160,11 @@ def take_published_snapshot(
     images = tuple(map(numbered_name, whole.numbers.tolist())) if rename_images else whole.labels.images
 
     published, read_rows = as_a_table_reads_back(whole, images, names)
-    computation = compute(Inputs(published, inputs.decisions, inputs.contradicted))
-    shape = (len(images), len(study.protocol.questions))
-    truth = final_consensus.Truth(
-        np.full(shape, UNANSWERED, study.protocol.code_type), np.full(shape, np.nan), np.full(shape, UNREAD, np.int8)
-    )
-    for name, array in vars(truth).items():
-        array[read_rows] = getattr(computation.truth, name)
+    pictures = {key: each.of_rows(read_rows) for key, each in inputs.pictures.items()}
+    inputs = Inputs(published, inputs.decisions, inputs.contradicted, pictures)
     return PublishedSnapshot(
-        computation=computation,
+        inputs=inputs,
+        computation=compute(inputs),
         history=history,
         rater_names=names,
         rater_numbers=numbers,
@@ -126,7 +172,6 @@ def take_published_snapshot(
         image_ids=whole.image_ids,
         entries=[catalogue[pk] for pk in whole.image_ids.tolist()],
         read_rows=read_rows,
-        truth=final_consensus.overrule(study.protocol, whole.image_ids, truth, inputs.decisions),
         marked=marked,
         design=design,
         findings=findings_of(material, choices, names) if material else None,

@@ -13,25 +13,31 @@ from annotations.releases.methods.design import truth_round_sentence
 from annotations.releases.models import Release
 from annotations.releases.published_snapshot import PublishedSnapshot
 from annotations.releases.tables import Table
+from annotations.studies.models import Mode
 from concordance.labels import UNANSWERED, Labels, LabelSet
 from concordance.learning.splits import SPLITS
 from concordance.report.language import in_english, joined
 from concordance.report.prose import readings_count
 from concordance.text import counted
+from concordance.truth.inference import IMAGE_AIDED
 
 OTHER_FILES = {
     "protocol.json": "The questions, their answers and their definitions.",
     "statistics.json": "Agreement, accuracy and the fits, before adjudication.",
     "settings.json": "The method's settings. `seniority` ranks the raters by experience, lowest first. `uncorrected` "
-    "holds readings as they stood at their blind repeat, for intra-rater kappa.",
+    "holds readings as they stood at their blind repeat, for intra-rater kappa. Any `decisions` calibrate "
+    "probabilities, and any `pictures` are what a model added to them.",
     "release.json": "The release's number, date, counts and splits. `readings` counts first readings, and "
     "`repeats` the rest.",
     "croissant.json": "Croissant metadata, which describes the columns.",
+    "data/": "What `datasets.load_dataset` reads: a row per image, with any pictures and masks inside.",
+    "tables/": "Each CSV table again in Parquet, which keeps its types. Croissant loaders read these.",
     "SHA256SUMS": "The checksum of every other file.",
 }
 ANSWERS = """\
 In every table a blank is unanswered, and `?` is "cannot assess". A codeword shows them as `-` and `?`.
-In consensus.csv, `Q_probability` is that of the answer given to question Q, and `Q_status` is its source:
+In consensus.csv, `Q_probability` is that of the answer given to question Q. `Q_probability_A` and `Q_votes_A` are
+the probability and the votes of each answer A. `Q_status` is the answer's source:
 
 | Status | Meaning |
 |---|---|
@@ -47,7 +53,15 @@ PROBABILITIES = {
     "majority": "A probability is the answer's share of the votes, and not the chance that it is right.",
     "dawid-skene": "Dawid-Skene's probabilities are often too near 1, most of all in a small study.",
     "auto": "A probability is an estimate of the chance that the answer is right.",
+    "image-aided": "A probability is an estimate of the chance that the answer is right.",
 }
+LOADING = """\
+```python
+datasets.load_dataset("path/to/this/folder")
+```
+
+Each question Q is a column, in which a choice of answers is a `ClassLabel` and -1 means no answer. `Q_probabilities`
+and `Q_votes` follow its classes. `image` is the picture and `Q_mask` the consensus mask, where the release has them."""
 
 
 def about(release: Release, published: PublishedSnapshot) -> str:
@@ -109,11 +123,14 @@ def readme(
     if pictures:
         files["images/"] = f"{counted(pictures, 'picture')}, upright, in sRGB and without metadata."
     parts = [
+        _front_matter(splits),
         f"# {published.study.title}, release {release.number}",
         about(release, published),
         f"Built on {at:%Y-%m-%d} from revision {published.study.revision} of the study.",
         f"Cite as: {citation(release, at)}",
         f"Licence: {release.licence or 'none is stated, so ask the authors before passing it on.'}",
+        "## Loading it",
+        LOADING,
         "## Files",
         "\n".join(["| File | Holds |", "|---|---|", *(f"| {name} | {meaning} |" for name, meaning in files.items())]),
         ANSWERS,
@@ -127,6 +144,12 @@ def readme(
         *(f"**{paragraph.title}.** {paragraph.facts}" for paragraph in methods_of(published)),
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _front_matter(splits: Sequence[str]) -> str:
+    """Where Hugging Face's `datasets` finds each split."""
+    files = (f"  - split: {split}\n    path: data/{split}-*.parquet" for split in SPLITS if split in splits)
+    return "\n".join(["---", "configs:", "- config_name: default", "  data_files:", *files, "---"])
 
 
 def _checks(published: PublishedSnapshot) -> list[str]:
@@ -165,13 +188,25 @@ def _typed_text(release: Release) -> str:
 def _splits(release: Release, published: PublishedSnapshot, splits: Sequence[str]) -> str:
     unlinked = sum(not (entry.lesion or entry.patient) for entry in published.entries)
     sizes = Counter(splits)
+    placed = (
+        "so that every answer is spread over the splits in those shares, the rarest first"
+        if release.stratified
+        else "at random, or so as to meet the shares where chance would miss them by far"
+    )
     text = (
         "Images of one patient, of one lesion, or that were recognised as near-duplicates form a group, and each group "
         f"lies in one split. With {release.validation_percent}% asked for validation and {release.test_percent}% for "
         f"test, the images number {joined(f'{sizes[split]:,} in {split}' for split in SPLITS)}. A new group is placed "
-        "at random, or so as to meet the shares where chance would miss them by far. At the same shares, a group keeps "
+        f"{placed}. With the same options, a group keeps "
         "its split from one release to the next, unless it is joined to another or a split would be left nearly empty."
     )
+    if published.study.method == IMAGE_AIDED:
+        text += (
+            " The validation and test splits hold people's answers alone, by Auto, and their votes taught the image "
+            "model nothing. picture_changes.csv lists what it changed in the train split."
+        )
+        if published.study.mode == Mode.ADAPTIVE:
+            text += " The pictures did help to decide how many people read each image."
     if unlinked:
         text += (
             f" No lesion or patient is recorded for {counted(unlinked, 'image')}. Two different photographs of one "

@@ -17,6 +17,7 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
+from annotations.consensus.picture_learning import Lesson
 from annotations.database import consistent_read, insert_rows
 from annotations.errors import Conflict
 from annotations.jobs import services as jobs
@@ -37,6 +38,7 @@ from annotations.studies.services.revisions import locked
 from annotations.studies.split_groups import groups_of
 from concordance.errors import InputError
 from concordance.learning.splits import SPLITS
+from concordance.truth.inference import IMAGE_AIDED
 
 BUILD_JOB = "releases.build"
 MOST_WAITING = 20
@@ -49,6 +51,7 @@ OPTIONS = (
     "typed_sites",
     "validation_percent",
     "test_percent",
+    "stratified",
 )
 
 
@@ -144,7 +147,11 @@ def _holds_withdrawn(published: PublishedSnapshot) -> bool:
 
 def _write_and_store(run: Run, release: Release, published: PublishedSnapshot) -> None:
     study, at = published.study, timezone.now().replace(microsecond=0)
-    splits = splits_of(release, published.image_ids.tolist(), [entry.split_key for entry in published.entries])
+    ids, groups = published.image_ids.tolist(), [entry.split_key for entry in published.entries]
+    splits = splits_of(release, ids, groups, published.peoples_answers())
+    if study.method == IMAGE_AIDED:  # afresh, so that no vote or picture of a held-out split plays any part
+        held_out = {pk for pk, split in zip(ids, splits, strict=True) if split != "train"}
+        published = published.with_pictures(Lesson.of(published.snapshot, held_out).learn(run)[0])
     contents = _arrays(published, splits).encode()
     with tempfile.TemporaryFile() as file:
         summary = write_archive(file, release, published, splits, at=at, progress=run.progress)

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from annotations.consensus.exports import consensus_records
+from annotations.consensus.soft_labels import one_hot_question, one_hot_rows, soft_columns, spelt_out
 from annotations.database import batches
 from annotations.releases.catalogue import OLDEST_AGE, Entry, StoredPicture
 from annotations.releases.pseudonyms import numbered_name
@@ -17,14 +18,12 @@ from annotations.studies import codewords
 from concordance.labels import CANNOT_ASSESS, Codes, codeword
 from concordance.protocol import Protocol, Question
 from concordance.protocol.remarks import Confidence
-from concordance.truth.inference import ADJUDICATED, STATUSES
+from concordance.truth.inference import ADJUDICATED, IMAGE_AIDED, STATUSES
 
 
 class Column(NamedTuple):
-    """Without a `type`, Croissant passes it over."""
-
     name: str
-    type: Literal["Text", "Integer", "Float"] | None
+    type: Literal["Text", "Integer", "Float"]
     meaning: str
 
 
@@ -39,13 +38,16 @@ class Table:
     def file(self) -> str:
         return f"{self.name}.csv"
 
+    @property
+    def typed_file(self) -> str:
+        return f"tables/{self.name}.parquet"
+
 
 IMAGE = Column("image", "Text", "The image's name.")
 SPLIT = Column("split", "Text", "train, validation or test.")
 LESION = Column("lesion", "Text", "Shared by the images of one lesion; blank where unknown.")
 PATIENT = Column("patient", "Text", "Shared by the images of one patient; blank where unknown.")
-# Loaders would read it as a number, and drop its leading zeros.
-CODEWORD = Column("codeword", None, "The criteria in protocol order.")
+CODEWORD = Column("codeword", "Text", "The criteria in protocol order.")
 
 
 def tables_of(published: PublishedSnapshot, splits: Sequence[str], *, with_pictures: bool) -> Iterator[Table]:
@@ -57,7 +59,7 @@ def tables_of(published: PublishedSnapshot, splits: Sequence[str], *, with_pictu
         "splits",
         "A row per image. No recorded lesion or patient is divided between splits.",
         [IMAGE, SPLIT, LESION, PATIENT],
-        zip(published.images, splits, *_owners(published.entries), strict=True),
+        zip(published.images, splits, *owners(published.entries), strict=True),
     )
     yield _images(published, with_pictures)
     if with_pictures and any(len(entry.pictures) > 1 for entry in published.entries):
@@ -74,6 +76,10 @@ def tables_of(published: PublishedSnapshot, splits: Sequence[str], *, with_pictu
         )
     if published.answers_with_status("adjudicated"):
         yield _adjudications(published)
+    if published.study.method == IMAGE_AIDED:
+        yield _picture_changes(published)
+    if question := one_hot_question(published.study.protocol):
+        yield _one_hot(published, question)
 
 
 def picture_files(entry: Entry) -> dict[str, StoredPicture]:
@@ -117,7 +123,7 @@ def _status_column(question: Question) -> Column:
     return Column(f"{question.key}_status", "Text", meaning)
 
 
-def _owners(entries: Sequence[Entry]) -> tuple[list[str], list[str]]:
+def owners(entries: Sequence[Entry]) -> tuple[list[str], list[str]]:
     return (
         [f"lesion-{entry.lesion:06}" if entry.lesion else "" for entry in entries],
         [f"patient-{entry.patient:06}" if entry.patient else "" for entry in entries],
@@ -128,7 +134,8 @@ def _consensus(published: PublishedSnapshot, splits: Sequence[str]) -> Table:
     protocol = published.study.protocol
     records = consensus_records(protocol, published.truth, published.readings_per_image)
     texts = cache(partial(_texts, protocol))
-    about = zip(published.images, records, splits, *_owners(published.entries), strict=True)
+    soft = published.soft_labels.cells(len(splits))
+    about = zip(published.images, records, soft, splits, *owners(published.entries), strict=True)
     return Table(
         "consensus",
         "The ground truth, a row per image, with each answer's probability and source.",
@@ -143,8 +150,43 @@ def _consensus(published: PublishedSnapshot, splits: Sequence[str]) -> Table:
             ),
             *map(_status_column, protocol.questions),
             *(SPLIT, LESION, PATIENT),
+            *_soft_columns(protocol),
         ],
-        ([name, *texts(codes), *cells, *rest] for name, (codes, cells), *rest in about),
+        ([name, *texts(codes), *cells, *rest, *by_answer] for name, (codes, cells), by_answer, *rest in about),
+    )
+
+
+def _soft_columns(protocol: Protocol) -> Iterator[Column]:
+    answers = [f"{level} to {question.key}" for question in spelt_out(protocol) for level in question.levels]
+    names = soft_columns(protocol)
+    for name, answer in zip(names, answers, strict=False):
+        yield Column(name, "Float", f"The probability of the answer {answer}.")
+    for name, answer in zip(names[len(answers) :], answers, strict=True):
+        yield Column(name, "Integer", f"How many first readings answered {answer}.")
+
+
+def _one_hot(published: PublishedSnapshot, question: Question) -> Table:
+    answers = published.truth.answers[:, published.study.protocol.index(question.key)].tolist()
+    rows = one_hot_rows(question, zip(published.images, answers, strict=True))
+    columns = [Column(name, "Float", "1.0 if this is the answer, and otherwise 0.0.") for name in next(rows)[1:]]
+    meaning = f"The answers to {question.key} in ISIC's one-hot layout. An image without one is left out."
+    return Table("isic", meaning, [IMAGE, *columns], rows)
+
+
+def _picture_changes(published: PublishedSnapshot) -> Table:
+    return Table(
+        "picture_changes",
+        "The answers in consensus.csv that the pictures changed. All are in the train split.",
+        [
+            IMAGE,
+            Column("question", "Text", "The question's key."),
+            Column("answer", "Text", "The image-aided answer."),
+            Column("by_people", "Text", "The answer from the readings alone; blank for a tie."),
+        ],
+        (
+            (image, question.key, *map(question.answers.text, answers))
+            for image, question, *answers in published.picture_changes
+        ),
     )
 
 

@@ -14,10 +14,12 @@ from concordance.agreement.stances import Splits
 from concordance.analysis.counting import QuestionCounts
 from concordance.analysis.detail import QuestionDetail
 from concordance.analysis.material import UNEVEN_IMAGES, Material, Outcome
+from concordance.analysis.verdicts import verdicts_of
 from concordance.intervals import Estimate, Floats
 from concordance.labels import CANNOT_ASSESS
 from concordance.results import NOT_BINARY, ConsensusCounts, QuestionAnalysis, WeightedAgreement
 from concordance.truth.accuracy import Accuracy, Verification, score_consensus, verification
+from concordance.truth.calibration import Calibration
 from concordance.truth.inference import (
     ADJUDICATED,
     METHODS,
@@ -25,11 +27,12 @@ from concordance.truth.inference import (
     STATUSES,
     TIE,
     UNREAD,
-    Ballot,
     Method,
     ModelFit,
     Verdict,
+    methods_beside,
 )
+from concordance.truth.picture_evidence import PictureAid
 
 NOT_ORDINAL = Estimate.undefined("The question is not ordinal.")
 SCORED_UNANCHORED = "The consensus is anchored to this reference, so it is scored as fitted without the anchor."
@@ -42,23 +45,24 @@ class Fitted(NamedTuple):
     reasons: Mapping[Method, str | None]
     reference: Verification | None
     consensus_accuracy: Mapping[Method, Accuracy]
+    calibration: Mapping[Method, Calibration]
+    picture: PictureAid | None
 
     @classmethod
     def of(cls, found: QuestionAnalysis) -> "Fitted":
         reasons = {method: counts.reason for method, counts in found.consensus.items()}
-        return cls(found.dawid_skene, reasons, found.reference, found.consensus_accuracy)
+        return cls(
+            found.dawid_skene, reasons, found.reference, found.consensus_accuracy, found.calibration, found.picture
+        )
 
 
 def analyze_categories(material: Material, column: int) -> Outcome:
     question = material.labels.protocol.questions[column]
-    ballot = Ballot.of(material.poll(column))
-    verdicts = unanchored = {name: ballot.verdict(name) for name in METHODS}
-    if question.key in material.anchors:
-        anchored = Ballot.of(material.poll(column, material.anchors[question.key]))
-        verdicts = {name: anchored.verdict(name) for name in METHODS}
+    votes, verdicts, unanchored, calibration, picture = verdicts_of(material, column)
     reasons = {name: verdict.fit.reason for name, verdict in verdicts.items()}
-    fitted = Fitted(verdicts["dawid-skene"].fit, reasons, *_score(material, question.key, unanchored))
-    counts = QuestionCounts.of(material, column, ballot.votes, verdicts)
+    scored = _score(material, question.key, unanchored)
+    fitted = Fitted(verdicts["dawid-skene"].fit, reasons, *scored, calibration, picture)
+    counts = QuestionCounts.of(material, column, votes, verdicts)
     detail = QuestionDetail(material.roster, question, lambda: counts)
     overview = describe(detail, material.method, fitted)
     if not material.roster.keeps_every_pair:
@@ -99,12 +103,14 @@ def describe(detail: QuestionDetail, method: Method, fitted: Fitted) -> Question
         dawid_skene=fitted.dawid_skene,
         consensus={
             name: _count(name, table, question.levels, fitted.reasons[name])
-            for name, table in zip(METHODS, verdicts, strict=True)
+            for name, table in zip(methods_beside(method), verdicts, strict=True)
         },
         raters={},
         reference=fitted.reference,
         accuracy={},
         consensus_accuracy=fitted.consensus_accuracy,
+        calibration=fitted.calibration,
+        picture=fitted.picture,
     )
     return replace(overview, findings=findings.find(question.key, overview, method, detail.facts()))
 

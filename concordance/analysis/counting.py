@@ -16,10 +16,8 @@ from concordance.counts import Counts
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes
 from concordance.packing import pack_counts, unpack_counts
 from concordance.truth.accuracy import count_confusions
-from concordance.truth.inference import METHODS, STATUSES, Method
+from concordance.truth.inference import STATUSES, Method, methods_beside
 from concordance.votes import Votes, collect_votes
-
-METHOD_PAIRS = tuple(combinations(METHODS, 2))
 
 
 class Answered(Protocol):
@@ -79,8 +77,9 @@ class QuestionCounts(_Sums):
             known = reference.answers[labels.image]
             against_reference = count_confusions(labels.rater, raters, given, known, len(reference.levels))
         is_anchored = material.anchors.get(question.key, np.full(len(labels.images), UNANSWERED)) >= 0
-        verdicts = Counts.empty((len(METHODS), 2, len(STATUSES), levels + 1))
-        for at, method in enumerate(METHODS):
+        methods = methods_beside(material.method)
+        verdicts = Counts.empty((len(methods), 2, len(STATUSES), levels + 1))
+        for at, method in enumerate(methods):
             cell = (np.full(len(is_anchored), at), is_anchored, truths[method].status, truths[method].answers + 1)
             verdicts += Counts.of(cell, verdicts.shape)
         return cls(
@@ -117,15 +116,16 @@ class StudyCounts(_Sums):
     shared: Counts  # by pair
     between_raters: Counts  # by pair and Hamming distance
     raters_to_truths: Counts  # by method × raters + rater, and distance
-    between_truths: Counts  # by place in METHOD_PAIRS, and distance
+    between_truths: Counts  # by pair of methods, and distance
 
     @classmethod
     def of(cls, material: Material, truths: Mapping[Method, Answered]) -> "StudyCounts":
         labels, raters = material.labels, len(material.labels.raters)
         words = hamming.Codewords.of(labels.protocol, labels.answers)
-        true_words = {method: hamming.Codewords.of(labels.protocol, truths[method].answers) for method in METHODS}
+        methods = methods_beside(material.method)
+        true_words = {method: hamming.Codewords.of(labels.protocol, truths[method].answers) for method in methods}
         to_truths = [hamming.raters_to_truth(labels, words, material.compared, each) for each in true_words.values()]
-        between = np.array([true_words[a].histogram(true_words[b]) for a, b in METHOD_PAIRS])
+        between = np.array([true_words[a].histogram(true_words[b]) for a, b in combinations(methods, 2)])
         return cls(
             images=Counts.of((np.bincount(labels.image, minlength=len(labels.images)) > 0,), (2,)),
             readings=Counts.of((labels.rater, ~material.first), (raters, 2)),

@@ -23,7 +23,7 @@ from concordance.on_demand import dict_of, list_of, record_of
 from concordance.protocol import Question
 from concordance.results import QuestionAnalysis, RaterAnalysis, Statistics
 from concordance.truth.accuracy import NO_DATA, Accuracy, Verification, score_rater
-from concordance.truth.inference import METHODS, Method
+from concordance.truth.inference import Method, methods_beside
 
 AnyStatistics = TypeVar("AnyStatistics", bound=Statistics)
 
@@ -143,7 +143,7 @@ def with_detail(
     pairs = roster.listed.keys if overview.criteria else roster.listed.keys[:0]
     scored: list[tuple[int, Method, str]] = [
         (place * len(roster.raters) + at, method, name)
-        for place, method in enumerate(METHODS if overview.criteria else ())
+        for place, method in enumerate(methods_beside(overview.method) if overview.criteria else ())
         for name, at in roster.people.items()
     ]
 

@@ -16,6 +16,7 @@ from concordance.intervals import Floats
 from concordance.labels import Codes, Labels, LabelSet, is_anonymous
 from concordance.matching import Matched, reference_answers
 from concordance.truth.inference import Method, Poll, Verdict, anchors_among, check_method, years_of
+from concordance.truth.picture_evidence import PictureEvidence
 from concordance.votes import Mask
 
 _Figure = TypeVar("_Figure")
@@ -30,7 +31,7 @@ class Material:
     """What the questions share. `first` marks first readings, and `compared` those that count toward agreement.
 
     `paired` are the compared readings that a person made. `anchors` are the part of the `reference` that guides the
-    consensus.
+    consensus. Adjudicators' `decided` answers only calibrate it.
     """
 
     labels: Labels
@@ -44,6 +45,8 @@ class Material:
     reference: Mapping[str, Matched]
     anchors: Mapping[str, Codes]
     pooled: bool
+    decided: Mapping[str, Codes]
+    pictures: Mapping[str, PictureEvidence]
 
     @classmethod
     def of(
@@ -57,6 +60,8 @@ class Material:
         agreement_images: Mask | None,
         as_given: Codes,
         pool_repeats: bool = False,
+        decided: LabelSet | None = None,
+        pictures: Mapping[str, PictureEvidence] | None = None,
     ) -> "Material":
         """The arguments are those of `analyze`. `as_given` comes from `as_first_given`."""
         check_method(method)
@@ -79,6 +84,8 @@ class Material:
             reference=matched,
             anchors=anchors_among(matched) if anchor else {},
             pooled=pool_repeats and not first.all(),
+            decided=anchors_among(reference_answers(decided, labels)),
+            pictures=pictures or {},
         )
 
     @cached_property
@@ -95,7 +102,8 @@ class Material:
         return Roster(self.labels.protocol, self.labels.raters, self.shared)
 
     def poll(self, column: int, known: Codes | None = None) -> Poll:
-        return Poll(self.labels, column, self.first, self.years, known, self.pooled)
+        picture = self.pictures.get(self.labels.protocol.keys[column])
+        return Poll(self.labels, column, self.first, self.years, known, self.pooled, picture)
 
 
 class Outcome(NamedTuple):

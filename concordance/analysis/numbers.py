@@ -16,7 +16,7 @@ from concordance.intervals import Estimate, Floats
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, Indices, Labels
 from concordance.protocol.kinds.number import decode, encode
 from concordance.report.number_results import Differences, NumberAnalysis, NumberRater
-from concordance.truth.inference import INFERRED, METHODS, SINGLE, UNANIMOUS, UNREAD, ModelFit, Verdict
+from concordance.truth.inference import EVERY_METHOD, INFERRED, SINGLE, UNANIMOUS, UNREAD, ModelFit, Verdict
 from concordance.votes import Mask, Positions
 
 STANDS_OUT = 1.5  # times the next rater's mean difference
@@ -129,7 +129,7 @@ def analyze_number(material: Material, column: int, unit: str) -> Outcome:
         reference_note=UNEVEN_IMAGES if is_uneven and truth is not None else None,
         furthest_rater=_furthest(raters, len(labels.protocol.questions)),
     )
-    return Outcome(result, dict.fromkeys(METHODS, consensus))
+    return Outcome(result, dict.fromkeys(EVERY_METHOD, consensus))
 
 
 def _furthest(raters: Mapping[str, NumberRater], questions: int) -> str | None:

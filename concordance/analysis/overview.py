@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from concordance.agreement.bands import LOW_KAPPA, MIN_IMAGES
 from concordance.agreement.hamming import Distances
-from concordance.analysis.counting import METHOD_PAIRS, StudyCounts
+from concordance.analysis.counting import StudyCounts
 from concordance.analysis.detail import QuestionDetail
 from concordance.analysis.roster import Roster
 from concordance.results import LowKappas, PairListing, Settings, SharedImages, Statistics, Tendencies, TruthDistances
-from concordance.truth.inference import METHODS, Method
+from concordance.truth.inference import Method, methods_beside
 
 
 def overview_of(
@@ -29,7 +30,10 @@ def overview_of(
     first, repeats = counts.readings.dense().astype(int).T.tolist()
     readings_per_rater = {name: first[at] for name, at in roster.people.items()}
     unread, read = counts.images.dense().astype(int).tolist()
-    between = zip(METHOD_PAIRS, counts.between_truths.dense(), strict=True) if roster.protocol.criteria else ()
+    methods = methods_beside(method)
+    between = (
+        zip(combinations(methods, 2), counts.between_truths.dense(), strict=True) if roster.protocol.criteria else ()
+    )
     return Statistics(
         images=unread + read,
         images_read=read,
@@ -46,7 +50,7 @@ def overview_of(
         tendencies=_tendencies(roster, details.values()),
         hamming=[],
         truth_hamming=TruthDistances([], [Distances.of(a, b, histogram) for (a, b), histogram in between]),
-        ties={name: sum(questions[key].consensus[name].ties for key in details) for name in METHODS},
+        ties={name: sum(questions[key].consensus[name].ties for key in details) for name in methods},
         questions=questions,
         warnings=warnings,
     )

@@ -14,12 +14,22 @@ from concordance.analysis.detail import QuestionDetail, with_detail
 from concordance.analysis.material import Material
 from concordance.analysis.overview import overview_of
 from concordance.analysis.roster import Roster
+from concordance.analysis.verdicts import calibrated
 from concordance.analysis.whole_study import Fit
 from concordance.labels import Codes
 from concordance.packing import pack, pack_counts, unpack, unpack_counts
 from concordance.protocol import Protocol
 from concordance.results import Statistics
-from concordance.truth.inference import METHODS, Ballot, Consensus, Method, Verdict, assemble
+from concordance.truth.inference import (
+    IMAGE_AIDED,
+    METHODS,
+    Ballot,
+    Consensus,
+    Method,
+    Verdict,
+    assemble,
+    methods_beside,
+)
 from concordance.truth.profiles import Profiles
 from concordance.votes import collect_votes
 
@@ -72,11 +82,11 @@ class Running:
         Figures against the reference, and those of a question that has no counts, stay as they were fitted.
         """
         before, after = replace(before, reference={}), replace(after, reference={})
-        verdicts, changes = [], {}
+        methods, verdicts, changes = methods_beside(after.method), [], {}
         for column, question in enumerate(self.protocol.questions):
             poll = after.poll(column, after.anchors.get(question.key))
             if question.key not in self.questions:
-                verdicts.append(dict.fromkeys(METHODS, question.answers.merge(poll)("majority")))
+                verdicts.append(dict.fromkeys(methods, question.answers.merge(poll)("majority")))
                 continue
             ballot = Ballot.of(poll)
             verdicts.append(self._provisional(ballot, question.key))
@@ -85,14 +95,18 @@ class Running:
             changes[question.key] = QuestionCounts.of(after, column, ballot.votes, verdicts[-1]) - earlier
         anchored = self.overview.settings.anchor
         consensus = {
-            name: assemble(after.labels, name, (each[name] for each in verdicts), anchored) for name in METHODS
+            name: assemble(after.labels, name, (each[name] for each in verdicts), anchored) for name in methods
         }
         counts = self.counts + (StudyCounts.of(after, consensus) - StudyCounts.of(before, truths))
         return self._described(counts, changes), consensus
 
     def _provisional(self, ballot: Ballot, key: str) -> dict[Method, Verdict]:
         profiles = {name: Profiles(confusions) for name, confusions in unpack_counts(self.profiles[key]).items()}
-        return {name: ballot.provisional(name, profiles.get(name)) for name in METHODS}
+        fitted = self.overview.questions[key]
+        found = {name: ballot.provisional(name, profiles.get(name)) for name in METHODS}
+        if IMAGE_AIDED in fitted.consensus:
+            found[IMAGE_AIDED] = ballot.aided(found["auto"])
+        return calibrated(found, fitted.calibration, ballot.picture, fitted.levels)
 
     def _described(self, counts: StudyCounts, changes: Mapping[str, QuestionCounts]) -> "Running":
         earlier, roster = self.overview, Roster(self.protocol, self.raters, counts.shared)
@@ -139,9 +153,8 @@ def _profiles(fit: Fit, key: str) -> bytes:
     """For each model that the majority did not stand in for."""
     material, column = fit.material, fit.material.labels.protocol.index(key)
     votes = collect_votes(material.labels, column, material.first, material.anchors.get(key))
-    modelled = [
-        name for name, each in fit.overview.questions[key].consensus.items() if name != "majority" and not each.reason
-    ]
+    counts = fit.overview.questions[key].consensus
+    modelled = [name for name in METHODS if name != "majority" and not counts[name].reason]
     return pack_counts(
         {name: Profiles.of(votes, fit.consensus[name].posteriors[column]).confusions for name in modelled}
     )

@@ -15,7 +15,8 @@ from concordance.labels import Labels, LabelSet
 from concordance.results import Analysis, Settings, Statistics
 from concordance.text import listed
 from concordance.truth import dawid_skene
-from concordance.truth.inference import DEFAULT_METHOD, METHODS, Consensus, Method, assemble
+from concordance.truth.inference import DEFAULT_METHOD, Consensus, Method, assemble, methods_beside
+from concordance.truth.picture_evidence import PictureEvidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,8 @@ def analyze(
     agreement_images: NDArray[np.bool_] | None = None,
     pool_repeats: bool = False,
     uncorrected: Sequence[Uncorrected] = (),
+    decided: LabelSet | None = None,
+    pictures: Mapping[str, PictureEvidence] | None = None,
 ) -> Analysis:
     """Measure agreement, and infer the ground truth by every method.
 
@@ -51,12 +54,14 @@ def analyze(
         labels: The readings.
         reference: True answers, matched by question key, level name and image name.
         seniority: Years of experience by rater, for the majority's casting vote.
-        method: The ground truth that raters are compared with: `auto`, `majority` or `dawid-skene`.
+        method: The ground truth that raters are compared with: `auto`, `majority`, `dawid-skene` or `image-aided`.
         anchor: Whether the reference also guides the ground truth.
         agreement_images: A mask over `labels.images`. It restricts the raters' agreement with each other and with the
             consensus.
         pool_repeats: Hands repeats to the models. Otherwise they feed intra-rater kappa alone.
         uncorrected: Answers as first given, which replace the labels' for intra-rater kappa.
+        decided: Adjudicators' answers. Like the reference, they calibrate probabilities.
+        pictures: By question, what `image-aided` adds to `auto`. See `concordance.learning.picture_aid`.
 
     Returns:
         Every figure, by question, and each consensus. Its attributes follow the JSON in docs/api.md.
@@ -70,6 +75,8 @@ def analyze(
         agreement_images=agreement_images,
         as_given=as_first_given(labels, uncorrected),
         pool_repeats=pool_repeats,
+        decided=decided,
+        pictures=pictures,
     )
     return fit_study(material, _reference_warnings(labels, reference)).analysis(at_once=True)
 
@@ -79,7 +86,7 @@ def fit_study(material: Material, warnings: Sequence[str] = ()) -> Fit:
     outcomes = {each.key: each.answers.analyze(material, at) for at, each in enumerate(labels.protocol.questions)}
     consensus = {
         name: assemble(labels, name, (outcome.verdicts[name] for outcome in outcomes.values()), anchored)
-        for name in METHODS
+        for name in methods_beside(material.method)
     }
     counts = StudyCounts.of(material, consensus)
     results = {key: outcome.result for key, outcome in outcomes.items()}

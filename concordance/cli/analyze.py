@@ -17,12 +17,14 @@ from concordance.cli.saved_settings import load_settings
 from concordance.cli.table_options import add_shared_options, load_protocol
 from concordance.cli.table_reading import FIRST, REFERENCE, add_table_flags, reading_tables
 from concordance.errors import InputError
-from concordance.labels import UNANSWERED
+from concordance.labels import UNANSWERED, Labels
 from concordance.protocol.conditions import ruled_out
 from concordance.report.analysis.document import analysis_document
 from concordance.tables import csv_chunks, propose_labels, write_xlsx
+from concordance.tables.headers import BY_ANSWER_MARKS, MOST_ANSWER_COLUMNS
 from concordance.text import folded, listed, quoted
-from concordance.truth.inference import DEFAULT_METHOD, METHODS, STATUSES, UNREAD, Consensus
+from concordance.truth.inference import DEFAULT_METHOD, EVERY_METHOD, IMAGE_AIDED, STATUSES, UNREAD, Consensus
+from concordance.votes import vote_counts
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,7 +48,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="Give the models every repeat as more evidence, as Dawid and Skene did. Implies --repeats.",
     )
     parser.add_argument("--round", metavar="NAME", help="Which round of a study to analyse. Default: the first.")
-    parser.add_argument("--method", choices=METHODS, help=f"Default: {DEFAULT_METHOD}.")
+    parser.add_argument("--method", choices=EVERY_METHOD, help=f"Default: {DEFAULT_METHOD}.")
+    parser.add_argument("--images", metavar="DIR", help="The pictures, for --method image-aided.")
+    parser.add_argument("--metadata", metavar="FILE", help="Their lesions and patients, if LABELS does not give them.")
     parser.add_argument("--settings-file", metavar="FILE", help="A release's settings.json. Other options overrule it.")
     parser.add_argument("--consensus", metavar="OUT.csv", help="Write the ground truth here, as CSV or .xlsx.")
     parser.add_argument("--question", metavar="NAME", help="The question of a table with a column per rater.")
@@ -56,9 +60,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: dict[str, Any]) -> None:
     saved = load_settings(options["settings_file"])
-    anchor = options["anchor"] or saved.anchor
+    anchor, method = options["anchor"] or saved.anchor, options["method"] or saved.method
+    if method == IMAGE_AIDED and not options["images"] and saved.pictures is None:
+        raise InputError("--method image-aided needs the pictures: give their folder in --images.")
+    if method != IMAGE_AIDED and (options["images"] or options["metadata"]):
+        raise InputError("--images and --metadata are only for --method image-aided.")
     if options["consensus"]:
-        inputs = [options[name] for name in ("labels", "reference", "protocol", "settings_file", "mapping")]
+        inputs = [options[name] for name in ("labels", "reference", "protocol", "settings_file", "mapping", "metadata")]
         _refuse_overwriting(options["consensus"], inputs)
     protocol, ordinal = load_protocol(options["protocol"]), _scales(options["ordinal"])
     with reading_tables(options) as tables:
@@ -81,19 +89,25 @@ def run(options: dict[str, Any]) -> None:
         return
     if anchor and reference is None:
         raise InputError("--anchor needs true answers: give --reference or --truth-column.")
-    descriptions = tables.descriptions
+    descriptions, pictures = tables.descriptions, saved.evidence(table.labels)
+    if options["images"]:
+        from concordance.cli.pictures import learn_from_folder  # slow to import
+
+        pictures = learn_from_folder(options["images"], table.labels, options["labels"], options["metadata"])
     analysis = analyze(
         table.labels,
         reference=reference,
         seniority=_seniority(options["seniority"], table.labels.raters) or saved.seniority,
-        method=options["method"] or saved.method,
+        method=method,
         anchor=anchor,
         agreement_images=saved.agreement_mask(table.labels.images),
         pool_repeats=options["pool_repeats"],
         uncorrected=[Uncorrected(**reading) for reading in saved.uncorrected],
+        decided=saved.decided(table.labels),
+        pictures=pictures,
     )
     if options["consensus"]:
-        _write_consensus(analysis.consensus[analysis.method], Path(options["consensus"]))
+        _write_consensus(analysis.consensus[analysis.method], table.labels, Path(options["consensus"]))
         which = f"{analysis.method} consensus" if analysis.categorical else "consensus"
         descriptions.append(f"The {which} was written to {options['consensus']}.")
     if options["json"]:
@@ -139,8 +153,12 @@ def _refuse_overwriting(output: str, inputs: Sequence[str | None]) -> None:
         raise InputError(f"--consensus would overwrite {output}, which is an input. Give another name.")
 
 
-def _consensus_rows(consensus: Consensus) -> Iterator[Sequence[object]]:
-    yield "image", "question", "answer", "probability", "status"
+def _consensus_rows(consensus: Consensus, labels: Labels) -> Iterator[Sequence[object]]:
+    categorical = consensus.protocol.categorical
+    levels = list(dict.fromkeys(level for question in categorical for level in question.levels))[:MOST_ANSWER_COLUMNS]
+    votes = {question.key: vote_counts(labels, question.key).astype(int) for question in categorical}
+    by_answer = [f"answer{mark}{level}" for mark in BY_ANSWER_MARKS for level in levels]
+    yield "image", "question", "answer", "probability", "status", *by_answer
     out = ruled_out(consensus.protocol, consensus.answers)
     arrays = (consensus.answers, UNANSWERED), (consensus.probability, math.nan), (consensus.status, UNREAD)
     columns = [np.where(out, blank, array) for array, blank in arrays]
@@ -148,13 +166,19 @@ def _consensus_rows(consensus: Consensus) -> Iterator[Sequence[object]]:
         cells = (array[row].tolist() for array in columns)
         for question, code, probability, status in zip(consensus.protocol.questions, *cells, strict=True):
             shown = None if math.isnan(probability) else round(probability, 6)
-            yield image, question.key, question.answers.text(code), shown, STATUSES[status]
+            chances, counts = {}, {}
+            if question.key in votes and status != UNREAD:
+                own = consensus.posteriors[consensus.protocol.index(question.key)][row].round(6)
+                chances = dict(zip(question.levels, own.tolist(), strict=True))
+                counts = dict(zip(question.levels, votes[question.key][row].tolist(), strict=True))
+            soft = (*map(chances.get, levels), *map(counts.get, levels))
+            yield image, question.key, question.answers.text(code), shown, STATUSES[status], *soft
 
 
-def _write_consensus(consensus: Consensus, path: Path) -> None:
+def _write_consensus(consensus: Consensus, labels: Labels, path: Path) -> None:
     content = io.BytesIO()  # an earlier file is replaced only by a whole one
     if path.suffix.lower() == ".xlsx":
-        write_xlsx(_consensus_rows(consensus), content, "Consensus")
+        write_xlsx(_consensus_rows(consensus, labels), content, "Consensus")
     else:
-        content.writelines(csv_chunks(_consensus_rows(consensus)))
+        content.writelines(csv_chunks(_consensus_rows(consensus, labels)))
     path.write_bytes(content.getbuffer())

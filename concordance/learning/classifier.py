@@ -16,7 +16,7 @@ from concordance.errors import InputError
 from concordance.labels import LabelSet
 from concordance.learning.backbone import Backbone
 from concordance.learning.colour import colour_table
-from concordance.learning.features import RECIPE, Features
+from concordance.learning.features import VIEWS_OF_RECIPE, Features
 from concordance.protocol import Protocol
 
 CARD_FILE, WEIGHTS_FILE = "card.json", "weights.npz"
@@ -101,7 +101,7 @@ class Classifier:
             raise InputError(
                 f"{path} is not a model, or is damaged. A model is a folder or ZIP of {CARD_FILE} and {WEIGHTS_FILE}."
             ) from error
-        if recipe != RECIPE:
+        if recipe not in list(VIEWS_OF_RECIPE):
             raise InputError(f"{path} was trained by a version that computes other features. Train it again.")
         return classifier
 

@@ -14,9 +14,10 @@ from PIL import Image
 
 from concordance.learning.backbone import Backbone
 from concordance.learning.colour import Pixels, colour_sample
-from concordance.learning.views import four_views
+from concordance.learning.views import four_views, two_views
 
-RECIPE = 1  # raise it whenever a change to views, pooling or colour gives other numbers
+RECIPE = 2  # raise it whenever a change to views, pooling or colour gives other numbers
+VIEWS_OF_RECIPE = {1: four_views, 2: two_views}  # a stored model goes on using its own
 LARGEST_SIDE = 1024
 
 Progress = Callable[[int, int, str], None]
@@ -51,10 +52,10 @@ def open_picture(content: bytes) -> Image.Image:
     return picture.convert("RGB")
 
 
-def extract(picture: Image.Image, backbone: Backbone) -> Features:
+def extract(picture: Image.Image, backbone: Backbone, recipe: int = RECIPE) -> Features:
     pooled = [
         np.concatenate([layer.pooled() for layer in backbone.layers(view)])
-        for view in four_views(picture, backbone.step)
+        for view in VIEWS_OF_RECIPE[recipe](picture, backbone.step)
     ]
     return Features(np.array([pooled], dtype=np.float16), colour_sample(picture)[None])
 
@@ -64,8 +65,8 @@ def entry_folder(digest: str) -> str:
     return f"features/{digest[:2]}/{digest}"
 
 
-def entry_name(digest: str, fingerprint: str) -> str:
-    return f"{entry_folder(digest)}/{fingerprint}-{RECIPE}.npz"
+def entry_name(digest: str, fingerprint: str, recipe: int = RECIPE) -> str:
+    return f"{entry_folder(digest)}/{fingerprint}-{recipe}.npz"
 
 
 def read_entry(path: Path) -> Features | None:
@@ -82,12 +83,13 @@ class FeatureCache:
 
     root: Path
     backbone: Backbone
+    recipe: int = RECIPE
 
     def get(self, digest: str, picture: Callable[[], Image.Image]) -> Features:
         """`picture` is called only if the entry is missing or damaged."""
         features = read_entry(self._path(digest))
         if features is None:
-            features = extract(picture(), self.backbone)
+            features = extract(picture(), self.backbone, self.recipe)
             self.put(digest, features)
         return features
 
@@ -99,4 +101,4 @@ class FeatureCache:
         os.replace(draft.name, path)
 
     def _path(self, digest: str) -> Path:
-        return self.root / entry_name(digest, self.backbone.fingerprint)
+        return self.root / entry_name(digest, self.backbone.fingerprint, self.recipe)

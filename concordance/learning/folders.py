@@ -1,8 +1,8 @@
-"""Train from a folder of images and a table, and predict for a folder: what `train` and `predict` do."""
+"""Learn from a folder of images and a table, and predict for a folder: what the commands do."""
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from concordance.errors import InputError
+from concordance.labels import Labels
 from concordance.learning.backbone import Backbone
 from concordance.learning.classifier import Classifier
 from concordance.learning.diagnoses import diagnosis_outputs, likeliest
-from concordance.learning.features import FeatureCache, Features, Progress, open_picture
+from concordance.learning.features import RECIPE, FeatureCache, Features, Progress, open_picture
 from concordance.learning.grouping import grouping_columns, table_groups
-from concordance.learning.settings import Settings
+from concordance.learning.picture_aid import check_size, evidence_for, picture_components
+from concordance.learning.settings import Settings, site_backbone
 from concordance.learning.targets import targets_for
 from concordance.learning.training import check_learnable, train
 from concordance.pictures.archives import Entry, folder_entries
@@ -28,6 +30,7 @@ from concordance.tables.image_names import match_images, shared_images
 from concordance.tables.model_outputs import ANSWER_ENDING
 from concordance.tables.questions import adjusted
 from concordance.text import counted, listed
+from concordance.truth.picture_evidence import PictureEvidence
 
 NOT_IMAGES = (".csv", ".json", ".md", ".tsv", ".txt", ".xlsx")
 
@@ -49,9 +52,9 @@ class Workbench:
     progress: Progress
     note: Callable[[str], None]
 
-    def features(self, entries: Sequence[Entry], backbone: Backbone) -> Iterator[Picture]:
+    def features(self, entries: Sequence[Entry], backbone: Backbone, recipe: int = RECIPE) -> Iterator[Picture]:
         """Of each file that is an image."""
-        cache = FeatureCache(self.cache, backbone)
+        cache = FeatureCache(self.cache, backbone, recipe)
         for position, entry in enumerate(entries):
             self.progress(position, len(entries), "Looking at images")
             try:
@@ -97,16 +100,7 @@ def train_from_files(
         )
 
     backbone = Backbone(settings.backbone)
-    # In order of content, so that neither the table's order nor the files' names change the model.
-    found = sorted(bench.features([files[row] for row in rows], backbone), key=lambda picture: picture.digest)
-    if not found:
-        raise InputError(f"None of the labelled files in {folder} is a readable image.")
-    positions, digests, fingerprints, parts = zip(*found, strict=True)
-    rows = rows[list(positions)]
-    digest_of = dict(zip(rows.tolist(), digests, strict=True))
-    names = [digest_of.get(row, name) for row, name in enumerate(truth.images)]
-    twins = [[digests[at] for at in copies] for copies in groups_of_copies(fingerprints)]
-    groups = table_groups(names, links, rows, twins)
+    rows, parts, groups = _looked_at(truth.images, links, {row: files[row] for row in rows.tolist()}, backbone, bench)
     classifier = train(Features.join(parts), targets[rows], groups, backbone, settings, bench.progress)
     data = {
         **classifier.card["data"],
@@ -116,6 +110,36 @@ def train_from_files(
     origin = {"title": labels.name, "sha256": hashlib.sha256(labels.read_bytes()).hexdigest()}
     images = sorted(truth.images[row] for row in rows)
     return replace(classifier, card={**classifier.card, "data": data, "ground_truth": origin, "images": images})
+
+
+def evidence_from_files(
+    folder: Path, labels: Labels, links: Mapping[str, Sequence[str]], bench: Workbench
+) -> dict[str, PictureEvidence]:
+    """For an image-aided consensus. `links` may give each image's `lesion` and `patient`."""
+    files = _files_named(labels.images, image_files(folder), bench.note)
+    check_size(len(files))
+    rows, parts, groups = _looked_at(labels.images, links, files, Backbone(site_backbone()), bench)
+    return evidence_for(labels, rows, picture_components(parts), groups)
+
+
+def _looked_at(
+    images: Sequence[str],
+    links: Mapping[str, Sequence[str]],
+    files: Mapping[int, Entry],
+    backbone: Backbone,
+    bench: Workbench,
+) -> tuple[np.ndarray, Sequence[Features], list[str]]:
+    """The rows whose file is a picture, with their features and groups."""
+    # In order of content, so that neither the table's order nor the files' names change the model.
+    found = sorted(bench.features(list(files.values()), backbone), key=lambda picture: picture.digest)
+    if not found:
+        raise InputError("None of the labelled files is a readable image.")
+    positions, digests, fingerprints, parts = zip(*found, strict=True)
+    rows = np.array(list(files), dtype=np.intp)[list(positions)]
+    digest_of = dict(zip(rows.tolist(), digests, strict=True))
+    names = [digest_of.get(row, name) for row, name in enumerate(images)]
+    twins = [[digests[at] for at in copies] for copies in groups_of_copies(fingerprints)]
+    return rows, parts, table_groups(names, links, rows, twins)
 
 
 def _to_learn(protocol: Protocol, diagnosis: str | None) -> Protocol:
@@ -163,7 +187,7 @@ def predict_folder(classifier: Classifier, backbone: Backbone, folder: Path, ben
     names = keys if len(set(keys)) == len(keys) else [entry.name for entry in entries]
     rows: list[list[object]] = [
         [names[position], *_scores_and_answers(classifier, classifier.probabilities(features)[0])]
-        for position, _, _, features in bench.features(entries, backbone)
+        for position, _, _, features in bench.features(entries, backbone, classifier.card["recipe"])
     ]
     if not rows:
         raise InputError(f"None of the files in {folder} is a readable image.")

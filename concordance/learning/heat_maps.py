@@ -6,7 +6,7 @@ from PIL import Image
 
 from concordance.learning.backbone import Backbone, Layer
 from concordance.learning.classifier import Classifier
-from concordance.learning.views import four_views
+from concordance.learning.views import whole_views
 
 Floats = NDArray[np.floating]
 
@@ -28,7 +28,7 @@ def heat_maps(classifier: Classifier, backbone: Backbone, picture: Image.Image) 
 
     It is a class activation map (Zhou et al. 2016). The class token and the colour features have no place, so no part.
     """
-    upright, mirrored = four_views(picture, backbone.step)[:2]
+    upright, mirrored = whole_views(picture, backbone.step)
     total = _evidence(classifier, backbone, upright)
     total += _evidence(classifier, backbone, mirrored)[::-1, ::-1].transpose(1, 0, 2)
     above = np.maximum(total - total.mean(axis=(0, 1)), 0)

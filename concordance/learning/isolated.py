@@ -12,7 +12,11 @@ from concordance.learning.classifier import Classifier
 from concordance.learning.experiment import Dataset, run_experiment
 from concordance.learning.features import FeatureCache, Features, Progress, extract, open_picture
 from concordance.learning.heat_maps import heat_maps
+from concordance.learning.picture_aid import picture_components
 from concordance.learning.settings import Settings, site_backbone
+from concordance.packing import unpack
+from concordance.truth.picture_evidence import pack_evidence
+from concordance.truth.picture_model import learn_evidence
 
 
 def _picture(folder: str, digest: str) -> Image.Image:
@@ -42,6 +46,17 @@ def train_both(progress: Progress, folder: str, dataset: dict[str, Any], setting
     return {"results": outcome.results, "scores": outcome.scores}
 
 
+def learn_from_votes(progress: Progress, folder: str, backbone: str, digests: list[str], groups: list[str]) -> None:
+    """Reads each question's vote counts from `votes`, and leaves its scores, worth and reason in `evidence`."""
+    cache = FeatureCache(Path(folder), Backbone(backbone))
+    components = picture_components(cache.get(digest, partial(_picture, folder, digest)) for digest in digests)
+    votes, evidence = unpack(Path(folder, "votes").read_bytes()), {}
+    for count, (key, counts) in enumerate(votes.items()):
+        progress(count, len(votes), "Learning from the pictures")
+        evidence[key] = learn_evidence(counts, components, groups)
+    Path(folder, "evidence").write_bytes(pack_evidence(evidence))
+
+
 def score(progress: Progress, folder: str, model: str, digests: list[str]) -> list[dict[str, Any]]:
     """For each picture and question: the probability, whether that means present, and a heat map from 0 to 100."""
     classifier = Classifier.load(Path(model))
@@ -53,7 +68,7 @@ def score(progress: Progress, folder: str, model: str, digests: list[str]) -> li
     for count, digest in enumerate(digests):
         progress(count, len(digests), "Looking at images")
         picture = _picture(folder, digest)
-        chances = classifier.probabilities(extract(picture, network))[0]
+        chances = classifier.probabilities(extract(picture, network, classifier.card["recipe"]))[0]
         maps = heat_maps(classifier, network, picture)
         found.append(
             {

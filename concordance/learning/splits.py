@@ -94,12 +94,9 @@ def assign_splits(
     adding images moves none. Where chance leaves a split empty or far from its share, as in a pilot, the new groups
     are dealt out to meet the shares. Earlier ones move only if the split would otherwise collapse.
     """
-    wanted, sizes = _wanted(len(groups), validation, test), Counter(groups)
-    draws = {group: _draw(group, seed) for group in sizes}
-    kept: dict[str, str] = {}
-    for group, split in zip(groups, earlier or [None] * len(groups), strict=True):
-        if split in wanted:  # a group that joins two splits must not be tested on what was trained on
-            kept[group] = min(split, kept.get(group, split), key=SPLITS.index)
+    wanted, sizes = wanted_sizes(len(groups), validation, test), Counter(groups)
+    draws = {group: draw_of(group, seed) for group in sizes}
+    kept = kept_splits(groups, earlier, wanted)
     placed = {
         group: kept.get(group) or ("test" if draw < test else "validation" if draw < test + validation else "train")
         for group, draw in draws.items()
@@ -114,7 +111,15 @@ def assign_splits(
     return [placed[group] for group in groups]
 
 
-def _wanted(images: int, validation: float, test: float) -> dict[str, float]:
+def kept_splits(groups: Sequence[str], earlier: Names | None, wanted: Mapping[str, float]) -> dict[str, str]:
+    kept: dict[str, str] = {}
+    for group, split in zip(groups, earlier or [None] * len(groups), strict=True):
+        if split and split in wanted:  # a group that joins two splits must not be tested on what was trained on
+            kept[group] = min(split, kept.get(group, split), key=SPLITS.index)
+    return kept
+
+
+def wanted_sizes(images: int, validation: float, test: float) -> dict[str, float]:
     """How many images each split that was asked for should have."""
     if not (validation >= 0 and test >= 0 and validation + test < 1):
         raise InputError("The validation and test shares cannot be negative, and must leave some images for training.")
@@ -145,7 +150,7 @@ def _dealt(
 
 def refuse_collapsed(groups: Sequence[str], splits: Sequence[str], *, validation: float, test: float) -> None:
     """Raises `CollapsedSplit` if linked images leave a split empty, or far short of its share. It names no group."""
-    wanted, filled, sizes = _wanted(len(groups), validation, test), Counter(splits), Counter(groups)
+    wanted, filled, sizes = wanted_sizes(len(groups), validation, test), Counter(splits), Counter(groups)
     starved = _starved(filled, wanted)
     if not starved or len(groups) < len(wanted) or len(sizes) == len(groups):
         return
@@ -173,20 +178,20 @@ def assign_folds(
     if count < 2:
         raise InputError("Cross-validation needs at least two folds.")
     if strata is None:
-        return [int(_draw(group, seed) * count) for group in groups]
+        return [int(draw_of(group, seed) * count) for group in groups]
 
     members: defaultdict[str, Counter[Hashable]] = defaultdict(Counter)
     for group, stratum in zip(groups, strata, strict=True):
         members[group][stratum] += 1
     filled: list[Counter[Hashable]] = [Counter() for _ in range(count)]
     fold_of = {}
-    for group in sorted(members, key=lambda group: (-members[group].total(), _draw(group, seed))):
+    for group in sorted(members, key=lambda group: (-members[group].total(), draw_of(group, seed))):
         crowding = [(sum(fold[key] * n for key, n in members[group].items()), fold.total()) for fold in filled]
         fold_of[group] = crowding.index(min(crowding))
         filled[fold_of[group]] += members[group]
     return [fold_of[group] for group in groups]
 
 
-def _draw(group: str, seed: int) -> float:
+def draw_of(group: str, seed: int) -> float:
     """A uniform number in [0, 1) that is the same on every machine."""
     return int.from_bytes(hashlib.sha256(f"{seed}\0{group}".encode()).digest()[:6]) / 2**48

@@ -8,7 +8,8 @@ from concordance.report.language import gettext as _
 
 def method_name(method: str) -> str:
     """Returns the name of a `method` of inferring the ground truth."""
-    return {"auto": _("Auto"), "majority": _("Majority"), "dawid-skene": _("Dawid-Skene")}[method]
+    names = {"auto": _("Auto"), "majority": _("Majority"), "dawid-skene": _("Dawid-Skene")}
+    return {**names, "image-aided": _("Image-aided")}[method]
 
 
 def answer_name(levels: Sequence[str], level: str, criterion: bool) -> str:

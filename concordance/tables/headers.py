@@ -105,6 +105,8 @@ _READINGS_EXPORT = (
 _CONSENSUS_EXPORT = ("readings", "method", "split", "probability", "status", "source", "truth_round")
 TIMES = ("date", "time", "timestamp", "created_at", "updated_at", "started_at", "created", "updated", "submitted")
 COMPANION_ENDINGS = ("_probability", "_status", "_source")
+BY_ANSWER_MARKS = ("_probability_", "_votes_")  # between a question and one of its answers
+MOST_ANSWER_COLUMNS = 600  # of each of those, so that an export can be read back
 
 NEVER_ANSWERS = frozenset().union(
     IMAGE, IMAGE_STAND_INS, RATER, COMMENT, LESION, PATIENT, _READINGS_EXPORT, _CONSENSUS_EXPORT, TIMES

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,12 +16,15 @@ from concordance.matching import Matched, reference_answers
 from concordance.protocol import Protocol
 from concordance.truth.auto import fit_auto
 from concordance.truth.dawid_skene import fit_dawid_skene, why_degenerate
+from concordance.truth.picture_evidence import PictureEvidence
 from concordance.truth.profiles import Profiles
 from concordance.truth.vote_odds import vote_odds
 from concordance.votes import Mask, Votes, collect_votes
 
-Method = Literal["majority", "dawid-skene", "auto"]
-METHODS: tuple[Method, ...] = get_args(Method)
+Method = Literal["majority", "dawid-skene", "auto", "image-aided"]
+EVERY_METHOD: tuple[Method, ...] = get_args(Method)
+IMAGE_AIDED: Method = "image-aided"
+METHODS = EVERY_METHOD[:-1]  # those that need only votes, and are always computed
 DEFAULT_METHOD: Method = "auto"
 # Releases store these numbers, so a new status goes last. Only a person's decision is "adjudicated".
 STATUSES = ("unread", "tie", "single", "unanimous", "inferred", "adjudicated", "split", "overruled")
@@ -83,6 +86,7 @@ class Poll(NamedTuple):
     years: Floats
     known: Codes | None
     pool_repeats: bool
+    picture: PictureEvidence | None = None
 
 
 def infer(
@@ -92,15 +96,17 @@ def infer(
     seniority: Mapping[str, float] | None = None,
     anchor: LabelSet | None = None,
     pool_repeats: bool = False,
+    pictures: Mapping[str, PictureEvidence] | None = None,
 ) -> Consensus:
     """Infer the ground truth by one method.
 
     Args:
         labels: The readings.
-        method: `auto`, `majority` or `dawid-skene`.
+        method: `auto`, `majority`, `dawid-skene` or `image-aided`.
         seniority: Years of experience by rater, for the majority's casting vote.
         anchor: Answers taken as true. They stand in the consensus, and the models learn from them how each rater errs.
         pool_repeats: Hands repeats to the models. Otherwise they give no vote.
+        pictures: By question, what `image-aided` adds to `auto`. See `concordance.learning.picture_aid`.
 
     Returns:
         An answer, its probability and its status for each image and question.
@@ -108,11 +114,23 @@ def infer(
     check_method(method)
     years, first = years_of(labels, seniority), labels.occasion == 0
     anchors = anchors_among(reference_answers(anchor, labels))
-    verdicts = [
-        question.answers.merge(Poll(labels, column, first, years, anchors.get(question.key), pool_repeats))(method)
-        for column, question in enumerate(labels.protocol.questions)
-    ]
+    verdicts = []
+    for column, question in enumerate(labels.protocol.questions):
+        known, picture = anchors.get(question.key), (pictures or {}).get(question.key)
+        verdicts.append(
+            question.answers.merge(Poll(labels, column, first, years, known, pool_repeats, picture))(method)
+        )
     return assemble(labels, method, verdicts, anchored=bool(anchors))
+
+
+def methods_beside(method: str) -> tuple[Method, ...]:
+    """Those that are computed in a study with this method."""
+    return EVERY_METHOD if method == IMAGE_AIDED else METHODS
+
+
+def by_people_alone(method: str) -> Method:
+    """The method, less any help from the pictures."""
+    return DEFAULT_METHOD if method == IMAGE_AIDED else cast(Method, method)
 
 
 def anchors_among(reference: Mapping[str, Matched]) -> dict[str, Codes]:
@@ -136,8 +154,8 @@ def certainty_of(chosen: Consensus, auto: Consensus) -> Floats:
 
 
 def check_method(method: str) -> None:
-    if method not in METHODS:
-        raise InputError(f"There is no method {method}. The methods are {', '.join(METHODS)}.")
+    if method not in EVERY_METHOD:
+        raise InputError(f"There is no method {method}. The methods are {', '.join(EVERY_METHOD)}.")
 
 
 def years_of(labels: Labels, seniority: Mapping[str, float] | None) -> Floats:
@@ -160,19 +178,27 @@ class Ballot:
     evidence: Votes
     years: Floats
     is_person: Mask
+    picture: PictureEvidence | None
 
     @classmethod
     def of(cls, poll: Poll) -> "Ballot":
-        labels, column, first, years, known, pool_repeats = poll
+        labels, column, first, years, known, pool_repeats, picture = poll
         votes = collect_votes(labels, column, first, known)
-        return cls(
-            votes, collect_votes(labels, column, None, known) if pool_repeats else votes, years, labels.is_person
-        )
+        evidence = collect_votes(labels, column, None, known) if pool_repeats else votes
+        return cls(votes, evidence, years, labels.is_person, picture)
+
+    def verdicts(self, methods: Iterable[Method]) -> dict[Method, Verdict]:
+        found: dict[Method, Verdict] = {}
+        for method in methods:
+            found[method] = self.aided(found["auto"]) if method == IMAGE_AIDED else self.verdict(method)
+        return found
 
     def verdict(self, method: Method) -> Verdict:
         votes, evidence = self.votes, self.evidence
         if method == "majority":
             return self._majority(votes.with_known(votes.counts / votes.totals[:, None]), ModelFit())
+        if method == IMAGE_AIDED:
+            return self.aided(self.verdict("auto"))
         if reason := self._why_no_model():
             return self._majority(vote_odds(votes), ModelFit(reason=reason))
         if method == "auto":
@@ -190,6 +216,16 @@ class Ballot:
         if profiles is None:
             return self._majority(vote_odds(self.votes), ModelFit())
         return self._modelled(profiles.posteriors(self.evidence, discounted=method == "auto"), ModelFit())
+
+    def aided(self, auto: Verdict) -> Verdict:
+        """`auto`, with the pictures' evidence wherever they have a say. A picture alone gives no answer."""
+        if self.picture is None or not len(rows := np.flatnonzero(self.picture.has_say & (self.votes.pattern_of >= 0))):
+            return auto
+        answers, posteriors = auto.answers.copy(), auto.posteriors.copy()
+        votes = self.votes.totals[self.votes.pattern_of[rows]]
+        posteriors[rows] = self.picture.of_rows(rows).added_to(posteriors[rows], votes)
+        answers[rows] = _sole(leaders(posteriors[rows]))
+        return self._bound(answers, posteriors, ModelFit())
 
     def _why_no_model(self) -> str | None:
         if not len(self.votes.weight):
@@ -218,9 +254,12 @@ class Ballot:
         return self._marked(votes.per_image(answers, UNANSWERED), votes.per_image(posteriors, np.nan), fit)
 
     def _modelled(self, by_pattern: Floats, fit: ModelFit) -> Verdict:
-        votes = self.votes
         answers = self.evidence.per_image(_sole(leaders(by_pattern)), UNANSWERED)
-        posteriors = self.evidence.per_image(by_pattern, np.nan)
+        return self._bound(answers, self.evidence.per_image(by_pattern, np.nan), fit)
+
+    def _bound(self, answers: Codes, posteriors: Floats, fit: ModelFit) -> Verdict:
+        """Gives back to unanimous raters what a model took from them."""
+        votes = self.votes
         binding = (votes.totals >= BINDING_VOTES) & (votes.known < 0)
         bound = votes.per_image(np.where(binding, self._only_vote, np.int16(UNANSWERED)), UNANSWERED)
         restored = np.flatnonzero((bound >= 0) & (answers != bound))

@@ -29,7 +29,7 @@ def vote_odds(votes: Votes, lean: float = 0.0) -> Floats:
         return np.ones_like(votes.counts)
     given = votes.weight @ (votes.counts / votes.totals[:, None])
     possible = given > 0 if np.count_nonzero(given) > 1 else np.ones(votes.levels, dtype=bool)
-    per_vote = _log_odds_per_vote(votes, int(possible.sum()))
+    per_vote = log_odds_per_vote(votes.counts, votes.weight, int(possible.sum()))
     rarity = np.minimum(np.log((given.max() + 1) / (given + 1)), RARITY_LIMIT * per_vote)
     scores = (per_vote * votes.counts - rarity) / design_effect(votes.totals)[:, None]
     # Doctors' errors fall on a look-alike, not on every answer alike. So those with no vote make one rival together.
@@ -43,10 +43,11 @@ def vote_odds(votes: Votes, lean: float = 0.0) -> Floats:
     return votes.with_known(odds)
 
 
-def _log_odds_per_vote(votes: Votes, answers: int) -> float:
+def log_odds_per_vote(counts: Floats, weight: Floats, answers: int) -> float:
     """From how often raters would have to know the answer, and guess otherwise, to agree as often as these do."""
-    shared = votes.totals > 1
-    counts, totals, weight = votes.counts[shared], votes.totals[shared], votes.weight[shared]
+    totals = counts @ np.ones(counts.shape[1])
+    shared = totals > 1
+    counts, totals, weight = counts[shared], totals[shared], weight[shared]
     agreeing = ((counts * (counts - 1)).sum(axis=1) / (totals * (totals - 1))) @ weight
     expected = EXPECTED_ACCURACY**2 + (1 - EXPECTED_ACCURACY) ** 2 / (answers - 1)
     agreement = (agreeing + EXPECTED_IMAGES * expected) / (weight.sum() + EXPECTED_IMAGES)

@@ -96,6 +96,8 @@ def adjudicate(request: HttpRequest, access: Access) -> HttpResponse:
             if taking_back:
                 messages.success(request, _("The decision is taken back."))
                 return redirect("decisions", access.study.slug)
+            if "doubted" in request.GET:
+                return redirect("doubted", access.study.slug)
             return redirect(reverse("adjudicate", args=[access.study.slug], query={"skip": skip} if skip else None))
     context |= {"form": form, "seen": seen, "reasons": USUAL_REASONS, **_shown(dispute)}
     context["details"] = shown_to_raters(access.study, image.pk)
@@ -153,3 +155,15 @@ def decisions(request: HttpRequest, access: Access) -> HttpResponse:
     questions = {question.key: question for question in access.study.protocol.questions}
     rows = [(row, questions[row.question], _decided(questions[row.question], row.answer)) for row in page]
     return TemplateResponse(request, "adjudication/decisions.html", {"queue": queue, "page": page, "rows": rows})
+
+
+@study_page("adjudicates", unblinds=True)
+def doubted(request: HttpRequest, access: Access) -> HttpResponse:
+    result = selectors.result_for(access)
+    page = Paginator(adjudication.doubts_for(access, result), 50).get_page(request.GET.get("page"))
+    rows = [
+        (each, *map(each.question.answers.label, (each.given, each.rival)), min(99, round(100 * each.chance)))
+        for each in page
+    ]
+    context = {"page": page, "rows": rows, "fresh": selectors.freshness(access.study, result)}
+    return TemplateResponse(request, "adjudication/doubted.html", context)

@@ -45,7 +45,8 @@ class SettingsForm(EditForm, forms.ModelForm):
             "method": _(
                 "Auto is recommended: it weighs raters only as far as the readings justify. Dawid-Skene is kept for "
                 "comparison with the published study; where its fit is degenerate, the majority stands in. "
-                "All three are always computed."
+                "Image-aided adds what a model learns from the pictures to Auto, which helps most when each image has "
+                "few readings. The other three are always computed."
             ),
             "deadline": _("Raters who have something to read are reminded a week and a day before. It closes nothing."),
             "anchor": _(

@@ -31,6 +31,7 @@ def _setting_names() -> dict[str, str]:
         "anchor": _("Anchored on the reference"),
         "validation_percent": _("Validation (%)"),
         "test_percent": _("Test (%)"),
+        "stratified": _("Every answer spread over the splits"),
         "pictures": _("Pictures included"),
         "references": _("Images with a reference"),
         "rename_images": _("Numbers in place of names"),

@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from annotations.consensus.formats import FORMATS
+from annotations.consensus.soft_labels import one_hot_question
 from annotations.releases import selectors, services
 from annotations.releases.changes import Changes, Listing, changes_or_job
 from annotations.releases.models import Release
@@ -21,7 +22,10 @@ from annotations.studies.near_duplicates import near_duplicate_groups
 from annotations.studies.selectors import Access
 from annotations.studies.services.studies import has_readings
 from concordance.body_regions import coarse_site
+from concordance.learning.splits import SPLITS
+from concordance.report import cells
 from concordance.report.names import method_name
+from concordance.report.table import Row, Table
 from frontend.forms import refusals_on
 from frontend.pages import study_page
 from frontend.publishing import comparison
@@ -55,6 +59,7 @@ class ReleaseForm(forms.ModelForm):
             "creator": _("Whom to cite."),
             "licence": _("A name or an address, such as CC-BY-4.0."),
             "include_images": _("Check that consent covers sharing them, and that none shows a name or a face."),
+            "stratified": _("So that a rare criterion reaches the test set. Changing this draws the splits afresh."),
             "typed_sites": _("Otherwise each becomes a body region, or is left blank."),
         }
 
@@ -65,8 +70,8 @@ class ReleaseForm(forms.ModelForm):
 
 def _carried_over(latest: Release | None) -> dict[str, Any]:
     """Typed names and sites are chosen afresh each time, since there may be new ones."""
-    names = ("creator", "licence", "include_images", "validation_percent", "test_percent")
-    return {name: getattr(latest, name) for name in names} if latest else {}
+    names = ("creator", "licence", "include_images", "validation_percent", "test_percent", "stratified")
+    return {name: getattr(latest, name) for name in names} if latest else {"stratified": True}
 
 
 def _facts(marks: Mapping[str, str]) -> Facts:
@@ -97,10 +102,13 @@ def publish(request: HttpRequest, access: Access) -> HttpResponse:
     reasons = exclusion_reasons(study)
     page = Paginator(releases, PER_PAGE).get_page(request.GET.get("page"))
     images = selectors.images_to_publish(study)
-    downloads = [
+    downloads: list[tuple[Any, Any, dict[str, str]]] = [
         (title, meaning, {kind: reverse(f"api:{name}-{kind}", args=[study.slug]) + query for kind in FORMATS})
         for name, query, title, meaning in DOWNLOADS
     ]
+    if question := one_hot_question(study.protocol):
+        one_hot = {"csv": reverse("api:isic-csv", args=[study.slug])}
+        downloads.append((_("ISIC layout"), _("A column for each answer to “%s”.") % question.title, one_hot))
     if study.protocol.drawn:
         masks = {kind: reverse(name, args=[study.slug]) for kind, name in MASK_DOWNLOADS.items()}
         downloads.append((_("Masks"), _("PNG files in a ZIP, or each rater's marks as COCO."), masks))
@@ -125,6 +133,21 @@ def publish(request: HttpRequest, access: Access) -> HttpResponse:
     return TemplateResponse(request, "publishing/publish.html", context)
 
 
+def _answers_by_split(shown: Release) -> Table | None:
+    if not (counted := shown.summary.get("answers_by_split")):
+        return None
+    protocol, rows = selectors.protocol_of(shown), []
+    for each in counted:
+        question = protocol.question(each["question"])
+        title = question.title if question.answers.are_yes_or_no else f"{question.title}: {each['answer']}"
+        rows.append(Row(title, [cells.count(each["images"][split]) for split in SPLITS]))
+    head = [_("Answer"), _("Train"), _("Validation"), _("Test")]
+    untested = sum(any(each["images"].values()) and not each["images"]["test"] for each in counted)
+    legend = _("Some answers have no image in the test split, so no model can be tested on them.")
+    is_short = untested and shown.test_percent
+    return Table(str(_("Positive images in each split.")), list(map(str, head)), rows, str(legend) if is_short else "")
+
+
 @study_page("manages", unblinds=True)
 def release(request: HttpRequest, access: Access, number: int) -> HttpResponse:
     releases = selectors.releases_for(access)
@@ -141,6 +164,7 @@ def release(request: HttpRequest, access: Access, number: int) -> HttpResponse:
         "release": shown,
         "state": selectors.state_of(shown),
         "method": method_name(shown.summary["method"]) if shown.built_at else "",
+        "by_split": _answers_by_split(shown),
         "others": others,
         "changes": changes,
         "comparing": comparing,

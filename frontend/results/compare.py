@@ -23,7 +23,7 @@ from concordance.from_json import from_json
 from concordance.labels import is_anonymous
 from concordance.report.comparison import Sides, images_not_compared
 from concordance.report.names import source_name
-from concordance.truth.inference import METHODS
+from concordance.truth.inference import IMAGE_AIDED, methods_beside
 from frontend.forms import refusals_on
 from frontend.managing.imports.listing import TableForm
 from frontend.pages import outcome, study_page
@@ -75,11 +75,13 @@ def _comparison(request: HttpRequest, access: Access, result: Result, uploaded: 
     """Unless two are chosen: the newest predictions, or else the busiest rater, and the final consensus."""
     models = [f"predictions:{stored.name}" for stored in sorted(uploaded, key=lambda stored: stored.pk)]
     raters = [f"rater:{name}" for name in result.raters if not is_anonymous(name)]
-    truths = [FINAL, *(f"consensus:{method}" for method in METHODS), "reference"]
+    truths = [FINAL, *(f"consensus:{method}" for method in methods_beside(result.method)), "reference"]
     if not models and not raters:
         return {}
     busiest = [f"rater:{row.member.name}" for row in sorted(progress_of(access.study), key=lambda row: -row.done)]
     usual = [*(models[-2:] or [rater for rater in busiest if rater in raters][:1] or raters[:1]), FINAL]
+    if len(models) == 1 and result.method == IMAGE_AIDED:
+        usual[1] = "consensus:auto"  # a truth that a model helped to make would flatter this one
     a, b = (request.GET.get(side) or source for side, source in zip("ab", usual, strict=False))
     groups = [(_("Predictions"), models), (_("Ground truth"), truths), (_("Raters"), raters)]
     context = {"pair": PairForm({"a": a, "b": b}, groups), "a": a, "b": b}

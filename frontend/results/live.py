@@ -38,6 +38,7 @@ class Status:
             fresh.study_revision,
             self.readings,
             self.stalled,
+            fresh.awaits_pictures,
             bool(fresh.failed_job),
         )
         return ".".join(str(int(part)) for part in parts)

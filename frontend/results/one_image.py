@@ -30,7 +30,7 @@ def answer_tables(request: HttpRequest, sources: Sources, chunk: Chunk, row: int
     part = part_of(request, "readings", _("Readings"), every, RATERS_AT_ONCE, whole_up_to=MOST_READINGS, name=name_of)
     own = part.items
     has_reference = bool((chunk.reference[row] != UNANSWERED).any())
-    shown = METHODS if protocol.categorical else METHODS[:1]  # they differ only on categories
+    shown = list(chunk.truths) if protocol.categorical else METHODS[:1]  # they differ only on categories
     readings, truths = [], []
     for at, question in enumerate(protocol.questions):
         agreed, url = int(final.answers[row, at]), links.question(question.key)

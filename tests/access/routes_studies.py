@@ -82,6 +82,7 @@ ROUTES = [
     own("api:reading", "PUT", data=lambda scene: {"answers": ALL_ABSENT}),
     own("api:assignment-image"),
     Route("api:agreement", MANAGERS),
+    Route("api:isic-csv", MANAGERS),
     *(
         Route(f"api:{name}-{format}", MANAGERS)
         for name in ("readings", "consensus")

@@ -58,7 +58,8 @@ def working_here():
 
     with (
         patch.dict(os.environ, DERMCONSENSUS_BACKBONE=tiny_folder()),
-        patch("annotations.classifiers.workspace.call_isolated", call),
+        patch("annotations.studies.workspace.call_isolated", call),
+        patch("annotations.consensus.picture_learning.call_isolated", call),
         patch("annotations.classifiers.experiments.call_isolated", call),
         patch("annotations.classifiers.localising.call_isolated", call),
         patch("annotations.classifiers.suggestions.call_isolated", call),

@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from annotations.classifiers import selectors, services, workspace
+from annotations.classifiers import selectors, services
 from annotations.classifiers.datasets import read_study
 from annotations.classifiers.models import TrainedModel
 from annotations.classifiers.plans import Plan
@@ -19,7 +19,7 @@ from annotations.jobs import services as jobs
 from annotations.jobs.run import LeaseLost
 from annotations.releases.selectors import released_truth
 from annotations.releases.services import request_release
-from annotations.studies import imports
+from annotations.studies import imports, workspace
 from annotations.studies.models import Study
 from annotations.studies.services.images import exclude_image, withdraw_images
 from concordance.errors import InputError

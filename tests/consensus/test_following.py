@@ -42,6 +42,7 @@ PROTOCOL = Protocol.from_dict(
 # These wait for a fit, or quote figures that do.
 FITTED = {
     "dawid_skene",
+    "calibration",
     "reference",
     "accuracy",
     "consensus_accuracy",

@@ -8,19 +8,23 @@ from concordance.agreement.bands import MIN_IMAGES, WIDEST_INTERVAL
 from concordance.agreement.coefficients import ADDED_AGREEING, ADDED_DISAGREEING
 from concordance.agreement.cohen import ENOUGH_SHARED
 from concordance.analysis import Analysis
+from concordance.report.analysis import aid
 from concordance.report.analysis.sentences import anonymous_votes
 from concordance.report.language import joined
 from concordance.report.names import method_name
 from concordance.report.prose import Paragraph, day, were
 from concordance.text import counted, listed
-from concordance.truth.inference import BINDING_VOTES
+from concordance.truth.inference import BINDING_VOTES, IMAGE_AIDED
+from concordance.truth.picture_model import FOLDS
 
 METHODS = {
     "majority": "majority vote",
     "dawid-skene": "the Dawid-Skene model, fitted by expectation maximisation",
     "auto": "Auto, which mixes the odds of the vote count with a Bayesian Dawid-Skene model that allows for correlated "
     "raters. The vote count dominates in a small study or for a rare answer, and the model gains weight with readings",
+    "image-aided": "Auto, a Bayesian model of the votes, aided by the pictures",
 }
+MOST_CHANGES_NAMED = 30
 
 
 def ground_truth(published: PublishedSnapshot) -> Paragraph:
@@ -32,6 +36,11 @@ def ground_truth(published: PublishedSnapshot) -> Paragraph:
         _adjudication(paragraph, published)
         return paragraph
     modelled = _method(paragraph, analysis)
+    if analysis.method == IMAGE_AIDED:
+        _pictures(paragraph, published)
+    for question in analysis.categorical.values():
+        if any(each.softens for each in question.calibration.values()):
+            paragraph.say(" ".join(aid.calibration(question)))
     if analysis.settings.anchor:
         guided = ", and guided the fit" if modelled else ""
         paragraph.say(f"Reference results stood as the answer where known, unless it was adjudicated{guided}.")
@@ -79,6 +88,23 @@ def _method(paragraph: Paragraph, analysis: Analysis) -> bool:
     if stalled and method == "dawid-skene":
         paragraph.say(f"The fit did not converge for {listed(stalled)}.")
     return bool(modelled)
+
+
+def _pictures(paragraph: Paragraph, published: PublishedSnapshot) -> None:
+    paragraph.say(
+        "A ridge regression on a pretrained network's features of each first dermoscopic picture learned to predict "
+        f"the votes, in {FOLDS} folds that never divided a lesion or patient. Its prediction counted as so many "
+        "further votes as the raters' own votes bore out. No reference result played a part in it."
+    )
+    paragraph.say(" ".join(aid.pictures(published.analysis)))
+    changes = [
+        f"{image} ({question.title}: {question.answers.label(before) if before >= 0 else 'no answer'} to "
+        f"{question.answers.label(after) if after >= 0 else 'no answer'})"
+        for image, question, after, before in published.picture_changes
+    ]
+    if changes:
+        paragraph.say(f"After adjudication, these changes stood: {listed(changes, MOST_CHANGES_NAMED)}.")
+    paragraph.say("A release's validation and test splits, and the test truth of an AI experiment, use no picture.")
 
 
 def _merging(paragraph: Paragraph, published: PublishedSnapshot) -> None:

@@ -31,6 +31,7 @@ class Method(models.TextChoices):
     AUTO = "auto", _("Auto")
     MAJORITY = "majority", _("Majority")
     DAWID_SKENE = "dawid-skene", _("Dawid-Skene")
+    IMAGE_AIDED = "image-aided", _("Image-aided")
 
 
 def new_seed() -> int:

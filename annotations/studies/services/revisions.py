@@ -23,6 +23,7 @@ from annotations.studies.models import Change, Member, Study
 
 RECOMPUTE_JOB = "study.recompute"  # `consensus` registers its handler
 FIT_JOB = "study.fit"  # and this one's
+PICTURES_JOB = "study.learn-pictures"  # and this one's
 REGIONS_JOB = "regions.recompute"  # and `regions` this one's
 
 STUDY_LOCK, RESERVING_LOCK = 1, 2

@@ -22,11 +22,13 @@ from annotations.studies import marks
 from annotations.studies.erasure import names
 from annotations.studies.models import EVERYONE, AdviceKind, Assignment, Case, Member, Mode, Round, Stage, Study
 from annotations.studies.models.cases import MAX_NAME_LENGTH
+from annotations.studies.models.study import Method
 from annotations.studies.rounds import rounds_of
 from annotations.studies.services import assignments, readings, repeats
 from annotations.studies.services.renaming import Renaming, matching_keys
 from annotations.studies.services.revisions import changing, locked, raise_revision
 from concordance.errors import InputError
+from concordance.learning.backbone import extra_is_installed
 from concordance.protocol import Protocol
 from concordance.protocol.conditions import check_conditions
 from concordance.protocol.kinds.binary import Binary
@@ -63,6 +65,7 @@ def create_study(*, slug: str, title: str, protocol: Protocol, actor: User, **se
         raise InputError(_("The short name %s is reserved. Choose another.") % slug)
     study = Study(slug=slug, title=title, protocol_json=_protocol_json(protocol), **settings)
     _validate(study)
+    _require_extra_for(study.method)
     try:
         with transaction.atomic():
             study.first_round_id = 0  # the study and its round each need the id of the other
@@ -113,6 +116,11 @@ def _validate(study: Study) -> None:
         study.clean_fields(exclude=["closed_at", "unblinded_at", "first_round", "truth_round"])
     except ValidationError as error:
         raise InputError(" ".join(f"{name}: {texts[0]}" for name, texts in error.message_dict.items())) from error
+
+
+def _require_extra_for(method: str) -> None:
+    if method == Method.IMAGE_AIDED and not extra_is_installed():
+        raise Conflict(_("Image-aided needs the ai extra, which is not installed. Ask whoever runs the server."))
 
 
 def _protocol_json(protocol: Protocol) -> str:
@@ -199,6 +207,8 @@ def update_study(*, study: Study, actor: User | None, **settings: Any) -> None:
         for name in changes:
             setattr(fresh, name, settings[name])
         _validate(fresh)
+        if "method" in changes:
+            _require_extra_for(fresh.method)
         fresh.save(update_fields=list(changes))
         if changes.keys() & ALLOCATION:
             _reallocate(fresh)

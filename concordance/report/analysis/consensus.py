@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from concordance.protocol import Question
 from concordance.report import cells, numbers
+from concordance.report.analysis import aid
 from concordance.report.language import gettext as _
 from concordance.report.links import Links
 from concordance.report.names import answer_name, method_name, status_names
@@ -67,7 +68,7 @@ def _how_it_went(question: QuestionAnalysis) -> str:
         said.append(_("Dawid-Skene: log-likelihood %(log_likelihood)s after %(iterations)d iterations.") % figures)
         if not fit.converged:
             said.append(_("It stopped before it converged."))
-    return " ".join(said)
+    return " ".join([*said, *aid.worth(question), *aid.calibration(question)])
 
 
 def own_method(statistics: Statistics) -> list[Table]:

@@ -1,6 +1,6 @@
 """A whole analysis in reading order, for a terminal: sentences first, then the tables that a paper prints."""
 
-from concordance.report.analysis import accuracy, agreement, consensus, distances, pairs, raters, scope, sentences
+from concordance.report.analysis import accuracy, agreement, aid, consensus, distances, pairs, raters, scope, sentences
 from concordance.report.language import gettext as _
 from concordance.report.links import NO_LINKS
 from concordance.report.section import Section, left_out
@@ -43,6 +43,7 @@ def analysis_document(statistics: Statistics) -> list[Section]:
     sections += [
         Section(tables=raters.repeats(statistics, NO_LINKS, some_raters), after=more_raters),
         Section(tables=consensus.own_method(statistics), after=sentences.idle(statistics)),
+        Section(sentences=[*aid.pictures(statistics), *aid.calibrations(statistics)]),
     ]
     for key, question in statistics.categorical.items():
         if question.reference and question.reference.n:

@@ -7,6 +7,7 @@ from concordance.agreement.bands import MIN_IMAGES, is_low
 from concordance.agreement.hamming import Distances
 from concordance.protocol.kinds import KINDS
 from concordance.report import numbers
+from concordance.report.analysis import aid
 from concordance.report.analysis.scope import idle_raters
 from concordance.report.findings import EXPLANATIONS, Finding
 from concordance.report.language import gettext as _
@@ -216,7 +217,7 @@ def leaning(statistics: Statistics) -> str:
 
 def ground_truth(statistics: Statistics) -> str:
     """Returns which method gives the ground truth, and how many of its answers are doubtful."""
-    said = [*_method(statistics), *_doubts(statistics)] if statistics.categorical else []
+    said = [*_method(statistics), *aid.pictures(statistics), *_doubts(statistics)] if statistics.categorical else []
     for question in statistics.other_questions.values():
         if merged_by := KINDS[question.kind].merged_by:
             words = {"label": question.label, "merged": _(merged_by).lower()}

@@ -164,6 +164,8 @@ class Casting:
                 self._ask_about_untitled(column)
 
     def _is_companion(self, key: str) -> bool:
+        if any(mark in key and key.partition(mark)[0] in self.keys for mark in headers.BY_ANSWER_MARKS):
+            return True
         return any(key.endswith(end) and key.removesuffix(end) in self.keys for end in headers.COMPANION_ENDINGS)
 
     def _ask_about_untitled(self, column: int) -> None:

@@ -18,7 +18,7 @@ from annotations.images.services import save_file
 from annotations.jobs.isolated import call_isolated
 from annotations.jobs.registry import LONGEST_JOB_SECONDS
 from annotations.jobs.run import Run
-from annotations.studies.models import Picture
+from annotations.studies.models import Case, Picture, PictureKind, Study
 from concordance.learning.features import entry_folder, entry_name, read_entry
 
 ISOLATED = "concordance.learning.isolated"
@@ -50,6 +50,17 @@ def delete_workspaces_holding(digest: str) -> None:
         for folder in _root().glob("*"):
             if (folder / digest).exists() or (folder / entry_folder(digest)).exists():
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def learnable_pictures(study: Study) -> list[Picture]:
+    """A model knows only dermoscopy, so a case stands as its first dermoscopic picture. In order of content."""
+    dermoscopic = study.pictures.filter(
+        kind=PictureKind.DERMOSCOPIC, case__in=Case.objects.analysed().filter(study=study)
+    )
+    last_first = dermoscopic.select_related("case", "file").order_by("-position")
+    return sorted(
+        {picture.case_id: picture for picture in last_first}.values(), key=lambda picture: picture.file.sha256
+    )
 
 
 def fetch_pictures(files: Iterable[ImageFile], folder: Path) -> list[str]:
