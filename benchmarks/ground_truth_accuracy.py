@@ -88,7 +88,7 @@ def show(name: str, scores: np.ndarray) -> np.ndarray:
 
 def held_out(labels: Labels, truth: np.ndarray, share: float, seed: int, anchor: bool) -> Score:
     """`auto` on the images that were not among the `share` whose true answers it was given."""
-    known = np.random.default_rng(seed).random(len(truth)) < share
+    known = np.random.default_rng([seed, len(truth)]).random(len(truth)) < share
     reference = LabelSet(labels.protocol, labels.images, np.where(known[:, None], truth, -1))
     posteriors = analyze(labels, reference=reference, anchor=anchor).consensus["auto"].posteriors
     return score_posteriors(np.concatenate([each[~known] for each in posteriors]), truth[~known].T.ravel())

@@ -25,7 +25,8 @@ from concordance.truth.inference import infer
 
 SEEDS = range(5)
 PANEL = 6
-CERTAINTIES = (0.7, 0.8, 0.95)
+EVERYONE = 0.15  # the default share of images that the whole panel reads
+DESIGNS = ((1, 0.6), (1, 0.7), (2, 0.7), (2, 0.95))  # readings at least, and certainty; the last are the defaults
 
 
 @cache
@@ -81,13 +82,13 @@ def votes():
     print("Targets: at three votes, 5 points over the majority; shuffled, within half a point of auto")
 
 
-def replay(seed, certainty):
-    """The product's rule, with at least two readings and at most the panel's."""
-    wanted = np.full(len(ham10000()[1]), 2)
+def replay(seed, least, certainty):
+    """The product's rule, with at most the panel's readings."""
+    wanted = np.where(np.random.default_rng([seed, 1]).random(len(ham10000()[1])) < EVERYONE, PANEL, least)
     while True:
         labels = drawn(seed, wanted)
         consensus, _worth = aided(labels)
-        more = readings_wanted(labels, consensus.status, consensus.probability, least=2, enough=certainty).clip(
+        more = readings_wanted(labels, consensus.status, consensus.probability, least=least, enough=certainty).clip(
             max=PANEL
         )
         if (more <= wanted).all():
@@ -98,9 +99,12 @@ def replay(seed, certainty):
 def adaptive():
     whole = np.mean([scored(infer(drawn(seed, PANEL), "majority")).accuracy for seed in SEEDS])
     print(f"The majority of {PANEL} votes: {whole:.3f}. Target: that accuracy with at most half the readings")
-    for certainty in CERTAINTIES:
-        share, accuracy = np.mean([replay(seed, certainty) for seed in SEEDS], axis=0)
-        print(f"certain at {certainty:.0%}: {share:.0%} of the readings, accuracy {accuracy:.3f}", flush=True)
+    for least, certainty in DESIGNS:
+        share, accuracy = np.mean([replay(seed, least, certainty) for seed in SEEDS], axis=0)
+        print(
+            f"{least} at least, certain at {certainty:.0%}: {share:.0%} of the readings, accuracy {accuracy:.3f}",
+            flush=True,
+        )
 
 
 def features():

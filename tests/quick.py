@@ -14,6 +14,7 @@ SLOW_FILES = (
     "classifiers/test_commands.py",
     "classifiers/test_experiments.py",
     "classifiers/test_features.py",
+    "classifiers/test_image_aided.py",
     "classifiers/test_triage.py",
     "concordance/tables/test_properties.py",
     "demo/*",

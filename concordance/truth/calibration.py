@@ -67,17 +67,20 @@ def learn_calibration(
     posteriors, truth, is_reference = verdict.posteriors[rows], truth[rows], reference[rows] >= 0
     chances = np.column_stack([_softened(posteriors, power)[np.arange(len(rows)), truth] for power in POWERS])
     losses = -np.log(np.maximum(chances, LEAST_CHANCE))
-    by_all, by_references = _choose(losses), _choose(losses[is_reference])
-    held_out = by_all.held_out.copy()
-    held_out[~disputed[rows]] = by_references.held_out[~disputed[rows][is_reference]]
+    held_out, powers = np.ones(len(rows)), []
+    for own, pooled in ((~disputed[rows], is_reference), (disputed[rows], np.ones(len(rows), dtype=bool))):
+        teaching = own if own.sum() >= FEWEST_CASES else pooled
+        choice = _choose(losses[teaching])
+        held_out[own] = choice.held_out[own[teaching]]
+        powers.append(choice.power)
 
     answers = verdict.answers[rows]
     covered = np.flatnonzero(np.bincount(answers[answers >= 0], minlength=1) >= FEWEST_OF_AN_ANSWER)
     return Calibration(
         references=int(is_reference.sum()),
         decisions=int((~is_reference).sum()),
-        power=by_references.power,
-        disputed_power=by_all.power,
+        power=powers[0],
+        disputed_power=powers[1],
         only_answer=levels[covered[0]] if len(covered) == 1 else None,
         error_before=_error(posteriors, truth),
         error_after=_error(_softened(posteriors, held_out[:, None]), truth),

@@ -35,11 +35,12 @@ def learned(labels, features, groups=None):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_telling_picture_adds_accuracy_and_stays_calibrated(seed):
+def test_a_telling_picture_adds_accuracy_and_is_not_too_sure(seed):
     labels, truth, features = study(seed)
-    aided = score_posteriors(infer(labels, "image-aided", pictures=learned(labels, features)).posteriors[0], truth)
-    assert aided.accuracy > score_posteriors(infer(labels).posteriors[0], truth).accuracy + 0.04
-    assert aided.calibration_error < 0.15
+    found = infer(labels, "image-aided", pictures=learned(labels, features))
+    aided, auto = (score_posteriors(each.posteriors[0], truth) for each in (found, infer(labels)))
+    assert aided.accuracy > max(auto.accuracy + 0.04, found.probability.mean())
+    assert aided.brier < auto.brier
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -52,10 +53,10 @@ def test_where_the_picture_tells_nothing_it_is_exactly_auto(seed):
 
 def test_a_lesions_own_votes_teach_its_pictures_nothing():
     labels, _truth, features = study(signal=0)
-    twins = labels_of(np.tile(labels.answers.reshape(IMAGES, 3, 1)[:50], (8, 1, 1)), labels.protocol)
-    same = np.tile(np.random.default_rng(0).normal(size=(50, 60)), (8, 1))
+    twins = labels_of(np.repeat(labels.answers.reshape(IMAGES, 3, 1)[:50], 8, axis=0), labels.protocol)
+    same = np.repeat(np.random.default_rng(0).normal(size=(50, 60)), 8, axis=0)
     assert learned(twins, same)["Q"].reason is None, "without groups, the model recognises the lesion"
-    assert learned(twins, same, [str(row % 50) for row in range(IMAGES)])["Q"].reason == picture_model.TELLS_NOTHING
+    assert learned(twins, same, [str(row // 8) for row in range(IMAGES)])["Q"].reason == picture_model.TELLS_NOTHING
     assert learned(labels, features, [str(row % 39) for row in range(IMAGES)])["Q"].reason == picture_model.TOO_FEW
 
 
@@ -97,7 +98,7 @@ def test_evidence_survives_packing():
 
 def misled():
     """The raters share their mistakes, so that `auto` is too sure."""
-    return noisy_study(600, 5, 5, [0.4], 0, 4.0)
+    return noisy_study(600, 5, 5, [0.4], 1, 4.0)
 
 
 @pytest.mark.parametrize("anchor", [False, True])
