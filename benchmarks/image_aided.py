@@ -26,7 +26,7 @@ from concordance.truth.inference import infer
 SEEDS = range(5)
 PANEL = 6
 EVERYONE = 0.15  # the default share of images that the whole panel reads
-DESIGNS = ((1, 0.6), (1, 0.7), (2, 0.7), (2, 0.95))  # readings at least, and certainty; the last are the defaults
+DESIGNS = ((1, 0.55), (1, 0.7), (2, 0.95))  # readings at least, and certainty; the last are the defaults
 
 
 @cache

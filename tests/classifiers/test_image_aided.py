@@ -158,7 +158,10 @@ def test_a_tiny_study_falls_back_and_a_server_without_the_extra_refuses():
     study = factories.make_study(pictures=3)
     factories.import_labels(study, "image,rater,PN\nimage1,a,1\nimage1,b,1\n")
     assert get("consensus.csv?method=image-aided").status_code == 409
-    with mock.patch.object(studies, "extra_is_installed", lambda: False), pytest.raises(Conflict, match="ai extra"):
+    with (
+        mock.patch.object(studies, "extra_is_installed", return_value=False),
+        pytest.raises(Conflict, match="ai extra"),
+    ):
         studies.update_study(study=study, actor=None, method="image-aided")
     studies.update_study(study=study, actor=None, method="image-aided")
     learn()

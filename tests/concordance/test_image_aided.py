@@ -126,7 +126,7 @@ def test_calibration_changes_no_answer_and_needs_evidence():
 
 
 def test_decisions_calibrate_only_disputes_and_biopsies_of_positives_only_positives():
-    labels, truth = noisy_study(600, 5, 5, [0.4], 0, 0.5)
+    labels, _truth = noisy_study(600, 5, 5, [0.4], 0, 0.5)
     plain = infer(labels)
     contrary = LabelSet(labels.protocol, labels.images, 1 - plain.answers)
     lowered = analyze(labels, decided=contrary).consensus["auto"].probability < plain.probability - 1e-9
