@@ -23,7 +23,7 @@ from annotations.studies.split_groups import groups_of
 from annotations.studies.workspace import learnable_pictures
 from concordance.analysis.verdicts import CALIBRATED
 from concordance.errors import InputError
-from concordance.labels import LabelSet, rater_label_set
+from concordance.labels import UNANSWERED, LabelSet, rater_label_set
 from concordance.learning.experiment import Dataset
 from concordance.learning.splits import assign_folds, assign_splits, refuse_collapsed
 from concordance.learning.targets import Targets, targets_for
@@ -58,7 +58,7 @@ def read_study(study_id: int, plan: Plan, run: Run | None = None) -> StudyData:
     sources = _Sources(inputs, [image.name for image in images])
     groups = [group_of[image.pk] for image in images]
     is_test = sources.held_out(plan, groups)
-    truth = sources.targets(plan.test_truth)  # by people alone, since `sources` has no pictures
+    truth = replace(sources, by_people=True).targets(plan.test_truth)
     if IMAGE_AIDED in (study.method if source == plans.CONSENSUS else source for source in (plan.a, plan.b)):
         assert run is not None
         tested = {group for group, test in zip(groups, is_test.tolist(), strict=True) if test}
@@ -92,6 +92,7 @@ class _Sources:
     inputs: Inputs
     names: list[str]
     pictures: Pictures | None = None
+    by_people: bool = False  # leaves out what a model helped to label in a release
 
     def targets(self, source: str) -> Targets:
         if source == plans.REFERENCE_FIRST:
@@ -140,7 +141,11 @@ class _Sources:
     def _released_labels(self, source: str) -> LabelSet:
         """A release holds its own method's probabilities, and only some of those are calibrated."""
         release = self._release(source)
-        labels = released_truth(release).labels
+        released = released_truth(release)
+        labels = released.labels
+        if self.by_people and release.summary["method"] == IMAGE_AIDED:
+            is_aided = np.array(released.splits)[:, None] == "train"
+            labels = replace(labels, answers=np.where(is_aided, UNANSWERED, labels.answers))
         return labels if release.summary["method"] in CALIBRATED else replace(labels, probability=None)
 
     @cached_property

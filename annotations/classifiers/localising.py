@@ -46,7 +46,7 @@ def _test_masks(data: StudyData) -> dict[int, dict[str, Mask]]:
     catch_up(data.study)
     found: dict[int, dict[str, Mask]] = {}
     with consistent_read():
-        marked, answers = Marked.of(data.study), final_answers(data.study)
+        marked, answers = Marked.of(data.study), final_answers(data.study, by_people=True)
         for row in np.flatnonzero(data.dataset.is_test).tolist():
             image = data.images[row]
             if len(found) >= MOST_IMAGES or image.pk not in marked.votes or image.first_file != data.files[row]:

@@ -13,7 +13,7 @@ from annotations.studies.selectors import Access
 from concordance.labels import UNANSWERED
 from concordance.protocol import Question
 from concordance.truth.adaptive import WITHOUT_MAJORITY
-from concordance.truth.inference import STATUSES
+from concordance.truth.inference import STATUSES, by_people_alone
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Dispute:
     certainty: float
     status: str
     decisions: list[Decision]
+    is_by_picture: bool
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Doubt:
     question: Question
     given: int
     rival: int
+    final: int
     chance: float
 
 
@@ -94,13 +96,21 @@ def dispute_for(access: Access, result: Result | None, image: Case, key: str) ->
     readings = Reading.objects.filter(VOTES, standing_in(access.study), assignment__image=image)
     votes = Counter(codewords.unpack(protocol, reading.packed)[column] for reading in readings)
     del votes[UNANSWERED]
-    inferred, certainty, status = UNANSWERED, 0.0, "unread"
+    inferred, certainty, status, is_by_picture = UNANSWERED, 0.0, "unread", False
     chunk = next(selectors.chunks_of(result, from_number=image.number), None) if result else None
     if result and chunk and image.pk in chunk.image_ids:
         truth, cell = chunk.truths[result.method], (chunk.image_ids.tolist().index(image.pk), column)
         inferred, certainty = int(truth.answers[cell]), float(chunk.certainty[cell])
         status = STATUSES[truth.status[cell]]
+        is_by_picture = inferred != chunk.truths[by_people_alone(result.method)].answers[cell]
     decisions = selectors.decisions_for(access).filter(image=image, question=key).select_related("author")
     return Dispute(
-        image, protocol.questions[column], votes, inferred, certainty, status, list(decisions.order_by("-pk"))
+        image,
+        protocol.questions[column],
+        votes,
+        inferred,
+        certainty,
+        status,
+        list(decisions.order_by("-pk")),
+        is_by_picture,
     )

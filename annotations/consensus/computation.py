@@ -63,7 +63,7 @@ def compute(inputs: Inputs) -> Computation:
     snapshot = inputs.snapshot
     fit = fit_study(material_of(snapshot, decisions=inputs.decisions, pictures=inputs.pictures))
     truth, certainty = final_truth(snapshot, fit.consensus, inputs.decisions)
-    to_review = review.build_review(snapshot, truth, certainty, inputs.contradicted, fit.consensus)
+    to_review = review.build_review(snapshot, truth, certainty, inputs.contradicted, fit)
     return Computation(snapshot, fit, truth, certainty, to_review)
 
 

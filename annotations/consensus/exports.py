@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from annotations.consensus import final_consensus, scheduling, selectors
 from annotations.consensus.formats import Export, Record
-from annotations.consensus.models import PictureFit, ResultPart
+from annotations.consensus.models import Result, ResultPart
 from annotations.consensus.result_chunks import Chunk, chunk_index, decode_chunk
 from annotations.consensus.soft_labels import SoftLabels, one_hot_question, one_hot_rows, soft_columns
 from annotations.database import consistent_read
@@ -28,6 +28,7 @@ from concordance.labels import codeword
 from concordance.protocol import Protocol
 from concordance.tables.exported import HISTORY_COLUMNS
 from concordance.truth.inference import IMAGE_AIDED, STATUSES, methods_beside
+from concordance.truth.picture_evidence import NOT_LEARNED, TOO_FEW
 from concordance.votes import count_votes
 
 Scope = Literal["current", "counted", "history"]
@@ -126,8 +127,8 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
     protocol, chosen, revision = study.protocol, method or result.method, result.fitted_revision
     if chosen not in methods_beside(result.method):
         raise Conflict(_("An image-aided consensus exists only where it is the study's method. Choose it in Settings."))
-    if chosen == IMAGE_AIDED and not PictureFit.objects.filter(study=study).exists():
-        raise Conflict(_("The pictures are still being looked at. Try again later, or export by another method."))
+    if chosen == IMAGE_AIDED:
+        require_pictures_learned(study, result)
     of_round = about_truth_round(study)
 
     def records() -> Iterator[Record]:
@@ -148,6 +149,15 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
     tail = ("codeword", "readings", *probabilities, *statuses, "method", "revision", "lesion", "patient", *of_round)
     about = {"study": study.slug, "revision": revision, "method": chosen, "adjudicated": adjudicated, **of_round}
     return Export("consensus", protocol, about, ("image",), (*tail, *soft_columns(protocol)), records())
+
+
+def require_pictures_learned(study: Study, result: Result) -> None:
+    """Refuses a result that is plain `auto` only because the pictures have yet to be learned from."""
+    fresh = selectors.freshness(Study.objects.get(pk=study.pk), result)
+    if fresh.awaits_pictures and selectors.why_unaided(result) & {NOT_LEARNED, TOO_FEW}:
+        if fresh.failed_job:
+            raise Conflict(_("Nothing could be learned from the pictures. %s") % fresh.failed_job.error)
+        raise Conflict(_("The pictures are still being looked at. Try again later, or export by another method."))
 
 
 def _soft_labels(protocol: Protocol, chunk: Chunk, method: str, truth: final_consensus.Truth) -> SoftLabels:

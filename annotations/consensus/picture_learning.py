@@ -30,12 +30,11 @@ from concordance.learning.picture_aid import check_size, places_of
 from concordance.learning.settings import site_backbone
 from concordance.packing import pack
 from concordance.truth.inference import IMAGE_AIDED
-from concordance.truth.picture_evidence import PictureEvidence, unpack_evidence
-from concordance.truth.picture_model import FEWEST_GROUPS, TOO_FEW
+from concordance.truth.picture_evidence import FEWEST_GROUPS, TOO_FEW, PictureEvidence, unpack_evidence
 from concordance.votes import Positions, vote_counts
 
 TIME_SHARE = 0.2  # of a core, at most, for a study that is being read
-LONGEST_PAUSE = timedelta(minutes=10)  # which is also the wait after a failure
+LONGEST_PAUSE = timedelta(minutes=10)  # which is also the wait after a failure or a cancellation
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +123,8 @@ def request_due_lessons() -> None:
         if fit and abs(now - fit.learned_at) < min(timedelta(seconds=fit.seconds / TIME_SHARE), LONGEST_PAUSE):
             continue
         job = Job.objects.filter(kind=PICTURES_JOB, key=str(study.pk)).first()
-        has_just_failed = job and job.state == State.FAILED and abs(now - (job.finished_at or now)) < LONGEST_PAUSE
-        if not ((job and job.is_open) or has_just_failed):
+        has_just_stopped = (
+            job and job.state in (State.FAILED, State.CANCELLED) and abs(now - (job.finished_at or now)) < LONGEST_PAUSE
+        )
+        if not ((job and job.is_open) or has_just_stopped):
             jobs.request(PICTURES_JOB, key=str(study.pk), params={"study_id": study.pk}, subject=study.subject)

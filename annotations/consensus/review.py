@@ -1,6 +1,5 @@
 """What an adjudicator should look at, worked out once per result."""
 
-from collections.abc import Mapping
 from typing import TypedDict
 
 import numpy as np
@@ -13,12 +12,17 @@ from annotations.studies.counted_readings import VOTES
 from annotations.studies.models import Reading, Study
 from annotations.studies.rounds import standing_in
 from annotations.studies.snapshot import Snapshot
+from concordance.analysis.whole_study import Fit
 from concordance.intervals import Floats
 from concordance.truth.adaptive import WITHOUT_MAJORITY, lacks_majority
-from concordance.truth.inference import ADJUDICATED, IMAGE_AIDED, INFERRED, UNREAD, Consensus, Method
+from concordance.truth.inference import ADJUDICATED, INFERRED, UNREAD
+from concordance.votes import vote_counts
 
 QUEUE_LENGTH = 500  # each decision brings a recompute, which refills it
-LEAST_DOUBT, LEAST_FALL = 0.2, 0.05  # in an answer's probability, and how much of that the picture must have caused
+LEAST_DOUBT = 0.2
+
+# Image id, question key, the raters' answer, its best rival, the final answer, and the chance that theirs is wrong.
+Doubted = tuple[int, str, int, int, int, float]
 
 
 class Review(TypedDict):
@@ -26,7 +30,7 @@ class Review(TypedDict):
     leading: list[int]  # how many there are of each of `WITHOUT_MAJORITY`
     disputed: int  # undecided answers on which raters differ, or that go against them
     contradicted: list[int]  # ids of decisions
-    doubted: list[tuple[int, str, int, int, float]]  # see `_doubted`
+    doubted: list[Doubted]
 
 
 def contradicted_decisions(study: Study) -> list[int]:
@@ -61,9 +65,7 @@ def _revisions_of(assignments: set[int]) -> dict[int, list[Reading]]:
     return revisions
 
 
-def build_review(
-    snapshot: Snapshot, final: Truth, certainty: Floats, contradicted: list[int], consensus: Mapping[Method, Consensus]
-) -> Review:
+def build_review(snapshot: Snapshot, final: Truth, certainty: Floats, contradicted: list[int], fit: Fit) -> Review:
     rows, columns = np.nonzero(np.isin(final.status, (*WITHOUT_MAJORITY, INFERRED)))
     status, certainty = final.status[rows, columns], certainty[rows, columns]
     unsupported = lacks_majority(status, certainty)
@@ -83,28 +85,26 @@ def build_review(
         leading=[int(kind.sum()) for kind in kinds],
         disputed=len(rows),
         contradicted=contradicted,
-        doubted=_doubted(snapshot, final, consensus["auto"], consensus[IMAGE_AIDED])
-        if IMAGE_AIDED in consensus
-        else [],
+        doubted=_doubted(final, fit, snapshot.image_ids.tolist()),
     )
 
 
-def _doubted(
-    snapshot: Snapshot, final: Truth, auto: Consensus, aided: Consensus
-) -> list[tuple[int, str, int, int, float]]:
-    """The raters' answers that the pictures speak against, even unanimous ones, the likeliest to be wrong first.
-
-    Each is an image id, a question key, that answer, its best rival, and the probability that it is wrong.
-    """
-    found = []
-    for question in snapshot.labels.protocol.categorical:
-        column = snapshot.labels.protocol.index(question.key)
-        rows = np.flatnonzero((auto.answers[:, column] >= 0) & ~np.isin(final.status[:, column], (ADJUDICATED, UNREAD)))
-        given, rivals = auto.answers[rows, column], aided.posteriors[column][rows]
-        wrong = 1 - rivals[np.arange(len(rows)), given]
-        rivals[np.arange(len(rows)), given] = -1
-        is_doubted = (wrong >= LEAST_DOUBT) & (wrong > 1 - auto.probability[rows, column] + LEAST_FALL)
+def _doubted(final: Truth, fit: Fit, image_ids: list[int]) -> list[Doubted]:
+    """The raters' answers that the pictures speak against, even unanimous ones, the likeliest to be wrong first."""
+    labels, auto, found = fit.material.labels, fit.consensus["auto"], []
+    for key, picture in fit.material.pictures.items():
+        column = labels.protocol.index(key)
+        is_open = (auto.answers[:, column] >= 0) & ~np.isin(final.status[:, column], (ADJUDICATED, UNREAD))
+        rows = np.flatnonzero(is_open & picture.has_say)
+        # Not the consensus's own probabilities, which take the side of unanimous raters.
+        rivals = picture.of_rows(rows).added_to(
+            auto.posteriors[column][rows], vote_counts(labels, key).sum(axis=1)[rows]
+        )
+        given = np.arange(len(rows)), auto.answers[rows, column]
+        wrong = 1 - rivals[given]
+        rivals[given] = -1
+        is_doubted = (wrong >= LEAST_DOUBT) & (picture.scores[rows][given] < 0)
         for at in np.flatnonzero(is_doubted)[np.argsort(-wrong[is_doubted], kind="stable")[:QUEUE_LENGTH]].tolist():
-            image = int(snapshot.image_ids[rows[at]])
-            found.append((image, question.key, int(given[at]), int(rivals[at].argmax()), round(float(wrong[at]), 4)))
+            answers = int(given[1][at]), int(rivals[at].argmax()), int(final.answers[rows[at], column])
+            found.append((image_ids[rows[at]], key, *answers, round(float(wrong[at]), 4)))
     return sorted(found, key=lambda each: -each[-1])[:QUEUE_LENGTH]

@@ -90,6 +90,13 @@ def freshness(study: Study, result: Result | None) -> Freshness:
     )
 
 
+def why_unaided(result: Result) -> set[str]:
+    """Why `auto` stood in for `image-aided`, if it did so on every question."""
+    overview = from_json(Statistics, json.loads(result.statistics_json))
+    reasons = [each.picture.reason for each in overview.categorical.values() if each.picture]
+    return set(filter(None, reasons)) if all(reasons) else set()
+
+
 def recompute_is_overdue(study: Study, *, by: timedelta) -> bool:
     """Whether its recompute has been due for that long, and is not done."""
     waiting = Job.objects.filter(kind=RECOMPUTE_JOB, key=str(study.pk), state__in=[State.QUEUED, State.RUNNING])

@@ -17,7 +17,7 @@ from annotations.consensus.result_chunks import Chunk
 from annotations.studies.models import Study
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, is_anonymous
-from concordance.truth.inference import methods_beside
+from concordance.truth.inference import by_people_alone, methods_beside
 
 FINAL = "consensus:final"
 
@@ -60,12 +60,11 @@ class Sources:
             raise InputError(_("These results have no rater %s.") % name)
         return list(self.result.raters).index(name)
 
-    def final_truth(self, chunk: Chunk) -> final_consensus.Truth:
+    def final_truth(self, chunk: Chunk, *, by_people: bool = False) -> final_consensus.Truth:
+        method = by_people_alone(self.result.method) if by_people else self.result.method
         ids = set(chunk.image_ids.tolist())
         decisions = [decision for decision in self._decisions if decision[0] in ids]
-        return final_consensus.overrule(
-            self.study.protocol, chunk.image_ids, chunk.truths[self.result.method], decisions
-        )
+        return final_consensus.overrule(self.study.protocol, chunk.image_ids, chunk.truths[method], decisions)
 
     @cached_property
     def version(self) -> tuple[object, ...]:

@@ -149,7 +149,9 @@ def rater_names(access: Access) -> dict[int, str]:
     return dict(access.study.members.values_list("pk", "name"))
 
 
-def final_answers(study: Study, numbers: list[int] | None = None) -> dict[int, dict[str, int]]:
+def final_answers(
+    study: Study, numbers: list[int] | None = None, *, by_people: bool = False
+) -> dict[int, dict[str, int]]:
     """By image id and drawn question, the stored consensus after adjudication. It is negative where there is none.
 
     All of them are for an export, and so are the settled ones.
@@ -166,7 +168,9 @@ def final_answers(study: Study, numbers: list[int] | None = None) -> dict[int, d
         for chunk in (
             results.chunks_of(result, as_fitted=True) if numbers is None else results.chunks_holding(result, numbers)
         )
-        for image, codes in zip(chunk.image_ids.tolist(), sources.final_truth(chunk).answers.tolist(), strict=True)
+        for image, codes in zip(
+            chunk.image_ids.tolist(), sources.final_truth(chunk, by_people=by_people).answers.tolist(), strict=True
+        )
     }
 
 

@@ -103,12 +103,20 @@ def _fields(published: PublishedSnapshot, read: Read, with_pictures: bool) -> It
     for question in protocol.questions:
         yield from _answer_fields(published, question)
         if question.answers.are_drawn:
-            yield _Field(f"{question.key}_mask", PICTURE, partial(masks, question), IMAGE_FEATURE)
+            yield _Field(_beside(published, question.key, "mask"), PICTURE, partial(masks, question), IMAGE_FEATURE)
     for name, values in zip(("lesion", "patient"), owners(entries), strict=True):
         yield _Field(name, pa.string(), _picked(values))
     for name, kind in (("age", "Integer"), ("sex", "Text"), ("site", "Text")):
         if name not in protocol.keys:
             yield _Field(name, TYPES[kind], _picked([getattr(entry, name) for entry in entries]))
+
+
+def _beside(published: PublishedSnapshot, key: str, ending: str) -> str:
+    """The name of a further column of a question. It gives way to a question of that name."""
+    name = f"{key}_{ending}"
+    while name in published.study.protocol.keys:
+        name += "_"
+    return name
 
 
 def _answer_fields(published: PublishedSnapshot, question: Question) -> Iterator[_Field]:
@@ -118,8 +126,10 @@ def _answer_fields(published: PublishedSnapshot, question: Question) -> Iterator
         chances, votes = published.soft_labels.chances[key], published.soft_labels.votes[key]
         label = {"_type": "ClassLabel", "names": list(question.levels)}
         yield _Field(key, pa.int64(), _picked(np.maximum(codes, -1).tolist()), label)
-        yield _Field(f"{key}_probabilities", pa.list_(pa.float64()), lambda rows: _lists(chances[rows]))
-        yield _Field(f"{key}_votes", pa.list_(pa.int64()), lambda rows: votes[rows].tolist())
+        yield _Field(
+            _beside(published, key, "probabilities"), pa.list_(pa.float64()), lambda rows: _lists(chances[rows])
+        )
+        yield _Field(_beside(published, key, "votes"), pa.list_(pa.int64()), lambda rows: votes[rows].tolist())
     else:
         kind = TYPES[question.answers.column_type]
         yield _Field(key, kind, _picked(_typed(list(map(question.answers.text, codes.tolist())), kind).to_pylist()))

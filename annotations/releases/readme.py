@@ -207,6 +207,8 @@ def _splits(release: Release, published: PublishedSnapshot, splits: Sequence[str
         )
         if published.study.mode == Mode.ADAPTIVE:
             text += " The pictures did help to decide how many people read each image."
+        if published.answers_with_status("adjudicated"):
+            text += " Adjudicators could see the model's suggestion, and their decisions stand in every split."
     if unlinked:
         text += (
             f" No lesion or patient is recorded for {counted(unlinked, 'image')}. Two different photographs of one "

@@ -11,6 +11,9 @@ from concordance.packing import pack, unpack
 from concordance.truth.vote_odds import design_effect
 from concordance.votes import Mask, Positions
 
+FEWEST_GROUPS = 40
+TOO_FEW = f"Fewer than {FEWEST_GROUPS} lesions or patients have both a dermoscopic picture and an answer."
+TELLS_NOTHING = "The pictures do not predict these answers better than chance."
 NOT_LEARNED = "Nothing has been learned from the pictures yet."
 DECIMALS = 3  # so that a release can state the scores exactly
 

@@ -11,18 +11,14 @@ from scipy.special import gammaln, log_softmax
 
 from concordance.clusters import numbered
 from concordance.intervals import Floats
-from concordance.truth.picture_evidence import DECIMALS, PictureEvidence
+from concordance.truth.picture_evidence import DECIMALS, FEWEST_GROUPS, TELLS_NOTHING, TOO_FEW, PictureEvidence
 from concordance.truth.vote_odds import design_effect, log_odds_per_vote
 
 FOLDS = 10
-FEWEST_GROUPS = 40
 PENALTIES = (3e-2, 1e-2, 3e-3, 1e-3, 3e-4, 1e-4)  # as shares of the features' total variance
 SIGNIFICANCE = 3.0  # standard errors, since the penalty and the slope are chosen on the same scores
 LEAST_GAIN = 5.0  # in log-likelihood
 USUAL_VOTES, VOTES_SPREAD, MOST_VOTES = 3.0, 0.7, 6.0  # a log-normal prior on the picture's worth, and its limit
-
-TOO_FEW = f"Fewer than {FEWEST_GROUPS} lesions or patients have both a dermoscopic picture and an answer."
-TELLS_NOTHING = "The pictures do not predict the raters' answers better than chance."
 
 
 def learn_evidence(counts: Floats, features: Floats, groups: Sequence[str]) -> PictureEvidence:

@@ -23,6 +23,7 @@ from concordance.truth.inference import STATUSES
 from frontend.answers import DIGITS
 from frontend.forms import posted, refusals_on
 from frontend.pages import study_page
+from frontend.results.tiles import answer_text
 from frontend.writes.seen import Facts, Seen
 
 USUAL_REASONS = {
@@ -100,11 +101,20 @@ def adjudicate(request: HttpRequest, access: Access) -> HttpResponse:
                 return redirect("doubted", access.study.slug)
             return redirect(reverse("adjudicate", args=[access.study.slug], query={"skip": skip} if skip else None))
     context |= {"form": form, "seen": seen, "reasons": USUAL_REASONS, **_shown(dispute)}
+    context["skip_url"] = _skip_url(request, access, skip)
     context["details"] = shown_to_raters(access.study, image.pk)
     context["last"] = (
         selectors.decisions_for(access).filter(author=access.user).select_related("image").order_by("pk").last()
     )
     return TemplateResponse(request, "adjudication/queue.html", context)
+
+
+def _skip_url(request: HttpRequest, access: Access, skip: int) -> str:
+    if "doubted" in request.GET:
+        return reverse("doubted", args=[access.study.slug])
+    return reverse(
+        "adjudicate", args=[access.study.slug], query={"skip": skip if request.GET.get("image") else skip + 1}
+    )
 
 
 def _facts(dispute: adjudication.Dispute) -> Facts:
@@ -162,8 +172,13 @@ def doubted(request: HttpRequest, access: Access) -> HttpResponse:
     result = selectors.result_for(access)
     page = Paginator(adjudication.doubts_for(access, result), 50).get_page(request.GET.get("page"))
     rows = [
-        (each, *map(each.question.answers.label, (each.given, each.rival)), min(99, round(100 * each.chance)))
+        (
+            each,
+            *(answer_text(each.question, code) for code in (each.given, each.rival, each.final)),
+            min(99, round(100 * each.chance)),
+        )
         for each in page
     ]
     context = {"page": page, "rows": rows, "fresh": selectors.freshness(access.study, result)}
+    context["unaided"] = [_(reason) for reason in sorted(selectors.why_unaided(result))] if result else []
     return TemplateResponse(request, "adjudication/doubted.html", context)

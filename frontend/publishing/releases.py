@@ -12,12 +12,16 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from annotations.consensus.exports import require_pictures_learned
 from annotations.consensus.formats import FORMATS
+from annotations.consensus.selectors import result_summary
 from annotations.consensus.soft_labels import one_hot_question
+from annotations.errors import Conflict
 from annotations.releases import selectors, services
 from annotations.releases.changes import Changes, Listing, changes_or_job
 from annotations.releases.models import Release
 from annotations.releases.typed_text import TypedText, exclusion_reasons, mark_of
+from annotations.studies.models import Study
 from annotations.studies.near_duplicates import near_duplicate_groups
 from annotations.studies.selectors import Access
 from annotations.studies.services.studies import has_readings
@@ -26,6 +30,7 @@ from concordance.learning.splits import SPLITS
 from concordance.report import cells
 from concordance.report.names import method_name
 from concordance.report.table import Row, Table
+from concordance.truth.inference import IMAGE_AIDED
 from frontend.forms import refusals_on
 from frontend.pages import study_page
 from frontend.publishing import comparison
@@ -88,6 +93,15 @@ def _check_seen(seen: Seen, published: Mapping[str, str], typed: TypedText) -> N
         seen.check(_facts(typed.marks()), str(_("Read the text below again, then make the release.")))
 
 
+def _why_not_exported(study: Study) -> str:
+    try:
+        if study.method == IMAGE_AIDED and (result := result_summary(study)):
+            require_pictures_learned(study, result)
+    except Conflict as refusal:
+        return str(refusal)
+    return ""
+
+
 @study_page("manages", unblinds=True)
 def publish(request: HttpRequest, access: Access) -> HttpResponse:
     study, releases = access.study, selectors.releases_for(access)
@@ -102,11 +116,13 @@ def publish(request: HttpRequest, access: Access) -> HttpResponse:
     reasons = exclusion_reasons(study)
     page = Paginator(releases, PER_PAGE).get_page(request.GET.get("page"))
     images = selectors.images_to_publish(study)
+    unlearned = _why_not_exported(study)
     downloads: list[tuple[Any, Any, dict[str, str]]] = [
         (title, meaning, {kind: reverse(f"api:{name}-{kind}", args=[study.slug]) + query for kind in FORMATS})
         for name, query, title, meaning in DOWNLOADS
+        if not (unlearned and name == "consensus")
     ]
-    if question := one_hot_question(study.protocol):
+    if not unlearned and (question := one_hot_question(study.protocol)):
         one_hot = {"csv": reverse("api:isic-csv", args=[study.slug])}
         downloads.append((_("ISIC layout"), _("A column for each answer to “%s”.") % question.title, one_hot))
     if study.protocol.drawn:
@@ -125,6 +141,7 @@ def publish(request: HttpRequest, access: Access) -> HttpResponse:
         "page": page,
         "releases": list(selectors.states_of(study, page).items()),
         "downloads": downloads,
+        "unlearned": unlearned,
         "has_images": images.exists(),
         "has_readings": has_readings(study),
         "unlinked": images.filter(lesion="", patient="").count(),

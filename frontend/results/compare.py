@@ -95,6 +95,8 @@ def _comparison(request: HttpRequest, access: Access, result: Result, uploaded: 
         from_json(Comparison, compared),
         Sides(source_name(a), source_name(b), links_of(access.study), a, b),
     )
+    is_aided = result.method == IMAGE_AIDED and not {FINAL, f"consensus:{IMAGE_AIDED}"}.isdisjoint((a, b))
+    context["flatters"] = is_aided and (a in models or b in models)
     return {**context, "comparison": comparison, "sides": sides, "left_out": images_not_compared(comparison, sides)}
 
 

@@ -16,7 +16,11 @@ from annotations.classifiers.plans import Plan
 from annotations.consensus import fitting, following, picture_learning, selectors
 from annotations.consensus.models import PictureFit, Result
 from annotations.errors import Conflict
+from annotations.jobs import services as jobs
+from annotations.jobs.models import Job
+from annotations.studies import imports
 from annotations.studies.services import images, studies
+from annotations.studies.services.revisions import PICTURES_JOB
 from concordance import Protocol
 from concordance.errors import InputError
 from tests import factories
@@ -43,6 +47,7 @@ def table():
 
 def aided_study(**settings):
     study = factories.make_study(protocol=PROTOCOL, method="image-aided", **settings)
+    learn()  # while it is empty
     images.add_images(study=study, sources=[(f"case{n}.jpg", lambda n=n: drawn(n)) for n in range(COUNT)], actor=None)
     factories.import_labels(study, table())
     return study
@@ -142,6 +147,14 @@ def test_a_release_keeps_the_pictures_out_of_held_out_splits_and_can_be_recomput
     with pytest.raises(InputError, match="its own test split"):
         Plan("auto", "majority", test_truth="release:1").check(study)
 
+    joined = [int(row["image"][-6:]) - 1 for row in (changed[0], next(row for row in rows if row["split"] == "test"))]
+    imports.import_metadata(
+        study=study, data="image,patient\ncase{},P\ncase{},P\n".format(*joined).encode(), actor=None
+    )
+    data = datasets.read_study(study.pk, Plan("auto", "majority", test_truth="release:1", test_split="release:1"))
+    row = [image.name for image in data.images].index(f"case{joined[0]}")
+    assert (data.dataset.is_test[row], np.isnan(data.dataset.truth.answers[row]).all()) == (True, True)
+
 
 def test_an_experiment_trains_on_it_but_is_tested_by_people_alone():
     study = aided_study()
@@ -167,7 +180,23 @@ def test_a_tiny_study_falls_back_and_a_server_without_the_extra_refuses():
     learn()
     found = get("agreement/").json()
     assert (found["current"], "Fewer than 40" in found["questions"]["PN"]["picture"]["reason"]) == (True, True)
-    assert rows_of(build(study), "picture_changes.csv") == []
+    release = build(study)
+    assert (rows_of(release, "picture_changes.csv"), b"ridge" in opened(release).read("README.md")) == ([], False)
+    assert "Fewer than 40" in client_for("manager").get(reverse("doubted", args=["bcc"])).content.decode()
+
+
+def test_a_cancelled_or_failed_lesson_is_not_started_again_at_once():
+    aided_study()
+    picture_learning.request_due_lessons()
+    jobs.cancel(Job.objects.get(kind=PICTURES_JOB))
+    learn()
+    assert Job.objects.get(kind=PICTURES_JOB).state == "cancelled"
+    jobs.restart(Job.objects.get(kind=PICTURES_JOB))
+    with mock.patch.object(picture_learning, "fetch_features", side_effect=InputError("No network.")) as fetch:
+        learn()
+        learn()
+    assert (fetch.call_count, "No network." in get("consensus.csv").json()["detail"]) == (1, True)
+    assert "No network." in client_for("manager").get(reverse("publish", args=["bcc"])).content.decode()
 
 
 def test_the_command_learns_from_a_folder_by_lesion(tmp_path, monkeypatch, capsys):

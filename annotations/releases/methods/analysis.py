@@ -14,7 +14,7 @@ from concordance.report.language import joined
 from concordance.report.names import method_name
 from concordance.report.prose import Paragraph, day, were
 from concordance.text import counted, listed
-from concordance.truth.inference import BINDING_VOTES, IMAGE_AIDED
+from concordance.truth.inference import BINDING_VOTES, IMAGE_AIDED, by_people_alone
 from concordance.truth.picture_model import FOLDS
 
 METHODS = {
@@ -60,14 +60,15 @@ def ground_truth(published: PublishedSnapshot) -> Paragraph:
     if overruled := published.answers_with_status("overruled"):
         paragraph.say(f"{were(overruled, 'answer')} chosen although another had more votes.")
     _adjudication(paragraph, published)
-    paragraph.say("The statistics also compare three methods: Majority, Dawid-Skene and Auto.")
+    compared = "four" if analysis.method == IMAGE_AIDED else "three"
+    paragraph.say(f"The statistics also compare {compared} methods: {joined(map(method_name, analysis.ties))}.")
     paragraph.say(_tie_rule(published))
     return paragraph
 
 
 def _method(paragraph: Paragraph, analysis: Analysis) -> bool:
     """Returns whether a model gave the consensus on any question."""
-    method = analysis.method
+    method = analysis.method if _used_pictures(analysis) else by_people_alone(analysis.method)
     answered = [question for question in analysis.categorical.values() if question.answers]
     stood_in: defaultdict[str, list[str]] = defaultdict(list)
     modelled = []
@@ -90,7 +91,14 @@ def _method(paragraph: Paragraph, analysis: Analysis) -> bool:
     return bool(modelled)
 
 
+def _used_pictures(analysis: Analysis) -> bool:
+    return any(each.picture and not each.picture.reason for each in analysis.categorical.values())
+
+
 def _pictures(paragraph: Paragraph, published: PublishedSnapshot) -> None:
+    if not _used_pictures(published.analysis):
+        paragraph.say(" ".join(["Image-aided was chosen, but no picture was used.", *aid.pictures(published.analysis)]))
+        return
     paragraph.say(
         "A ridge regression on a pretrained network's features of each first dermoscopic picture learned to predict "
         f"the votes, in {FOLDS} folds that never divided a lesion or patient. Its prediction counted as so many "
@@ -105,6 +113,8 @@ def _pictures(paragraph: Paragraph, published: PublishedSnapshot) -> None:
     if changes:
         paragraph.say(f"After adjudication, these changes stood: {listed(changes, MOST_CHANGES_NAMED)}.")
     paragraph.say("A release's validation and test splits, and the test truth of an AI experiment, use no picture.")
+    if published.answers_with_status("adjudicated"):
+        paragraph.say("Adjudicators could see the image-aided answer when they decided.")
 
 
 def _merging(paragraph: Paragraph, published: PublishedSnapshot) -> None:

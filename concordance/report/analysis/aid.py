@@ -33,7 +33,8 @@ def pictures(statistics: Statistics) -> list[str]:
             unused[aid.reason].append(label)
     for reason, labels in unused.items():
         where = _("every question") if len(labels) == len(aided) else listed(labels)
-        said += [_("Auto stands in on %s.") % where, _(reason)]
+        why = _(reason)
+        said.append(_("On %(where)s, Auto stands in: %(why)s") % {"where": where, "why": why[0].lower() + why[1:]})
     return said
 
 
