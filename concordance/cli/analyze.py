@@ -53,6 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--metadata", metavar="FILE", help="Their lesions and patients, if LABELS does not give them.")
     parser.add_argument("--settings-file", metavar="FILE", help="A release's settings.json. Other options overrule it.")
     parser.add_argument("--consensus", metavar="OUT.csv", help="Write the ground truth here, as CSV or .xlsx.")
+    parser.add_argument("--soft-labels", action="store_true", help="Add every answer's probability and votes to it.")
     parser.add_argument("--question", metavar="NAME", help="The question of a table with a column per rater.")
     add_shared_options(parser)
     add_table_flags(parser, REFERENCE, "how to read the reference")
@@ -107,7 +108,11 @@ def run(options: dict[str, Any]) -> None:
         pictures=pictures,
     )
     if options["consensus"]:
-        _write_consensus(analysis.consensus[analysis.method], table.labels, Path(options["consensus"]))
+        _write_consensus(
+            analysis.consensus[analysis.method],
+            table.labels if options["soft_labels"] else None,
+            Path(options["consensus"]),
+        )
         which = f"{analysis.method} consensus" if analysis.categorical else "consensus"
         descriptions.append(f"The {which} was written to {options['consensus']}.")
     if options["json"]:
@@ -153,10 +158,11 @@ def _refuse_overwriting(output: str, inputs: Sequence[str | None]) -> None:
         raise InputError(f"--consensus would overwrite {output}, which is an input. Give another name.")
 
 
-def _consensus_rows(consensus: Consensus, labels: Labels) -> Iterator[Sequence[object]]:
-    categorical = consensus.protocol.categorical
+def _consensus_rows(consensus: Consensus, labels: Labels | None) -> Iterator[Sequence[object]]:
+    """Given the `labels`, with every answer's probability and votes."""
+    categorical = consensus.protocol.categorical if labels else ()
     levels = list(dict.fromkeys(level for question in categorical for level in question.levels))[:MOST_ANSWER_COLUMNS]
-    votes = {question.key: vote_counts(labels, question.key).astype(int) for question in categorical}
+    votes = {question.key: vote_counts(labels, question.key).astype(int) for question in categorical if labels}
     by_answer = [f"answer{mark}{level}" for mark in BY_ANSWER_MARKS for level in levels]
     yield "image", "question", "answer", "probability", "status", *by_answer
     out = ruled_out(consensus.protocol, consensus.answers)
@@ -175,7 +181,7 @@ def _consensus_rows(consensus: Consensus, labels: Labels) -> Iterator[Sequence[o
             yield image, question.key, question.answers.text(code), shown, STATUSES[status], *soft
 
 
-def _write_consensus(consensus: Consensus, labels: Labels, path: Path) -> None:
+def _write_consensus(consensus: Consensus, labels: Labels | None, path: Path) -> None:
     content = io.BytesIO()  # an earlier file is replaced only by a whole one
     if path.suffix.lower() == ".xlsx":
         write_xlsx(_consensus_rows(consensus, labels), content, "Consensus")

@@ -56,7 +56,7 @@ def test_what_cannot_be_fitted_is_refused_before_it_is_queued(options, message):
 
 @pytest.mark.parametrize("limit", ["MOST_IMAGES", "MOST_WORK"])
 def test_a_large_study_is_refused_by_its_job_instead(monkeypatch, limit):
-    monkeypatch.setattr(size, limit, 0)
+    monkeypatch.setattr(size, limit, 0.5)
     job = finish(start(read_study(reference=False))).job
     assert (job.state, "no reference results" in job.error) == ("failed", True)
 

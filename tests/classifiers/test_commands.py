@@ -4,6 +4,7 @@ import json
 import pytest
 
 from concordance.errors import InputError
+from concordance.learning.features import read_entry
 from tests.classifiers.support import drawn, save_tiny_backbone
 from tests.commands import command
 from tests.erasure.support import drawing, resaved
@@ -140,3 +141,11 @@ def test_two_files_for_one_name_are_refused(folder, train):
 def test_predict_refuses_what_is_no_model(folder, model):
     with pytest.raises(InputError, match=r"no model|not a model"):
         command("predict", model, "images", "--out", "out.csv")
+
+
+def test_a_stored_model_of_four_views_goes_on_using_them(folder, train):
+    card = train()
+    (folder / "model/card.json").write_text(json.dumps(card | {"recipe": 1}))
+    command("predict", "model", "images", "--out", "out.csv")
+    cached = {path.stem[-1]: read_entry(path).pooled.shape[1] for path in (folder / "home").rglob("*.npz")}
+    assert cached == {"1": 4, "2": 2}

@@ -68,7 +68,7 @@ def test_a_vit_made_for_one_size_takes_the_whole_view(tmp_path):
 
     config = ViTConfig(hidden_size=8, num_hidden_layers=4, num_attention_heads=1, intermediate_size=8, patch_size=32)
     ViTModel(config).save_pretrained(tmp_path)
-    assert extract(open_picture(drawn(0)), Backbone(str(tmp_path))).pooled.shape == (1, 4, 4 * 4 * 8)
+    assert extract(open_picture(drawn(0)), Backbone(str(tmp_path))).pooled.shape == (1, 2, 4 * 4 * 8)
 
 
 def tiny_resnet(folder):

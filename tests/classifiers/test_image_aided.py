@@ -210,7 +210,7 @@ def test_the_command_learns_from_a_folder_by_lesion(tmp_path, monkeypatch, capsy
         "image_id,lesion_id,dx\n" + "".join(f"case{n},L{n % 30},x\n" for n in range(COUNT))
     )
     arguments = ("analyze", "labels.csv", "--method", "image-aided", "--images", "images", "--json")
-    found = json.loads(printed_by(*arguments, "--consensus", "out.csv"))
+    found = json.loads(printed_by(*arguments, "--consensus", "out.csv", "--soft-labels"))
     assert (found["method"], found["questions"]["BCC"]["picture"]["images"]) == ("image-aided", COUNT - 1)
     rows = [
         row

@@ -24,6 +24,7 @@ from consensus_app.demo.drawing import draw_lesion
 from tests import factories
 from tests.factories import add_predictions
 from tests.installation import wait_until
+from tests.releases.support import readable
 
 NAME, ALIAS, LESION, PATIENT = "Zyxwell_Quorin_1956", "Vorquil copy (2)", "LES-qq7731", "PAT-zq4490"
 TYPED = {"site": "07700900461", "reason": "Jubjubreason", "comment": "Borogovecomment", "decision": "Mimsydecision"}
@@ -104,6 +105,8 @@ def unpacked(place, data):
         with tarfile.open(fileobj=io.BytesIO(data)) as archive:
             for member in archive:
                 yield from unpacked(f"{place}:{member.name}", archive.extractfile(member).read())
+    elif data.startswith(b"PAR1"):
+        yield place, readable(data)
     elif data.startswith(b"\x1f\x8b"):
         yield from unpacked(place, gzip.decompress(data))
     else:

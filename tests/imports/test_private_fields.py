@@ -13,6 +13,7 @@ from tests.access.scene import build_scene
 from tests.access.test_routes import call
 from tests.factories import add_member, body, client_for, make_study, picture, run_jobs, upload
 from tests.imports.support import S, bring, send
+from tests.releases.support import readable
 
 pytestmark = pytest.mark.django_db
 
@@ -27,7 +28,7 @@ def blind_manager(study):
 
 def holds_secret(content):
     if not zipfile.is_zipfile(io.BytesIO(content)):
-        return SECRET.encode() in content
+        return SECRET.encode() in readable(content)
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return any(holds_secret(archive.read(name)) for name in archive.namelist())
 

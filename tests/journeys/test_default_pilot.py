@@ -19,6 +19,7 @@ from concordance import BCC_PROTOCOL
 from tests.factories import add_member, make_study
 from tests.installation import wait_until
 from tests.pages.reading_room import ReadingRoom
+from tests.releases.support import readable
 from tests.shared_data import shared
 
 pytestmark = pytest.mark.browser
@@ -133,7 +134,7 @@ def test_a_default_pilot_is_right_from_the_reading_room_to_the_report(page_for, 
     for published in (report, " ".join(release.read("README.md").decode().split())):
         for sentence in expected_methods(readings, repeats):
             assert sentence in published
-    everything = manager.content().encode() + b"".join(map(release.read, release.namelist()))
+    everything = manager.content().encode() + b"".join(readable(release.read(name)) for name in release.namelist())
     assert not [typed for typed in (SURNAME, "Out of focus") if typed.encode() in everything]
 
 

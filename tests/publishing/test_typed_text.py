@@ -97,7 +97,7 @@ def test_text_typed_between_the_request_and_the_build_is_not_published(study):
     assert "changed after you asked for it" in release.job.error
 
 
-@pytest.mark.parametrize("most_images", [1000, 0], ids=["small", "large"])
+@pytest.mark.parametrize("most_images", [1000, 0.5], ids=["small", "large"])
 def test_the_report_quotes_only_reasons_that_the_manager_saw_and_chose(study, monkeypatch, most_images):
     monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", most_images)
     client = client_for("manager")

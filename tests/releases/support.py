@@ -4,6 +4,8 @@ import csv
 import io
 import zipfile
 
+import pyarrow.parquet as pq
+
 from annotations.releases import services
 from tests.factories import body, client_for, make_user, run_jobs
 
@@ -22,6 +24,11 @@ def fetch(release):
 
 def opened(release):
     return zipfile.ZipFile(io.BytesIO(body(fetch(release))))
+
+
+def readable(content):
+    """A Parquet file's values, which its compression would hide from a search. Any other file as it is."""
+    return repr(pq.read_table(io.BytesIO(content)).to_pylist()).encode() if content.startswith(b"PAR1") else content
 
 
 def rows_of(release, name):

@@ -12,7 +12,7 @@ from tests import factories
 from tests.commands import printed_by
 from tests.imports.support import bring
 from tests.releases.scenes import YEARS, eventful_study
-from tests.releases.support import build, opened, rows_of
+from tests.releases.support import build, opened, readable, rows_of
 
 pytestmark = pytest.mark.django_db
 
@@ -79,7 +79,9 @@ def test_the_consensus_and_agreement_are_those_of_the_live_study():
 
 def test_no_name_comment_reason_or_hospital_identifier_leaves():
     archive = opened(build(eventful_study(size=8)))
-    everything = b"".join(archive.read(name) + name.encode() for name in archive.namelist()).decode().casefold()
+    everything = (
+        b"".join(readable(archive.read(name)) + name.encode() for name in archive.namelist()).decode().casefold()
+    )
     assert [word for word in (*YEARS, "otto", "ida.", "manager", "secret", "hospital") if word in everything] == []
     assert sorted(json.loads(archive.read("settings.json"))["seniority"].values()) == [1, 1, 2]
 

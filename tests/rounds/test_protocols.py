@@ -14,7 +14,7 @@ from concordance.protocol.shipped import SHIPPED
 from concordance.protocol.wording import reworded
 from tests import factories
 from tests.commands import printed_by
-from tests.releases.support import build, opened, rows_of
+from tests.releases.support import build, opened, readable, rows_of
 from tests.rounds.support import Rater, add_reference, exported, fresh, manager
 from tests.shared_data import shared
 from tests.writes.forms import forms_on
@@ -118,7 +118,7 @@ def test_they_reach_exports_and_come_back_but_text_is_never_released(tmp_path):
     release = build(study)
     archive = opened(release)
     assert sorted(row["BCC_confidence"] for row in rows_of(release, "readings.csv")) == list("222255")
-    assert not any(b"Pearly" in archive.read(name) for name in archive.namelist())
+    assert not any(b"Pearly" in readable(archive.read(name)) for name in archive.namelist())
     archive.extractall(tmp_path)
     flags = ("--protocol", tmp_path / "protocol.json", "--settings-file", tmp_path / "settings.json", "--json")
     assert json.loads(printed_by("analyze", tmp_path / "readings.csv", *flags)) == json.loads(
