@@ -17,7 +17,7 @@ from django.core.exceptions import ImproperlyConfigured
 import frontend
 from concordance.data_folder import data_folder
 from concordance.pictures.limits import GIGABYTE, MAX_ARCHIVE_BYTES
-from consensus_app import file_store, home, redis_url
+from consensus_app import file_store, home, redis_url, service_urls
 
 # A full collection visits all of Django and SciPy. At Python's own rate, they take a seventh of a large release.
 gc.set_threshold(*gc.get_threshold()[:2], 100)
@@ -163,7 +163,7 @@ if database["ENGINE"].endswith("sqlite3"):
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
 else:
-    database["OPTIONS"] = {"connect_timeout": 5, **database.get("OPTIONS", {})}
+    database["OPTIONS"] = service_urls.trusting_the_system({"connect_timeout": 5, **database.get("OPTIONS", {})})
 DATABASES = {"default": {**database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -243,7 +243,7 @@ if HTTPS:
 MAIL_CONFIGURED = bool(env.str("EMAIL_URL", ""))
 if MAIL_CONFIGURED:
     globals().update(
-        _service("EMAIL_URL", "smtp+tls://USER:PASSWORD@HOST:587", env.email_url_config, *env.EMAIL_SCHEMES)
+        _service("EMAIL_URL", "smtp+tls://USER:PASSWORD@HOST:587", service_urls.mail_settings, *env.EMAIL_SCHEMES)
     )
 EMAIL_TIMEOUT = 15
 DEFAULT_FROM_EMAIL = env.str("DERMCONSENSUS_MAIL_FROM", "dermconsensus@localhost")

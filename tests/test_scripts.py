@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -17,6 +18,8 @@ LOGGING_PYTHON = """#!/bin/sh
 echo "$*" >>"$CALLS"
 case "$*" in
     "-m venv"*) mkdir -p .venv/bin && cp "$0" .venv/bin/python ;;
+    *"$NO_WHEEL"*) exit 1 ;;
+    *base_prefix*) grep '^# version' "$0" ;;
     "-m pip install"*) exit "$PIP_STATUS" ;;
 esac
 """
@@ -42,6 +45,7 @@ def run(checkout, script, *flags, **variables):
         "PYTHON": str(checkout / "python"),
         "CALLS": str(calls),
         "PIP_STATUS": "0",
+        "NO_WHEEL": "everything has one",
         **variables,
     }
     command = [checkout / "scripts" / script, *flags]
@@ -63,6 +67,28 @@ def test_a_failed_installation_starts_nothing_and_is_tried_again(checkout):
     assert result.returncode == 1
     assert "serve" not in calls
     assert "pip install" in run(checkout, "setup")[1]
+
+
+def test_the_server_starts_without_an_extra_that_has_no_wheel(checkout):
+    result, calls = run(checkout, "start", "--ai", NO_WHEEL="[ability")
+    assert (result.returncode, ".[ai]" in calls, calls.endswith("manage.py serve\n")) == (0, True, True)
+    assert "The ability extra could not be installed" in result.stderr
+    assert "pip" not in run(checkout, "start", "--ai", NO_WHEEL="[ability")[1]
+    assert run(checkout, "setup", "--dev", NO_WHEEL="[ability")[0].returncode == 1
+
+
+def test_after_a_failure_another_python_is_used(checkout):
+    run(checkout, "setup", PIP_STATUS="1")
+    assert "-m venv" not in run(checkout, "setup", PIP_STATUS="1")[1]
+    (checkout / "python").write_text(LOGGING_PYTHON + "# version 3.13\n")
+    assert "-m venv" in run(checkout, "setup")[1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only on Linux does PyTorch bring CUDA.")
+def test_ai_asks_for_the_cpu_build_unless_pytorch_is_there(checkout):
+    assert "+cpu" in run(checkout, "setup", "--ai", NO_WHEEL="--no-index")[1]
+    (checkout / ".venv/installed-ai").unlink()
+    assert "+cpu" not in run(checkout, "setup", "--ai")[1]
 
 
 def test_setup_says_which_python_it_needs(checkout):

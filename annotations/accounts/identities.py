@@ -26,12 +26,12 @@ def user_for(claims: Claims) -> User:
     if known and not known.user.is_active:
         raise InputError(_("Your account here has been closed. Ask an admin."))
     if known:
+        _fill_blanks(known.user, claims)
         return known.user
     if not settings.OIDC_CREATES_USERS:
         raise InputError(_("No account here is connected to yours. Sign in with a password, then connect the two."))
-    user = create_user(username=_free_username(claims), email=_verified_email(claims))
-    user.first_name, user.last_name = _text(claims, "given_name"), _text(claims, "family_name")
-    user.save(update_fields=["first_name", "last_name"])
+    user = create_user(username=_free_username(claims))
+    _fill_blanks(user, claims)
     connect(user=user, claims=claims)
     return user
 
@@ -64,9 +64,22 @@ def _free_username(claims: Claims) -> str:
     return next(name for name in names if not User.objects.filter(username__iexact=name).exists())
 
 
-def _verified_email(claims: Claims) -> str:
+def _fill_blanks(user: User, claims: Claims) -> None:
+    if not user.get_full_name():
+        user.first_name, user.last_name = _text(claims, "given_name"), _text(claims, "family_name")
+    if not user.get_full_name():
+        user.first_name = _text(claims, "name")  # whole, since nothing says where a surname starts
+    if not user.email and not user.has_usable_password():  # or the address could be used to reset that
+        user.email = _email(claims)
+    user.save(update_fields=["first_name", "last_name", "email"])
+
+
+def _email(claims: Claims) -> str:
+    """Unless the provider doubts it. Microsoft's never says, and may give it only as the name to sign in with."""
+    if claims.get("email_verified", True) not in (True, "true"):
+        return ""
     try:
-        validate_email(email := _text(claims, "email"))
+        validate_email(email := _text(claims, "email") or _text(claims, "preferred_username"))
     except ValidationError:
         return ""
-    return email if claims.get("email_verified") is True else ""
+    return email

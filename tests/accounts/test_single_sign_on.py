@@ -9,10 +9,12 @@ from django.test import Client
 
 from annotations.accounts import second_factor, services
 from annotations.accounts.models import Identity, User
+from tests.accounts.independent_provider import IndependentProvider
 from tests.accounts.provider import new_key
 from tests.accounts.support import audited, sign_in, signed_in
 from tests.factories import run_jobs
 from tests.servers import HOST, free_port
+from tests.shared_data import unavailable
 
 
 def way_back(client, start="/login/sso/"):
@@ -50,6 +52,31 @@ def test_no_claim_takes_over_a_local_account(through_provider, ana, verified):
     through_provider("2", preferred_username="ANA", email=ana.email, email_verified=verified)
     other = Identity.objects.get().user
     assert (other.username, bool(other.email)) == ("ANA-2", verified)
+
+
+def test_microsofts_claims_give_an_address_and_a_name_also_to_an_earlier_account(through_provider):
+    through_provider("20", preferred_username="eva")
+    through_provider("20", name="Eva de la Torre", preferred_username="eva@clinic.example")
+    through_provider("20", name="Changed", email="other@clinic.example")
+    user = User.objects.get()
+    assert (user.get_full_name(), user.email) == ("Eva de la Torre", "eva@clinic.example")
+
+
+@pytest.mark.slow
+@pytest.mark.django_db
+def test_an_independent_provider_signs_a_person_in(client, settings, monkeypatch):
+    if not IndependentProvider.available():
+        unavailable("oidc-provider-mock is not installed: run scripts/install-tools")
+    monkeypatch.setenv("no_proxy", HOST)
+    with IndependentProvider() as server:
+        person = {"name": "Ida Example", "email": "ida@clinic.example"}
+        httpx.put(f"{server.url}/users/21", json=person, trust_env=False).raise_for_status()
+        settings.OIDC_ISSUER = server.url
+        settings.OIDC_CLIENT_ID, settings.OIDC_CLIENT_SECRET = "derm", "a test secret"
+        approved = httpx.post(client.get("/login/sso/").url, data={"sub": "21"}, trust_env=False)
+        client.get(approved.headers["location"])
+    assert signed_in(client)
+    assert User.objects.values_list("first_name", "email").get() == ("Ida Example", "ida@clinic.example")
 
 
 def test_a_signed_in_user_can_connect_the_two(through_provider, ana, settings):

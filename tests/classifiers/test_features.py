@@ -37,7 +37,7 @@ def test_colour_features_ignore_turning_and_mirroring():
 def test_a_cached_picture_is_not_opened_again_unless_its_entry_is_damaged(tiny_backbone, tmp_path):
     cache = FeatureCache(tmp_path, Backbone(tiny_backbone))
     first = cache.get("ab12", lambda: open_picture(drawn(0)))
-    assert first.pooled.shape == (1, 4, 4 * 4 * 16)
+    assert first.pooled.shape == (1, 2, 4 * 4 * 16)
     assert np.array_equal(cache.get("ab12", pytest.fail).pooled, first.pooled)
     (entry,) = tmp_path.rglob("*.npz")
     entry.write_bytes(entry.read_bytes()[:100])

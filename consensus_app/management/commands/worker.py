@@ -42,6 +42,7 @@ class Command(PlainCommand):
         slots.limit(lanes)
         if queue == "live":
             threadpool_limits(1)  # more BLAS threads speed no recompute, and spin on the cores that raters need
+            os.environ["OMP_NUM_THREADS"] = "1"  # the same, where the pool is spawned
         os.nice(NICENESS)
         warnings.simplefilter("ignore", SecurityWarning)  # about root, and recommends an option that we do not have
         os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
