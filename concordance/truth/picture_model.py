@@ -6,7 +6,6 @@ Each image is scored by a model that saw no vote on its own lesion or patient.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
 from scipy.special import gammaln, log_softmax
 
 from concordance.clusters import numbered
@@ -71,6 +70,8 @@ def _out_of_fold(features: Floats, shares: Floats, weights: Floats, fold: np.nda
 
 def _calibrated(scores: Floats, weighted: Floats, usual: Floats) -> Floats:
     """The log-chance of each vote: a softmax with one slope, never negative, and a shift for each answer."""
+    from scipy.optimize import minimize  # large, and the web server loads this module
+
     scores, totals = scores / max(scores.std(), 1e-12), weighted.sum(axis=1, keepdims=True)
 
     def chances(line: Floats) -> Floats:
@@ -87,6 +88,8 @@ def _calibrated(scores: Floats, weighted: Floats, usual: Floats) -> Floats:
 
 def _worth(votes: Floats, chances: Floats) -> float:
     """In votes: the concentration of a Dirichlet-multinomial model of the votes, around what the picture predicts."""
+    from scipy.optimize import minimize_scalar
+
     totals, expected = votes.sum(axis=1), np.maximum(chances, 1e-9)
 
     def loss(log_worth: float) -> float:
