@@ -6,7 +6,7 @@ from tests.shared_data import ROOT
 
 
 def test_the_guides_example_runs(live_server, background_jobs, tmp_path, monkeypatch, capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
+    example, _loading = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
     (tmp_path / "pictures").mkdir()
     for name in "ab":
         (tmp_path / "pictures" / f"{name}.png").write_bytes(picture())

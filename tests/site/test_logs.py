@@ -55,7 +55,7 @@ def test_a_crashing_view_logs_its_route_and_place_and_no_value(transactional_db,
 
 
 def test_a_crashing_job_logs_no_value(db, log, monkeypatch):
-    monkeypatch.setitem(kinds, "crash", Kind(crash, "long", 60, 1, 0))
+    monkeypatch.setitem(kinds, "crash", Kind(crash, "long", 60, 1, 0, None))
     job = jobs.start("crash", params={"patient": PATIENT})
     run_jobs()
     job.refresh_from_db()

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import sqlite3
 import stat
 from contextlib import closing
@@ -33,12 +34,12 @@ def exports_of(site):
 def lasting_exports(folder):
     """Without what a later version may work out better: a method's probabilities, and a corrected reading's time.
 
-    The history holds the time of every revision, and is compared whole.
+    Vote counts, which 0.1.0 lacks, follow from the readings. The history has every revision's time, and is kept whole.
     """
     found = {str(path): content for path, content in contents_of(folder).items()}
-    for name, derived in (("consensus.csv", "_probability"), ("readings.csv", "seconds")):
+    for name, derived in (("consensus.csv", "_probability|_votes_"), ("readings.csv", "seconds$")):
         rows = csv.DictReader(io.StringIO(found[name].decode()))
-        found[name] = [{column: cell for column, cell in row.items() if not column.endswith(derived)} for row in rows]
+        found[name] = [{column: cell for column, cell in row.items() if not re.search(derived, column)} for row in rows]
     return found
 
 
