@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from annotations.jobs.models import Job
 from annotations.referrals.services.research import withdraw_consent
 from annotations.releases.typed_text import mark_of
 from annotations.studies.models import KeptOutcome
@@ -122,7 +123,8 @@ def wait_for_report(**query):
 def test_a_large_studys_report_is_written_once_by_a_job_until_something_changes(large):
     address = wait_for_report()
     assert wait_for_report() == address
-    assert factories.run_jobs() == 1
+    factories.run_jobs()
+    assert Job.objects.get(kind="publishing.report").state == "done"
     assert "ann.smith" not in report(large)
     assert figure_roots(large) == [SVG] * report(large).count("<svg")
     build(large)

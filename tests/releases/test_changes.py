@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from annotations.consensus.services import decide
+from annotations.jobs.models import Job
 from annotations.releases.changes import changes_between
 from annotations.releases.inventory import read_inventory
 from annotations.releases.models import Contents
@@ -70,7 +71,8 @@ def test_large_releases_are_compared_once_by_a_job_and_again_after_a_withdrawal(
     monkeypatch.setattr("annotations.studies.size.MOST_IMAGES", 0.5)
     assert client.get(url).status_code == 202
     assert "Compare releases 1 and 2" in client.get(page).text
-    assert factories.run_jobs() == 1
+    factories.run_jobs()
+    assert Job.objects.get(kind="releases.compare").state == "done"
     assert client.get(url).json() == at_once
     assert ">private<" in client.get(page).text
     images.withdraw_images(study=study, images=study.images.filter(name="private"), actor=None)
