@@ -1,6 +1,7 @@
 """The adjudicator's queue, and what they are shown of one disputed answer. No rater is named."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from annotations.consensus import final_consensus, selectors
@@ -52,13 +53,17 @@ class Doubt:
     chance: float
 
 
+def _decided_among(access: Access, images: Collection[int]) -> set[tuple[int, str]]:
+    standing = final_consensus.standing_decisions(access.study)
+    return set(standing.filter(image__in=images).values_list("image", "question"))
+
+
 def doubts_for(access: Access, result: Result | None) -> list[Doubt]:
     """Less what has been decided or excluded since the list was made."""
     access.require("adjudicates")
     stored = result.review["doubted"] if result else []
     images = Case.objects.analysed().in_bulk({pk for pk, *_ in stored})
-    standing = final_consensus.standing_decisions(access.study)
-    decided = set(standing.filter(image__in=images).values_list("image", "question"))
+    decided = _decided_among(access, images)
     return [
         Doubt(images[pk], access.study.protocol.question(key), *rest)
         for pk, key, *rest in stored
@@ -75,7 +80,7 @@ def queue_for(access: Access, result: Result | None) -> Queue:
     stored = [(image_id, key) for image_id, key in review["queue"]]
     images = set(Case.objects.analysed().filter(pk__in={pk for pk, _ in stored}).values_list("pk", flat=True))
     standing = final_consensus.standing_decisions(access.study)
-    decided = set(standing.filter(image__in=images).values_list("image", "question"))
+    decided = _decided_among(access, images)
     gone = [position for position, entry in enumerate(stored) if entry in decided or entry[0] not in images]
     leading, start = {}, 0
     for status, count in zip(WITHOUT_MAJORITY, review["leading"], strict=True):

@@ -71,11 +71,13 @@ def result_for(access: Access) -> Result | None:
 
 def freshness(study: Study, result: Result | None) -> Freshness:
     behind = (result.fitted_revision if result else 0) < study.revision
-    learned = (
-        PictureFit.objects.filter(study=study, revision__gte=study.revision) if study.method == IMAGE_AIDED else None
+    awaits_pictures = (
+        study.method == IMAGE_AIDED
+        and not PictureFit.objects.filter(study=study, revision__gte=study.revision).exists()
     )
-    awaits_pictures = learned is not None and not learned.exists()
-    awaited = [*RESULT_JOBS * behind, *[PICTURES_JOB] * awaits_pictures]
+    awaited = list(RESULT_JOBS) if behind else []
+    if awaits_pictures:
+        awaited.append(PICTURES_JOB)
     failed = failing_jobs().filter(kind__in=awaited, key=str(study.pk)).first() if awaited else None
     if result is None:
         return Freshness(0, 0, study.revision, None, None, failed, awaits_pictures)
