@@ -126,7 +126,7 @@ def consensus_export(study: Study, method: str | None = None, *, adjudicated: bo
                 decisions[chunk_index(number)].append((image, question, answer))
     protocol, chosen, revision = study.protocol, method or result.method, result.fitted_revision
     if chosen not in methods_beside(result.method):
-        raise Conflict(_("An image-aided consensus exists only where it is the study's method. Choose it in Settings."))
+        raise Conflict(_("An image-aided consensus exists only where it is the study's method. Choose it in Design."))
     if chosen == IMAGE_AIDED:
         require_pictures_learned(study, result)
     of_round = about_truth_round(study)
