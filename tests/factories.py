@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -126,6 +127,11 @@ def client_for(user):
 
 def body(response):
     return b"".join(response.streaming_content) if response.streaming else response.content
+
+
+def without_tokens(html):
+    """A page without its random tokens, which may spell any short word by chance."""
+    return re.sub(r"[A-Za-z0-9_-]{22,}", "", html)
 
 
 def at_once(*calls):

@@ -14,7 +14,7 @@ TAB = "/studies/bcc/ability/"
 def text(url, query=None):
     response = factories.client_for("manager").get(url, query)
     assert response.status_code == 200
-    return response.content.decode()
+    return factories.without_tokens(response.content.decode())
 
 
 def test_an_empty_study_says_what_to_do_and_why_it_cannot_be_fitted(db, extra):

@@ -5,7 +5,7 @@ from annotations.consensus.models import Decision
 from annotations.studies.services import studies
 from concordance import METHODS
 from tests.browsing import assert_accessible
-from tests.factories import add_member, client_for, import_labels, make_study, make_user, run_jobs
+from tests.factories import add_member, client_for, import_labels, make_study, make_user, run_jobs, without_tokens
 from tests.pages.results_scenes import images_at
 from tests.writes.forms import form_on, said
 
@@ -28,7 +28,7 @@ def test_the_queue_has_ties_first_then_the_least_certain_and_names_nobody(study)
     pages = [client_for("judge").get(URL, {"skip": skip}) for skip in range(4)]
     assert [page.context["dispute"].image.name for page in pages[:3]] == ["image3", "image2", "image1"]
     assert "skipped the rest" in pages[3].text
-    assert not any(name in page.text for page in pages for name in ("Dr0", "Dr1", "image3"))
+    assert not any(name in without_tokens(page.text) for page in pages for name in ("Dr0", "Dr1", "image3"))
 
 
 def test_a_decision_needs_a_reason(study):

@@ -204,7 +204,7 @@ def test_raters_get_only_the_fields_and_pictures_of_their_round():
     base = f"/api/v1/assignments/{first['id']}/image/"
     assert [ana.client.get(base + place).status_code for place in ("1/", "2/", "3/")] == [404, 200, 404]
     assert factories.body(ana.client.get(base)) == factories.body(ana.client.get(base + "2/"))
-    pages = "".join(ana.client.get(f"/studies/bcc/{page}").text for page in ("", "read/"))
+    pages = factories.without_tokens("".join(ana.client.get(f"/studies/bcc/{page}").text for page in ("", "read/")))
     assert not any(word in json.dumps(batch) + pages for word in ("Bleeds", "secret-dx", "P-77", "L1"))
     then = ana.put(first).json()["then"]
     assert (len(then["pictures"]), [each["name"] for each in then["details"]]) == (2, ["age", "history"])
