@@ -147,7 +147,8 @@ class Answers {
   /** @param {KeyboardEvent} event */
   #press(event) {
     const key = shortcut(event);
-    if (!key || event.key === "/" || !isUsable(this.root)) return; // on some keyboards that shares a digit's key
+    if (!key || !isUsable(this.root)) return;
+    if (event.key === "/" && this.list.search) return; // on some keyboards that shares a digit's key
     if (!this.#pressed && beginNumber(this.#nextNumber(), key, event)) return;
     const keys = this.#pressed ? `${this.#pressed} ${key}` : key;
     const known = this.#controls.get(keys);

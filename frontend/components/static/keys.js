@@ -27,3 +27,9 @@ export function isUsable(element) {
   const dialog = document.querySelector("dialog[open]");
   return (!dialog || dialog.contains(element)) && !element.closest("[inert]") && element.getClientRects().length > 0;
 }
+
+// The French 4 gives ' and the German 7 gives /. With either, Firefox starts a search that takes the keys that follow.
+// On the window, so that it comes after every shortcut.
+addEventListener("keydown", (event) => {
+  if (["'", "/"].includes(event.key) && /^\d$/.test(shortcut(event))) event.preventDefault();
+});

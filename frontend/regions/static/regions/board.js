@@ -196,7 +196,7 @@ export class Board {
       button.addEventListener("click", () => this.#use(button.dataset.use));
     }
     document.addEventListener("keydown", (event) => {
-      const isUndo = (event.ctrlKey || event.metaKey) && event.key === "z" && !event.target.matches?.("textarea, [type=text], #reason");
+      const isUndo = (event.ctrlKey || event.metaKey) && /^z$/i.test(event.key) && !event.shiftKey && !event.target.matches?.("textarea, [type=text], #reason");
       const name = isUndo ? "undo" : buttons.find(({ dataset }) => dataset.key === shortcut(event))?.dataset.use;
       if (!name) return;
       event.preventDefault();
