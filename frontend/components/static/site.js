@@ -1,5 +1,6 @@
 // Behaviour that any page can ask for with a data attribute.
 import { api, pause } from "./api.js";
+import "./hints.js";
 
 /** @type {WeakMap<HTMLElement, () => void>} */
 const whenEnded = new WeakMap();

@@ -1,4 +1,5 @@
 // What the server told the reading room, and answers in words.
+import { showsKeys } from "../hints.js";
 
 /** @type {RoomSettings} */
 export const settings = JSON.parse(document.getElementById("room-settings").textContent);
@@ -7,10 +8,14 @@ export const settings = JSON.parse(document.getElementById("room-settings").text
 export const byId = (id) => document.getElementById(id);
 
 /**
+ * A sentence that names a key has another wording for touch screens.
  * @param {string} name
  * @param {Record<string, string | number>} values
  */
-export const text = (name, values = {}) => settings.text[name].replace(/\{(\w+)\}/g, (_, key) => String(values[key]));
+export function text(name, values = {}) {
+  const wording = (!showsKeys() && settings.text[`${name}ByTouch`]) || settings.text[name];
+  return wording.replace(/\{(\w+)\}/g, (_, key) => String(values[key]));
+}
 
 /**
  * @param {Question} question

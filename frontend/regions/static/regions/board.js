@@ -4,7 +4,7 @@ import { Mask } from "./mask.js";
 import { cleared, colourOf, paintMask } from "./painting.js";
 import { Stroke } from "./stroke.js";
 
-/** @typedef {{ key: string, title: string, labels: string[] }} Layer the labels go on its longest outlines */
+/** @typedef {{ key: string, title: string, labels: () => string[] }} Layer the labels go on its longest outlines */
 /** @typedef {{ key: string, before: Mask | undefined, takeBack: (() => void) | void }} Step */
 
 /**
@@ -244,7 +244,7 @@ export class Board {
     const isOpen = isUsable(this.page.form);
     this.layers.forEach(({ key, title, labels }, style) => {
       const [own, model] = [this.page.shows(key) && this.masks.get(key), this.models.get(key)];
-      if (own) paintMask(pen, own, placement, { style, labels, isSelected: isOpen && key === this.#selected });
+      if (own) paintMask(pen, own, placement, { style, labels: labels(), isSelected: isOpen && key === this.#selected });
       if (model) paintMask(pen, model, placement, { style, labels: [`${this.tools.dataset.model} ${title}`], isModel: true });
     });
   }

@@ -28,7 +28,7 @@ function choose(choice) {
   return () => void choose(before);
 }
 
-const board = new Board(viewerIn(document), [{ key: KEY, title: form.dataset.title, labels: [] }], {
+const board = new Board(viewerIn(document), [{ key: KEY, title: form.dataset.title, labels: () => /** @type {string[]} */ ([]) }], {
   form,
   shows: () => true,
   drawn: () => choose(own),

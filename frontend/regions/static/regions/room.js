@@ -1,4 +1,5 @@
 // Drawing in the reading room. Only a study with regions loads it.
+import { showsKeys } from "../hints.js";
 import { caseView } from "../reading/case_view.js";
 import { draft } from "../reading/draft.js";
 import { byId, text } from "../reading/settings.js";
@@ -16,7 +17,7 @@ const layers = [...form.querySelectorAll("[data-drawn]")].map((question, style) 
   present.after(swatch(style));
   const { question: key, drawn: title } = question.dataset;
   const [isCriterion, keys] = ["criterion" in question.dataset, present.dataset.keys.replace(" ", "")];
-  const labels = isCriterion ? [`${keys} ${title}`, keys, keys, keys] : [title];
+  const labels = () => (isCriterion && showsKeys() ? [`${keys} ${title}`, keys, keys, keys] : [title]);
   return { key, title, labels, isCriterion, question, present };
 });
 /** @param {string} wanted */
