@@ -8,14 +8,24 @@ from playwright.sync_api import expect, sync_playwright
 from tests.servers import find_chromium
 
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# Each new profile would load the address bar's own pages and a spare renderer: a second of CPU time that no test sees.
+UNSEEN_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"
+# Chromium reads only the last --disable-features, so these repeat what Playwright turns off for steady, offline tests.
+UNSTEADY_FEATURES = (
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,"
+    "HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,"
+    "OptimizationHints,PaintHolding,PreconnectToSearch,SuppressFullscreenFromUnfocusedView,"
+    "ThirdPartyStoragePartitioning"
+)
+LEAN = [f"--disable-features={UNSEEN_FEATURES},{UNSTEADY_FEATURES}"]
 PATIENCE_MS = 60_000
 
 
 @contextmanager
-def chromium():
+def chromium(program=None):
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+        browser = playwright.chromium.launch(executable_path=program or find_chromium(), args=[*QUIET, *LEAN])
         yield browser
         browser.close()
 

@@ -1,14 +1,36 @@
 import email
 import email.policy
+import gc
 import threading
 import time
+from contextlib import ExitStack
 from types import SimpleNamespace
 
+import hypothesis
 import pytest
 from django.core.signals import request_finished, request_started
 from django.db import connection
 
+from tests import migrated
 from tests.shared_data import unavailable
+
+
+def pytest_configure(config):
+    cleanup = ExitStack()
+    config.add_cleanup(cleanup.close)
+    cleanup.enter_context(migrated.kept_for_this_run())
+    # Neither chance nor a busy machine may decide a test.
+    hypothesis.settings.register_profile(
+        "steady", derandomize=True, deadline=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+    )
+    hypothesis.settings.load_profile("steady")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _frozen_heap():
+    """What outlives a file is mostly libraries. Every large import collects garbage, and would visit them all."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -20,11 +42,11 @@ def _own_file_store(request):
 @pytest.fixture(scope="module")
 def browser():
     from tests.browsing import chromium
-    from tests.servers import find_chromium
+    from tests.servers import find_lightest_chromium
 
-    if not find_chromium():
+    if not (program := find_lightest_chromium()):
         unavailable("Chromium is not installed")
-    with chromium() as running:
+    with chromium(program) as running:
         yield running
 
 

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import httpx
 
-from tests import compose
-from tests.servers import HOST, Postgres, Redis, free_port
+from tests import compose, migrated
+from tests.servers import HOST, Postgres, Redis, free_port, neutral_environment
 from tests.shared_data import ROOT
 
 PASSWORD = "a long test password"
@@ -38,11 +38,7 @@ class Installation:
         self.home = Path(tempfile.mkdtemp(prefix="dermconsensus-site-"))
         self.port = free_port()
         self.url = f"http://{HOST}:{self.port}"
-        inherited = {
-            k: v
-            for k, v in os.environ.items()
-            if not k.startswith(("DERMCONSENSUS_", "DJANGO_", "DATABASE_", "REDIS_", "EMAIL_", "AWS_"))
-        }
+        inherited = neutral_environment()
         self.env = {**inherited, "DERMCONSENSUS_HOME": str(self.home), "PYTHONUNBUFFERED": "1", **environment}
         self.folder = ROOT
         self.run_as = {}
@@ -148,11 +144,15 @@ class Stopped(Installation):
 
 
 class OneMachine(Installation):
-    def __init__(self, *flags, **environment):
+    """Under pytest an empty home is given a migrated database, unless it is to start `from_nothing`."""
+
+    def __init__(self, *flags, from_nothing=False, **environment):
         super().__init__(**environment)
-        self.flags = flags
+        self.flags, self.from_nothing = flags, from_nothing
 
     def start(self):
+        if not (self.from_nothing or any(self.home.iterdir())):
+            migrated.fill_sqlite(self.home / migrated.SQLITE_NAME)
         self.spawn("serve", [*MANAGE, "serve", "--port", str(self.port), *self.flags])
         self.wait_until_ready()
 
@@ -182,6 +182,7 @@ class Production(Installation):
     def start(self):
         self._cleanup.enter_context(self.postgres)
         self._cleanup.enter_context(self.redis)
+        migrated.fill_postgres(self.postgres.url)
         subprocess.run(
             compose.service_command("migrate"), cwd=ROOT, env=self.env, check=True, stdout=subprocess.DEVNULL
         )

@@ -46,6 +46,12 @@ def free_port() -> int:
         return listener.getsockname()[1]
 
 
+def neutral_environment() -> dict[str, str]:
+    """This process's variables, without any that the product would take as a setting."""
+    settings = ("DERMCONSENSUS_", "DJANGO_", "DATABASE_", "REDIS_", "EMAIL_", "AWS_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(settings)}
+
+
 def find_program(*names: str, folders: tuple[str, ...] = ()) -> str | None:
     """Look on the PATH, in `folders` (which may hold wildcards), and among what `scripts/install-tools` installed."""
     others = [folder for pattern in (*folders, f"{TOOLS}/*/bin") for folder in sorted(glob.glob(pattern), reverse=True)]
@@ -57,6 +63,11 @@ def find_chromium() -> str | None:
     """The browser to give Playwright as `executable_path`. The variable CHROMIUM overrides the search."""
     elsewhere = (path for pattern in CHROMIUM_ELSEWHERE for path in sorted(glob.glob(pattern), reverse=True))
     return os.environ.get("CHROMIUM") or find_program(*CHROMIUM_NAMES) or next(elsewhere, None)
+
+
+def find_lightest_chromium() -> str | None:
+    """The headless shell is the same engine without the browser's own windows, and costs a third less."""
+    return os.environ.get("CHROMIUM") or find_program("chromium-headless-shell") or find_chromium()
 
 
 class Server:
@@ -193,6 +204,11 @@ class Postgres(Server):
     def program(cls):
         return find_program("postgres", folders=POSTGRES_FOLDERS)
 
+    @classmethod
+    def tool(cls, name: str) -> Path:
+        """A program of the server's own version."""
+        return Path(cls.program()).resolve().with_name(name)
+
     def _run_as(self):
         if os.geteuid() != 0:
             return super()._run_as()
@@ -210,7 +226,7 @@ class Postgres(Server):
         for path in (self.folder, password_file):
             os.chown(path, run_as.get("user", -1), run_as.get("group", -1))
         locale = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
-        command = [Path(self.program()).resolve().with_name("initdb"), "--pgdata=data", "--no-sync"]
+        command = [self.tool("initdb"), "--pgdata=data", "--no-sync"]
         command += ["--username=dermconsensus", "--pwfile=password", "--auth=scram-sha-256", f"--locale={locale}"]
         result = subprocess.run(command, capture_output=True, text=True, **run_as)
         if result.returncode:

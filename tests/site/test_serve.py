@@ -14,8 +14,9 @@ import httpx
 import pytest
 
 from consensus_app import cli
+from tests import migrated
 from tests.browsing import assert_accessible
-from tests.installation import MANAGE, PASSWORD, Stopped, wait_until
+from tests.installation import MANAGE, PASSWORD, OneMachine, Stopped, wait_until
 
 DATABASE = "dermconsensus.sqlite3"
 
@@ -34,6 +35,12 @@ def descendants(pid):
 def running(pids):
     listing = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(map(str, pids))], capture_output=True, text=True)
     return [state for state in listing.stdout.split() if not state.startswith("Z")]
+
+
+@pytest.fixture(scope="module")
+def one_machine():
+    with OneMachine(from_nothing=True) as site:
+        yield site
 
 
 @pytest.mark.browser
@@ -83,6 +90,7 @@ def test_ctrl_c_while_starting_says_nothing(stage):
 
 def test_an_upgrade_first_copies_the_database_and_a_killed_server_takes_its_workers_along():
     with Stopped() as site:
+        migrated.fill_sqlite(site.home / DATABASE)
         site.manage("adduser", "ana")
         for app in ("jobs", "studies"):
             site.manage("migrate", app, "0001")
