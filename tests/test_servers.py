@@ -40,7 +40,7 @@ def test_postgres_comes_back_from_a_crash_with_its_data_and_leaves_nothing_behin
 
 
 def test_redis_hangs_crashes_and_comes_back_with_its_data():
-    with Redis() as server, redis.Redis.from_url(server.url, socket_timeout=0.5) as client:
+    with Redis() as server, redis.Redis.from_url(server.url, socket_timeout=2) as client:
         client.set("kept", 7)
         server.pause()
         with pytest.raises(redis.TimeoutError):

@@ -61,7 +61,7 @@ def upload_pictures(page, names):
     page.locator("#upload input[type=file]").set_input_files(
         [shared(f"images/ham10000/images/{name}.jpg") for name in names]
     )
-    expect(page.locator("#listing")).to_contain_text(f"{len(names)} images to read", timeout=30_000)
+    expect(page.locator("#listing")).to_contain_text(f"{len(names)} images to read")
 
 
 def import_table(page, purpose, table):
@@ -251,7 +251,7 @@ def test_advice_waits_for_the_connection_and_a_reload_reveals_nothing_early(page
     room.press("Y", "Backspace", "Enter")
     assert (room.page.locator(".advice").count(), Reading.objects.count()) == (0, 0)
     room.page.unroute("**/reading/")
-    expect(room.page.locator(".advice")).to_contain_text("Model: Yes (90% sure) · You said: No", timeout=20_000)
+    expect(room.page.locator(".advice")).to_contain_text("Model: Yes (90% sure) · You said: No")
     room.open()
     expect(room.page.locator(".advice")).to_have_count(1)
     room.press("Backspace")
