@@ -31,8 +31,12 @@ SLOW_FILES = (
 )
 
 
+def is_slow_file(path):
+    return any(path.match(f"tests/{pattern}") for pattern in SLOW_FILES)
+
+
 def pytest_ignore_collect(collection_path):
-    return any(collection_path.match(f"tests/{pattern}") for pattern in SLOW_FILES) or None
+    return is_slow_file(collection_path) or None
 
 
 def is_slow(item):

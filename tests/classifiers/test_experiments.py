@@ -93,6 +93,7 @@ def test_five_folds_test_every_image_once(study):
     assert sum(read_study(study.pk, plan).dataset.is_test for plan in plans).tolist() == [1] * 32
 
 
+@pytest.mark.both_databases
 def test_a_release_gives_its_frozen_labels_and_its_test_split(study):
     manager = make_user("manager")
     Study.objects.update(seed=0)  # it decides the split, and some splits leave too few positives
@@ -151,6 +152,7 @@ def during(monkeypatch, module, name, act, call=1):
     monkeypatch.setattr(module, name, interrupted)
 
 
+@pytest.mark.both_databases
 def test_cancelling_keeps_the_features_so_far_and_stores_no_model(study, settings, monkeypatch):
     def cancel():
         jobs.cancel(study.experiments.get().job)
@@ -165,6 +167,7 @@ def test_cancelling_keeps_the_features_so_far_and_stores_no_model(study, setting
     assert experiment.trained.count() == 2
 
 
+@pytest.mark.both_databases
 def test_withdrawn_consent_purges_features_and_retires_the_models(study, settings):
     experiment, admin = experiment_on(study), make_user("admin", admin=True)
     model = experiment.trained.get(side="b")
@@ -187,6 +190,7 @@ def test_withdrawn_consent_purges_features_and_retires_the_models(study, setting
     assert not default_storage.exists(model.path)
 
 
+@pytest.mark.both_databases
 def test_the_page_counts_only_the_test_images_that_are_left(study):
     experiment = experiment_on(study)
     tested = experiment.images.filter(is_test=True)
@@ -198,6 +202,7 @@ def test_the_page_counts_only_the_test_images_that_are_left(study):
 
 
 @pytest.mark.parametrize(("module", "name"), [(workspace, "_store_features"), (isolated, "run_experiment")])
+@pytest.mark.both_databases
 def test_consent_withdrawn_during_training_leaves_no_model_or_features(study, settings, monkeypatch, module, name):
     image = study.images.prefetch_related("pictures__file").get(name="case0")
     during(monkeypatch, module, name, lambda: withdraw_images(study=study, images=[image], actor=None))
@@ -207,6 +212,7 @@ def test_consent_withdrawn_during_training_leaves_no_model_or_features(study, se
     assert image.first_file.sha256 not in cached(settings)
 
 
+@pytest.mark.both_databases
 def test_features_go_though_the_study_that_withdraws_never_trained_and_the_held_image_is_not_learned(study, settings):
     other, image = (
         add_drawings(make_study("other"), 1),
@@ -220,6 +226,7 @@ def test_features_go_though_the_study_that_withdraws_never_trained_and_the_held_
     assert image.first_file.sha256 not in cached(settings)
 
 
+@pytest.mark.both_databases
 def test_an_excluded_image_still_links_its_lesion_to_its_patient(study):
     imports.import_metadata(study=study, data=b"image,patient\ncase0,P\ncase1,P\n", actor=None)
     exclude_image(image=study.images.get(name="case0"), reason="blurred", actor=None)
@@ -228,6 +235,7 @@ def test_an_excluded_image_still_links_its_lesion_to_its_patient(study):
     assert group["case2"] == group["case1"]
 
 
+@pytest.mark.both_databases
 def test_the_database_picks_the_images_on_which_models_differ(study):
     experiment = experiment_on(study)
     tested = list(selectors.tested_images(experiment))

@@ -72,6 +72,7 @@ def accuracy(found):
     return (found == 1 - np.arange(len(found)) % 2).mean()
 
 
+@pytest.mark.both_databases
 def test_results_never_wait_for_the_pictures_and_are_current_once_those_are_learned():
     study = aided_study()
     run_jobs()
@@ -96,6 +97,7 @@ def test_results_never_wait_for_the_pictures_and_are_current_once_those_are_lear
     assert not PictureFit.objects.exists()
 
 
+@pytest.mark.both_databases
 def test_adjudicators_are_shown_mostly_wrong_answers_and_a_decision_leaves_the_list():
     aided_study()
     learn()

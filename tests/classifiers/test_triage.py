@@ -52,6 +52,7 @@ def test_no_model_is_on_until_an_admin_says_so(model):
 
 
 @pytest.mark.parametrize("pressed", ["none", "own"])
+@pytest.mark.both_databases
 def test_a_page_opened_before_a_colleague_changed_the_model_changes_nothing(enabled, pressed):
     admin, other = client_for("admin"), enabled.experiment.trained.get(side="a")
     form = form_on(admin.get("/triage-model/"))
@@ -74,6 +75,7 @@ def test_a_criterion_that_the_model_may_be_guessing_is_neither_found_nor_absent(
     assert "did not clearly beat chance at them: Ulceration." in page
 
 
+@pytest.mark.both_databases
 def test_a_likely_bcc_moves_up_and_no_case_moves_down(enabled):
     routine, soon, urgent = (case(NEVUS, priority=priority) for priority in ("routine", "soon", "urgent"))
     urgent_bcc, routine_bcc, overview = case(BCC, priority="urgent"), case(BCC), case(BCC + 2, "overview")
@@ -131,6 +133,7 @@ def test_if_the_model_fails_referrals_carry_on_and_the_admin_is_told(enabled):
     assert b"could not be scored" in client_for("admin").get("/triage-model/").content
 
 
+@pytest.mark.both_databases
 def test_withdrawn_consent_purges_features_though_the_clinic_keeps_the_photo(db, quick_jobs, settings):
     referral, study = case(BCC, consent=True), add_drawings(make_study())
     sign(referral, answers={"BCC": 1})

@@ -43,6 +43,7 @@ def sign_as(page, name):
     press(page, f"Sign as {name}")
 
 
+@pytest.mark.both_databases
 def test_a_real_image_goes_from_a_phone_through_a_blind_second_opinion_into_a_studys_consensus(page_for):
     study = make_study()
     first, second = reviewer("first", years=20), reviewer("second", years=5)

@@ -132,6 +132,7 @@ def backbone():
 
 
 @pytest.mark.slow
+@pytest.mark.both_databases
 def test_a_model_that_learned_from_it_is_deleted(backbone, study):
     with classifiers.working_here():
         experiment = classifiers.experiment_on(classifiers.add_drawings(study))

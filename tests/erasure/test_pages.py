@@ -12,6 +12,7 @@ IMAGE = "/studies/bcc/images/1/"
 
 
 @pytest.mark.browser
+@pytest.mark.both_databases
 def test_a_manager_finds_a_copy_erases_an_image_and_settles_the_hold(study, page_for):
     for name, content in (("cheek", drawing()), ("back", drawing(1)), ("cheek small", resaved(drawing(), "PNG", 0.5))):
         offer(study, content, name)

@@ -18,6 +18,7 @@ DROP = """texts => {
 }"""
 
 
+@pytest.mark.both_databases
 def test_a_dropped_table_is_imported_once_by_a_double_click_and_undone(page_for):
     study, table = make_study(), "image,rater,PN\na,D1,1\nb,D1,0\n"
     add_pictures(study, ["a"])

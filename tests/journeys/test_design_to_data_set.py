@@ -76,6 +76,7 @@ def read(page, **answers):
     room.wait_until_saved()
 
 
+@pytest.mark.both_databases
 def test_a_study_goes_from_its_design_to_a_citable_data_set(page_for, background_jobs, tmp_path, capsys):
     study, manager = make_study(), page_for("manager")
     for name, role in (("ana", "rater"), ("ben", "rater"), ("judge", "adjudicator")):

@@ -21,6 +21,7 @@ def cut_off(room):
     room.page.route(READINGS, lambda route: route.abort())
 
 
+@pytest.mark.both_databases
 def test_readings_and_corrections_made_offline_arrive_once_and_in_order(page_for):
     add_member(make_study(pictures=4), "ana")
     room = ReadingRoom(page_for("ana"))
@@ -156,6 +157,7 @@ def test_readings_wait_while_someone_else_is_signed_in_and_go_with_the_new_token
     assert stored(assignment)["BCC"] == 1
 
 
+@pytest.mark.both_databases
 def test_two_tabs_share_the_work_and_the_unsent_readings(page_for):
     one = open_room(page_for)
     two = ReadingRoom(one.page.context.new_page()).open()

@@ -12,7 +12,7 @@ from annotations.referrals.services import replies, upgrading
 from tests.factories import ALL_ABSENT, client_for
 from tests.referrals.support import case_json, letter_text, news, referrer, reviewer
 
-pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.slow, pytest.mark.both_databases, pytest.mark.django_db(transaction=True)]
 
 
 class OldClinic:

@@ -194,6 +194,7 @@ ACTS = {
 @pytest.mark.slow
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.sampled_from(sorted(ACTS)), min_size=2, max_size=7))
+@pytest.mark.both_databases
 def test_no_reply_goes_by_itself_against_an_opinion_or_news_and_none_is_stuck(acts):
     with transaction.atomic():
         referral, informed_since = refer(), {}

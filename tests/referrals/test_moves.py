@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
+from django.db import connection, transaction
 
 from annotations.referrals.models import Referral
 from annotations.referrals.services import consultations, follow_ups, photos, priorities, referring, replies, worklist
@@ -14,6 +14,7 @@ from concordance.errors import InputError
 from tests.referrals.support import api, approve, let_pass, news, page, photo, refer, referrer, reviewer, signing_form
 from tests.writes.forms import forms_on
 
+SEEDS = {"sqlite": range(40), "postgresql": range(20)}  # twenty already send a letter in every way
 NAMES = ("ana", "ben", "cy")
 OPINIONS = [("nevus", "reassure")] * 3 + [
     ("SK", "reassure"),
@@ -160,9 +161,10 @@ def random_move(case, rng):
 
 @pytest.mark.slow
 @pytest.mark.django_db
+@pytest.mark.both_databases
 def test_no_reply_leaves_that_its_signer_has_not_seen_against_the_latest_information():
     ways_sent = set()
-    for seed in range(40):
+    for seed in SEEDS[connection.vendor]:
         rng, case = random.Random(seed), Case()
         with transaction.atomic():
             case.refer(rng.choice(["routine", "routine", "urgent"]), asks=rng.randrange(3), signs=rng.random() < 0.5)

@@ -241,6 +241,7 @@ ACTS = {
 @pytest.mark.slow
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.lists(st.sampled_from(sorted(ACTS)), min_size=3, max_size=9))
+@pytest.mark.both_databases
 def test_whatever_happens_there_is_one_reply_at_most_and_no_urgent_opinion_lies_unsent(acts):
     with transaction.atomic():
         referral = refer()

@@ -29,6 +29,7 @@ def test_design_saves_past_a_hidden_number_and_shows_a_colleagues_change(page_fo
     assert (study.mode, study.readings_per_image, study.repeat_percent, study.anchor) == ("everyone", 3, 10, True)
 
 
+@pytest.mark.both_databases
 def test_a_double_click_and_a_reload_make_one_invitation(page_for):
     make_study()
     page = page_for(make_user("manager"))
