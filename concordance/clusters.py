@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import bdtr
 
 from concordance.intervals import Estimate, score_interval, wilson
+from concordance.report.language import gettext_noop
 
 Groups = Sequence[Hashable] | np.ndarray
 
@@ -16,7 +17,9 @@ def numbered(groups: Groups) -> NDArray[np.intp]:
     return np.unique(np.asarray(groups), return_inverse=True)[1]
 
 
-def clustered_share(hits: NDArray[np.bool_], groups: Groups, reason: str = "There are no images to count.") -> Estimate:
+def clustered_share(
+    hits: NDArray[np.bool_], groups: Groups, reason: str = gettext_noop("There are no images to count.")
+) -> Estimate:
     """A proportion with Wilson's interval on the effective number of images (Rao and Scott 1992).
 
     The design effect is the ratio of the cluster-robust variance to the binomial one. It is kept from 1 up to what

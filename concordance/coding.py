@@ -16,7 +16,7 @@ _TELLING_WORDS = {"melanoma": "melanoma", "squamous": "scc", "espinocelular": "s
 _AS_MISTYPED = 0.85
 _HEDGE = re.compile(
     r"\b(suspected|suspicious (for|of)|suspicion of|probabl[ey]|possibl[ey]|(most )?likely|query|early|favou?r"
-    r"|sospecha de|posible)\b|[?¿]",
+    r"|sospecha de|sospechos[oa] de|sugestiv[oa] de|compatible con|posible)\b|[?¿]",
     re.IGNORECASE,
 )
 _DENIAL = re.compile(

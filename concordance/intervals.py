@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
+from concordance.report.language import gettext_noop
 
 Z = 1.959963984540054  # the normal quantile of a 95% interval
 
@@ -33,7 +34,7 @@ class Estimate:
         return {"value": self.value, "se": self.se, "ci": ci, "n": self.n, "reason": self.reason}
 
 
-def wilson(successes: float, n: int, reason: str = "There are no images to count.") -> Estimate:
+def wilson(successes: float, n: int, reason: str = gettext_noop("There are no images to count.")) -> Estimate:
     """A proportion with the score interval of Wilson (1927).
 
     Args:
@@ -62,5 +63,5 @@ def score_interval(share: float, n: float) -> tuple[float, float]:
 def coefficient(value: float, se: float, low: float, high: float, n: int, floor: float = -1.0) -> Estimate:
     """A coefficient of at most 1, whose interval is cut to its range and always holds it."""
     if n < 2:
-        return Estimate(value, None, None, n, "One image gives no standard error or interval.")
+        return Estimate(value, None, None, n, gettext_noop("One image gives no standard error or interval."))
     return Estimate(value, se, (min(max(low, floor), value), max(min(high, 1.0), value)), n)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from concordance.errors import InputError
 from concordance.protocol import Protocol
 from concordance.protocol.codes import CANNOT_ASSESS, UNANSWERED
+from concordance.report.language import gettext as _
 
 Codes = NDArray[np.signedinteger]  # of `Protocol.code_type`, when there is a column for each question
 Indices = NDArray[np.int32]
@@ -100,7 +101,7 @@ def rater_label_set(labels: Labels, rater: str) -> LabelSet:
         A row for each image, with UNANSWERED where they have not read it.
     """
     if rater not in labels.raters or is_anonymous(rater):
-        raise InputError(f"There is no rater {rater}.")
+        raise InputError(_("There is no rater %s.") % rater)
     own = (labels.rater == labels.raters.index(rater)) & (labels.occasion == 0)
     answers = np.full((len(labels.images), len(labels.protocol.questions)), UNANSWERED, dtype=labels.protocol.code_type)
     answers[labels.image[own]] = labels.answers[own]

@@ -7,6 +7,7 @@ import numpy as np
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.protocol import Protocol, Question
+from concordance.report.language import gettext as _
 from concordance.text import listed
 
 
@@ -54,7 +55,10 @@ def by_level_name(question: Question, theirs: Question, answers: Codes) -> tuple
     given = [theirs.levels[code] for code in np.flatnonzero(np.bincount(answers[answers >= 0]))]
     extra = tuple(level for level in given if level not in question.levels)
     if question.answers.are_yes_or_no and extra and len(extra) == len(given):
-        raise InputError(f"Question {question.key} is answered 0 or 1 in one table, but {listed(extra)} in the other.")
+        raise InputError(
+            _("Question %(key)s is answered 0 or 1 in one table, but %(extra)s in the other.")
+            % {"key": question.key, "extra": listed(extra)}
+        )
     levels = question.levels + extra
     codes = [levels.index(level) if level in levels else UNANSWERED for level in theirs.levels]
     return levels, np.array([*codes, UNANSWERED], dtype=np.int16)[np.maximum(answers, -1)]

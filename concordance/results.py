@@ -10,8 +10,10 @@ from concordance.agreement.raters import Calling
 from concordance.intervals import Estimate
 from concordance.protocol.kinds import KINDS
 from concordance.report.findings import Finding, summary_of
+from concordance.report.language import gettext_noop
 from concordance.report.links import Links
 from concordance.report.table import Table
+from concordance.report.titled import Titled
 from concordance.to_json import fields_to_json
 from concordance.truth.accuracy import Accuracy, Verification
 from concordance.truth.calibration import Calibration
@@ -20,7 +22,7 @@ from concordance.truth.picture_evidence import PictureAid
 
 RESULT_FORMAT = 6  # raise it when what a worker stores changes, and every study is computed afresh
 
-NOT_BINARY = Estimate.undefined("The question is not binary: see the specific agreement on each answer.")
+NOT_BINARY = Estimate.undefined(gettext_noop("The question is not binary: see the specific agreement on each answer."))
 
 
 class OtherQuestionAnalysis(Protocol):
@@ -28,6 +30,9 @@ class OtherQuestionAnalysis(Protocol):
 
     @property
     def label(self) -> str: ...
+
+    @property
+    def title(self) -> str: ...
 
     @property
     def kind(self) -> str: ...
@@ -90,7 +95,7 @@ class ConsensusCounts:
 
 
 @dataclass(frozen=True)
-class QuestionAnalysis:
+class QuestionAnalysis(Titled):
     """The result of a question whose answers are categories."""
 
     label: str

@@ -3,6 +3,9 @@
 import unicodedata
 from collections.abc import Iterable
 
+from concordance.report.language import gettext as _
+from concordance.report.language import localised, ngettext
+
 
 def folded(text: str) -> str:
     """Text as it is compared: without regard to case, Unicode form, runs of spaces or a closing full stop."""
@@ -16,9 +19,15 @@ def quoted(text: str) -> str:
 
 def listed(names: Iterable[str], most: int = 12) -> str:
     every = [name if len(name) <= 60 else f"{name[:57]}..." for name in names]
-    return ", ".join(every[:most]) + (f" and {len(every) - most:,} more" if len(every) > most else "")
+    shown, more = ", ".join(every[:most]), len(every) - most
+    return _("%(names)s and %(count)s more") % {"names": shown, "count": thousands(more)} if more > 0 else shown
+
+
+def thousands(number: float) -> str:
+    return localised(f"{number:,}")
 
 
 def counted(count: float, noun: str) -> str:
-    """For text that is always in English. What follows the reader's language uses `ngettext`."""
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+    """`noun` is a literal whose plural adds an s. scripts/translations.py makes a message of each."""
+    one, many = f"%s {noun}", f"%s {noun}s"
+    return ngettext(one, many, 1 if count == 1 else 2) % thousands(count)

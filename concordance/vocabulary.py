@@ -12,6 +12,8 @@ from functools import cache, lru_cache
 from importlib import resources
 from typing import Any
 
+from concordance.report.language import clinical_term
+
 Words = frozenset[str]
 
 MAX_LETTERS = 200
@@ -142,6 +144,13 @@ def plain_words(text: str) -> str:
 def read_term(text: str) -> Term | None:
     """The term whose name and qualifiers account for every word of the text. A word or a mark to spare gives None."""
     return vocabulary().read_term(text)
+
+
+def name_for_reader(name: str, key: str) -> str:
+    """The `name` of the diagnosis `key` in the reader's language, if the list in use reads that back as the same."""
+    translated = clinical_term(name)
+    term = read_term(translated)
+    return translated if term and term.diagnosis.key == key else name
 
 
 def mentions_diagnosis(text: str) -> bool:

@@ -1,8 +1,10 @@
+from functools import partial
 from importlib import import_module
 
 from django.apps import AppConfig
 from django.utils import translation
 
+from annotations.languages import ENGLISH
 from concordance.report.language import use_translator
 
 
@@ -11,4 +13,4 @@ class SiteConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("consensus_app.celery")
-        use_translator(translation)
+        use_translator(translation, english=partial(translation.override, ENGLISH))

@@ -15,8 +15,10 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 import frontend
+from annotations import languages
 from concordance.data_folder import data_folder
 from concordance.pictures.limits import GIGABYTE, MAX_ARCHIVE_BYTES
+from concordance.report.language import CATALOGUES
 from consensus_app import file_store, home, redis_url, service_urls
 
 # A full collection visits all of Django and SciPy. At Python's own rate, they take a seventh of a large release.
@@ -98,12 +100,14 @@ MIDDLEWARE = [
     "consensus_app.guards.HeadersMiddleware",
     "consensus_app.guards.ClientAddressMiddleware",
     "consensus_app.guards.PlainTextMiddleware",
+    "consensus_app.languages.BrowserLanguageMiddleware",
     "frontend.writes.once.KeepAnswerMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "annotations.accounts.logins.LoginMiddleware",
     "consensus_app.rates.RateLimitMiddleware",
+    "consensus_app.languages.AccountLanguageMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "consensus_app.bodies.BodyLimitMiddleware",  # nothing above reads the body
     "consensus_app.slow_requests.UploadLimitMiddleware",
@@ -124,7 +128,12 @@ TEMPLATES = [
         "DIRS": sorted(FRONTEND.glob("*/templates")),
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "frontend.writes.tags"],
+            "builtins": [
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+                "frontend.templatetags.wording",
+                "frontend.writes.tags",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -133,7 +142,9 @@ TEMPLATES = [
         },
     }
 ]
-LANGUAGE_CODE = "en-gb"
+LANGUAGE_CODE = languages.ENGLISH
+LANGUAGES = list(languages.LANGUAGES.items())
+LOCALE_PATHS = [CATALOGUES]
 TIME_ZONE = env.str("DERMCONSENSUS_TIME_ZONE", "UTC")
 try:
     ZoneInfo(TIME_ZONE)
@@ -173,7 +184,7 @@ STORAGES: dict[str, dict[str, Any]] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STATIC_URL = "/static/"
-STATICFILES_DIRS = sorted(FRONTEND.glob("*/static"))
+STATICFILES_DIRS = [*sorted(FRONTEND.glob("*/static")), ("manual/screenshots", FRONTEND / "manual/pages/screenshots")]
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 WHITENOISE_MAX_AGE = 0  # names carry no hash, so browsers revalidate
 

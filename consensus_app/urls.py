@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.permissions import AllowAny
 
+from concordance.report.language import in_english
 from consensus_app.health import healthz
 
 API_APPS = (
@@ -30,11 +31,12 @@ PAGE_AREAS = (
     "classifiers",
     "clinic",
     "operations",
+    "manual",
 )
 
 schema = SpectacularAPIView.as_view(permission_classes=[AllowAny], content_negotiation_class=DefaultContentNegotiation)
 api: list[URLPattern | URLResolver] = [
-    path("schema/", schema, name="schema"),
+    path("schema/", in_english()(schema), name="schema"),
     *(path("", include(f"annotations.{app}.api")) for app in API_APPS),
 ]
 

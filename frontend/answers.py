@@ -14,6 +14,7 @@ from concordance.protocol.codes import CANNOT_ASSESS, CANNOT_ASSESS_TEXT
 from concordance.protocol.kinds.kind import Answer
 from concordance.protocol.placing import Stem
 from concordance.protocol.remarks import CONFIDENCE_WORDS, GRADES, Remark, Text
+from concordance.report.language import clinical_term
 
 DIGITS = "123456789"
 LETTERS = "ASQWEGTPOHJK"  # the others belong to the viewer and the reading room
@@ -65,7 +66,7 @@ def answer_fields(
     heading, stem = "", None
     for question in protocol.asked:
         group, part_of = getattr(question, "group", heading), getattr(question, "part_of", None)
-        new_heading, new_stem = group if group != heading else "", part_of if part_of != stem else None
+        new_heading, new_stem = clinical_term(group) if group != heading else "", part_of if part_of != stem else None
         heading, stem = group, part_of
         if not isinstance(question, Question):
             fields.append(_remark_field(question, keys[question.key], new_heading))

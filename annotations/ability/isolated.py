@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from concordance.ability import Model, Responses, Settings, fit
+from concordance.report.language import gettext as _
 
 REQUEST, RESULT, POSTERIOR = "request.pickle", "result.json", "posterior.nc"
 STEPS = 1000
@@ -22,7 +23,8 @@ def read_request(folder: Path) -> tuple[Responses, Model, Settings]:
 def fit_one(*, progress: Callable[[int, int, str], None], folder: str, before: int, models: int) -> None:
     """Fit what the worker left in its private `folder`. `before` of the job's `models` are finished."""
     responses, model, settings = read_request(Path(folder))
-    name = f"Model {before + 1} of {models}, {model.title}: " if models > 1 else ""
+    place = {"number": before + 1, "models": models, "title": model.title}
+    name = _("Model %(number)d of %(models)d, %(title)s: ") % place if models > 1 else ""
 
     def report(share: float, message: str) -> None:
         progress(round(STEPS * (before + share)), STEPS * models, name + message)

@@ -1,9 +1,9 @@
 """The mail that lets a person choose a new password."""
 
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
-from django.core.mail import send_mail
 from django.db.models import Q
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -11,8 +11,9 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.links import delivering_password_link
 from annotations.accounts.models import AuditEvent, User
+from annotations.accounts.sending import send_to
 from annotations.accounts.services import audit
-from annotations.errors import Conflict, Unavailable
+from annotations.errors import Conflict
 
 RESET_JOB = "accounts.reset-mail"
 RESET_ASKED = "password.reset-asked"
@@ -37,9 +38,10 @@ def accept_reset_request(*, name_or_address: str, address: str) -> list[User]:
 def send_reset_mail(user: User) -> None:
     if not settings.MAIL_CONFIGURED:  # the job may have come with a backup
         raise Conflict(_("No mail server is set up, so the link was not sent. An admin can make one under People."))
-    try:
-        with delivering_password_link(user) as link:
-            text = render_to_string("accounts/reset_mail.txt", {"name": user.username, "link": link})
-            send_mail(_("Choose a new password for dermconsensus"), text, None, [user.email])
-    except OSError as error:
-        raise Unavailable(_("The mail server did not take the message (%s).") % type(error).__name__) from error
+    with delivering_password_link(user) as link:
+        send_to(user, partial(_wording, user, link))
+
+
+def _wording(user: User, link: str) -> tuple[str, str]:
+    text = render_to_string("accounts/reset_mail.txt", {"name": user.username, "link": link})
+    return _("Choose a new password for dermconsensus"), text

@@ -3,6 +3,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from annotations.languages import ENGLISH
+
 MAX_YEARS = 80
 
 
@@ -15,6 +17,8 @@ class User(AbstractUser):
     years = models.PositiveSmallIntegerField(_("years of experience"), null=True, blank=True)
     clinic_role = models.CharField(_("clinic role"), max_length=10, choices=ClinicRole, blank=True)
     creates_studies = models.BooleanField(_("may create studies"), default=False)
+    language = models.CharField(_("language"), max_length=10, blank=True, help_text="If blank, the browser's.")
+    browser_language = models.CharField(max_length=10, default=ENGLISH, editable=False, help_text="The last seen.")
     second_factor_since = models.DateTimeField(null=True, blank=True, editable=False)
     password_link_key = models.CharField(max_length=32, blank=True, editable=False, help_text="Of the newest link.")
 
@@ -25,6 +29,11 @@ class User(AbstractUser):
     @property
     def may_create_studies(self) -> bool:
         return self.is_admin or self.creates_studies
+
+    @property
+    def written_to_in(self) -> str:
+        """The language of mail and letters for them."""
+        return self.language or self.browser_language
 
     @property
     def display_name(self) -> str:

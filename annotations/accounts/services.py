@@ -43,6 +43,7 @@ def create_user(
     years: int | None = None,
     clinic_role: str = "",
     creates_studies: bool = False,
+    language: str = "",
     actor: User | None = None,
 ) -> User:
     """Without a password, the user signs in once they have chosen one through `links.password_link`."""
@@ -54,6 +55,7 @@ def create_user(
         years=years,
         clinic_role=clinic_role,
         creates_studies=creates_studies,
+        language=language,
     )
     user.set_password(password)
     try:
@@ -89,6 +91,11 @@ def update_user(*, user: User, actor: User | None, **changes: Any) -> None:
     User.objects.filter(pk=user.pk).update(**changes)
     audit(actor, "user.changed", user.subject, **changes)
     user.refresh_from_db()
+
+
+def note_browser_language(user: User, language: str) -> None:
+    if language != user.browser_language:
+        User.objects.filter(pk=user.pk).update(browser_language=language)
 
 
 @transaction.atomic

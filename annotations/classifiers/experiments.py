@@ -22,6 +22,7 @@ from annotations.studies.services.revisions import locked
 from annotations.studies.workspace import ISOLATED, fetch_features, workspace
 from concordance.errors import InputError
 from concordance.learning.classifier import Classifier
+from concordance.report.language import in_english
 
 
 def carry_out(run: Run, experiment: Experiment) -> None:
@@ -62,6 +63,7 @@ def _refuse_withdrawn(data: StudyData) -> None:
 
 def _store_model(experiment: Experiment, data: StudyData, side: str, folder: Path) -> TrainedModel:
     classifier, plan = Classifier.load(folder / side), experiment.plan
+    english_title = in_english()(title_of)
     card = {
         **classifier.card,
         "data": {**classifier.card["data"], "source": data.study.title, "grouped_by": "lesion, patient and picture"},
@@ -69,8 +71,8 @@ def _store_model(experiment: Experiment, data: StudyData, side: str, folder: Pat
         "experiment": experiment.number,
         "revision": data.study.revision,
         "trained_at": timezone.now().isoformat(timespec="seconds"),
-        "ground_truth": {"source": plan[side], "title": title_of(plan[side])},
-        "test_truth": {"source": plan["test_truth"], "title": title_of(plan["test_truth"])},
+        "ground_truth": {"source": plan[side], "title": english_title(plan[side])},
+        "test_truth": {"source": plan["test_truth"], "title": english_title(plan["test_truth"])},
         "test_split": {
             "source": plan["test_split"],
             "percent": plan["test_percent"] if plan["test_split"] == RANDOM else None,

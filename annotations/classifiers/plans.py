@@ -74,6 +74,10 @@ def title_of(source: str) -> str:
     return titles.get(source) or str(Method(source).label)
 
 
+def comparison_title(a: str, b: str) -> str:
+    return _("%(a)s against %(b)s") % {"a": title_of(a), "b": title_of(b)}
+
+
 def _releases(study: Study) -> list[str]:
     built = study.releases.exclude(built_at=None).order_by("number")
     return [f"{RELEASE}{number}" for number in built.values_list("number", flat=True)]

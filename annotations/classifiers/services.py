@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotations.accounts.models import User
 from annotations.accounts.services import audit
 from annotations.classifiers.models import Experiment, TrainedModel
-from annotations.classifiers.plans import Plan, title_of
+from annotations.classifiers.plans import Plan, comparison_title
 from annotations.errors import Conflict
 from annotations.jobs import services as jobs
 from annotations.jobs.models import OPEN_STATES
@@ -29,7 +29,7 @@ Check = Callable[[TrainedModel | None], None]  # given the model that is on, und
 
 def start_experiment(*, study: Study, plan: Plan, actor: User | None) -> Experiment:
     if not extra_is_installed():
-        raise Conflict(MISSING_EXTRA)
+        raise Conflict(_(MISSING_EXTRA))
     plan.check(study)
     with locked(study.pk):
         if study.experiments.filter(job__state__in=OPEN_STATES).count() >= MAX_OPEN_EXPERIMENTS:
@@ -38,7 +38,7 @@ def start_experiment(*, study: Study, plan: Plan, actor: User | None) -> Experim
         job = jobs.start(
             EXPERIMENT_JOB,
             params={"study_id": study.pk, "number": number},
-            title=_("%(a)s against %(b)s") % {"a": title_of(plan.a), "b": title_of(plan.b)},
+            title=comparison_title(plan.a, plan.b),
             subject=study.subject,
             user=actor,
         )
@@ -49,7 +49,7 @@ def start_experiment(*, study: Study, plan: Plan, actor: User | None) -> Experim
 def enable_model(*, model: TrainedModel, actor: User, check: Check = lambda enabled: None) -> None:
     """Make this the one model that scores new referrals."""
     if not extra_is_installed():
-        raise Conflict(MISSING_EXTRA)
+        raise Conflict(_(MISSING_EXTRA))
     if model.bcc_key is None:
         raise InputError(_("This model gives no probability of BCC, so it cannot sort referrals."))
     try:

@@ -6,6 +6,7 @@ from django.http import StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -190,7 +191,7 @@ class Comparison(StudyView):
         access = self.look("sees_results")
         with consistent_read():
             if (result := selectors.result_for(access)) is None:
-                raise Conflict("The results are still being computed. Try again in a few seconds.")
+                raise Conflict(_("The results are still being computed. Try again in a few seconds."))
             compared = compare_sources(Sources(access.study, result), **self.query(ComparisonQuery)) or {}
         fresh = selectors.freshness(access.study, result)
         return Response({**compared, **fresh.to_dict()})

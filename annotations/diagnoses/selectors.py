@@ -6,6 +6,7 @@ from functools import lru_cache
 from django.http import Http404
 
 from annotations.diagnoses.models import CLASS_LABELS, Entry
+from concordance.report.language import clinical_term
 from concordance.vocabulary import Diagnosis, Vocabulary, shipped_vocabulary, using
 
 
@@ -22,6 +23,10 @@ class Listed:
     within: str
     retired: bool
     shipped: bool
+
+    @property
+    def title(self) -> str:
+        return clinical_term(self.name)
 
     @property
     def class_label(self) -> str:

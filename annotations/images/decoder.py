@@ -12,6 +12,7 @@ from pkgutil import resolve_name
 from typing import BinaryIO
 
 from concordance.errors import InputError
+from concordance.report.language import use_catalogue
 
 NICENESS = 10
 MOST_CPU_SECONDS = 120  # for one picture; the largest allowed takes a fraction of this
@@ -31,7 +32,8 @@ def main(parent: int) -> None:
 
 
 def _answer(calls: BinaryIO, replies: BinaryIO) -> None:
-    function, arguments = pickle.load(calls)
+    function, arguments, language = pickle.load(calls)
+    use_catalogue(language)
     signal.setitimer(signal.ITIMER_PROF, MOST_CPU_SECONDS)  # its signal ends the process
     try:
         outcome = "result", resolve_name(function)(*arguments)

@@ -12,6 +12,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import IO, Any, cast
 
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from annotations.errors import Unavailable
@@ -79,7 +80,7 @@ class _Decoder:
 
     def call(self, function: str, arguments: tuple[object, ...]) -> tuple[str, Any]:
         try:
-            pickle.dump((function, arguments), self._calls)
+            pickle.dump((function, arguments, get_language()), self._calls)
             self._calls.flush()
             kind, value = pickle.load(self._replies)
         except (OSError, EOFError, pickle.UnpicklingError):

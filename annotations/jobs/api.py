@@ -10,6 +10,7 @@ from annotations.api import SignedInView
 from annotations.errors import Conflict
 from annotations.jobs import selectors, services
 from annotations.jobs.models import Job, State
+from concordance.report.stored_sentences import retold
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -26,6 +27,7 @@ class JobView(SignedInView):
 
     def show(self, job: Job) -> Response:
         shown = JobSerializer(job, context={"request": self.request}).data
+        shown |= {"message": retold(job.message), "error": retold(job.error)}
         if (job.result or job.error) and any(veil(self.user, job) for veil in selectors.veils):
             shown |= {"result": None, "error": job.error and _("Its cause is hidden while you rate blind.")}
         return Response(shown)
@@ -42,10 +44,10 @@ class JobCancel(JobView):
     def post(self, request: Request, pk: int) -> Response:
         job = self.job()
         if job.key:
-            raise Conflict("This job keeps results current, and cannot be cancelled.")
+            raise Conflict(_("This job keeps results current, and cannot be cancelled."))
         services.cancel(job)
         if job.is_open and job.committed_at:
-            raise Conflict("It is too late to cancel: the outcome is being stored.")
+            raise Conflict(_("It is too late to cancel: the outcome is being stored."))
         return self.show(job)
 
 

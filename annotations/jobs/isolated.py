@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from django.utils.module_loading import import_string
 
 from concordance.errors import InputError
+from concordance.report.language import use_catalogue
 
 if TYPE_CHECKING:
     from annotations.jobs.run import Run
@@ -42,7 +43,7 @@ def call_isolated(run: "Run", function: str, **arguments: Any) -> Any:
     listener = threading.Thread(target=listen, daemon=True)
     with child:
         try:
-            print(json.dumps([function, arguments]), file=child.stdin, flush=True)
+            print(json.dumps([function, arguments, run.job.language]), file=child.stdin, flush=True)
             listener.start()
             while listener.is_alive():
                 listener.join(0.2)
@@ -57,7 +58,8 @@ def call_isolated(run: "Run", function: str, **arguments: Any) -> Any:
 
 
 def _serve_one_call() -> None:
-    function, arguments = json.loads(sys.stdin.readline())
+    function, arguments, language = json.loads(sys.stdin.readline())
+    use_catalogue(language)
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what libraries print must not mix with replies
     os.nice(NICENESS)

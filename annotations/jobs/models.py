@@ -5,6 +5,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from annotations.languages import ENGLISH
+
 
 class State(models.TextChoices):
     QUEUED = "queued", _("Waiting")
@@ -32,6 +34,7 @@ class Job(models.Model):
     title = models.CharField(max_length=300, blank=True)
     params = models.JSONField(default=dict)
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    language = models.CharField(max_length=10, default=ENGLISH, help_text="That of the request which started it.")
     created_at = models.DateTimeField(default=timezone.now)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.db.models import Case, F, QuerySet, Value, When
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
+from django.utils.translation import ngettext, override
 
 from annotations.errors import Busy, Unavailable
 from annotations.jobs import broker, slots
@@ -34,7 +34,8 @@ def run_job(job_id: int) -> bool:
     with slots.room_in(kind.lane) as room:
         run = _take(job_id) if room else None
         if run is not None:
-            _attempt(run, kind)
+            with override(run.job.language):
+                _attempt(run, kind)
     return run is not None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, Q
 from django.utils import timezone
+from django.utils.translation import get_language
 
 from annotations.accounts.models import User
 from annotations.compiled import Compiled
@@ -25,8 +26,10 @@ def _wake_on_commit(job: Job) -> None:
 def start(
     kind: str, *, params: dict[str, Any] | None = None, title: str = "", subject: str = "", user: User | None = None
 ) -> Job:
-    """Queue one job. `params` are the handler's keyword arguments."""
-    job = Job.objects.create(kind=kind, params=params or {}, title=title[:300], subject=subject, requested_by=user)
+    """Queue one job. `params` are the handler's keyword arguments. It runs in the present language."""
+    job = Job.objects.create(
+        kind=kind, params=params or {}, title=title[:300], subject=subject, requested_by=user, language=get_language()
+    )
     _wake_on_commit(job)
     return job
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import override
 
 from annotations.diagnoses.models import CLASS_LABELS
 from annotations.diagnoses.selectors import using_site_list
@@ -20,7 +21,7 @@ from concordance.coding import Coded, code_diagnosis
 from concordance.errors import InputError
 from concordance.protocol import Protocol
 from concordance.protocol.shipped import bcc, clinic
-from concordance.vocabulary import MAX_LETTERS, DiagnosisClass
+from concordance.vocabulary import MAX_LETTERS, DiagnosisClass, name_for_reader
 
 MAX_DIFFERENTIAL = 5
 
@@ -48,16 +49,18 @@ class Draft:
 
 
 @using_site_list()
-def draft_opinion(given: Given, answers: Mapping[str, Any], *, has_dermoscopy: bool) -> Draft:
+def draft_opinion(given: Given, answers: Mapping[str, Any], *, has_dermoscopy: bool, language: str) -> Draft:
+    """What the letter says by itself is in `language`. Refusals are in the reviewer's."""
     protocol = clinic.protocol_answered(answers)
     answers = answer_mapping(protocol, parse_answers(protocol, answers)) if protocol else {}
     asked = clinic.CLINIC_PROTOCOL.diagnosis or ""
     if given.diagnosis.strip():
         diagnosis = _coded(given.diagnosis, given.diagnosis_class)
     elif asked in answers:
-        diagnosis = bcc.verdict(answers[asked])  # type: ignore[arg-type]
-        if answers[asked] == 0 and given.findings is None:
-            given = replace(given, findings=bcc.caveat())
+        with override(language):
+            diagnosis = bcc.verdict(answers[asked])  # type: ignore[arg-type]
+            if answers[asked] == 0 and given.findings is None:
+                given = replace(given, findings=bcc.caveat())
     else:
         raise InputError(_("Give a diagnosis."))
     if answers.get(asked) == 1 and not diagnosis.names_cancer:  # the letter must not lose what they answered
@@ -65,7 +68,7 @@ def draft_opinion(given: Given, answers: Mapping[str, Any], *, has_dermoscopy: b
     elif asked not in answers and clinic.GROUPS[0].is_among(answers):
         answers = {**answers, asked: bcc.answer_for(diagnosis)}
         protocol = clinic.protocol_answered(answers)
-    return Draft(_statement(given, diagnosis, answers if has_dermoscopy else {}), answers, protocol)
+    return Draft(_statement(given, diagnosis, answers if has_dermoscopy else {}, language), answers, protocol)
 
 
 @using_site_list()
@@ -91,7 +94,7 @@ def draft_correction(opinion: Opinion, given: Given, text: str, *, has_dermoscop
         )
     if same_diagnosis and given.findings is None:
         given = replace(given, findings=before.findings)
-    statement = _statement(given, diagnosis, opinion.answers if has_dermoscopy else {})
+    statement = _statement(given, diagnosis, opinion.answers if has_dermoscopy else {}, before.language)
     if same_diagnosis and given.differential is None:
         statement = replace(statement, differential=before.differential)
     if given.return_advice is None:
@@ -109,7 +112,7 @@ def contradiction(statement: Statement) -> str:
     return _("The opinion names a cancer (%s), but the plan is to reassure.") % "; ".join(cancers)
 
 
-def _statement(given: Given, diagnosis: Coded, answers: Mapping[str, Any]) -> Statement:
+def _statement(given: Given, diagnosis: Coded, answers: Mapping[str, Any], language: str) -> Statement:
     if given.outcome not in Outcome.values:
         raise InputError(_("The outcome is one of: %s.") % ", ".join(Outcome.values))
     if given.confidence not in (None, *Confidence.values):
@@ -117,15 +120,20 @@ def _statement(given: Given, diagnosis: Coded, answers: Mapping[str, Any]) -> St
     others = [part for text in given.differential or () for part in _separate(text)]
     if len(others) > MAX_DIFFERENTIAL:
         raise InputError(_("A differential has at most %d diagnoses.") % MAX_DIFFERENTIAL)
-    differential = {each.words: each for each in map(_coded, others) if each.words != diagnosis.words}
+    considered = [diagnosis, *map(_coded, others)]
+    with override(language):
+        diagnosis, *alternatives = map(_in_readers_words, considered)
+        proposed_findings = clinic.findings(answers, diagnosis)
+    differential = {each.words: each for each in alternatives if each.words != diagnosis.words}
     statement = Statement(
         diagnosis=diagnosis,
         outcome=str(given.outcome),
         differential=tuple(differential.values()),
         confidence=given.confidence and int(given.confidence),
         advice=written(given.advice or ""),
-        findings=clinic.findings(answers, diagnosis) if given.findings is None else written(given.findings),
+        findings=proposed_findings if given.findings is None else written(given.findings),
         urgent=given.urgent,
+        language=language,
     )
     return replace(statement, return_advice=written(given.return_advice or "") or _return_advice(statement))
 
@@ -148,7 +156,18 @@ def _coded(text: str, diagnosis_class: str = "") -> Coded:
     return code_diagnosis(text, diagnosis_class)
 
 
+def _in_readers_words(coded: Coded) -> Coded:
+    """A listed name is translated. Words that the reviewer added to it stay as they were typed."""
+    name = name_for_reader(coded.name, coded.key)
+    return replace(coded, name=name, words=name if coded.words == coded.name else coded.words)
+
+
 def _return_advice(statement: Statement) -> str:
+    with override(statement.language):
+        return _reasons_to_return(statement)
+
+
+def _reasons_to_return(statement: Statement) -> str:
     if statement.suspects_urgent_cancer and statement.outcome in VISITS:
         return _(
             "The patient has no appointment within two weeks, or the lesion grows quickly or bleeds in the meantime."

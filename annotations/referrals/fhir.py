@@ -4,7 +4,6 @@ import uuid
 from typing import Any
 
 from django.utils import timezone
-from django.utils.translation import override
 
 from annotations.accounts.links import absolute
 from annotations.referrals.lesion_text import facts_in_words
@@ -13,6 +12,7 @@ from annotations.referrals.letters import particulars_of
 from annotations.referrals.models import Biopsy, Histology, Letter, Priority, Step
 from annotations.referrals.models.referrals import DOUBTING_STEPS
 from annotations.referrals.selectors import ReferralCase
+from concordance.report.language import in_english
 
 Resource = dict[str, Any]
 
@@ -23,7 +23,7 @@ PRIORITIES = {Priority.ROUTINE: "routine", Priority.SOON: "urgent", Priority.URG
 
 
 def bundle_of(case: ReferralCase) -> Resource:
-    with override("en"):
+    with in_english():
         resources = {"patient": _patient(case), "request": _request(case), "reply": _reply(case)}
         if case.biopsies:
             resources["biopsy"] = _biopsy(case, case.biopsies[0])

@@ -1,5 +1,8 @@
 """A letter: a reviewer's statement, with the case as that reviewer sees it now."""
 
+from django.utils.translation import override
+
+from annotations.referrals.lesion_text import site_in_words
 from annotations.referrals.models import Letter, Opinion, Step
 from annotations.referrals.models.lesions import FACTS
 from annotations.referrals.reply_holds import has_unseen_information
@@ -16,7 +19,7 @@ def particulars_of(case: ReferralCase) -> Particulars:
         patient=referral.patient,
         age=referral.age,
         sex=referral.sex,
-        site=referral.site,
+        site=site_in_words(referral),
         referrer=referral.referrer.display_name,
         history=referral.history,
         facts={name: getattr(referral, name) for name in FACTS if getattr(referral, name) not in ("", None)},
@@ -32,12 +35,14 @@ def particulars_of(case: ReferralCase) -> Particulars:
 
 def new_letter(case: ReferralCase, statement: Statement, opinion: Opinion | None = None) -> Letter:
     """Not yet saved. `opinion` is the one that it revises."""
+    with override(statement.language):
+        content = Content(statement, particulars_of(case))
     return Letter(
         referral=case.referral,
         opinion=opinion,
         revision=opinion.letter.revision + 1 if opinion else 1,
         last_seen=max((event.pk for event in case.timeline if event.informs), default=0),
-        stored=to_json(Content(statement, particulars_of(case))),
+        stored=to_json(content),
         family=statement.diagnosis.family,
         diagnosis_class=statement.diagnosis.diagnosis_class,
     )

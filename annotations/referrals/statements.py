@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from annotations.languages import ENGLISH
 from concordance.coding import Coded
 
 
@@ -21,6 +22,7 @@ class Statement:
     urgent: bool = False
     note: str = ""
     warns: bool = True  # a letter that version 0.1.0 sent had no warning of a suspected cancer, and gains none
+    language: str = ENGLISH  # its referrer's, when it was first signed
 
     @property
     def considered(self) -> tuple[Coded, ...]:

@@ -40,7 +40,7 @@ def _answer(question: Question, biopsy: Biopsy) -> str | None:
 
 
 def _classes_asked(question: Question) -> bool:
-    names = [question.title] if question.answers.are_yes_or_no else question.levels
+    names = [question.written_title] if question.answers.are_yes_or_no else question.levels
     return all(plain_words(name) in (*DiagnosisClass, "cancer", "skin cancer") for name in names)
 
 
@@ -50,7 +50,11 @@ def _by_class(question: Question, biopsy: Biopsy) -> str | None:
         return None
     if not question.answers.are_yes_or_no:
         return next((level for level in question.levels if plain_words(level) == biopsy.diagnosis_class), None)
-    asked = DiagnosisClass.MALIGNANT if "cancer" in plain_words(question.title) else plain_words(question.title)
+    asked = (
+        DiagnosisClass.MALIGNANT
+        if "cancer" in plain_words(question.written_title)
+        else plain_words(question.written_title)
+    )
     if biopsy.diagnosis_class == asked:
         return "1"
     return "0" if biopsy.diagnosis_class in _OPPOSITES.get(asked, ()) else None

@@ -89,7 +89,7 @@ def agreement_of(study: Study, votes: Votes, names: Mapping[int, str]) -> Region
     for image in votes.keys() - {image for image, _key, _facts in rows}:
         rows += [(image, row.question, row.facts) for row in _overlaps(study, image, votes[image])]
     located = [Located(str(image), key, _named(from_json(Overlap, facts), names)) for image, key, facts in rows]
-    return region_agreement(located, {question.key: question.title for question in study.protocol.drawn})
+    return region_agreement(located, {question.key: question.written_title for question in study.protocol.drawn})
 
 
 def _named(overlap: Overlap, names: Mapping[int, str]) -> Overlap:

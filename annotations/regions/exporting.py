@@ -159,7 +159,7 @@ class MaskFiles:
             CocoImage(self.images[pk].name, self.images[pk].picture, self.marked.frames[pk], answers[pk])
             for pk in self.image_ids
         ]
-        questions = {question.key: question.title for question in self.protocol.drawn}
+        questions = {question.key: question.written_title for question in self.protocol.drawn}
         return json.dumps(coco_json(images, questions, marks), sort_keys=True, separators=(",", ":")).encode()
 
 

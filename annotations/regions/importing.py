@@ -95,7 +95,9 @@ def _questions_for(protocol: Protocol, features: list[str], unknown: Unknown) ->
     """The protocol that the import needs, and the key of each feature that it takes."""
     keys = {}
     for feature in features:
-        named = [q.key for q in protocol.questions if plain_words(feature) in map(plain_words, (q.key, q.title))]
+        named = [
+            q.key for q in protocol.questions if plain_words(feature) in map(plain_words, (q.key, q.written_title))
+        ]
         if feature in protocol.keys or len(named) == 1:
             keys[feature] = feature if feature in protocol.keys else named[0]
     if unknown == "add":

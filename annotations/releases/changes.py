@@ -142,7 +142,7 @@ def changes_between(before: Release, after: Release) -> Changes:
         questions=[
             {
                 "key": question.key,
-                "label": question.title,
+                "label": question.written_title,
                 "answers_changed": count,
                 "kappa_before": before.summary["fleiss_kappa"].get(question.key),
                 "kappa_after": after.summary["fleiss_kappa"].get(question.key),
@@ -295,7 +295,7 @@ def _protocol_changes(old: Protocol, new: Protocol) -> Iterator[Row]:
             change = "described" if was[key].answers.mean_the_same_as(now[key].answers) else "answers"
         else:
             change = "added" if key in now else "removed"
-        yield {"key": key, "label": (was | now)[key].title, "change": change}
+        yield {"key": key, "label": (was | now)[key].written_title, "change": change}
 
 
 def _raters_only_in(one: Arrays, other: Arrays, anonymous: Mapping[int, str]) -> list[str]:

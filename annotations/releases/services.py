@@ -38,6 +38,7 @@ from annotations.studies.services.revisions import locked
 from annotations.studies.split_groups import groups_of
 from concordance.errors import InputError
 from concordance.learning.splits import SPLITS
+from concordance.report.language import in_english
 from concordance.truth.inference import IMAGE_AIDED
 
 BUILD_JOB = "releases.build"
@@ -111,6 +112,7 @@ def _check_splits(release: Release) -> None:
     splits_of(release, ids, [group_of[pk] for pk in ids])
 
 
+@in_english()
 def build_release(run: Run, release: Release, seen: Mapping[str, str] | None = None) -> None:
     """Safe to repeat: a release is stored once. If consent is withdrawn meanwhile, it starts again."""
     while release.built_at is None:

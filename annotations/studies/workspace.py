@@ -10,6 +10,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.utils.translation import gettext as _
 
 from annotations.database import batches
 from annotations.images.models import ImageFile
@@ -76,7 +77,7 @@ def fetch_features(run: Run, files: list[ImageFile], backbone: str, folder: Path
     fingerprint = call_isolated(run, f"{ISOLATED}.fetch_backbone", backbone=backbone)
     missing = []
     for count, file in enumerate(files):
-        run.progress(count, len(files), "Reading cached features")
+        run.progress(count, len(files), _("Reading cached features"))
         name = entry_name(file.sha256, fingerprint)
         if default_storage.exists(name):
             (folder / name).parent.mkdir(parents=True)

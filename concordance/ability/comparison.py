@@ -11,6 +11,7 @@ from concordance.ability.leads import leads, share_above_zero
 from concordance.ability.results import Ability
 from concordance.errors import InputError
 from concordance.intervals import Floats
+from concordance.report.language import gettext as _
 from concordance.text import listed
 
 Scale = Literal["probability", "theta"]
@@ -44,22 +45,31 @@ class Comparison:
 
 def check_threshold(threshold: float) -> None:
     if not 0.5 < threshold < 1:
-        raise InputError("The threshold is a probability above 0.5 and below 1, such as 0.94.")
+        raise InputError(_("The threshold is a probability above 0.5 and below 1, such as 0.94."))
 
 
 def difference_draws(ability: Ability, a: str, b: str, true_class: str, scale: Scale = "probability") -> Floats:
     if scale not in SCALES:
-        raise InputError(f"The scale is {' or '.join(SCALES)}.")
+        raise InputError(_("The scale is %s.") % _(" or ").join(SCALES))
     if true_class not in ability.classes:
-        raise InputError(f"There is no class {true_class}. The classes are {listed(ability.classes)}.")
+        raise InputError(
+            _("There is no class %(true_class)s. The classes are %(classes)s.")
+            % {"true_class": true_class, "classes": listed(ability.classes)}
+        )
     if a == b:
-        raise InputError("Choose two different raters.")
+        raise InputError(_("Choose two different raters."))
     truth = ability.classes.index(true_class)
     for rater in (a, b):
         if rater not in ability.raters:
-            raise InputError(f"The fit has no answers from {rater}. Its raters are {listed(ability.raters)}.")
+            raise InputError(
+                _("The fit has no answers from %(rater)s. Its raters are %(raters)s.")
+                % {"rater": rater, "raters": listed(ability.raters)}
+            )
         if not ability.seen[ability.raters.index(rater), truth]:
-            raise InputError(f"{rater} answered no case whose truth is {ability.class_names[truth]}.")
+            raise InputError(
+                _("%(rater)s answered no case whose truth is %(class_names)s.")
+                % {"rater": rater, "class_names": ability.class_names[truth]}
+            )
     draws = (ability.theta_draws if scale == "theta" else ability.probability_draws)[:, :, truth]
     return draws[:, ability.raters.index(a)] - draws[:, ability.raters.index(b)]
 

@@ -5,8 +5,10 @@ from importlib.util import find_spec
 from typing import Any
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
+from concordance.report.language import gettext_noop
 
-HOW_TO_INSTALL = (
+HOW_TO_INSTALL = gettext_noop(
     "Rater ability needs NumPyro and ArviZ, which are not installed. Run scripts/setup, or add them with: "
     'pip install "dermconsensus[ability]"'
 )
@@ -23,7 +25,7 @@ def is_installed() -> bool:
 
 def require_extra() -> None:
     if not is_installed():
-        raise InputError(HOW_TO_INSTALL)
+        raise InputError(_(HOW_TO_INSTALL))
 
 
 def load_arviz() -> Any:

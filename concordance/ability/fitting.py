@@ -17,6 +17,8 @@ from concordance.ability.responses import Positions, Responses
 from concordance.ability.results import MIN_ESS, Ability, Score
 from concordance.errors import InputError
 from concordance.intervals import Floats
+from concordance.report.language import gettext as _
+from concordance.text import thousands
 
 if TYPE_CHECKING:
     from concordance.ability.sampler import Sampler
@@ -47,11 +49,14 @@ class Settings:
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**31:
-            raise InputError(f"The seed is a whole number from 0 to {2**31 - 1}.")
+            raise InputError(_("The seed is a whole number from 0 to %s.") % (2**31 - 1))
         if self.draws is not None and not MIN_DRAWS <= self.draws <= MAX_DRAWS:
-            raise InputError(f"The number of draws is from {MIN_DRAWS} to {MAX_DRAWS:,}.")
+            raise InputError(
+                _("The number of draws is from %(min_draws)s to %(max_draws)s.")
+                % {"min_draws": MIN_DRAWS, "max_draws": thousands(MAX_DRAWS)}
+            )
         if self.folds and not 2 <= self.folds <= MAX_FOLDS:
-            raise InputError(f"The number of folds is from 2 to {MAX_FOLDS}, or 0 for no cross-validation.")
+            raise InputError(_("The number of folds is from 2 to %s, or 0 for no cross-validation.") % MAX_FOLDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,13 +134,15 @@ def _draws(responses: Responses, settings: Settings) -> int:
     parameters = responses.parameters
     draws = settings.draws or (2000 if parameters <= 5000 else 1000 if parameters <= 20_000 else 500)
     if CHAINS * draws * parameters > MAX_STORED_NUMBERS:
-        raise InputError(f"A fit of this size can keep at most {MAX_STORED_NUMBERS // (CHAINS * parameters):,} draws.")
+        raise InputError(
+            _("A fit of this size can keep at most %s draws.") % thousands(MAX_STORED_NUMBERS // (CHAINS * parameters))
+        )
     return draws + draws % 2  # even, so that it can be halved
 
 
 def converge(sampler: "Sampler", draws: int, settings: Settings, report: Progress, chains: int = CHAINS) -> Posterior:
-    sampler.warm_up(chains, settings.seed, _Stage(report, 0, 0.25, "Warming up", chains * sampler.WARM_UP).tick)
-    posterior = sampler.sample(draws, _Stage(report, 0.25, 0.7, "Drawing from the posterior", chains * draws).tick)
+    sampler.warm_up(chains, settings.seed, _Stage(report, 0, 0.25, _("Warming up"), chains * sampler.WARM_UP).tick)
+    posterior = sampler.sample(draws, _Stage(report, 0.25, 0.7, _("Drawing from the posterior"), chains * draws).tick)
     for doubling in range(settings.doublings):
         rhat, ess = diagnostics.ability_mixing(posterior)
         if rhat.max() < RHAT_GOAL and ess.min() > ESS_GOAL:
@@ -148,14 +155,14 @@ def converge(sampler: "Sampler", draws: int, settings: Settings, report: Progres
         roomy = doubling == 0 and sampler.responses.parameters * chains * draws <= ROOMY
         thin = posterior.thin if roomy else 2 * posterior.thin
         start, end = (0.7 + 0.15 * step / settings.doublings for step in (doubling, doubling + 1))
-        stage = _Stage(report, start, end, "Running longer to converge", chains * iterations)
+        stage = _Stage(report, start, end, _("Running longer to converge"), chains * iterations)
         posterior = posterior.followed_by(sampler.sample(iterations // thin, stage.tick, thin))
     return posterior
 
 
 def summarise(posterior: Posterior, seed: int, report: Progress) -> Ability:
     data, (chains, draws) = posterior.responses, posterior.diverging.shape
-    stage = _Stage(report, 0.85, 0.92, "Checking convergence")
+    stage = _Stage(report, 0.85, 0.92, _("Checking convergence"))
     theta_rhat, theta_ess = diagnostics.ability_mixing(posterior)
     max_rhat = theta_rhat.max()
     others = (posterior.alpha, posterior.beta) if posterior.model.has_alpha else (posterior.beta,)
@@ -164,7 +171,7 @@ def summarise(posterior: Posterior, seed: int, report: Progress) -> Ability:
         max_rhat = max(max_rhat, diagnostics.rhat(piece).max())
         stage.done(number / len(pieces))
 
-    points = diagnostics.criteria(posterior, _Stage(report, 0.92, 0.97, "Scoring the model").done)
+    points = diagnostics.criteria(posterior, _Stage(report, 0.92, 0.97, _("Scoring the model")).done)
     score = Score(
         model=posterior.model.key,
         responses=len(data),
@@ -224,7 +231,10 @@ def _cross_validate(
     fold_of, deviance, max_rhat = assign_folds(responses, folds, settings.seed), np.zeros(len(responses)), 0.0
     ends = np.linspace(start, 1, folds + 1).tolist()
     for fold in np.unique(fold_of).tolist():
-        message, iterations = f"Cross-validating, fold {fold + 1} of {folds}", FOLD_CHAINS * (sampler.WARM_UP + draws)
+        message, iterations = (
+            _("Cross-validating, fold %(fold)s of %(folds)s") % {"fold": fold + 1, "folds": folds},
+            FOLD_CHAINS * (sampler.WARM_UP + draws),
+        )
         stage = _Stage(report, ends[fold], ends[fold + 1], message, iterations)
         sampler.warm_up(FOLD_CHAINS, settings.seed + 1 + fold, stage.tick, used=fold_of != fold)
         held_out = np.flatnonzero(fold_of == fold)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 
 Form = Literal["original", "a", "b", "r"]
 Prior = Literal["half-normal", "gamma"]
@@ -32,11 +33,17 @@ class Model:
 
     def __post_init__(self) -> None:
         if self.form not in FORMS:
-            raise InputError(f"There is no model {self.form}. The models are {', '.join(FORMS)}.")
+            raise InputError(
+                _("There is no model %(form)s. The models are %(forms)s.")
+                % {"form": self.form, "forms": ", ".join(FORMS)}
+            )
         if self.form == "original":
             object.__setattr__(self, "prior", None)
         elif self.prior not in PRIORS:
-            raise InputError(f"There is no prior {self.prior}. The priors are {', '.join(PRIORS)}.")
+            raise InputError(
+                _("There is no prior %(prior)s. The priors are %(priors)s.")
+                % {"prior": self.prior, "priors": ", ".join(PRIORS)}
+            )
 
     @property
     def key(self) -> str:
@@ -63,7 +70,10 @@ class Model:
         for model in MODELS:
             if model.key == key:
                 return model
-        raise InputError(f"There is no model {key}. The models are {', '.join(model.key for model in MODELS)}.")
+        raise InputError(
+            _("There is no model %(key)s. The models are %(models)s.")
+            % {"key": key, "models": ", ".join(model.key for model in MODELS)}
+        )
 
 
 DEFAULT_MODEL = Model()

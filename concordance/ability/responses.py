@@ -12,8 +12,9 @@ from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.matching import matched_answers
 from concordance.protocol import Protocol, Question
+from concordance.report.language import gettext as _
 from concordance.tables.names import natural_key
-from concordance.text import counted
+from concordance.text import counted, thousands
 from concordance.truth.inference import DEFAULT_METHOD, SPLIT, Method, infer
 
 TruthSource = Literal["reference", "consensus", "leave-one-out"]
@@ -83,7 +84,7 @@ def against_reference(labels: Labels, question: str, reference: LabelSet) -> Res
     labels = _one_question(labels, question)
     matched = matched_answers(reference, labels.protocol, labels.images).get(question)
     if matched is None or not (matched.answers[labels.image] >= 0).any():
-        raise InputError(f"No image that was read has a reference result for {question}, so there is no truth.")
+        raise InputError(_("No image that was read has a reference result for %s, so there is no truth.") % question)
     return _gather(labels, "reference", matched.levels, matched.answers[labels.image])
 
 
@@ -117,7 +118,9 @@ def against_consensus(
     labels = _one_question(labels, question)
     shared = np.bincount(labels.image, minlength=len(labels.images))[labels.image] > 1
     if not shared.any():
-        raise InputError(f"No image has answers to {question} from two raters, so there is no consensus to score by.")
+        raise InputError(
+            _("No image has answers to %s from two raters, so there is no consensus to score by.") % question
+        )
     truth = np.full(len(labels.image), UNANSWERED, dtype=np.int16)
     known = None if anchor is None else matched_answers(anchor, labels.protocol, labels.images).get(question)
     anchored = np.zeros(len(labels.images), dtype=bool) if known is None else known.on_protocol_levels() >= 0
@@ -128,8 +131,8 @@ def against_consensus(
 
     if leave_out:
         scored = np.unique(labels.rater[labels.is_person[labels.rater]])
-        _check_limit(len(scored), MAX_RATERS, "raters")
-        _check_limit(int(labels.is_person[labels.rater].sum()), MAX_RESPONSES, "answers")
+        _check_limit(len(scored), MAX_RATERS, _("raters"))
+        _check_limit(int(labels.is_person[labels.rater].sum()), MAX_RESPONSES, _("answers"))
         for rater in scored:
             own = labels.rater == rater
             truth[own] = consensus(_rows(labels, ~own))[labels.image[own]]
@@ -145,13 +148,17 @@ def against_consensus(
 def _one_question(labels: Labels, key: str) -> Labels:
     column = labels.protocol.index(key)
     if not labels.protocol.question(key).answers.are_categories:
-        raise InputError(f"Ability is measured on answers that are right or wrong, and those to {key} are neither.")
+        raise InputError(
+            _("Ability is measured on answers that are right or wrong, and those to %s are neither.") % key
+        )
     narrow = replace(labels, protocol=Protocol((labels.protocol.question(key),)), answers=labels.answers[:, [column]])
     answered = (narrow.answers[:, 0] >= 0) & (narrow.occasion == 0)
     if not answered.any():
-        raise InputError(f"No rater has answered {key} yet.")
+        raise InputError(_("No rater has answered %s yet.") % key)
     if not labels.is_person[labels.rater[answered]].any():
-        raise InputError(f"The votes on {key} are anonymous, so there is no rater whose ability could be measured.")
+        raise InputError(
+            _("The votes on %s are anonymous, so there is no rater whose ability could be measured.") % key
+        )
     return _rows(narrow, answered)
 
 
@@ -169,26 +176,32 @@ def _gather(labels: Labels, source: TruthSource, levels: tuple[str, ...], truth:
     classes = tuple(levels[level] for level in used)
     if len(cases) < MIN_CASES:
         raise InputError(
-            f"Too few cases: {counted(len(cases), 'image')} with both an answer to {question.key} and a truth. "
-            f"Rater ability needs at least {MIN_CASES}."
+            _(
+                "Too few cases: %(images)s with both an answer to %(key)s and a truth. Rater ability needs at "
+                "least %(min_cases)s."
+            )
+            % {"images": counted(len(cases), "image"), "key": question.key, "min_cases": MIN_CASES}
         )
     if (truths == truths[0]).all():
         raise InputError(
-            f"The truth for {question.key} is {classes[truths[0]]} on every image. With one class only, ability cannot "
-            "be told from the habit of always giving that answer; cases of at least two classes are needed."
+            _(
+                "The truth for %(key)s is %(classes)s on every image. With one class only, ability cannot be "
+                "told from the habit of always giving that answer; cases of at least two classes are needed."
+            )
+            % {"key": question.key, "classes": classes[truths[0]]}
         )
     if not np.isin(answers, truths).any():
-        raise InputError(f"No answer to {question.key} is ever the truth. Check that both are spelled alike.")
-    _check_limit(len(raters), MAX_RATERS, "raters")
-    _check_limit(len(classes), MAX_CLASSES, "classes")
-    _check_limit(len(case), MAX_RESPONSES, "answers")
-    _check_limit(len(raters) * len(cases) * len(classes), MAX_PREDICTIONS, "raters × cases × classes")
+        raise InputError(_("No answer to %s is ever the truth. Check that both are spelled alike.") % question.key)
+    _check_limit(len(raters), MAX_RATERS, _("raters"))
+    _check_limit(len(classes), MAX_CLASSES, _("classes"))
+    _check_limit(len(case), MAX_RESPONSES, _("answers"))
+    _check_limit(len(raters) * len(cases) * len(classes), MAX_PREDICTIONS, _("raters × cases × classes"))
     order = np.lexsort((rater, case))
     unscored = tuple(sorted(set(compress(labels.raters, labels.is_person)) - set(raters), key=natural_key))
     rows = case[order], rater[order], truths[order], answers[order]
     without_truth = len(np.unique(labels.image[by_person])) - len(cases)
     responses = Responses(question, source, cases, raters, classes, *rows, unscored, without_truth)
-    _check_limit(responses.parameters, MAX_PARAMETERS, "parameters")
+    _check_limit(responses.parameters, MAX_PARAMETERS, _("parameters"))
     return responses
 
 
@@ -202,4 +215,7 @@ def _by_name(names: tuple[str, ...], indices: np.ndarray) -> tuple[tuple[str, ..
 
 def _check_limit(count: int, limit: int, unit: str) -> None:
     if count > limit:
-        raise InputError(f"This fit would have {count:,} {unit}; rater ability takes at most {limit:,}.")
+        raise InputError(
+            _("This fit would have %(count)s %(unit)s; rater ability takes at most %(limit)s.")
+            % {"count": thousands(count), "unit": unit, "limit": thousands(limit)}
+        )

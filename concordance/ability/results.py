@@ -10,6 +10,8 @@ from concordance.ability.models import Model
 from concordance.ability.responses import Positions, TruthSource
 from concordance.intervals import Floats
 from concordance.protocol import Question
+from concordance.report.language import clinical_term
+from concordance.report.language import gettext as _
 from concordance.to_json import fields_to_json
 
 MAX_RHAT = 1.10
@@ -141,8 +143,8 @@ class Ability:
 
     @property
     def class_names(self) -> tuple[str, ...]:
-        words = {"0": "absent", "1": "present"} if self.question.answers.are_yes_or_no else {}
-        return tuple(words.get(level, level) for level in self.classes)
+        words = {"0": _("absent"), "1": _("present")} if self.question.answers.are_yes_or_no else {}
+        return tuple(words.get(level) or clinical_term(level) for level in self.classes)
 
     @property
     def seen(self) -> Positions:

@@ -11,13 +11,14 @@ import numpy as np
 
 from concordance.agreement.stances import Splits
 from concordance.intervals import Estimate, Floats, Z, coefficient, score_interval
+from concordance.report.language import gettext_noop
 
 Weighting = Literal["linear", "quadratic"]
 WEIGHTINGS: tuple[Weighting, ...] = ("linear", "quadratic")
 
-NO_OVERLAP = "No image that agreement covers has answers from two raters."
-NO_VARIATION = "Every answer is the same, so agreement beyond chance cannot be measured."
-ONE_LEVEL = "The question has only one possible answer."
+NO_OVERLAP = gettext_noop("No image that agreement covers has answers from two raters.")
+NO_VARIATION = gettext_noop("Every answer is the same, so agreement beyond chance cannot be measured.")
+ONE_LEVEL = gettext_noop("The question has only one possible answer.")
 
 CERTAIN = 1 - 1e-12  # agreement by chance that leaves no room for more
 MAX_CELLS = 2_000_000  # of one working array, which bounds memory with many raters or levels
@@ -90,7 +91,9 @@ def specific_agreement(splits: Splits, level: int) -> Estimate:
     given, others = splits.counts[:, level], splits.counts.sum(axis=1) - 1
     n = int(splits.images @ (given * others > 0))
     if n == 0:
-        return Estimate.undefined("No rater gave this answer on a shared image." if splits.shared else NO_OVERLAP)
+        return Estimate.undefined(
+            gettext_noop("No rater gave this answer on a shared image.") if splits.shared else NO_OVERLAP
+        )
     panel = float(np.average(others, weights=splits.images * (others > 0))) + 1
 
     def with_image(votes: float, images: float) -> tuple[float, float]:
@@ -104,7 +107,7 @@ def specific_agreement(splits: Splits, level: int) -> Estimate:
 def prevalence(splits: Splits, level: int) -> Estimate:
     """The share of an image's answers that are this one, averaged over images."""
     if not len(splits.images):
-        return Estimate.undefined("No rater has answered this question.")
+        return Estimate.undefined(gettext_noop("No rater has answered this question."))
     return _mean_share(splits.counts[:, level] / splits.counts.sum(axis=1), splits.images)
 
 

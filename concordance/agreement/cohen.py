@@ -16,9 +16,10 @@ from concordance.agreement.coefficients import (
 )
 from concordance.counts import Counts
 from concordance.intervals import Estimate, Floats, Z, coefficient
+from concordance.report.language import gettext_noop
 from concordance.votes import Positions, Votes, tally
 
-NOTHING_SHARED = "No image has an answer from both."
+NOTHING_SHARED = gettext_noop("No image has an answer from both.")
 ENOUGH_SHARED = 20  # images, for a pair to count in a summary
 
 
@@ -52,12 +53,14 @@ class PairSummary:
     @classmethod
     def of(cls, kappas: Floats, images: Floats) -> "PairSummary":
         if not len(kappas):
-            return cls(0, reason="No pair of raters has a kappa.")
+            return cls(0, reason=gettext_noop("No pair of raters has a kappa."))
         enough = images >= min(ENOUGH_SHARED, images.max() / 2)
         kappas, images = kappas[enough], images[enough]
         sizes = int(images.min()), int(images.max()), int((~enough).sum())
         if len(kappas) == 1:
-            return cls(1, float(kappas[0]), 0.0, None, *sizes, "One pair gives no sample standard deviation.")
+            return cls(
+                1, float(kappas[0]), 0.0, None, *sizes, gettext_noop("One pair gives no sample standard deviation.")
+            )
         std, sample_std = (float(np.sqrt(np.cov(kappas, aweights=images, ddof=ddof))) for ddof in (0, 1))
         return cls(len(kappas), float(np.average(kappas, weights=images)), std, sample_std, *sizes)
 

@@ -17,6 +17,8 @@ from concordance.intervals import Estimate
 from concordance.labels import Codes, LabelSet
 from concordance.matching import Matched, matched_answers
 from concordance.protocol import BINARY_LEVELS, Protocol
+from concordance.report.language import gettext, gettext_noop
+from concordance.report.titled import Titled
 from concordance.text import listed
 from concordance.to_json import fields_to_json
 from concordance.votes import tally
@@ -36,7 +38,7 @@ class McNemar:
 
 
 @dataclass(frozen=True)
-class QuestionComparison:
+class QuestionComparison(Titled):
     """`table` has a row per answer of a and a column per answer of b, over the n images that both answered.
 
     A question that is not binary has the Stuart-Maxwell test, and McNemar's for each answer in `by_level`.
@@ -109,19 +111,25 @@ def compare(a: LabelSet, b: LabelSet, groups: Groups | None = None) -> Compariso
     matched = matched_answers(b, a.protocol, a.images)
     if not matched:
         raise InputError(
-            f"The two sets share no question: one has {listed(a.protocol.keys)} "
-            f"and the other {listed(b.protocol.keys)}."
+            gettext("The two sets share no question: one has %(keys)s and the other %(other)s.")
+            % {"keys": listed(a.protocol.keys), "other": listed(b.protocol.keys)}
         )
     passed_over = tuple(key for key, theirs in matched.items() if not theirs.question.answers.are_categories)
     matched = {key: theirs for key, theirs in matched.items() if key not in passed_over}
     if not matched:
         raise InputError(
-            f"The two sets share only {listed(passed_over)}, and only answers that are chosen from a list are "
-            "compared. Analyse the two as raters, or one as the reference."
+            gettext(
+                "The two sets share only %s, and only answers that are chosen from a list are compared. Analyse "
+                "the two as raters, or one as the reference."
+            )
+            % listed(passed_over)
         )
     shared = len(set(a.images).intersection(b.images))
     if a.images and b.images and not shared:
-        raise InputError(f"The two sets share no image: one has names like {a.images[0]} and the other {b.images[0]}.")
+        raise InputError(
+            gettext("The two sets share no image: one has names like %(images)s and the other %(other)s.")
+            % {"images": a.images[0], "other": b.images[0]}
+        )
     ours = {key: a.answers[:, a.protocol.index(key)] for key in matched}
     group = np.arange(len(a.images)) if groups is None else numbered(groups)
     questions = _corrected({key: _compare_question(ours[key], theirs, group) for key, theirs in matched.items()})
@@ -184,7 +192,7 @@ def _compare_question(ours: Codes, theirs: Matched, group: np.ndarray) -> Questi
     present = by_level["1"] if levels == BINARY_LEVELS else None
     chi2, df, p = (present.chi2, 1, present.p) if present else _stuart_maxwell(surplus, int(differ.sum()))
     return QuestionComparison(
-        label=theirs.question.title,
+        label=theirs.question.written_title,
         levels=levels,
         n=n,
         agreements=agreements,
@@ -200,7 +208,11 @@ def _compare_question(ours: Codes, theirs: Matched, group: np.ndarray) -> Questi
         p=p,
         p_exact=present.p_exact if present else None,
         by_level={} if present else by_level,
-        reason=NOTHING_SHARED if not n else "The two never differ, so there is no statistic." if chi2 is None else None,
+        reason=NOTHING_SHARED
+        if not n
+        else gettext_noop("The two never differ, so there is no statistic.")
+        if chi2 is None
+        else None,
     )
 
 

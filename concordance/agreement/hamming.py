@@ -9,6 +9,7 @@ from concordance.counts import Counts
 from concordance.intervals import Z
 from concordance.labels import Codes, Labels
 from concordance.protocol import Protocol
+from concordance.report.language import gettext_noop
 from concordance.votes import Mask
 
 
@@ -30,7 +31,7 @@ class Distances:
         counts = tuple(histogram.astype(int).tolist())
         n = sum(counts)
         if n == 0:
-            return cls(a, b, 0, None, None, 0, counts, "No image has a complete codeword from both.")
+            return cls(a, b, 0, None, None, 0, counts, gettext_noop("No image has a complete codeword from both."))
         mean = sum(distance * count for distance, count in enumerate(counts)) / n
         variance = sum((distance - mean) ** 2 * count for distance, count in enumerate(counts)) / n
         return cls(a, b, n, mean, variance**0.5, sum(counts[:2]), counts)

@@ -14,16 +14,19 @@ from scipy.sparse.linalg import spsolve
 from scipy.special import fdtri
 
 from concordance.intervals import Estimate, Floats
+from concordance.report.language import gettext_noop
 from concordance.votes import Positions
 
 Form = Literal["ICC(1,1)", "ICC(2,1)"]
 
-TOO_FEW = "Fewer than two images have two answers each."
-CONSTANT = "Every answer is the same number, so there is no variation to agree on."
-NO_ERROR = "The answers on each image are identical, which gives no interval."
-ALIKE = "The images do not differ in their mean answer, which gives no interval."
-NO_SPREAD = "The images do not differ in their mean answer, and are too few to give an ICC."
-BELOW_RANGE = "The images differ far less than the answers on each one do, and are too few to give an ICC."
+TOO_FEW = gettext_noop("Fewer than two images have two answers each.")
+CONSTANT = gettext_noop("Every answer is the same number, so there is no variation to agree on.")
+NO_ERROR = gettext_noop("The answers on each image are identical, which gives no interval.")
+ALIKE = gettext_noop("The images do not differ in their mean answer, which gives no interval.")
+NO_SPREAD = gettext_noop("The images do not differ in their mean answer, and are too few to give an ICC.")
+BELOW_RANGE = gettext_noop(
+    "The images differ far less than the answers on each one do, and are too few to give an ICC."
+)
 ROUNDING = 1e-14  # a share of the total sum of squares under which one counts as zero
 
 

@@ -11,9 +11,10 @@ from concordance.counts import Counts
 from concordance.intervals import Estimate
 from concordance.labels import UNANSWERED, Codes, Indices, Labels
 from concordance.protocol.kinds.kind import Answer
+from concordance.report.language import gettext_noop
 from concordance.votes import Positions
 
-NO_REPEATS = Estimate.undefined("No image was answered twice by this rater.")
+NO_REPEATS = Estimate.undefined(gettext_noop("No image was answered twice by this rater."))
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from concordance.analysis.material import UNEVEN_IMAGES, Material, Outcome
 from concordance.analysis.verdicts import verdicts_of
 from concordance.intervals import Estimate, Floats
 from concordance.labels import CANNOT_ASSESS
+from concordance.report.language import gettext_noop
 from concordance.results import NOT_BINARY, ConsensusCounts, QuestionAnalysis, WeightedAgreement
 from concordance.truth.accuracy import Accuracy, Verification, score_consensus, verification
 from concordance.truth.calibration import Calibration
@@ -34,8 +35,10 @@ from concordance.truth.inference import (
 )
 from concordance.truth.picture_evidence import PictureAid
 
-NOT_ORDINAL = Estimate.undefined("The question is not ordinal.")
-SCORED_UNANCHORED = "The consensus is anchored to this reference, so it is scored as fitted without the anchor."
+NOT_ORDINAL = Estimate.undefined(gettext_noop("The question is not ordinal."))
+SCORED_UNANCHORED = gettext_noop(
+    "The consensus is anchored to this reference, so it is scored as fitted without the anchor."
+)
 
 
 class Fitted(NamedTuple):
@@ -80,7 +83,7 @@ def describe(detail: QuestionDetail, method: Method, fitted: Fitted) -> Question
     fleiss = coefficients.fleiss_kappa(splits)
     by_majority = verdicts[METHODS.index("majority")]
     overview = QuestionAnalysis(
-        label=question.title,
+        label=question.written_title,
         kind=question.kind,
         levels=question.levels,
         criterion=question.criterion,

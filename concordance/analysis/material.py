@@ -15,13 +15,14 @@ from concordance.errors import InputError
 from concordance.intervals import Floats
 from concordance.labels import Codes, Labels, LabelSet, is_anonymous
 from concordance.matching import Matched, reference_answers
+from concordance.report.language import gettext_noop
 from concordance.truth.inference import Method, Poll, Verdict, anchors_among, check_method, years_of
 from concordance.truth.picture_evidence import PictureEvidence
 from concordance.votes import Mask
 
 _Figure = TypeVar("_Figure")
 
-UNEVEN_IMAGES = (
+UNEVEN_IMAGES = gettext_noop(
     "Doubtful images went to more raters, so those who read later had harder ones. Do not rank them by this."
 )
 

@@ -15,13 +15,14 @@ from concordance.analysis.material import UNEVEN_IMAGES, Material, Outcome, by_p
 from concordance.intervals import Estimate, Floats
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes, Indices, Labels
 from concordance.protocol.kinds.number import decode, encode
+from concordance.report.language import gettext_noop
 from concordance.report.number_results import Differences, NumberAnalysis, NumberRater
 from concordance.truth.inference import EVERY_METHOD, INFERRED, SINGLE, UNANIMOUS, UNREAD, ModelFit, Verdict
 from concordance.votes import Mask, Positions
 
 STANDS_OUT = 1.5  # times the next rater's mean difference
-NOTHING_SHARED = "No image has answers from two raters."
-NO_REFERENCE = "No image has both an answer and a reference result."
+NOTHING_SHARED = gettext_noop("No image has answers from two raters.")
+NO_REFERENCE = gettext_noop("No image has both an answer and a reference result.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +115,7 @@ def analyze_number(material: Material, column: int, unit: str) -> Outcome:
     declined = material.first & (labels.answers[:, column] == CANNOT_ASSESS)
     raters = by_person(labels, _raters(material, column, every, compared, declined, truth))
     result = NumberAnalysis(
-        label=question.title,
+        label=question.written_title,
         kind=question.kind,
         unit=unit,
         images=len(medians),
@@ -163,7 +164,7 @@ def _raters(
         NumberRater(
             answered=answered[rater],
             cannot_assess=cannot_assess[rater],
-            against_others=_differences(from_others[rater], "This rater shares no image with another."),
+            against_others=_differences(from_others[rater], gettext_noop("This rater shares no image with another.")),
             intra_rater_icc=_with_themselves(material.retest, column, rater),
             against_reference=None if from_truth is None else _differences(from_truth[rater], NO_REFERENCE),
         )
@@ -194,9 +195,11 @@ def _mean(by_image: Floats, reason: str, floor: float = -np.inf) -> Estimate:
         return Estimate.undefined(reason)
     mean = float(by_image.mean())
     if n == 1:
-        return Estimate(mean, None, None, n, "One image gives no standard error or interval.")
+        return Estimate(mean, None, None, n, gettext_noop("One image gives no standard error or interval."))
     if by_image.min() == by_image.max():
-        return Estimate(mean, None, None, n, "The difference is the same on every image, which gives no interval.")
+        return Estimate(
+            mean, None, None, n, gettext_noop("The difference is the same on every image, which gives no interval.")
+        )
     se = float(by_image.std(ddof=1) / np.sqrt(n))
     reach = se * float(stdtrit(n - 1, 0.975))
     return Estimate(mean, se, (max(mean - reach, floor), mean + reach), n)

@@ -12,6 +12,7 @@ from concordance.agreement.hamming import Distances
 from concordance.analysis.counting import StudyCounts
 from concordance.analysis.detail import QuestionDetail
 from concordance.analysis.roster import Roster
+from concordance.report import stored_sentences
 from concordance.results import LowKappas, PairListing, Settings, SharedImages, Statistics, Tendencies, TruthDistances
 from concordance.truth.inference import Method, methods_beside
 
@@ -58,7 +59,7 @@ def overview_of(
 
 def _listing(roster: Roster, details: Iterable[QuestionDetail]) -> PairListing:
     total, listed = len(roster.shared.keys), len(roster.listed.keys)
-    rule = f"Only the {listed:,} pairs that share the most images are listed. Means over pairs use them all."
+    rule = stored_sentences.PAIRS_LISTED % {"n": f"{listed:,}"}
     named = zip(roster.names(roster.listed.keys), roster.listed.numbers.tolist(), strict=True)
     shared = [SharedImages(a, b, images) for (a, b), images in named]
     return PairListing(total, listed, rule if listed < total else None, shared, _low_kappas(roster, details))

@@ -12,6 +12,8 @@ from concordance.analysis.detail import QuestionDetail, with_detail
 from concordance.analysis.material import Material
 from concordance.analysis.overview import overview_of
 from concordance.labels import Labels, LabelSet
+from concordance.report import stored_sentences
+from concordance.report.language import in_english
 from concordance.results import Analysis, Settings, Statistics
 from concordance.text import listed
 from concordance.truth import dawid_skene
@@ -112,9 +114,10 @@ def _reference_warnings(labels: Labels, reference: LabelSet | None) -> list[str]
         return []
     warnings = []
     if keys := [key for key in reference.protocol.keys if key not in labels.protocol.keys]:
-        warnings.append(f"The reference has questions that the labels lack, which are not used: {listed(keys)}.")
+        warnings.append(stored_sentences.UNUSED_QUESTIONS % {"names": in_english()(listed)(keys)})
     if images := sorted(set(reference.images).difference(labels.images)):
         warnings.append(
-            f"The labels lack {len(images):,} of the reference's {len(reference.images):,} images, such as {images[0]}."
+            stored_sentences.UNUSED_IMAGES
+            % {"n": f"{len(images):,}", "total": f"{len(reference.images):,}", "names": images[0]}
         )
     return warnings

@@ -13,10 +13,12 @@ from PIL import Image
 
 from concordance.errors import InputError
 from concordance.learning.settings import DEFAULT_BACKBONE
+from concordance.report.language import gettext as _
+from concordance.report.language import gettext_noop
 
-MISSING_EXTRA = (
-    "Training and prediction need PyTorch, which is not installed. "
-    'Run "scripts/start --ai" in a checkout, or "pip install dermconsensus[ai]".'
+MISSING_EXTRA = gettext_noop(
+    'Training and prediction need PyTorch, which is not installed. Run "scripts/start --ai" in a checkout, '
+    'or "pip install dermconsensus[ai]".'
 )
 DEPTHS = 4
 
@@ -47,12 +49,12 @@ class Backbone:
 
     def __init__(self, name: str = DEFAULT_BACKBONE) -> None:
         if not extra_is_installed():
-            raise InputError(MISSING_EXTRA)
+            raise InputError(_(MISSING_EXTRA))
         local = Path(name).expanduser()
         self.name = str(local.resolve()) if local.is_dir() else name
         self._folder = local if local.is_dir() else _download(name)
         if not _is_complete(self._folder):
-            raise InputError(f"The backbone {name} needs a config.json and weights in safetensors format.")
+            raise InputError(_("The backbone %s needs a config.json and weights in safetensors format.") % name)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -85,7 +87,9 @@ class Backbone:
             return Layer(np.empty(0, np.float32), _normalised(np.moveaxis(state, 0, -1)))
         rows, columns = view.height // self.step, view.width // self.step
         if len(state) < rows * columns:
-            raise InputError(f"The backbone {self.name} is of a kind that is not supported. Use DINOv2, ViT or ResNet.")
+            raise InputError(
+                _("The backbone %s is of a kind that is not supported. Use DINOv2, ViT or ResNet.") % self.name
+            )
         tokens = _normalised(state)
         return Layer(tokens[0], tokens[-rows * columns :].reshape(rows, columns, -1))
 
@@ -101,9 +105,12 @@ class Backbone:
                 self._folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
             )
         except Exception as error:  # each loader has its own errors
-            raise InputError(f"The backbone {self.name} cannot be loaded: {str(error).splitlines()[0]}") from error
+            raise InputError(
+                _("The backbone %(name)s cannot be loaded: %(error)s")
+                % {"name": self.name, "error": str(error).splitlines()[0]}
+            ) from error
         if network.main_input_name != "pixel_values":
-            raise InputError(f"The backbone {self.name} is not an image model.")
+            raise InputError(_("The backbone %s is not an image model.") % self.name)
         return network.eval()
 
 
@@ -127,6 +134,10 @@ def _download(name: str) -> Path:
         return Path(huggingface_hub.hf_hub_download(name, "model.safetensors")).parent
     except Exception as error:  # the hub's client passes on those of its HTTP library
         raise InputError(
-            f"The backbone {name} is not a folder, and its weights could not be downloaded ({type(error).__name__}). "
-            "Check the name and the network, or copy its config.json and model.safetensors into a folder and name that."
+            _(
+                "The backbone %(name)s is not a folder, and its weights could not be downloaded (%(other)s). "
+                "Check the name and the network, or copy its config.json and model.safetensors into a folder "
+                "and name that."
+            )
+            % {"name": name, "other": type(error).__name__}
         ) from error

@@ -18,6 +18,7 @@ from concordance.learning.backbone import Backbone
 from concordance.learning.colour import colour_table
 from concordance.learning.features import VIEWS_OF_RECIPE, Features
 from concordance.protocol import Protocol
+from concordance.report.language import gettext as _
 
 CARD_FILE, WEIGHTS_FILE = "card.json", "weights.npz"
 MAX_FILE_BYTES = 200_000_000
@@ -47,7 +48,7 @@ class Classifier:
         """The backbone that it was trained on. `name` says where that is now, if it has moved."""
         backbone = Backbone(name or self.card["settings"]["backbone"])
         if backbone.fingerprint != self.card["settings"]["fingerprint"]:
-            raise InputError(f"The weights in {backbone.name} are not those that this model was trained on.")
+            raise InputError(_("The weights in %s are not those that this model was trained on.") % backbone.name)
         return backbone
 
     def probabilities(self, features: Features) -> Floats:
@@ -87,7 +88,7 @@ class Classifier:
     @classmethod
     def load(cls, path: Path) -> "Classifier":
         if not path.exists():
-            raise InputError(f"There is no model at {path}.")
+            raise InputError(_("There is no model at %s.") % path)
         try:
             card = json.loads(_read(path, CARD_FILE))
             with np.load(io.BytesIO(_read(path, WEIGHTS_FILE)), allow_pickle=False) as arrays:
@@ -99,10 +100,14 @@ class Classifier:
             recipe = card["recipe"]
         except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(
-                f"{path} is not a model, or is damaged. A model is a folder or ZIP of {CARD_FILE} and {WEIGHTS_FILE}."
+                _(
+                    "%(path)s is not a model, or is damaged. A model is a folder or ZIP of %(card_file)s and "
+                    "%(weights_file)s."
+                )
+                % {"path": path, "card_file": CARD_FILE, "weights_file": WEIGHTS_FILE}
             ) from error
         if recipe not in list(VIEWS_OF_RECIPE):
-            raise InputError(f"{path} was trained by a version that computes other features. Train it again.")
+            raise InputError(_("%s was trained by a version that computes other features. Train it again.") % path)
         return classifier
 
 

@@ -10,12 +10,13 @@ from scipy.special import expit, logit
 from concordance.clusters import clustered_share
 from concordance.intervals import Estimate, Z, score_interval
 from concordance.learning.results import CalibrationBin, Evaluation
+from concordance.report.language import gettext_noop
 
 CALIBRATION_BINS = 5
 ROC_POINTS = 200
-ONE_CLASS = "The test truth does not have both positives and negatives."
-TOO_FEW = "An interval needs two positives and two negatives, from different lesions or patients."
-NO_SPREAD = "Every image shows the same difference, so there is no spread to give an interval."
+ONE_CLASS = gettext_noop("The test truth does not have both positives and negatives.")
+TOO_FEW = gettext_noop("An interval needs two positives and two negatives, from different lesions or patients.")
+NO_SPREAD = gettext_noop("Every image shows the same difference, so there is no spread to give an interval.")
 
 Floats = NDArray[np.floating]
 
@@ -105,8 +106,12 @@ def evaluate(probabilities: Floats, threshold: float, truth: Floats, groups: Seq
     called, positive, group = probabilities >= threshold, truth == 1, np.array(groups)
     return Evaluation(
         auc=auc(probabilities, truth, groups),
-        sensitivity=clustered_share(called[positive], group[positive], "The test truth has no positives."),
-        specificity=clustered_share(~called[~positive], group[~positive], "The test truth has no negatives."),
+        sensitivity=clustered_share(
+            called[positive], group[positive], gettext_noop("The test truth has no positives.")
+        ),
+        specificity=clustered_share(
+            ~called[~positive], group[~positive], gettext_noop("The test truth has no negatives.")
+        ),
         accuracy=clustered_share(called == positive, group),
         brier=float(np.mean((probabilities - truth) ** 2)) if len(truth) else None,
         roc=roc_curve(probabilities, truth),

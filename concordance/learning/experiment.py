@@ -18,6 +18,8 @@ from concordance.learning.settings import Settings
 from concordance.learning.targets import Targets
 from concordance.learning.training import check_learnable, train
 from concordance.protocol import Protocol
+from concordance.report import stored_sentences
+from concordance.report.language import gettext
 from concordance.to_json import to_json
 
 
@@ -43,10 +45,22 @@ class Dataset:
             try:
                 found = check_learnable(targets[~self.is_test], self.groups_of(~self.is_test))
             except InputError as error:
-                raise InputError(f"Ground truth {name}: {error}") from error
-            reasons |= {key: f"Ground truth {name}: {reason}" for key, reason in found.items()}
+                raise InputError(
+                    gettext("Ground truth %(name)s: %(error)s") % {"name": name, "error": error}
+                ) from error
+            reasons |= {
+                key: stored_sentences.OF_GROUND_TRUTH % {"names": name, "reason": reason}
+                for key, reason in found.items()
+            }
         if len(reasons) == len(self.a.protocol.keys):
-            raise InputError(" ".join(["No question can be learned from both.", *list(reasons.values())[:10]]))
+            raise InputError(
+                " ".join(
+                    [
+                        gettext("No question can be learned from both."),
+                        *map(stored_sentences.retold, list(reasons.values())[:10]),
+                    ]
+                )
+            )
         return reasons
 
     def to_dict(self) -> dict[str, Any]:
@@ -80,14 +94,18 @@ def run_experiment(
     data: Dataset, features: Features, backbone: Backbone, settings: Settings, progress: Progress
 ) -> Outcome:
     skipped, test = data.unlearnable(), data.is_test
-    progress(0, 0, "Preparing to train")
+    progress(0, 0, gettext("Preparing to train"))
     inputs = candidate_inputs(features[~test], settings)
     names, groups = tuple(np.array(data.digests)[test]), data.groups_of(test)
     models, chances, answers = {}, {}, {}
     for turn, (side, targets) in enumerate((("a", data.a), ("b", data.b))):
 
         def of_both(done: int, total: int, message: str, turn: int = turn) -> None:
-            progress(turn * total + done, 2 * total, f"Model {'AB'[turn]}: {message}")
+            progress(
+                turn * total + done,
+                2 * total,
+                gettext("Model %(value)s: %(message)s") % {"value": "AB"[turn], "message": message},
+            )
 
         model = train(inputs, targets[~test], data.groups_of(~test), backbone, settings, of_both)
         found = model.probabilities(features[test])
@@ -109,7 +127,7 @@ def run_experiment(
         known_groups = np.array(groups)[known].tolist()
         gain = auc_gain(chances["a"][key][known], chances["b"][key][known], truth[known], known_groups)
         questions[key] = TestedQuestion(
-            label=question.title,
+            label=question.written_title,
             n=int(known.sum()),
             positives=int(np.nansum(truth)),
             from_reference=int(data.from_reference[test, column].sum()),

@@ -15,6 +15,8 @@ from concordance.learning.heat_maps import heat_maps
 from concordance.learning.picture_aid import picture_components
 from concordance.learning.settings import Settings, site_backbone
 from concordance.packing import unpack
+from concordance.report.language import gettext as _
+from concordance.text import thousands
 from concordance.truth.picture_evidence import pack_evidence
 from concordance.truth.picture_model import learn_evidence
 
@@ -24,14 +26,18 @@ def _picture(folder: str, digest: str) -> Image.Image:
 
 
 def fetch_backbone(progress: Progress, backbone: str) -> str:
-    progress(0, 0, "Fetching the pretrained network")
+    progress(0, 0, _("Fetching the pretrained network"))
     return Backbone(backbone).fingerprint
 
 
 def cache_features(progress: Progress, folder: str, backbone: str, digests: list[str], done: int, total: int) -> None:
     cache = FeatureCache(Path(folder), Backbone(backbone))
     for count, digest in enumerate(digests, done):
-        progress(count, total, f"Looking at images: {count:,} of {total:,}")
+        progress(
+            count,
+            total,
+            _("Looking at images: %(count)s of %(total)s") % {"count": thousands(count), "total": thousands(total)},
+        )
         cache.get(digest, partial(_picture, folder, digest))
 
 
@@ -52,7 +58,7 @@ def learn_from_votes(progress: Progress, folder: str, backbone: str, digests: li
     components = picture_components(cache.get(digest, partial(_picture, folder, digest)) for digest in digests)
     votes, evidence = unpack(Path(folder, "votes").read_bytes()), {}
     for count, (key, counts) in enumerate(votes.items()):
-        progress(count, len(votes), "Learning from the pictures")
+        progress(count, len(votes), _("Learning from the pictures"))
         evidence[key] = learn_evidence(counts, components, groups)
     Path(folder, "evidence").write_bytes(pack_evidence(evidence))
 
@@ -66,7 +72,7 @@ def score(progress: Progress, folder: str, model: str, digests: list[str]) -> li
         network = classifier.backbone()  # the site has changed its backbone since this model was trained
     found = []
     for count, digest in enumerate(digests):
-        progress(count, len(digests), "Looking at images")
+        progress(count, len(digests), _("Looking at images"))
         picture = _picture(folder, digest)
         chances = classifier.probabilities(extract(picture, network, classifier.card["recipe"]))[0]
         maps = heat_maps(classifier, network, picture)

@@ -9,6 +9,8 @@ from concordance.intervals import Floats
 from concordance.labels import Labels
 from concordance.learning.features import Features
 from concordance.learning.inputs import prepare_inputs
+from concordance.report.language import gettext as _
+from concordance.text import thousands
 from concordance.truth.picture_evidence import PictureEvidence
 from concordance.truth.picture_model import learn_evidence
 from concordance.votes import Positions, vote_counts
@@ -19,7 +21,10 @@ MOST_IMAGES = 50_000
 
 def check_size(images: int) -> None:
     if images > MOST_IMAGES:
-        raise InputError(f"An image-aided consensus takes at most {MOST_IMAGES:,} pictures, not {images:,}.")
+        raise InputError(
+            _("An image-aided consensus takes at most %(most_images)s pictures, not %(images)s.")
+            % {"most_images": thousands(MOST_IMAGES), "images": thousands(images)}
+        )
 
 
 def picture_components(parts: Iterable[Features]) -> Floats:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from concordance.agreement.comparison import Comparison
 from concordance.intervals import Estimate
 from concordance.regions.localisation import Localisation
+from concordance.report.titled import Titled
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Measures:
 
 
 @dataclass(frozen=True)
-class TestedQuestion:
+class TestedQuestion(Titled):
     """`rarer_cases` counts the lesions or patients of the rarer class. An older experiment did not count them."""
 
     label: str

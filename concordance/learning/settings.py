@@ -4,9 +4,12 @@ import os
 from dataclasses import dataclass, field
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
+from concordance.report.language import gettext_noop
+from concordance.text import thousands
 
 DEFAULT_BACKBONE = "facebook/dinov2-small"
-NOTICE = "Research decision support, not a medical device."
+NOTICE = gettext_noop("Research decision support, not a medical device.")
 MAX_SEED = 2**31 - 1
 
 
@@ -26,4 +29,4 @@ class Settings:
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
-            raise InputError(f"The seed is a whole number from 0 to {MAX_SEED:,}.")
+            raise InputError(_("The seed is a whole number from 0 to %s.") % thousands(MAX_SEED))

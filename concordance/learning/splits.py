@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from concordance.errors import InputError
-from concordance.text import counted
+from concordance.report.language import gettext, joined
+from concordance.text import counted, thousands
 
 SPLITS = ("train", "validation", "test")
 
@@ -122,7 +123,9 @@ def kept_splits(groups: Sequence[str], earlier: Names | None, wanted: Mapping[st
 def wanted_sizes(images: int, validation: float, test: float) -> dict[str, float]:
     """How many images each split that was asked for should have."""
     if not (validation >= 0 and test >= 0 and validation + test < 1):
-        raise InputError("The validation and test shares cannot be negative, and must leave some images for training.")
+        raise InputError(
+            gettext("The validation and test shares cannot be negative, and must leave some images for training.")
+        )
     shares = zip(SPLITS, (1 - validation - test, validation, test), strict=True)
     return {split: max(1, share * images) for split, share in shares if share}
 
@@ -155,15 +158,29 @@ def refuse_collapsed(groups: Sequence[str], splits: Sequence[str], *, validation
     if not starved or len(groups) < len(wanted) or len(sizes) == len(groups):
         return
     ((largest, size),) = sizes.most_common(1)
-    link = {"patient": "a patient", "lesion": "a lesion", "image": "a picture"}.get(
-        largest.partition(":")[0], "a group"
+    link = {"patient": gettext("a patient"), "lesion": gettext("a lesion"), "image": gettext("a picture")}.get(
+        largest.partition(":")[0], gettext("a group")
     )
-    outcome = " and ".join(f"{split} would get {filled[split]:,}" for split in starved)
+    names = {"train": gettext("train"), "validation": gettext("validation"), "test": gettext("test")}
+    outcome = joined(
+        gettext("%(split)s would get %(filled)s") % {"split": names[split], "filled": thousands(filled[split])}
+        for split in starved
+    )
     raise CollapsedSplit(
-        f"The {len(groups):,} images cannot be split as asked: {outcome}. Images that share a patient, a lesion or a "
-        f"picture stay together, and they form {counted(len(sizes), 'group')}; the largest, linked by {link}, has "
-        f"{size:,}. Import metadata that gives each patient an identifier of their own (lesions that are numbered 1, "
-        "2, 3 within a patient need it), or add other patients' images, or set the share that cannot be met to 0."
+        gettext(
+            "The %(count)s images cannot be split as asked: %(outcome)s. Images that share a patient, a lesion "
+            "or a picture stay together, and they form %(groups)s; the largest, linked by %(link)s, has "
+            "%(size)s. Import metadata that gives each patient an identifier of their own (lesions that are "
+            "numbered 1, 2, 3 within a patient need it), or add other patients' images, or set the share that "
+            "cannot be met to 0."
+        )
+        % {
+            "count": thousands(len(groups)),
+            "outcome": outcome,
+            "groups": counted(len(sizes), "group"),
+            "link": link,
+            "size": thousands(size),
+        }
     )
 
 
@@ -176,7 +193,7 @@ def assign_folds(
     evenly over the folds instead, as cross-validation on a rare class needs.
     """
     if count < 2:
-        raise InputError("Cross-validation needs at least two folds.")
+        raise InputError(gettext("Cross-validation needs at least two folds."))
     if strata is None:
         return [int(draw_of(group, seed) * count) for group in groups]
 

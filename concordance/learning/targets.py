@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, LabelSet
 from concordance.protocol import Protocol, Question
+from concordance.report.language import gettext
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +53,13 @@ def outputs(protocol: Protocol) -> list[tuple[Question, str, int]]:
             found.append((question, question.key, 1))
         elif question.key == protocol.diagnosis:
             found += [
-                (Question(f"{question.key}={level}", label=f"{question.title}: {level}"), question.key, code)
+                (Question(f"{question.key}={level}", label=f"{question.written_title}: {level}"), question.key, code)
                 for code, level in enumerate(question.levels)
             ]
     if not found:
         raise InputError(
-            "There is nothing to learn: a model needs a yes-or-no question or a diagnosis, "
-            f"and {', '.join(protocol.keys)} is neither."
+            gettext("There is nothing to learn: a model needs a yes-or-no question or a diagnosis, and %s is neither.")
+            % ", ".join(protocol.keys)
         )
     return found
 

@@ -15,6 +15,9 @@ from concordance.learning.inputs import Inputs, candidate_inputs
 from concordance.learning.results import Learned
 from concordance.learning.settings import NOTICE, Settings
 from concordance.learning.targets import Targets
+from concordance.report import stored_sentences
+from concordance.report.language import gettext as _
+from concordance.text import thousands
 from concordance.to_json import to_json
 
 FEWEST_EXAMPLES = FOLDS  # so that every fold can validate on one
@@ -24,17 +27,21 @@ MAX_IMAGES = 50_000
 def check_learnable(targets: Targets, groups: Sequence[str]) -> dict[str, str]:
     """Why each question that cannot be learned must be left out. If that is all of them, it raises."""
     if len(groups) > MAX_IMAGES:
-        raise InputError(f"A model trains on at most {MAX_IMAGES:,} images, not {len(groups):,}.")
+        raise InputError(
+            _("A model trains on at most %(max_images)s images, not %(count)s.")
+            % {"max_images": thousands(MAX_IMAGES), "count": thousands(len(groups))}
+        )
     reasons, names = {}, np.array(groups)
     for question, answers in zip(targets.protocol.questions, targets.answers.T, strict=True):
         yes, no = (len(set(names[answers == answer])) for answer in (1, 0))
         if min(yes, no) < FEWEST_EXAMPLES:
-            reasons[question.key] = (
-                f"{question.title} has too few {'positives' if yes <= no else 'negatives'} to learn: "
-                f"{min(yes, no)}, where {FEWEST_EXAMPLES} from different lesions or patients are needed."
-            )
+            template = stored_sentences.TOO_FEW_POSITIVES if yes <= no else stored_sentences.TOO_FEW_NEGATIVES
+            facts = {"title": question.written_title, "n": min(yes, no), "total": FEWEST_EXAMPLES}
+            reasons[question.key] = template % facts
     if len(reasons) == len(targets.protocol.questions):
-        raise InputError(" ".join(["No question can be learned.", *list(reasons.values())[:10]]))
+        raise InputError(
+            " ".join([_("No question can be learned."), *map(stored_sentences.retold, list(reasons.values())[:10])])
+        )
     return reasons
 
 
@@ -52,14 +59,14 @@ def train(
     if not settings.soft_targets:
         targets = targets.hardened()
     if isinstance(features, Features):
-        progress(0, len(targets.protocol.keys), "Preparing to train")
+        progress(0, len(targets.protocol.keys), _("Preparing to train"))
         features = candidate_inputs(features, settings)
 
     widest = features[-1]
     weights, bias = np.zeros((len(widest.centre), len(targets.protocol.keys))), np.zeros(len(targets.protocol.keys))
     questions: dict[str, Learned] = {}
     for column, question in enumerate(targets.protocol.questions):
-        progress(column, len(targets.protocol.keys), f"Learning {question.title}")
+        progress(column, len(targets.protocol.keys), _("Learning %s") % question.title)
         known = ~np.isnan(targets.answers[:, column])
         answers, known_groups = targets.answers[known, column], np.array(groups)[known].tolist()
         inputs, head = _best_head(features, known, targets.chances[known, column], known_groups, settings.seed)

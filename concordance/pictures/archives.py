@@ -16,6 +16,7 @@ import chardet
 
 from concordance.errors import InputError
 from concordance.pictures import limits
+from concordance.report.language import gettext, gettext_noop
 
 _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 _DOCUMENTS_THAT_ARE_ZIPS = (".docx", ".numbers", ".odp", ".ods", ".odt", ".pages", ".pptx", ".xlsm", ".xlsx")
@@ -23,7 +24,7 @@ _SYSTEM_NAMES = {"__macosx", "$recycle.bin", "@eadir", "desktop.ini", "dicomdir"
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, OverflowError, ValueError)
 _ENCRYPTED_FLAG, _UTF8_FLAG = 0x1, 0x800
 _NAME_ENCODINGS = ("utf-8", "cp850")  # what macOS and Western Windows write without saying so
-_UNREADABLE_NAMES = "The names in the ZIP file cannot be read as text. Unpack it, and upload the folder."
+_UNREADABLE_NAMES = gettext_noop("The names in the ZIP file cannot be read as text. Unpack it, and upload the folder.")
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def archive_entries(file: BinaryIO) -> Iterator[list[Entry]]:
 def folder_entries(path: Path) -> list[Entry]:
     """The files in a folder and its subfolders, in order of path."""
     if not path.is_dir():
-        raise InputError(f"{path} is not a folder.")
+        raise InputError(gettext("%s is not a folder.") % path)
     return _entries(
         (file.relative_to(path).as_posix(), partial(_read_file, file)) for file in path.rglob("*") if file.is_file()
     )
@@ -94,11 +95,11 @@ def _paths_of(members: list[zipfile.ZipInfo]) -> list[str]:
     names = b"\n".join(unstated.values())
     encoding = chardet.detect(names, include_encodings=_NAME_ENCODINGS, no_match_encoding=None)["encoding"]
     if encoding is None:
-        raise InputError(_UNREADABLE_NAMES)
+        raise InputError(gettext(_UNREADABLE_NAMES))
     try:
         return [unstated[member].decode(encoding) if member in unstated else member.filename for member in members]
     except UnicodeDecodeError:  # chardet weighs only the first names
-        raise InputError(_UNREADABLE_NAMES) from None
+        raise InputError(gettext(_UNREADABLE_NAMES)) from None
 
 
 class _BoundedReads:
@@ -110,7 +111,7 @@ class _BoundedReads:
 
     def read(self, size: int = -1) -> bytes:
         if self.limit is not None and size > self.limit:
-            raise InputError("The ZIP file's list of contents is too long. Split it.")
+            raise InputError(gettext("The ZIP file's list of contents is too long. Split it."))
         return self._file.read(size)
 
     def __getattr__(self, name: str) -> Any:
@@ -124,24 +125,26 @@ def _open_zip(file: BinaryIO) -> zipfile.ZipFile:
     except InputError:
         raise
     except _ZIP_FAULTS as error:
-        raise InputError("The ZIP file is truncated or damaged.") from error
+        raise InputError(gettext("The ZIP file is truncated or damaged.")) from error
     bounded.limit = None
     return archive
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     if member.flag_bits & _ENCRYPTED_FLAG:
-        raise InputError("The file is encrypted. Make the ZIP again without a password.")
+        raise InputError(gettext("The file is encrypted. Make the ZIP again without a password."))
     # The other methods are rare, and `zipfile` puts no bound on how far they expand.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise InputError("The file's compression is not supported. Make the ZIP again with the usual method, Deflate.")
+        raise InputError(
+            gettext("The file's compression is not supported. Make the ZIP again with the usual method, Deflate.")
+        )
     limits.check_file_size(member.file_size)
     try:
         with archive.open(member) as file:
             # Asking for a length bounds the work even where the declared size is false.
             return file.read(member.file_size + 1)
     except _ZIP_FAULTS as error:
-        raise InputError("The file is damaged inside the ZIP.") from error
+        raise InputError(gettext("The file is damaged inside the ZIP.")) from error
 
 
 def _read_file(path: Path) -> bytes:
@@ -149,4 +152,4 @@ def _read_file(path: Path) -> bytes:
         limits.check_file_size(path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"The file cannot be read: {error.strerror}.") from error
+        raise InputError(gettext("The file cannot be read: %s.") % error.strerror) from error

@@ -10,19 +10,21 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from concordance.errors import InputError
 from concordance.pictures import colour, dicom, fingerprints, jpeg, limits, wide_colour
 from concordance.pictures.cleaned import CleanImage
+from concordance.report.language import gettext as _
+from concordance.report.language import gettext_noop
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow's own guard starts below our limit. It stays on, for the sizes that formats nest inside each other.
 Image.MAX_IMAGE_PIXELS = limits.MAX_PIXELS
 
-FORMAT_NAMES = "JPEG, PNG, TIFF, BMP, WebP, HEIC or DICOM"
+FORMAT_NAMES = gettext_noop("JPEG, PNG, TIFF, BMP, WebP, HEIC or DICOM")
 THUMBNAIL_SIDE = 320
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "HEIF")
 _JPEG_FORMATS = ("JPEG", "MPO")
 _CAMERA_FORMATS = (*_JPEG_FORMATS, "HEIF")
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\x00", b"MM\x00*")
-_DAMAGED = "The image is truncated or damaged."
+_DAMAGED = gettext_noop("The image is truncated or damaged.")
 _NCLX_DISPLAY_P3 = 12
 _TURN_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -38,7 +40,7 @@ _TURN_UPRIGHT = {
 def clean_image(data: bytes) -> CleanImage:
     """Clean one file, or raise InputError with the reason. The same picture gives the same bytes, whatever its tags."""
     if not data:
-        raise InputError("The file is empty.")
+        raise InputError(_("The file is empty."))
     limits.check_file_size(len(data))
     try:
         if not dicom.is_dicom(data):
@@ -52,13 +54,15 @@ def clean_image(data: bytes) -> CleanImage:
     except (InputError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
-        raise InputError(limits.TOO_MANY_PIXELS) from error
+        raise limits.too_many_pixels() from error
     except UnidentifiedImageError as error:
         recognised = data.startswith(_SIGNATURES) or dicom.is_dicom(data)
-        raise InputError(_DAMAGED if recognised else f"The file is not an image in {FORMAT_NAMES} format.") from error
+        raise InputError(
+            _(_DAMAGED) if recognised else _("The file is not an image in %s format.") % _(FORMAT_NAMES)
+        ) from error
     except Exception as error:
         # Decoders report a damaged file with almost any exception, and may quote its tags in the message.
-        raise InputError(_DAMAGED) from error
+        raise InputError(_(_DAMAGED)) from error
 
 
 def _clean_file(data: bytes, profile: bytes | None = None) -> CleanImage:

@@ -13,6 +13,7 @@ from pydicom.pixels import apply_color_lut, apply_modality_lut, apply_voi_lut, g
 from concordance.errors import InputError
 from concordance.pictures import limits
 from concordance.pictures.colour import grey_levels
+from concordance.report.language import gettext
 
 HEADER_BYTES = 132
 
@@ -59,11 +60,13 @@ def _read(data: bytes) -> pydicom.Dataset:
     dataset = pydicom.dcmread(file)
     if str(dataset.get("BurnedInAnnotation", "")).strip().upper() == "YES":
         raise InputError(
-            "This DICOM file declares burned-in annotation: its pixels may identify the patient. "
-            "Export it again without the annotation."
+            gettext(
+                "This DICOM file declares burned-in annotation: its pixels may identify the patient. Export it "
+                "again without the annotation."
+            )
         )
     if "PixelData" not in dataset:
-        raise InputError("This DICOM file holds no image, or is truncated.")
+        raise InputError(gettext("This DICOM file holds no image, or is truncated."))
     limits.check_pixels(dataset.Columns, dataset.Rows)
     return dataset
 
@@ -77,8 +80,11 @@ def _can_decode(syntax: uid.UID) -> bool:
 
 def _unsupported(syntax: uid.UID) -> InputError:
     return InputError(
-        f"This DICOM file's compression ({syntax.name}) is not supported. "
-        "Export it uncompressed, or as baseline JPEG or JPEG 2000."
+        gettext(
+            "This DICOM file's compression (%s) is not supported. Export it uncompressed, or as baseline JPEG "
+            "or JPEG 2000."
+        )
+        % syntax.name
     )
 
 

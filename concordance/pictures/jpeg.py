@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 
 START, END = b"\xff\xd8", b"\xff\xd9"
 END_OF_IMAGE, START_OF_SCAN, JFIF, ADOBE = 0xD9, 0xDA, 0xE0, 0xEE
@@ -35,7 +36,7 @@ def strip_metadata(data: bytes) -> bytes | None:
         elif marker == ADOBE and segment[4:9] == b"Adobe":
             adobe_transform = segment[15:16]
         elif marker == START_OF_SCAN and (scans := scans + 1) > MAX_SCANS:
-            raise InputError(f"The JPEG has more than {MAX_SCANS} scans. Save it again as an ordinary JPEG.")
+            raise InputError(_("The JPEG has more than %s scans. Save it again as an ordinary JPEG.") % MAX_SCANS)
     if frame is None:
         return None
     channels = frame[10::3]
@@ -56,4 +57,4 @@ def _segments(data: bytes) -> Iterator[tuple[int, bytes]]:
         yield marker, data[start:end]
     # An interrupted copy may be padded with zeros, which a decoder takes for the rest of the picture.
     if not found:
-        raise InputError("The JPEG is truncated: its end is missing.")
+        raise InputError(_("The JPEG is truncated: its end is missing."))

@@ -10,6 +10,7 @@ from concordance.protocol.codes import UNANSWERED
 from concordance.protocol.placing import Condition
 from concordance.protocol.protocol import Protocol
 from concordance.protocol.question import Question
+from concordance.report.language import gettext as _
 from concordance.text import listed, quoted
 
 
@@ -21,13 +22,21 @@ def check_conditions(protocol: Protocol) -> None:
             parent = earlier.get(each.only_if.question)
             if parent is None or not parent.answers.are_categories:
                 raise InputError(
-                    f"Question {each.key} can depend only on an earlier question that has a choice of answers, and "
-                    f"{quoted(each.only_if.question)} is none."
+                    _(
+                        "Question %(key)s can depend only on an earlier question that has a choice of answers, "
+                        "and %(question)s is none."
+                    )
+                    % {"key": each.key, "question": quoted(each.only_if.question)}
                 )
             if unknown := [answer for answer in each.only_if.answers if answer not in parent.levels]:
                 raise InputError(
-                    f"Question {each.key} depends on {quoted(unknown[0])}, which is no answer to {parent.key}. "
-                    f"Those are {listed(parent.levels)}."
+                    _("Question %(key)s depends on %(unknown)s, which is no answer to %(other)s. Those are %(levels)s.")
+                    % {
+                        "key": each.key,
+                        "unknown": quoted(unknown[0]),
+                        "other": parent.key,
+                        "levels": listed(parent.levels),
+                    }
                 )
         if isinstance(each, Question):
             earlier[each.key] = each

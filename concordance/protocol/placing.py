@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,9 @@ class Condition:
             return None
         answers = data.get("answers") if isinstance(data, Mapping) else None
         if not isinstance(answers, list) or not answers or not isinstance(data.get("question"), str):
-            raise InputError(f'Question {key}: "only_if" is an object with a "question" and a list of its "answers".')
+            raise InputError(
+                _('Question %s: "only_if" is an object with a "question" and a list of its "answers".') % key
+            )
         return cls(data["question"], tuple(str(int(each) if isinstance(each, bool) else each) for each in answers))
 
 
@@ -44,7 +47,7 @@ class Stem:
         if data is None:
             return None
         if not isinstance(data, Mapping) or not isinstance(data.get("key"), str) or not data["key"].strip():
-            raise InputError(f'Question {key}: "part_of" is an object with a "key".')
+            raise InputError(_('Question %s: "part_of" is an object with a "key".') % key)
         return cls(data["key"].strip(), str(data.get("label", "")), str(data.get("definition", "")))
 
 

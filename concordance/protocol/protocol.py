@@ -10,6 +10,7 @@ from concordance.errors import InputError
 from concordance.protocol.placing import Condition
 from concordance.protocol.question import SEVERAL_KIND, Question, parts_of
 from concordance.protocol.remarks import TEXT_KIND, Confidence, Remark, Text
+from concordance.report.language import gettext as _
 
 MAX_CRITERIA = 63  # a codeword is stored as a signed 64-bit integer
 MAX_QUESTIONS = 200
@@ -29,18 +30,24 @@ class Protocol:
 
     def __post_init__(self) -> None:
         if self.texts and not self.questions:
-            raise InputError("A protocol needs a question that is not free text.")
+            raise InputError(_("A protocol needs a question that is not free text."))
         if not 1 <= (count := len(self.questions) + len(self.texts)) <= MAX_QUESTIONS:
-            raise InputError(f"A protocol has 1 to {MAX_QUESTIONS} questions, not {count}.")
+            raise InputError(
+                _("A protocol has 1 to %(max_questions)s questions, not %(count)s.")
+                % {"max_questions": MAX_QUESTIONS, "count": count}
+            )
         key, uses = Counter(self.every_key).most_common(1)[0]
         if uses > 1:
-            raise InputError(f"Two questions have the key {key}.")
+            raise InputError(_("Two questions have the key %s.") % key)
         if len(self.criteria) > MAX_CRITERIA:
-            raise InputError(f"A protocol has at most {MAX_CRITERIA} criteria, not {len(self.criteria)}.")
+            raise InputError(
+                _("A protocol has at most %(max_criteria)s criteria, not %(count)s.")
+                % {"max_criteria": MAX_CRITERIA, "count": len(self.criteria)}
+            )
         if self.diagnosis is not None and self.question(self.diagnosis).criterion:
-            raise InputError(f"The diagnosis, {self.diagnosis}, cannot also be a criterion.")
+            raise InputError(_("The diagnosis, %s, cannot also be a criterion.") % self.diagnosis)
         if self.diagnosis is not None and not self.question(self.diagnosis).answers.are_categories:
-            raise InputError(f"The diagnosis, {self.diagnosis}, must be a choice between answers.")
+            raise InputError(_("The diagnosis, %s, must be a choice between answers.") % self.diagnosis)
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -54,7 +61,7 @@ class Protocol:
             asked += [*(text for text in self.texts if text.position == position), question]
             if question.confidence:
                 answers = ("1",) if question.criterion else question.levels
-                asked.append(Confidence(question.key, question.title, Condition(question.key, answers)))
+                asked.append(Confidence(question.key, question.written_title, Condition(question.key, answers)))
         return (*asked, *(text for text in self.texts if text.position >= len(self.questions)))
 
     @cached_property
@@ -98,7 +105,10 @@ class Protocol:
 
     def index(self, key: str) -> int:
         if key not in self.keys:
-            raise InputError(f"There is no question {key}. The questions are {', '.join(self.keys)}.")
+            raise InputError(
+                _("There is no question %(key)s. The questions are %(keys)s.")
+                % {"key": key, "keys": ", ".join(self.keys)}
+            )
         return self.keys.index(key)
 
     def question(self, key: str) -> Question:
@@ -111,10 +121,13 @@ class Protocol:
     @classmethod
     def from_dict(cls, data: Any) -> "Protocol":
         if not isinstance(data, Mapping) or not isinstance(data.get("questions"), list):
-            raise InputError('A protocol is an object with a list of "questions".')
+            raise InputError(_('A protocol is an object with a list of "questions".'))
         diagnosis = data.get("diagnosis") or None
         if len(data["questions"]) > MAX_QUESTIONS:
-            raise InputError(f"A protocol has 1 to {MAX_QUESTIONS} questions, not {len(data['questions'])}.")
+            raise InputError(
+                _("A protocol has 1 to %(max_questions)s questions, not %(count)s.")
+                % {"max_questions": MAX_QUESTIONS, "count": len(data["questions"])}
+            )
         questions: list[Question] = []
         texts = []
         for entry in data["questions"]:

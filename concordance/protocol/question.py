@@ -11,6 +11,8 @@ from concordance.protocol.kinds import KINDS
 from concordance.protocol.kinds.kind import Kind
 from concordance.protocol.placing import Condition, Stem, placing_json
 from concordance.protocol.remarks import TEXT_KIND
+from concordance.report.language import clinical_term
+from concordance.report.language import gettext as _
 
 SEVERAL_KIND = "several"  # in JSON and on the protocol page; it becomes a yes-or-no question for each answer
 
@@ -39,18 +41,18 @@ class Question:
 
     def __post_init__(self) -> None:
         if not self.key.strip():
-            raise InputError("A question needs a key.")
+            raise InputError(_("A question needs a key."))
         kind = _kind_named(self.kind, self.key)
         if self.criterion and not kind.are_yes_or_no:
-            raise InputError(f"Question {self.key}: only a binary question can be a criterion.")
+            raise InputError(_("Question %s: only a binary question can be a criterion.") % self.key)
         if not kind.are_categories and self.levels == BINARY_LEVELS:  # the default, which is not meant
             object.__setattr__(self, "levels", ())
         object.__setattr__(self, "settings", kind.clean_settings(self.key, self.settings))
         self.answers.check()
         if self.confidence and (self.part_of or not kind.are_categories):
-            raise InputError(f"Question {self.key}: confidence can be asked only with a choice of one answer.")
+            raise InputError(_("Question %s: confidence can be asked only with a choice of one answer.") % self.key)
         if self.part_of and (self.criterion or kind.are_drawn or not kind.are_yes_or_no):
-            raise InputError(f"Question {self.key}: a part of another question is binary, and no criterion.")
+            raise InputError(_("Question %s: a part of another question is binary, and no criterion.") % self.key)
 
     @cached_property
     def answers(self) -> Kind:
@@ -59,6 +61,12 @@ class Question:
 
     @property
     def title(self) -> str:
+        """For pages and sentences. A shipped protocol's is in the reader's language."""
+        return clinical_term(self.written_title)
+
+    @property
+    def written_title(self) -> str:
+        """For whatever is stored or matched."""
         own = self.label or self.key
         return f"{self.part_of.title}: {own}" if self.part_of else own
 
@@ -85,11 +93,11 @@ class Question:
     @classmethod
     def from_dict(cls, data: Any) -> "Question":
         if not isinstance(data, Mapping) or not isinstance(data.get("key"), str):
-            raise InputError('Each question is an object with a "key".')
+            raise InputError(_('Each question is an object with a "key".'))
         kind = _kind_named(data.get("kind", "binary"), data["key"])
         levels = data.get("levels") or kind.fixed_levels or ()
         if not isinstance(levels, list | tuple):
-            raise InputError(f'Question {data["key"]}: "levels" is a list of answers.')
+            raise InputError(_('Question %s: "levels" is a list of answers.') % data["key"])
         return cls(
             key=data["key"].strip(),
             kind=kind.name,
@@ -110,7 +118,7 @@ def parts_of(data: Mapping[str, Any]) -> list[Question]:
     """The questions that one of the kind "several" stands for."""
     key, levels = data["key"].strip(), data.get("levels")
     if not isinstance(levels, list | tuple) or len(levels) < 2 or not all(str(level).strip() for level in levels):
-        raise InputError(f'Question {key}: "levels" is a list of at least two answers.')
+        raise InputError(_('Question %s: "levels" is a list of at least two answers.') % key)
     shared = {name: data[name] for name in ("required", "group", "only_if", "confidence") if name in data}
     return [
         Question.from_dict(
@@ -123,5 +131,8 @@ def parts_of(data: Mapping[str, Any]) -> list[Question]:
 def _kind_named(name: object, key: str) -> type[Kind]:
     if not isinstance(name, str) or name not in KINDS:
         *others, last = (*KINDS, SEVERAL_KIND, TEXT_KIND)
-        raise InputError(f"Question {key}: the kind must be {', '.join(others)} or {last}, not {name}.")
+        raise InputError(
+            _("Question %(key)s: the kind must be %(others)s or %(last)s, not %(name)s.")
+            % {"key": key, "others": ", ".join(others), "last": last, "name": name}
+        )
     return KINDS[name]

@@ -10,9 +10,9 @@ from typing import Any
 from concordance.errors import InputError
 from concordance.protocol.placing import Condition, placing_json
 from concordance.protocol.spelling import MISSING_WORDS, answer_key
+from concordance.report.language import clinical_term, gettext_noop
 from concordance.report.language import gettext as _
-from concordance.report.language import gettext_noop
-from concordance.text import quoted
+from concordance.text import quoted, thousands
 
 TEXT_KIND = "text"
 MOST_LETTERS = 2000
@@ -43,7 +43,7 @@ class Text:
 
     def __post_init__(self) -> None:
         if not self.key.strip():
-            raise InputError("A question needs a key.")
+            raise InputError(_("A question needs a key."))
 
     @property
     def title(self) -> str:
@@ -57,7 +57,10 @@ class Text:
         """None for no answer."""
         text = "" if value is None else str(value).strip()
         if len(text) > MOST_LETTERS or any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in text):
-            raise InputError(f"The answer to {self.key} is plain text of at most {MOST_LETTERS:,} characters.")
+            raise InputError(
+                _("The answer to %(key)s is plain text of at most %(most_letters)s characters.")
+                % {"key": self.key, "most_letters": thousands(MOST_LETTERS)}
+            )
         return text or None
 
     def to_dict(self) -> dict[str, Any]:
@@ -89,7 +92,7 @@ class Confidence:
 
     @property
     def title(self) -> str:
-        return _("Confidence in %s") % self.about_title
+        return _("Confidence in %s") % clinical_term(self.about_title)
 
     @property
     def description(self) -> str:
@@ -104,7 +107,10 @@ class Confidence:
             for spelling in (str(grade), word.lower())
         }
         if text not in spellings and text not in MISSING_WORDS:
-            raise InputError(f"{quoted(str(value))} is not an answer to {self.key}. Give 1 (a guess) to 5 (certain).")
+            raise InputError(
+                _("%(value)s is not an answer to %(key)s. Give 1 (a guess) to 5 (certain).")
+                % {"value": quoted(str(value)), "key": self.key}
+            )
         return spellings.get(text)
 
 

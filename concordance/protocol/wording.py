@@ -40,8 +40,8 @@ def reworded(protocol: Protocol, wording: Wording) -> Protocol:
 
 def shared_titles(protocol: Protocol) -> set[str]:
     """The names that several questions have."""
-    uses = Counter(folded(each.title) for each in protocol.questions)
-    return {each.title for each in protocol.questions if uses[folded(each.title)] > 1}
+    uses = Counter(folded(each.written_title) for each in protocol.questions)
+    return {each.written_title for each in protocol.questions if uses[folded(each.written_title)] > 1}
 
 
 def amendments(old: Protocol, new: Protocol) -> list[Amendment]:

@@ -13,6 +13,7 @@ from concordance.labels import LabelSet
 from concordance.protocol import Protocol, Question
 from concordance.protocol.spelling import answer_key
 from concordance.readers.ratings import UNKNOWN, Ratings, Reads, reads_by, signed
+from concordance.report.language import gettext as _
 from concordance.tables.headers import header_key
 from concordance.tables.ratings import RatingTable
 from concordance.text import listed
@@ -25,7 +26,8 @@ def ratings_of(table: RatingTable, threshold: float | None = None) -> Ratings:
     if table.are_calls:
         if threshold is not None and not 0 < threshold <= 1:
             raise InputError(
-                f"The answers in {table.question} are yes or no, so they take no threshold of {threshold:g}."
+                _("The answers in %(question)s are yes or no, so they take no threshold of %(threshold)s.")
+                % {"question": table.question, "threshold": f"{threshold:g}"}
             )
         called = table.value == 1
         if table.confidence is not None:
@@ -33,7 +35,8 @@ def ratings_of(table: RatingTable, threshold: float | None = None) -> Ratings:
     else:
         if threshold is not None and not score.min() <= threshold <= score.max():
             raise InputError(
-                f"The threshold {threshold:g} lies outside the ratings, {score.min():g} to {score.max():g}."
+                _("The threshold %(threshold)s lies outside the ratings, %(min)s to %(max)s.")
+                % {"threshold": f"{threshold:g}", "min": f"{score.min():g}", "max": f"{score.max():g}"}
             )
         called = score >= (np.inf if threshold is None else threshold)
     truth = table.truth[table.image]
@@ -78,7 +81,7 @@ def _as_classes(found: LabelSet) -> LabelSet:
 def with_reference(table: RatingTable, found: LabelSet, positive: Sequence[str]) -> RatingTable:
     answered, called, _chance = _by_image(found, table, positive)
     if called[answered].all() or not called[answered].any():
-        raise InputError("Among the images that were read, it needs both positive and negative ones.")
+        raise InputError(_("Among the images that were read, it needs both positive and negative ones."))
     return replace(table, truth=np.where(answered, called, UNKNOWN).astype(np.int8))
 
 
@@ -88,17 +91,18 @@ def _by_image(found: LabelSet, table: RatingTable, positive: Sequence[str]) -> t
     named = [each for each in questions if header_key(each.key) == header_key(table.question)] or list(questions)
     if len(named) != 1:
         raise InputError(
-            f"It needs one column of answers, or one called {table.question}. It has {listed(found.protocol.keys)}."
+            _("It needs one column of answers, or one called %(question)s. It has %(keys)s.")
+            % {"question": table.question, "keys": listed(found.protocol.keys)}
         )
     question, wanted = named[0], set(map(answer_key, positive))
     chances = found.chances(question.key)
     chosen = ["1"] if question.answers.are_yes_or_no else [each for each in chances if answer_key(each) in wanted]
     if not chosen:
-        raise InputError(f"None of its answers ({listed(chances)}) is positive. Name those with --positive.")
+        raise InputError(_("None of its answers (%s) is positive. Name those with --positive.") % listed(chances))
     row_of: Mapping[str, int] = {name: row for row, name in enumerate(found.images)}
     rows, column = np.array([row_of.get(name, -1) for name in table.images]), found.protocol.index(question.key)
     if (rows < 0).all():
-        raise InputError(f"None of its images ({listed(found.images, 3)}) is among those that were read.")
+        raise InputError(_("None of its images (%s) is among those that were read.") % listed(found.images, 3))
     answers = found.answers[rows, column]
     codes = [code for code, level in enumerate(question.levels) if level in chosen]
     return (rows >= 0) & (answers >= 0), np.isin(answers, codes), chance_of_any(chances, chosen)[rows]

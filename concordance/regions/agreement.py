@@ -11,6 +11,7 @@ from scipy.special import ndtr, stdtrit
 from concordance.intervals import Estimate
 from concordance.regions.overlay import Overlap, Pair
 from concordance.report.language import gettext_noop
+from concordance.report.titled import Titled
 from concordance.tables.names import natural_key
 
 RESAMPLES = 2000
@@ -58,7 +59,7 @@ class RaterPair:
 
 
 @dataclass(frozen=True)
-class QuestionRegions(Likeness):
+class QuestionRegions(Likeness, Titled):
     """`images` were marked by anyone. The median area of STAPLE's mask is `staple_to_majority` times the majority's."""
 
     label: str

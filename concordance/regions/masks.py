@@ -10,12 +10,15 @@ from pycocotools import mask as coco
 
 from concordance.errors import InputError
 from concordance.pictures.limits import check_pixels
+from concordance.report.language import gettext as _
+from concordance.report.language import gettext_noop
+from concordance.text import thousands
 
 MAX_RUNS = 1_000_000
 MAX_POLYGON_POINTS = 100_000
 MAX_OUTLINE_PIXELS = 5_000_000
 _MOST_LETTERS_IN_A_COUNT = 7
-_NOT_RLE = 'A mask is COCO\'s run-length encoding: {"size": [height, width], "counts": ..}.'
+_NOT_RLE = gettext_noop('A mask is COCO\'s run-length encoding: {"size": [height, width], "counts": ..}.')
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -63,15 +66,15 @@ class Mask:
     def of_rle(cls, rle: Any) -> "Mask":
         """Compressed or not. It is checked here, since pycocotools trusts its input."""
         if not isinstance(rle, Mapping) or not isinstance(rle.get("counts"), str | list):
-            raise InputError(_NOT_RLE)
+            raise InputError(_(_NOT_RLE))
         size, counts = checked_size(rle.get("size")), rle["counts"]
         pixels = size[0] * size[1]
         if isinstance(counts, list) and not all(type(count) is int and 0 <= count <= pixels for count in counts):
-            raise InputError(_NOT_RLE)
+            raise InputError(_(_NOT_RLE))
         runs = _counts_in(counts) if isinstance(counts, str) else np.array(counts, np.int64)
         check_runs(len(runs))
         if not len(runs) or runs.min() < 0 or runs.sum() != pixels:
-            raise InputError(f"The mask's runs do not add up to its size, {in_words(size)}.")
+            raise InputError(_("The mask's runs do not add up to its size, %s.") % in_words(size))
         starts, is_marked = np.cumsum(runs) - runs, np.arange(len(runs)) % 2 == 1
         return cls.of_segments(size, starts[runs > 0], is_marked[runs > 0])
 
@@ -82,12 +85,12 @@ class Mask:
         try:
             corners = np.array(points, float).reshape(-1, 2)
         except (TypeError, ValueError, OverflowError):
-            raise InputError("A polygon is a list of points, each with x and y.") from None
+            raise InputError(_("A polygon is a list of points, each with x and y.")) from None
         if len(corners) < 3:
             return cls.empty(size)
         outline = np.abs(corners - np.roll(corners, 1, axis=0)).sum() + np.abs(corners).max()
         if len(corners) > MAX_POLYGON_POINTS or not outline <= MAX_OUTLINE_PIXELS:
-            raise InputError("A polygon has too many points, or they lie too far apart.")
+            raise InputError(_("A polygon has too many points, or they lie too far apart."))
         (rle,) = coco.frPyObjects([corners.ravel().tolist()], *size)
         return cls.of_rle({"size": size, "counts": rle["counts"].decode()})
 
@@ -124,7 +127,10 @@ def segment_starts(masks: Sequence[Mask]) -> Integers:
     """Where any of the masks changes. Between two of these, each is all marked or all not."""
     size = masks[0].size
     if odd := next((mask for mask in masks if mask.size != size), None):
-        raise InputError(f"Masks of one picture differ in size: {in_words(size)} and {in_words(odd.size)}.")
+        raise InputError(
+            _("Masks of one picture differ in size: %(in_words)s and %(other)s.")
+            % {"in_words": in_words(size), "other": in_words(odd.size)}
+        )
     starts = np.unique(np.concatenate([[0], *(mask.edges for mask in masks)]).astype(np.int64))
     return starts[starts < masks[0].pixels]
 
@@ -144,7 +150,7 @@ def union(masks: Sequence[Mask]) -> Mask:
 
 def checked_size(size: Any) -> Size:
     if not isinstance(size, list | tuple) or len(size) != 2 or not all(map(_is_side, size)):
-        raise InputError("A mask's size is its height and width, as whole numbers above zero.")
+        raise InputError(_("A mask's size is its height and width, as whole numbers above zero."))
     check_pixels(*size)
     return int(size[0]), int(size[1])
 
@@ -154,23 +160,23 @@ def _is_side(value: Any) -> bool:
 
 
 def in_words(size: Size) -> str:
-    return f"{size[1]} × {size[0]} pixels"
+    return _("%(width)s × %(height)s pixels") % {"width": size[1], "height": size[0]}
 
 
 def check_runs(count: int) -> None:
     if count > MAX_RUNS:
-        raise InputError(f"The mask is too speckled: the limit is {MAX_RUNS:,} runs of pixels.")
+        raise InputError(_("The mask is too speckled: the limit is %s runs of pixels.") % thousands(MAX_RUNS))
 
 
 def _counts_in(text: str) -> Integers:
     """Each letter gives five bits, lowest first, and says whether more follow. From the fourth, a count is a change."""
     letters = np.frombuffer(text.encode(errors="replace"), np.uint8).astype(np.int64) - ord("0")
     if not len(letters) or letters.min() < 0 or letters.max() > 63 or letters[-1] & 32:
-        raise InputError(_NOT_RLE)
+        raise InputError(_(_NOT_RLE))
     ends = np.flatnonzero(letters & 32 == 0)
     lengths = np.diff(ends, prepend=-1)
     if lengths.max() > _MOST_LETTERS_IN_A_COUNT:
-        raise InputError(_NOT_RLE)
+        raise InputError(_(_NOT_RLE))
     firsts = ends - lengths + 1
     places = np.arange(len(letters)) - np.repeat(firsts, lengths)
     counts = np.add.reduceat((letters & 31) << (5 * places), firsts)

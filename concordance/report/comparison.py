@@ -13,8 +13,8 @@ from concordance.report import cells, numbers
 from concordance.report.analysis.distances import Pair
 from concordance.report.analysis.sentences import codeword
 from concordance.report.figure import Histograms
+from concordance.report.language import clinical_term, ngettext
 from concordance.report.language import gettext as _
-from concordance.report.language import ngettext
 from concordance.report.links import NO_LINKS, Links
 from concordance.report.section import Section
 from concordance.report.table import Cell, Row, Table
@@ -42,7 +42,7 @@ def summary(comparison: Comparison) -> str:
     most = max(question.n for question in questions)
     if not most:
         return _(NOTHING_SHARED)
-    if differing := [question.label for question in questions if question.is_significant]:
+    if differing := [question.title for question in questions if question.is_significant]:
         return _("The two sets differ significantly on %s (Holm's correction, 5%% level).") % ", ".join(differing)
     if most < MIN_IMAGES:
         too_few = ngettext(
@@ -86,7 +86,7 @@ def mcnemar(comparison: Comparison, sides: Sides) -> list[Table]:
     ]
     if any(question.by_level for question in shared.values()):
         legend.append(_("A question with several answers has the Stuart-Maxwell test, and McNemar's for each answer."))
-    if unshared := [question.label for question in comparison.questions.values() if not question.n]:
+    if unshared := [question.title for question in comparison.questions.values() if not question.n]:
         legend.append(_("No image has an answer from both on: %s.") % ", ".join(unshared))
     return [Table(_("Table 3. McNemar's test for each question."), head, rows, " ".join(legend))] if rows else []
 
@@ -102,10 +102,10 @@ def _question_rows(question: QuestionComparison, key: str, sides: Sides) -> list
         cells.kappa(question.cohen_kappa, sides.images(question=key)),
     ]
     by_level = [
-        Row(f"– {level}", [Cell(), Cell(), Cell(), *_test(test, key, level, sides), Cell(), Cell()])
+        Row(f"– {clinical_term(level)}", [Cell(), Cell(), Cell(), *_test(test, key, level, sides), Cell(), Cell()])
         for level, test in question.by_level.items()
     ]
-    return [Row(question.label, whole, strong=question.is_significant), *by_level]
+    return [Row(question.title, whole, strong=question.is_significant), *by_level]
 
 
 def _test(test: QuestionComparison | McNemar, key: str, level: str, sides: Sides) -> list[Cell]:

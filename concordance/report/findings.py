@@ -6,16 +6,18 @@ from typing import Any
 
 from concordance.agreement.bands import MIN_IMAGES
 from concordance.report import numbers
+from concordance.report.language import clinical_term, ngettext
 from concordance.report.language import gettext as _
-from concordance.report.language import ngettext
 from concordance.report.names import band_names
+from concordance.report.stored_sentences import retold
+from concordance.report.titled import Titled
 from concordance.to_json import fields_to_json
 
 EXPLANATIONS = ("outlier", "over_calling", "under_calling", "rare")
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Titled):
     """Something worth saying about a question. Only its facts are kept, and it is put into words when shown."""
 
     kind: str
@@ -29,7 +31,7 @@ class Finding:
         """The sentence, which names its question."""
         if self.kind in _NAMING_THE_QUESTION:
             return self.statement
-        return f"{self.label}{'.' if self.kind == 'partial_verification' else ':'} {self.statement}"
+        return f"{self.title}{'.' if self.kind == 'partial_verification' else ':'} {self.statement}"
 
     @property
     def statement(self) -> str:
@@ -55,7 +57,7 @@ def summary_of(findings: Sequence[Finding]) -> str:
 def _agreement(finding: Finding) -> str:
     facts = finding.facts
     if facts["kappa"] is None:
-        return _("no kappa. %s") % _(facts["reason"])
+        return _("no kappa. %s") % retold(facts["reason"])
     words = {"kappa": numbers.kappa(facts["kappa"]), "n": numbers.count(facts["n"])}
     if facts["conclusive"] and facts["band"] == "no":
         return _("no agreement beyond chance, κ %(kappa)s.") % words
@@ -86,7 +88,7 @@ def _outlier(finding: Finding) -> str:
             "κ rises from %(kappa)s to %(without)s without %(rater)s."
         )
     return said % {
-        "question": _mid_sentence(finding.label),
+        "question": _mid_sentence(finding.title),
         "rater": finding.rater,
         "kappa": numbers.kappa(finding.facts["kappa"]),
         "without": numbers.kappa(finding.facts["kappa_without"]),
@@ -106,7 +108,7 @@ def _calling(finding: Finding) -> str:
         said = _('%(rater)s answers "%(level)s" %(how_often)s the others (%(rate)s of images against %(others)s).')
     return said % {
         "rater": finding.rater,
-        "level": facts["level"],
+        "level": clinical_term(facts["level"]),
         "how_often": _how_often(facts["ratio"]),
         "rate": numbers.share_in_words(facts["rate"] or 0),
         "others": numbers.share_in_words(facts["others"]),
@@ -133,7 +135,7 @@ def _rare(finding: Finding) -> str:
         "%(question)s is marked in %(prevalence)s of readings, and kappa runs low when one answer is so rare. "
         "Raters agree %(raw)s of the time, and AC1 is %(ac1)s."
     ) % {
-        "question": finding.label,
+        "question": finding.title,
         "prevalence": numbers.share_in_words(finding.facts["prevalence"]),
         "raw": numbers.share_in_words(finding.facts["percent_agreement"]),
         "ac1": numbers.kappa(finding.facts["gwet_ac1"]),
@@ -159,7 +161,7 @@ def _doubtful_consensus(finding: Finding) -> str:
 
 
 def _reason(finding: Finding) -> str:
-    return _(finding.facts["reason"])
+    return retold(finding.facts["reason"])
 
 
 _NAMING_THE_QUESTION = ("outlier", "rare")

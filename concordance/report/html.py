@@ -4,6 +4,7 @@ from html import escape
 from itertools import accumulate
 
 from concordance.report.language import gettext as _
+from concordance.report.stored_sentences import retold
 from concordance.report.table import Cell, Row, Table
 
 TALL = 18  # rows, beyond which a table scrolls under its header
@@ -26,7 +27,7 @@ def table_html(table: Table) -> str:
     if table.legend:
         parts.append(f'<p class="hint">{escape(table.legend)}</p>')
     if table.notes:
-        parts += ['<ol class="hint notes">', *(f"<li>{escape(_(note))}</li>" for note in table.notes), "</ol>"]
+        parts += ['<ol class="hint notes">', *(f"<li>{escape(retold(note))}</li>" for note in table.notes), "</ol>"]
     return "\n".join([*parts, "</div>"])
 
 
@@ -79,7 +80,7 @@ def _cell(cell: Cell, detail: str, note: int | str, first_of_group: bool) -> str
     if cell.low:
         shown = f'<span role="img" aria-label="{escape(_("under 0.40"))}">▼</span> {shown}'
     if cell.reason:
-        shown += f'<sup title="{escape(_(cell.reason))}">[{note}]</sup>'
+        shown += f'<sup title="{escape(retold(cell.reason))}">[{note}]</sup>'
     if detail:
         shown += f" <small>{escape(detail)}</small>"
     if cell.aside:

@@ -62,7 +62,7 @@ def keenness_sentences(contests: Sequence[Contest]) -> list[str]:
 
 
 def _labels(contests: Sequence[Contest]) -> str:
-    return ", ".join(contest.question.label for contest in contests)
+    return ", ".join(contest.question.title for contest in contests)
 
 
 def partial_truth(contests: Sequence[Contest]) -> str:
@@ -104,7 +104,7 @@ def _accuracy_row(contest: Contest) -> Row:
     detail = _("%(positives)s positive of %(n)s") % counts
     if question.from_reference:
         detail += _("; %s by reference") % numbers.count(question.from_reference)
-    return Row(question.label, row, detail=detail, badges=badges)
+    return Row(question.title, row, detail=detail, badges=badges)
 
 
 def _auc(found: Estimate) -> Cell:
@@ -152,7 +152,7 @@ def card(measures: Measures, labels: Mapping[str, str]) -> Table:
 
 def plots(contest: Contest) -> list[CurvePlot]:
     """Returns the ROC curves and the calibration of a `contest`. There are none without positives and negatives."""
-    label, roc, calibration = contest.question.label, [], []
+    label, roc, calibration = contest.question.title, [], []
     for style, model in enumerate(contest.evaluations.values()):
         if not model.roc:
             return []

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from concordance.protocol.codes import BINARY_LEVELS
+from concordance.report.language import clinical_term
 from concordance.report.language import gettext as _
 
 
@@ -15,7 +16,7 @@ def method_name(method: str) -> str:
 def answer_name(levels: Sequence[str], level: str, criterion: bool) -> str:
     """Returns the word for one `level` of a question's `levels`. A `criterion` is absent or present."""
     if tuple(levels) != BINARY_LEVELS:
-        return level
+        return clinical_term(level)
     return ((_("absent"), _("present")) if criterion else (_("no"), _("yes")))[int(level)]
 
 

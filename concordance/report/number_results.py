@@ -8,9 +8,11 @@ from concordance.agreement.bands import MIN_IMAGES
 from concordance.intervals import Estimate
 from concordance.report import cells, numbers
 from concordance.report.language import gettext as _
-from concordance.report.language import ngettext
+from concordance.report.language import ngettext, pgettext
 from concordance.report.links import Links
+from concordance.report.stored_sentences import retold
 from concordance.report.table import Cell, Row, Table
+from concordance.report.titled import Titled
 from concordance.to_json import fields_to_json
 
 
@@ -32,7 +34,7 @@ class NumberRater:
 
 
 @dataclass(frozen=True)
-class NumberAnalysis:
+class NumberAnalysis(Titled):
     """`mean_absolute_difference` is between two raters of one image, and `against_reference` is the consensus's.
 
     `consensus_quartiles` run from the lowest of the images' medians to the highest. `furthest_rater` clearly answers
@@ -64,7 +66,7 @@ class NumberAnalysis:
     @property
     def summary(self) -> str:
         """The agreement, and what it comes to in the question's unit."""
-        said = [f"{self.label}: {self._agreement()}"]
+        said = [f"{self.title}: {self._agreement()}"]
         if self.icc.value is not None and (gap := self.mean_absolute_difference.value):
             said.append(_("Two raters differ by %s on average.") % self._with_unit(gap))
         if self.furthest_rater:
@@ -82,7 +84,7 @@ class NumberAnalysis:
     def _agreement(self) -> str:
         icc = self.icc
         if icc.value is None:
-            return _("no ICC. %s") % _(icc.reason or "")
+            return _("no ICC. %s") % retold(icc.reason)
         words = {
             "icc": f"{self.icc_form} {_coefficient(icc.value)}",
             "images": ngettext("%s image", "%s images", icc.n) % numbers.count(icc.n),
@@ -91,7 +93,7 @@ class NumberAnalysis:
         if icc.n < MIN_IMAGES:
             return _("%(icc)s, on only %(images)s: too few to say how well raters agree.") % words
         if icc.ci is None:
-            return f"{_('%(icc)s on %(images)s.') % words} {_(icc.reason or '')}"
+            return f"{_('%(icc)s on %(images)s.') % words} {retold(icc.reason)}"
         return _("%(icc)s on %(images)s, with a 95%% interval of %(interval)s.") % words
 
     @property
@@ -106,12 +108,12 @@ class NumberAnalysis:
                     "%(model)s random effects, absolute agreement, single rater, over the images that have at least "
                     "two answers, with a 95%% interval from the F distribution."
                 )
-                % {"label": self.label, "form": self.icc_form, "model": model}
+                % {"label": self.title, "form": self.icc_form, "model": model}
             )
         if any(rater.intra_rater_icc.n for rater in self.raters.values()):
-            said.append(_("A rater's first and second readings of %s were compared by an ICC.") % self.label)
+            said.append(_("A rater's first and second readings of %s were compared by an ICC.") % self.title)
         if self.against_reference:
-            said.append(_("%s was compared with the reference by the mean and mean absolute difference.") % self.label)
+            said.append(_("%s was compared with the reference by the mean and mean absolute difference.") % self.title)
         return " ".join(said)
 
     def tables(self, key: str, links: Links, raters: Collection[str] | None = None) -> list[Table]:
@@ -146,12 +148,12 @@ class NumberAnalysis:
             self._in_unit(_("Median over images")),
             _("Cannot assess"),
         ]
-        caption = _("%s: agreement among all raters, with 95%% intervals.") % self.label
+        caption = _("%s: agreement among all raters, with 95%% intervals.") % self.title
         legend = _(
             "The intraclass correlation (ICC) is 1 for perfect agreement. It is the share of the variance that lies "
             "between images, so it is low if they are alike."
         )
-        return Table(caption, head, [Row(self.label, figures, links.question(key))], legend)
+        return Table(caption, head, [Row(self.title, figures, links.question(key))], legend)
 
     def by_rater(self, key: str, links: Links, raters: Collection[str] | None = None) -> list[Table]:
         """Returns the table of the question `key` with a row for each rater, or for each of the given `raters`."""
@@ -169,9 +171,9 @@ class NumberAnalysis:
             for name, rater in self.raters.items()
             if (rater.answered or rater.cannot_assess) and (raters is None or name in raters)
         ]
-        head = [_("Rater"), _("Answered"), _("Cannot assess"), *self._difference_head()]
+        head = [_("Rater"), pgettext("images", "Answered"), _("Cannot assess"), *self._difference_head()]
         head += [_("ICC with their own repeats")] if has_repeats else []
-        caption = _("%s: each rater against the mean of the others, with 95%% intervals.") % self.label
+        caption = _("%s: each rater against the mean of the others, with 95%% intervals.") % self.title
         return [Table(caption, head, rows, _("A mean difference above zero is a higher answer."))] if rows else []
 
     def _by_reference(self, key: str, links: Links, raters: Collection[str] | None) -> list[Table]:
@@ -188,7 +190,7 @@ class NumberAnalysis:
             for name, rater in self.raters.items()
             if rater.answered and rater.against_reference and (raters is None or name in raters)
         ]
-        caption = _("%s: against the reference, with 95%% intervals.") % self.label
+        caption = _("%s: against the reference, with 95%% intervals.") % self.title
         legend = _(self.reference_note) if self.reference_note else ""
         return [Table(caption, [_("Answers of"), *self._difference_head()], rows, legend)]
 

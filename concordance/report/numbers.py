@@ -8,38 +8,40 @@ import numpy as np
 from concordance.agreement.bands import EDGES
 from concordance.intervals import Estimate
 from concordance.report.language import gettext as _
+from concordance.report.language import localised
+from concordance.report.stored_sentences import retold
 
 
 def decimal(value: float, places: int = 2) -> str:
     """Returns `value` to so many `places`, never as a negative zero."""
-    return f"{value:z.{places}f}"
+    return localised(f"{value:z.{places}f}")
 
 
 def briefly(value: float) -> str:
     """Returns a round `value` with no more decimals than it has."""
-    return f"{value:zg}"
+    return localised(f"{value:zg}")
 
 
 def count(number: int) -> str:
     """Returns a whole `number` with its thousands apart."""
-    return f"{number:,}"
+    return localised(f"{number:,}")
 
 
 def amount(value: float) -> str:
     """Returns a `value` of unknown scale to three significant digits, or to the unit."""
     if abs(value) >= 100:
         return decimal(value, 0)
-    return np.format_float_positional(value + 0.0, precision=3, fractional=False, trim="-")
+    return localised(np.format_float_positional(value + 0.0, precision=3, fractional=False, trim="-"))
 
 
 def percent(share: float, places: int = 0) -> str:
     """Returns a `share` from 0 to 1 as a percentage to so many `places`, for a table."""
-    return f"{share:.{places}%}"
+    return localised(f"{share:.{places}%}")
 
 
 def p_value(p: float) -> str:
     """Returns `p` to four places, or as under the last of them."""
-    return decimal(p, 4) if p >= 0.00005 else "< 0.0001"
+    return decimal(p, 4) if p >= 0.00005 else f"< {decimal(0.0001, 4)}"
 
 
 def kappa(value: float) -> str:
@@ -61,7 +63,8 @@ def probability(chance: float, threshold: float | None = None) -> str:
     Near a `threshold` it has the decimals that tell which side it is on.
     """
     if threshold is not None and abs(chance - threshold) <= 0.01:
-        return _("over %s") % "99.9%" if chance > 0.9999 else f"{math.floor(10_000 * chance + 1e-6) / 100:g}%"
+        shown = briefly(math.floor(10_000 * chance + 1e-6) / 100)
+        return _("over %s") % percent(0.999, 1) if chance > 0.9999 else f"{shown}%"
     if chance > 0.99:
         return _("over %s") % "99%"
     return _("under %s") % "1%" if chance < 0.01 else percent(chance)
@@ -95,7 +98,7 @@ def uncertainty(found: Estimate, places: int = 3) -> str:
 def estimate(found: Estimate, places: int = 3) -> str:
     """Returns the estimate `found` to so many `places`, as `0.967 (0.908 to 0.989, n = 91)`, or why there is none."""
     if found.value is None:
-        return _(found.reason or "")
+        return retold(found.reason)
     return f"{decimal(found.value, places)} ({uncertainty(found, places)})"
 
 

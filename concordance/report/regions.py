@@ -29,7 +29,7 @@ def sentences(found: "RegionAgreement") -> list[str]:
     if found.overall.dice.value is None:
         return [_("No two raters have marked the same feature on the same image, so there is no overlap to measure.")]
     said = [overlap_sentence(_("Raters who marked the same feature"), found.overall)]
-    known = sorted((each.dice.value, each.dice.ci, each.label) for each in found.questions.values() if each.dice.ci)
+    known = sorted((each.dice.value, each.dice.ci, each.title) for each in found.questions.values() if each.dice.ci)
     if len(known) > 1 and known[0][1][1] < known[-1][1][0]:
         words = {"best": known[-1][2], "most": numbers.decimal(known[-1][0] or 0)}
         words |= {"worst": known[0][2], "least": numbers.decimal(known[0][0] or 0)}
@@ -86,7 +86,7 @@ def features_table(
     """Returns what is `found` of each feature, beside the kappa of its `presence`. The others give its links."""
     rows = [
         Row(
-            each.label,
+            each.title,
             [
                 cells.estimate(presence[key], places=2) if key in presence else Cell(),
                 cells.count(each.images, images(key)),
@@ -114,7 +114,7 @@ def features_figure(found: "RegionAgreement") -> Forest | None:
     """Returns each feature's Dice, as `found`, or None if none has one."""
     rows = [
         ForestRow(
-            each.label,
+            each.title,
             f"{numbers.decimal(value)} {f'({numbers.interval(each.dice.ci)})' if each.dice.ci else ''}".strip(),
             value,
             each.dice.ci or (value, value),
@@ -129,7 +129,7 @@ def pairs_table(found: "QuestionRegions", url: str = "") -> Table:
     """Returns the overlap of each pair of raters on one feature, as `found`. `url` leads to its images."""
     left_out = _("Pairs that share fewer images are not shown: %s.") % numbers.count(found.rater_pairs_left_out)
     return Table(
-        _("%s: each pair of raters, with 95%% intervals.") % found.label,
+        _("%s: each pair of raters, with 95%% intervals.") % found.title,
         [_("Raters"), *_likeness_head()],
         [Row(" – ".join(pair.raters), _likeness_cells(pair.likeness, url)) for pair in found.rater_pairs],
         legend=left_out if found.rater_pairs_left_out else "",
@@ -139,7 +139,7 @@ def pairs_table(found: "QuestionRegions", url: str = "") -> Table:
 def sensitivity_table(found: "QuestionRegions") -> Table:
     """Returns each rater's sensitivity on one feature, as `found`."""
     return Table(
-        _("%s: how much of the region each rater covers, as STAPLE estimates it.") % found.label,
+        _("%s: how much of the region each rater covers, as STAPLE estimates it.") % found.title,
         [_("Rater"), _("Sensitivity")],
         [Row(rater, [cells.estimate(each, places=2)]) for rater, each in found.sensitivity.items()],
         legend=_("A mean over the images on which they and at least two others marked it. Larger marks score higher."),

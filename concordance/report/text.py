@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterable
 from itertools import zip_longest
 
-from concordance.report.language import gettext as _
 from concordance.report.section import Section
+from concordance.report.stored_sentences import retold
 from concordance.report.table import Cell, Row, Table
 
 WIDTH = 118
@@ -53,7 +53,7 @@ def table_text(table: Table) -> str:
             yield GAP.join(padded).rstrip()
 
     body = "\n\n".join("\n".join(line for row in rows for line in aligned(row, block)) for block in blocks)
-    notes = (paragraph(_(reason), f"[{number}] ") for reason, number in table.notes.items())
+    notes = (paragraph(retold(reason), f"[{number}] ") for reason, number in table.notes.items())
     return "\n".join(filter(None, [paragraph(table.full_caption), body, paragraph(table.legend), *notes]))
 
 

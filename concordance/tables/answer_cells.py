@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from concordance.errors import InputError
 from concordance.protocol import MAX_QUESTIONS
 from concordance.protocol.spelling import NO_ANSWER, answer_key
+from concordance.report.language import gettext as _
 from concordance.tables import limits
 from concordance.tables.chances import is_mark, mark_of
 from concordance.tables.entries import Entries, Texts, blank_name
@@ -19,7 +20,7 @@ from concordance.tables.inquiry import Inquiry
 from concordance.tables.items import items_of, says_nothing_is_present
 from concordance.tables.names import checked_name, natural_key, usual_spellings
 from concordance.tables.questions import parts_named
-from concordance.text import counted, folded, quoted
+from concordance.text import counted, folded, quoted, thousands
 
 
 class Piece(NamedTuple):
@@ -65,7 +66,7 @@ def find_answers(grid: Grid, inquiry: Inquiry, entries: Entries) -> dict[str, An
                     found[piece.name].is_listed = not columns
     for name, pieces in _by_item(grid, inquiry, lists, taken={folded(name) for name in found}):
         found[name].pieces, found[name].is_listed = pieces, True
-    limits.check_size(len(found), MAX_QUESTIONS, "questions")
+    limits.check_size(len(found), MAX_QUESTIONS, _("questions"))
     return {name: found[name] for name in (found if asking is None else sorted(found, key=natural_key))}
 
 
@@ -91,7 +92,7 @@ def _pieces(grid: Grid, inquiry: Inquiry, entries: Entries, own: Positions, colu
 
 def _mark(text: str) -> float:
     if not is_mark(text):
-        raise InputError(f"{quoted(text)} is neither a mark (1 or 0) nor a probability.")
+        raise InputError(_("%s is neither a mark (1 or 0) nor a probability.") % quoted(text))
     return 0 if answer_key(text) in NO_ANSWER else mark_of(text)
 
 
@@ -104,11 +105,17 @@ def _winners(
     if tied.any() and is_one_hot:
         first, second = (columns[at] for at in np.flatnonzero(marks[:, np.argmax(tied)])[:2])
         raise InputError(
-            f"Row {grid.row_name(rows[np.argmax(tied)])} marks both {grid.column_name(first)} and "
-            f"{grid.column_name(second)}, but the question takes one answer."
+            _("Row %(row_name)s marks both %(column_name)s and %(other)s, but the question takes one answer.")
+            % {
+                "row_name": grid.row_name(rows[np.argmax(tied)]),
+                "column_name": grid.column_name(first),
+                "other": grid.column_name(second),
+            }
         )
     if tied.any():
-        grid.notes.append(f"Left unanswered, as two classes are equally likely: {counted(int(tied.sum()), 'row')}.")
+        grid.notes.append(
+            _("Left unanswered, as two classes are equally likely: %s.") % counted(int(tied.sum()), "row")
+        )
     names = [inquiry.roles[column].answer or grid.titles[column] for column in columns]
     answers = list(map(grid.number_of, names))
     held = np.where(tied | (best == 0), 0, np.array(answers)[marks.argmax(axis=0)]).astype(np.int32)
@@ -126,7 +133,14 @@ def _question_rows(grid: Grid, inquiry: Inquiry) -> tuple[list[str], Positions] 
     spelled = cells.parse_values(lambda text: usual[checked_name(text)])
     names = sorted(set(spelled))
     if len(names) > MAX_QUESTIONS:
-        raise InputError(f"{grid.header_place(column)} names {len(names):,} questions; the limit is {MAX_QUESTIONS}.")
+        raise InputError(
+            _("%(header_place)s names %(count)s questions; the limit is %(max_questions)s.")
+            % {
+                "header_place": grid.header_place(column),
+                "count": thousands(len(names)),
+                "max_questions": MAX_QUESTIONS,
+            }
+        )
     return names, np.array([names.index(name) for name in spelled], dtype=np.intp)[cells.index]
 
 
@@ -151,9 +165,9 @@ def _by_item(
     """Each item of a list is a binary question, present where it is listed and absent in any other list."""
     items_by_list = {name: _items_by_text(grid, pieces) for name, pieces in lists.items()}
     every = {name: sorted(set().union(*held.values()), key=natural_key) for name, held in items_by_list.items()}
-    limits.check_size(sum(map(len, every.values())), MAX_QUESTIONS, "different items in its lists")
+    limits.check_size(sum(map(len, every.values())), MAX_QUESTIONS, _("different items in its lists"))
     cells = sum(len(every[name]) * len(piece.held) for name, pieces in lists.items() for piece in pieces)
-    limits.check_size(cells, limits.MAX_CELLS, "readings × questions")
+    limits.check_size(cells, limits.MAX_CELLS, _("readings × questions"))
     absent, present = grid.number_of("0"), grid.number_of("1")
     for name, pieces in lists.items():
         others = taken.union(folded(item) for other in every if other != name for item in every[other])

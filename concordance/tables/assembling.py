@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, Indices, Labels
 from concordance.protocol import Protocol
+from concordance.report.language import gettext
 from concordance.tables import limits
 from concordance.tables.entries import Entries
 from concordance.tables.grid import Grid, Positions
@@ -54,11 +55,11 @@ def assemble(
     earlier = _count_earlier(slot)
     if earlier.any() and not inquiry.given.repeats:
         again = int(np.argmax(earlier > 0))
-        what = f" and question {protocol.keys[part[chosen[again]]]}" if is_long else ""
+        what = gettext(" and question %s") % protocol.keys[part[chosen[again]]] if is_long else ""
         _ask_about_repeat(grid, inquiry, entries, owners, chosen[np.argmax(slot == slot[again])], chosen[again], what)
     key_of_reading = sitting * (earlier.max(initial=0) + 1) + earlier
     _, first, reading = np.unique(key_of_reading, return_index=True, return_inverse=True)
-    limits.check_size(len(first) * len(protocol.questions), limits.MAX_CELLS, "readings × questions")
+    limits.check_size(len(first) * len(protocol.questions), limits.MAX_CELLS, gettext("readings × questions"))
     entry_reading = np.full(len(live), -1)
     entry_reading[chosen] = reading
     answers = np.full((len(first), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
@@ -75,23 +76,32 @@ def _put(
     into[readings] = codes
     if (clash := into[readings] != codes).any():
         row = grid.row_name(entries.row[own[np.argmax(clash)]])
-        raise InputError(f"Row {row} gives one rater two different answers to {key}. Read only one of those columns.")
+        raise InputError(
+            gettext("Row %(row)s gives one rater two different answers to %(key)s. Read only one of those columns.")
+            % {"row": row, "key": key}
+        )
 
 
 def _ask_about_repeat(
     grid: Grid, inquiry: Inquiry, entries: Entries, owners: Owners, first: int, second: int, what: str
 ) -> None:
     rows = entries.row[first], entries.row[second]
-    where = f"Two columns of row {grid.row_name(rows[0])}" if rows[0] == rows[1] else grid.both_rows(*rows)
-    cause = (
-        f"{where} both hold image {owners.images.names[owners.image[second]]}, rater "
-        f"{owners.raters.names[owners.rater[second]]}{what}. Remove one, unless these are repeat reads."
-    )
+    where = gettext("Two columns of row %s") % grid.row_name(rows[0]) if rows[0] == rows[1] else grid.both_rows(*rows)
+    cause = gettext(
+        "%(where)s both hold image %(names)s, rater %(other)s%(what)s. Remove one, unless these are repeat reads."
+    ) % {
+        "where": where,
+        "names": owners.images.names[owners.image[second]],
+        "other": owners.raters.names[owners.rater[second]],
+        "what": what,
+    }
     if inquiry.mapping.layout == "column-per-rater":
-        cause += " The table was read as a column per rater; a column that names the raters needs that role."
+        cause += gettext(" The table was read as a column per rater; a column that names the raters needs that role.")
     elif inquiry.mapping.layout == "row-per-reading":
-        cause += " If a column says which question or finding each row is about, it needs the role of question."
-    inquiry.ask_first(("repeats",), cause, [(True, "They are repeat reads, in the order of the rows")])
+        cause += gettext(
+            " If a column says which question or finding each row is about, it needs the role of question."
+        )
+    inquiry.ask_first(("repeats",), cause, [(True, gettext("They are repeat reads, in the order of the rows"))])
 
 
 def _count_earlier(keys: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -112,7 +122,9 @@ def with_empty_readings(labels: Labels, pairs: NDArray[np.int64], entry_reading:
     """Adds a reading with no answers for each of these pairs that has none."""
     own = pairs_of(labels)
     new = np.setdiff1d(pairs, own)
-    limits.check_size((len(own) + len(new)) * labels.answers.shape[1], limits.MAX_CELLS, "readings × questions")
+    limits.check_size(
+        (len(own) + len(new)) * labels.answers.shape[1], limits.MAX_CELLS, gettext("readings × questions")
+    )
     every = np.concatenate([own, new])
     order = np.argsort(every, kind="stable")
     image, rater = np.divmod(every[order], len(labels.raters))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.protocol.spelling import number
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.diagnoses import known_diagnosis
 from concordance.tables.grid import Positions
@@ -58,12 +59,12 @@ def find_body(sheet: Scanned, header: Header, texts: list[str], inquiry: Inquiry
         body.captions = {column: texts[cell] for column, cell in enumerate(cells[np.argmax(wording)]) if cell}
     last_titled = max(column for column, title in enumerate(header.titles) if title)
     for rows, what in (
-        (wording, "Rows passed over as a second header"),
-        (remarks, "Rows passed over as remarks or totals"),
-        (unwanted, "Rows left out by choice"),
+        (wording, _("Rows passed over as a second header")),
+        (remarks, _("Rows passed over as remarks or totals")),
+        (unwanted, _("Rows left out by choice")),
         (
             kept & (sheet.row_lengths[below] <= last_titled) & is_text,
-            "Rows with fewer cells than the header, whose last cells were read as blank",
+            _("Rows with fewer cells than the header, whose last cells were read as blank"),
         ),
     ):
         if rows.any():
@@ -136,9 +137,9 @@ def _wording_rows(
         row, text = int(below[0]) + 1, _first_text(cells[0], texts)
         inquiry.ask_first(
             ("rows", str(row)),
-            f"Row {row} ({listed(map(quoted, line.values()), 3)}) shares no value with the rows below it. "
-            "It may be a second header.",
-            [({"read": False, "text": text}, "Leave it out"), ({"read": True, "text": text}, "It holds data")],
+            _("Row %(row)s (%(line)s) shares no value with the rows below it. It may be a second header.")
+            % {"row": row, "line": listed(map(quoted, line.values()), 3)},
+            [({"read": False, "text": text}, _("Leave it out")), ({"read": True, "text": text}, _("It holds data"))],
         )
     return []
 
@@ -173,8 +174,12 @@ def _ask_about_summaries(
             row, text = int(below[at]) + 1, _first_text(cells[at], texts)
             inquiry.ask(
                 ("rows", str(row)),
-                f"Row {row} ({quoted(texts[cells[at, image]])}) is not named like the images, and may be a summary.",
-                [({"read": False, "text": text}, "Leave it out"), ({"read": True, "text": text}, "It holds data")],
+                _("Row %(row)s (%(texts)s) is not named like the images, and may be a summary.")
+                % {"row": row, "texts": quoted(texts[cells[at, image]])},
+                [
+                    ({"read": False, "text": text}, _("Leave it out")),
+                    ({"read": True, "text": text}, _("It holds data")),
+                ],
             )
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from concordance.report.language import gettext_noop
+
 Rows = Iterator[Sequence[str]]
 
-SAVE_AS = "Save the table as CSV or as an Excel workbook (.xlsx)."
+SAVE_AS = gettext_noop("Save the table as CSV or as an Excel workbook (.xlsx).")
 
 
 @dataclass(frozen=True)

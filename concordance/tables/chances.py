@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.protocol.spelling import BINARY_WORDS, NO_ANSWER, answer_key, number
+from concordance.report.language import gettext as _
 from concordance.tables.grid import Cells
 from concordance.tables.inquiry import Inquiry
-from concordance.tables.mapping import SCALES
+from concordance.tables.mapping import SCALES, worded
 from concordance.text import quoted
 
 THRESHOLD = 0.5
@@ -78,8 +79,11 @@ def whole_of(columns: Mapping[str, Cells], inquiry: Inquiry) -> int:
     if not scale and not (clear and all(above[title] or is_percent(title) or not bare[title] for title in columns)):
         title = next(title for title in (*filter(above.get, above), *filter(bare.get, bare)))
         text = max(above[title] or bare[title], key=_value)
-        cause = f"{columns[title].place(text)}: {quoted(text)} leaves it unclear whether these are percentages."
-        inquiry.ask_first(("scale",), cause, SCALES.items())
+        cause = _("%(place)s: %(text)s leaves it unclear whether these are percentages.") % {
+            "place": columns[title].place(text),
+            "text": quoted(text),
+        }
+        inquiry.ask_first(("scale",), cause, worded(SCALES))
     inquiry.decide(scale=scale or "percent")
     return 1 if scale == "fraction" else 100
 
@@ -89,8 +93,8 @@ def chance_of(text: str, whole: int = 1) -> float:
         return math.nan
     chance = _value(text) / (1 if text.endswith("%") else whole)
     if not 0 <= chance <= 1:
-        what = "a probability between 0 and 1" if whole == 1 else "a percentage"
-        raise InputError(f"{quoted(text)} is not {what}.")
+        what = _("a probability between 0 and 1") if whole == 1 else _("a percentage")
+        raise InputError(_("%(text)s is not %(what)s.") % {"text": quoted(text), "what": what})
     return chance
 
 

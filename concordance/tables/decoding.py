@@ -5,8 +5,9 @@ import re
 from itertools import islice
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 from concordance.tables.book import SAVE_AS
-from concordance.text import quoted
+from concordance.text import quoted, thousands
 
 # A table holds too few letters to tell more encodings apart. Any other has to be named.
 _DETECTED = ("utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252")
@@ -48,7 +49,7 @@ def codec_name(encoding: str) -> str:
     except (LookupError, ValueError):
         name = ""
     if not _CHARACTER_SETS.match(name):
-        raise InputError(f"There is no encoding {quoted(encoding)}. Name one such as UTF-8 or Windows-1252.")
+        raise InputError(_("There is no encoding %s. Name one such as UTF-8 or Windows-1252.") % quoted(encoding))
     return name
 
 
@@ -65,8 +66,11 @@ def decoded(data: bytes, codec: str) -> str:
             raise _not_text() from None
         line = data[: error.start].decode(codec, "replace").count("\n") + 1
         raise InputError(
-            f"Line {line:,} is not text in {encoding_title(codec)}. Type its accented letters again and save the file "
-            "as UTF-8, or name the file's encoding."
+            _(
+                "Line %(line)s is not text in %(encoding_title)s. Type its accented letters again and save the "
+                "file as UTF-8, or name the file's encoding."
+            )
+            % {"line": thousands(line), "encoding_title": encoding_title(codec)}
         ) from None
     if "\0" in text:
         raise _not_text()
@@ -74,4 +78,4 @@ def decoded(data: bytes, codec: str) -> str:
 
 
 def _not_text() -> InputError:
-    return InputError(f"This is not text. {SAVE_AS}")
+    return InputError(_("This is not text. %s") % _(SAVE_AS))

@@ -9,6 +9,7 @@ import numpy as np
 
 from concordance.errors import InputError
 from concordance.protocol.spelling import MISSING_WORDS, number
+from concordance.report.language import gettext
 from concordance.tables import headers
 from concordance.tables.entries import Texts
 from concordance.tables.grid import Cells, Grid
@@ -77,7 +78,7 @@ def read_details(grid: Grid, inquiry: Inquiry, images: Names, row_image: Texts) 
         except InputError as error:
             if key in STANDARD:
                 raise
-            inquiry.ask(("columns", grid.names[column]), str(error), [("ignored", "Leave this column out")])
+            inquiry.ask(("columns", grid.names[column]), str(error), [("ignored", gettext("Leave this column out"))])
         for at in np.flatnonzero(chosen).tolist():
             value = distinct[chosen[at]]
             if key in STANDARD and not isinstance(value, _AsWritten):
@@ -117,13 +118,26 @@ def _sex(text: str) -> str | None:
 
 
 def _ask(grid: Grid, inquiry: Inquiry, column: int, key: str, cells: Cells, odd: list[str]) -> None:
-    what = f"an age in years, from 0 to {MAX_AGE}" if key == "age" else "clearly female, male or other"
-    sexes = [(sex, sex.capitalize()) for sex in ("female", "male", "other") if key == "sex"]
+    what = (
+        gettext("an age in years, from 0 to %s") % MAX_AGE if key == "age" else gettext("clearly female, male or other")
+    )
+    sexes = [("female", gettext("Female")), ("male", gettext("Male")), ("other", gettext("Other"))] * (key == "sex")
     for text in odd:
-        cause = f"{cells.place(text)}: {quoted(text)} is not {what}."
+        cause = gettext("%(place)s: %(text)s is not %(what)s.") % {
+            "place": cells.place(text),
+            "text": quoted(text),
+            "what": what,
+        }
         if len(odd) > _MOST_ASKED:
             kept = Column("field", field=f"{grid.names[column]} as written").to_json()
-            choices = [(kept, "Keep the column as it is written"), ("ignored", "Leave the column out")]
+            choices = [
+                (kept, gettext("Keep the column as it is written")),
+                ("ignored", gettext("Leave the column out")),
+            ]
             inquiry.ask(("columns", grid.names[column]), cause, choices)
             return
-        inquiry.ask(("values", key, text), cause, [*sexes, (MISSING, "Unknown"), (text, "Keep it as it is written")])
+        inquiry.ask(
+            ("values", key, text),
+            cause,
+            [*sexes, (MISSING, gettext("Unknown")), (text, gettext("Keep it as it is written"))],
+        )

@@ -67,15 +67,17 @@ def _binary_code(question: Question, text: str) -> int | None:
 @lru_cache(maxsize=1024)
 def _own_names(question: Question, _in_use: Vocabulary) -> frozenset[str]:
     """A label such as "High-risk BCC" asks something else than the key BCC says."""
-    key_misleads = mentions_diagnosis(question.title) and known_diagnosis(question.key)
-    return frozenset(map(answer_key, [question.title] if key_misleads else [question.title, question.key]))
+    key_misleads = mentions_diagnosis(question.written_title) and known_diagnosis(question.key)
+    return frozenset(
+        map(answer_key, [question.written_title] if key_misleads else [question.written_title, question.key])
+    )
 
 
 @lru_cache(maxsize=1024)
 def _asked_term(question: Question, _in_use: Vocabulary) -> Term | None:
     """What a binary question asks about. Its label knows best: the key SK may stand for "Streaks"."""
-    by_label, by_key = (read_term(_ASKING.sub("", name.strip())) for name in (question.title, question.key))
-    if by_label or mentions_diagnosis(question.title):
+    by_label, by_key = (read_term(_ASKING.sub("", name.strip())) for name in (question.written_title, question.key))
+    if by_label or mentions_diagnosis(question.written_title):
         return by_label
     return by_key if len(question.key) > 4 or question.key.lower() in ("bcc", "scc") else None
 

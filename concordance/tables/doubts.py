@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 from concordance.tables.mapping import Setting, TableMapping
 from concordance.text import counted
 
@@ -30,13 +31,13 @@ class Doubt:
 
 def as_field(doubt: Doubt) -> str:
     """How to settle a doubt, for a program that sends a mapping."""
-    return f"Settle it in the mapping, under {' > '.join(doubt.setting)}."
+    return _("Settle it in the mapping, under %s.") % " > ".join(doubt.setting)
 
 
 def told(doubts: Sequence[Doubt], remedy: Callable[[Doubt], str]) -> str:
     lines = [f"{doubt.cause} {remedy(doubt)}".strip() for doubt in doubts[:MOST_TOLD]]
     if len(doubts) > MOST_TOLD:
-        lines.append(f"And {counted(len(doubts) - MOST_TOLD, 'more question')}.")
+        lines.append(_("And %s.") % counted(len(doubts) - MOST_TOLD, "more question"))
     return "\n".join(lines)
 
 

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from concordance.errors import InputError
 from concordance.labels import anonymous_rater
 from concordance.protocol.spelling import NO_ANSWER, answer_key, plain_number
+from concordance.report.language import gettext as _
 from concordance.tables import limits
 from concordance.tables.grid import Grid, Positions
 from concordance.tables.inquiry import Inquiry
-from concordance.tables.mapping import ANSWER_ROLES
+from concordance.tables.mapping import ANSWER_ROLES, role_noun
 from concordance.text import quoted
 
 Texts = NDArray[np.int32]  # places in a grid's `texts`
@@ -103,7 +104,9 @@ def _require_filled(
     orphans, column = np.flatnonzero(filled & (names == 0)), inquiry.column_of(role)
     if len(orphans) and column is None:
         where = grid.header_place(columns[0]) if columns else "A column"
-        raise InputError(f"{where} holds answers, but nothing names their {role}.")
+        raise InputError(
+            _("%(where)s holds answers, but nothing names their %(role)s.") % {"where": where, "role": role_noun(role)}
+        )
     if len(orphans):
         assert column is not None
         raise blank_name(grid, int(orphans[0]), column, role)
@@ -112,8 +115,11 @@ def _require_filled(
 
 def blank_name(grid: Grid, row: int, column: int, what: str) -> InputError:
     return InputError(
-        f"{grid.place(row, column)}: the {what} is blank. Every row with an answer needs one; a merged cell fills "
-        "only its first row."
+        _(
+            "%(place)s: the %(what)s is blank. Every row with an answer needs one; a merged cell fills only its "
+            "first row."
+        )
+        % {"place": grid.place(row, column), "what": role_noun(what)}
     )
 
 
@@ -121,10 +127,12 @@ def _votes(grid: Grid, inquiry: Inquiry) -> Entries:
     """An entry for each vote, whose rater is only its place among the image's votes."""
     columns = inquiry.columns_of("count")
     if others := inquiry.columns_of("answer", "several", "class", "rater"):
-        raise InputError(f"Counts of votes name no raters, so {grid.column_name(others[0])} cannot be read with them.")
+        raise InputError(
+            _("Counts of votes name no raters, so %s cannot be read with them.") % grid.column_name(others[0])
+        )
     images, (rounds, arms) = row_images(grid, inquiry), _rounds_and_arms(grid, inquiry, "")
     counts = {column: grid.cells(column).parse(_count, np.int64) for column in columns}
-    limits.check_size(int(sum(each.sum() for each in counts.values())), limits.MAX_ROWS, "votes")
+    limits.check_size(int(sum(each.sum() for each in counts.values())), limits.MAX_ROWS, _("votes"))
     taken: dict[str, NDArray[np.int64]] = defaultdict(lambda: np.zeros(len(images), dtype=np.int64))
     slots, rows, places = [], [], []
     for slot, (column, count) in enumerate(counts.items()):
@@ -136,7 +144,7 @@ def _votes(grid: Grid, inquiry: Inquiry) -> Entries:
         before += count
     row, place = np.concatenate(rows), np.concatenate(places)
     most = int(place.max(initial=0)) + 1
-    limits.check_size(most, MOST_VOTES, "votes on one image")
+    limits.check_size(most, MOST_VOTES, _("votes on one image"))
     raters = np.array([grid.number_of(anonymous_rater(at + 1)) for at in range(most)], dtype=np.int32)
     return Entries(
         [[at] for at in columns], np.concatenate(slots), row, images[row], raters[place], rounds[row], arms[row]
@@ -148,5 +156,5 @@ def _count(text: str) -> int:
         return 0
     digits = plain_number(text)
     if not (digits.isascii() and digits.isdigit() and len(digits) < 9):
-        raise InputError(f"{quoted(text)} is not a number of votes.")
+        raise InputError(_("%s is not a number of votes.") % quoted(text))
     return int(digits)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from concordance.errors import InputError
 from concordance.protocol import Protocol
 from concordance.protocol.spelling import MISSING_WORDS, answer_key, plain_number
+from concordance.report.language import gettext
 from concordance.tables import limits
 from concordance.tables.grid import Grid
-from concordance.text import counted, listed
+from concordance.text import counted, listed, thousands
 
 JSON_START = '{"study": '
 HISTORY_COLUMNS = ("current", "counted", "training", "image_excluded", "rater_excluded")
@@ -22,7 +23,9 @@ _FLAGGED_BY = ("image", "rater", "occasion", "flag", "submitted_at")
 def json_rows(text: str) -> list[list[str]]:
     """A JSON export, as the rows of the same export in CSV."""
     if len(text) > limits.MAX_JSON_LETTERS:
-        raise InputError(f"A JSON export is read up to {limits.MAX_JSON_LETTERS:,} characters. Export it as CSV.")
+        raise InputError(
+            gettext("A JSON export is read up to %s characters. Export it as CSV.") % thousands(limits.MAX_JSON_LETTERS)
+        )
 
     def cell(value: Any, null: str = "") -> str:
         return null if value is None else str(int(value) if isinstance(value, bool) else value)
@@ -32,7 +35,7 @@ def json_rows(text: str) -> list[list[str]]:
         records = export["readings" if "readings" in export else "consensus"]
         keys = Protocol.from_dict(export["protocol"]).keys
         others = [name for name in (records[0] if records else ["image", "rater"]) if name != "answers"]
-        limits.check_size(len(records) * (len(keys) + len(others)), limits.MAX_CELLS, "cells")
+        limits.check_size(len(records) * (len(keys) + len(others)), limits.MAX_CELLS, gettext("cells"))
         rows = (
             [*(cell(record["answers"].get(key, ""), "?") for key in keys), *(cell(record[name]) for name in others)]
             for record in records
@@ -41,7 +44,9 @@ def json_rows(text: str) -> list[list[str]]:
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError("This JSON is not a whole export of readings or of a consensus. Export it again.") from None
+        raise InputError(
+            gettext("This JSON is not a whole export of readings or of a consensus. Export it again.")
+        ) from None
 
 
 def is_export(grid: Grid) -> bool:
@@ -67,7 +72,7 @@ def keep_ground_truth_round(grid: Grid) -> list[int]:
         return []
     grid.keep_rows(_rows_with(grid, "counted", lambda text: plain_number(text) == "1"))
     grid.notes.append(
-        f"Only the readings that give the ground truth were read, of the rounds {listed(grid.uses(column))}."
+        gettext("Only the readings that give the ground truth were read, of the rounds %s.") % listed(grid.uses(column))
     )
     return [column]
 
@@ -93,7 +98,9 @@ def _drop_flagged(grid: Grid) -> None:
     pair = grid.row_kinds(*(column for column in owners if column is not None))
     is_first = _rows_with(grid, "occasion", lambda text: plain_number(text) == "1")
     kept = ~flagged & ~np.isin(pair, pair[flagged & is_first])
-    grid.notes.append(f"Passed over because the rater flagged the image: {counted(int((~kept).sum()), 'row')}.")
+    grid.notes.append(
+        gettext("Passed over because the rater flagged the image: %s.") % counted(int((~kept).sum()), "row")
+    )
     grid.keep_rows(kept)
 
 
@@ -109,6 +116,8 @@ def _drop_history(grid: Grid) -> list[int]:
     is_one = np.array([text == "1" for text in grid.texts])
     _, is_counted, training, image_excluded, rater_excluded = grid.body[:, width:].T
     kept = is_one[is_counted] & ~is_one[training] & (image_excluded == 0) & (rater_excluded == 0)
-    grid.notes.append(f"Passed over as not counted, training or excluded: {counted(int((~kept).sum()), 'row')}.")
+    grid.notes.append(
+        gettext("Passed over as not counted, training or excluded: %s.") % counted(int((~kept).sum()), "row")
+    )
     grid.keep_rows(kept)
     return list(grid.columns[width:])

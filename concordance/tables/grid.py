@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 from concordance.tables.headers import header_key
 from concordance.tables.limits import MAX_NAME_LENGTH
 from concordance.tables.preview import ShownRow
@@ -75,13 +76,17 @@ class Grid:
     def require(self, name: str) -> int:
         column = self.named(name)
         if column is None:
-            raise InputError(f"There is no column {quoted(name)}. {self.header_sentence}")
+            raise InputError(
+                _("There is no column %(name)s. %(header_sentence)s")
+                % {"name": quoted(name), "header_sentence": self.header_sentence}
+            )
         return column
 
     def refuse_twins(self, columns: Sequence[int]) -> None:
         if len(columns) > 1:
             raise InputError(
-                f"{self.header_place(columns[1])} repeats {self.column_name(columns[0])}. Remove or rename one."
+                _("%(header_place)s repeats %(column_name)s. Remove or rename one.")
+                % {"header_place": self.header_place(columns[1]), "column_name": self.column_name(columns[0])}
             )
 
     def positions(self, column: int, rows: Positions) -> Positions:
@@ -144,27 +149,39 @@ class Grid:
 
     def column_name(self, column: int) -> str:
         if column == self.sheet_column:
-            return "the sheet's name"
+            return _("the sheet's name")
         name = listed([self.titles[column]])
-        return f"column {letters(column)}" + (f" ({name})" if name else "")
+        return _("column %s") % letters(column) + (f" ({name})" if name else "")
 
     def row_name(self, row: int) -> str:
         if self.sheet_column is None:
             return str(self.row_numbers[row])
-        return f"{self.row_numbers[row]} of sheet {quoted(self.texts[self.body[row, self.sheet_column]])}"
+        return _("%(row_numbers)s of sheet %(texts)s") % {
+            "row_numbers": self.row_numbers[row],
+            "texts": quoted(self.texts[self.body[row, self.sheet_column]]),
+        }
 
     def place(self, row: int, column: int) -> str:
-        return f"Row {self.row_name(row)}, {self.column_name(column)}"
+        return _("Row %(row_name)s, %(column_name)s") % {
+            "row_name": self.row_name(row),
+            "column_name": self.column_name(column),
+        }
 
     def both_rows(self, first: int, second: int) -> str:
-        return f"Rows {self.row_name(first)} and {self.row_name(second)}"
+        return _("Rows %(row_name)s and %(other)s") % {"row_name": self.row_name(first), "other": self.row_name(second)}
 
     def header_place(self, column: int) -> str:
-        return f"Row {self.header_row}, {self.column_name(column)}"
+        return _("Row %(header_row)s, %(column_name)s") % {
+            "header_row": self.header_row,
+            "column_name": self.column_name(column),
+        }
 
     @property
     def header_sentence(self) -> str:
-        return f"The header, in row {self.header_row}, has: {listed(filter(None, self.header))}."
+        return _("The header, in row %(header_row)s, has: %(titles)s.") % {
+            "header_row": self.header_row,
+            "titles": listed(filter(None, self.header)),
+        }
 
 
 class Cells:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.protocol.spelling import BINARY_WORDS, answer_key
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.headers import header_key, names_images
 
@@ -32,11 +33,11 @@ class Header:
 def find_header(cells: Block, texts: list[str], given: tuple[int, ...]) -> Header:
     filled = np.flatnonzero(cells.any(axis=1))[:SEARCH_ROWS]
     if not len(filled):
-        raise InputError("The table is empty.")
+        raise InputError(_("The table is empty."))
     if given:
         rows = tuple(number - 1 for number in given)
         if blank := [row + 1 for row in rows if row >= len(cells) or not cells[row].any()]:
-            raise InputError(f"Row {blank[0]} is empty, so it cannot be the header.")
+            raise InputError(_("Row %s is empty, so it cannot be the header.") % blank[0])
     else:
         top = cells[filled]
         rows = tuple(filled[_with_second_tier(top, _main_row(top, texts), texts)].tolist())

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.labels import Indices, is_anonymous
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.entries import Entries, Texts
 from concordance.tables.grid import Grid
@@ -22,7 +23,6 @@ from concordance.tables.slips import misspellings
 from concordance.text import counted, folded, listed, quoted
 
 NO_NAME = -1
-_LEAVE_OUT = (LEFT_OUT, "Leave it out")
 _TITLES = frozenset(("dr", "dra", "prof", "doctor"))
 _MOST_COMPARED = 200  # raters, each with each
 
@@ -107,17 +107,21 @@ def without_unread(inquiry: Inquiry, images: Names, texts: Texts, is_read: NDArr
 
 def _ask_about_matches(inquiry: Inquiry, matches: Mapping[str, tuple[str, ...]]) -> None:
     def ask(key: str, cause: str) -> None:
-        choices = [*((image, f"It is {image}") for image in matches[key][:20]), (key, "It is another image")]
-        inquiry.ask(("images", key), cause, [*choices, _LEAVE_OUT])
+        choices = [*((image, _("It is %s") % image) for image in matches[key][:20]), (key, _("It is another image"))]
+        inquiry.ask(("images", key), cause, [*choices, (LEFT_OUT, _("Leave it out"))])
 
     for key, found in matches.items():
         if len(found) > 1:
-            ask(key, f"The image {quoted(key)} may be any of {listed(found, 4)}.")
+            ask(key, _("The image %(key)s may be any of %(found)s.") % {"key": quoted(key), "found": listed(found, 4)})
     for image, keys in shared_images(matches).items():
         if len(set(map(folded_path, keys))) > 1:
             for key in keys:
                 if key not in inquiry.known_images:
-                    ask(key, f"The names {listed(map(quoted, keys), 3)} all fit the image {quoted(image)}.")
+                    ask(
+                        key,
+                        _("The names %(keys)s all fit the image %(image)s.")
+                        % {"keys": listed(map(quoted, keys), 3), "image": quoted(image)},
+                    )
 
 
 def _joined_spellings(
@@ -135,20 +139,33 @@ def _joined_spellings(
     if shorter and not one_rater_read_both(shorter):
         for short, long in shorter:
             if long not in map(image_key, inquiry.given.images.values()):
-                choices = [(short, f"It is {short}"), (long, "It is another image")]
-                inquiry.ask(("images", long), f"{quoted(long)} may be the image {quoted(short)}.", choices)
+                choices = [(short, _("It is %s") % short), (long, _("It is another image"))]
+                inquiry.ask(
+                    ("images", long),
+                    _("%(long)s may be the image %(short)s.") % {"long": quoted(long), "short": quoted(short)},
+                    choices,
+                )
     twins = [sorted(group) for group in by_path.values() if len(group) > 1]
     if twins and one_rater_read_both(twins):
-        grid.notes.append(f"Images that differ only in case, as {twins[0][0]} and {twins[0][1]}, were kept apart.")
+        grid.notes.append(
+            _("Images that differ only in case, as %(twins)s and %(other)s, were kept apart.")
+            % {"twins": twins[0][0], "other": twins[0][1]}
+        )
         return {}
     return {key: group[0] for group in twins for key in group}
 
 
 def _note_changes(grid: Grid, what: str, changed: Mapping[str, str]) -> None:
-    if renamed := [f"{text} as {name}" for text, name in changed.items() if name]:
-        grid.notes.append(f"Read {listed(renamed, 3 if what == 'image' else 12)}.")
+    if renamed := [_("%(text)s as %(name)s") % {"text": text, "name": name} for text, name in changed.items() if name]:
+        grid.notes.append(_("Read %s.") % listed(renamed, 3 if what == "image" else 12))
     if left := [text for text, name in changed.items() if not name]:
-        grid.notes.append(f"Left out by choice, {counted(len(left), what)}: {listed(left, 5)}.")
+        grid.notes.append(
+            _("Left out by choice, %(counted)s: %(left)s.")
+            % {
+                "counted": counted(len(left), "image") if what == "image" else counted(len(left), "rater"),
+                "left": listed(left, 5),
+            }
+        )
 
 
 def identify_raters(grid: Grid, inquiry: Inquiry, entries: Entries) -> Names:
@@ -166,7 +183,13 @@ def identify_raters(grid: Grid, inquiry: Inquiry, entries: Entries) -> Names:
         else:
             names[text] = usual[text]
             if members:
-                _ask_who(inquiry, text, members, f"The rater {quoted(text)} may be any of {listed(members)}.")
+                _ask_who(
+                    inquiry,
+                    text,
+                    members,
+                    _("The rater %(text)s may be any of %(members)s.")
+                    % {"text": quoted(text), "members": listed(members)},
+                )
     undecided = [name for name in dict.fromkeys(names.values()) if name and name not in known]
     undecided = [name for name in undecided if name in uses and name not in decided and not is_anonymous(name)]
     _ask_about_look_alikes(grid, inquiry, entries, names, uses, undecided)
@@ -179,7 +202,11 @@ def identify_raters(grid: Grid, inquiry: Inquiry, entries: Entries) -> Names:
 
 
 def _ask_who(inquiry: Inquiry, text: str, others: Iterable[str], cause: str) -> None:
-    choices = [*((name, f"It is {name}") for name in others), (text, "It is another rater"), _LEAVE_OUT]
+    choices = [
+        *((name, _("It is %s") % name) for name in others),
+        (text, _("It is another rater")),
+        (LEFT_OUT, _("Leave it out")),
+    ]
     inquiry.ask(("raters", text), cause, choices)
 
 
@@ -213,7 +240,13 @@ def _ask_about_look_alikes(
     for name in filter(twins.__contains__, undecided):
         twin = twins[name]
         if not (twin in texts and _meet(grid, [[texts[name], texts[twin]]], entries.rater, entries.image)):
-            _ask_who(inquiry, name, [twin], f"The rater {quoted(name)} may be {quoted(twin)}, spelled otherwise.")
+            _ask_who(
+                inquiry,
+                name,
+                [twin],
+                _("The rater %(name)s may be %(twin)s, spelled otherwise.")
+                % {"name": quoted(name), "twin": quoted(twin)},
+            )
 
 
 def _ask_about_verdicts(grid: Grid, inquiry: Inquiry, names: list[str]) -> None:
@@ -225,5 +258,8 @@ def _ask_about_verdicts(grid: Grid, inquiry: Inquiry, names: list[str]) -> None:
     for name in names:
         is_verdict = usual_key(name) in headers.VERDICTS or headers.DERIVED.intersection(words_of(name))
         if is_verdict and name in grid.uses(column) and not (are_initials and len(name) == 2):
-            cause = f"{grid.cells(column).place(name)}: {quoted(name)} does not sound like a rater, and would vote."
-            inquiry.ask(("raters", name), cause, [_LEAVE_OUT, (name, "It is a rater")])
+            cause = _("%(place)s: %(name)s does not sound like a rater, and would vote.") % {
+                "place": grid.cells(column).place(name),
+                "name": quoted(name),
+            }
+            inquiry.ask(("raters", name), cause, [(LEFT_OUT, _("Leave it out")), (name, _("It is a rater"))])

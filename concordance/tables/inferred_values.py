@@ -10,6 +10,7 @@ from concordance.protocol import Protocol, Question, shipped
 from concordance.protocol.kinds import KINDS
 from concordance.protocol.kinds.categories import MAX_LEVELS
 from concordance.protocol.spelling import BINARY_WORDS, NO_ANSWER, answer_key, number, plain_number
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.diagnoses import known_diagnosis, no_result_code
 from concordance.tables.headers import header_key
@@ -17,7 +18,7 @@ from concordance.tables.mapping import DECLINED, MISSING
 from concordance.tables.names import natural_key, usual_spellings
 from concordance.tables.slips import is_missing_code, strays
 from concordance.tables.values import Values
-from concordance.text import listed, quoted
+from concordance.text import listed, quoted, thousands
 from concordance.vocabulary import read_term
 
 
@@ -76,9 +77,16 @@ def infer_question(values: Values, *, is_result: bool = False, true_answers: Col
     level_of = usual_spellings(spelled)
     if len(set(level_of.values())) > MAX_LEVELS:
         raise InputError(
-            f"{values.cells.place(next(reversed(values.uses)))}: {quoted(values.key)} has "
-            f"{len(set(level_of.values())):,} different answers; the limit is {MAX_LEVELS}. If this column is no "
-            "question, leave it out."
+            _(
+                "%(place)s: %(key)s has %(count)s different answers; the limit is %(max_levels)s. If this "
+                "column is no question, leave it out."
+            )
+            % {
+                "place": values.cells.place(next(reversed(values.uses))),
+                "key": quoted(values.key),
+                "count": thousands(len(set(level_of.values()))),
+                "max_levels": MAX_LEVELS,
+            }
         )
     level_of = _with_synonyms_joined(level_of, spelled, keep={plain_number(values.meanings[t]) for t in values.given})
     levels = _without_strays(values, level_of, spelled)
@@ -119,5 +127,9 @@ def _without_strays(values: Values, level_of: Mapping[str, str], spelled: Counte
     for text in values.open:
         if level_of.get(plain_number(text)) in odd:
             others = f" ({listed(usual)})" if usual else ""
-            values.doubted[text] = f"{quoted(text)} is unlike the other answers to {values.key}{others}."
+            values.doubted[text] = _("%(text)s is unlike the other answers to %(key)s%(others)s.") % {
+                "text": quoted(text),
+                "key": values.key,
+                "others": others,
+            }
     return set(usual)

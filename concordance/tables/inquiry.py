@@ -6,10 +6,12 @@ from typing import Any, NoReturn
 
 from concordance.errors import InputError
 from concordance.protocol import Protocol
+from concordance.report.language import gettext as _
 from concordance.tables.doubts import Choice, Doubt
 from concordance.tables.mapping import Column, Setting, TableMapping
 from concordance.tables.names import unaccented
 from concordance.tables.preview import Proposal
+from concordance.text import thousands
 
 MAX_DOUBTS = 1_000
 
@@ -54,7 +56,10 @@ class Inquiry:
     def ask(self, setting: Setting, cause: str, choices: Iterable[tuple[Any, str]]) -> None:
         if len(self.doubts) >= MAX_DOUBTS:
             self.doubts.clear()
-            raise InputError(f"More than {MAX_DOUBTS:,} things in the table are not recognised, such as this. {cause}")
+            raise InputError(
+                _("More than %(max_doubts)s things in the table are not recognised, such as this. %(cause)s")
+                % {"max_doubts": thousands(MAX_DOUBTS), "cause": cause}
+            )
         self.doubts.setdefault(setting, Doubt(setting, cause, tuple(Choice(*choice) for choice in choices)))
 
     def ask_first(self, setting: Setting, cause: str, choices: Iterable[tuple[Any, str]]) -> NoReturn:

@@ -13,6 +13,7 @@ from concordance.protocol.spelling import (
     number,
     plain_number,
 )
+from concordance.report.language import gettext as _
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis, means_other, takes_diagnoses
 from concordance.tables.mapping import DECLINED, MISSING
 from concordance.tables.names import natural_key, usual_spellings
@@ -49,7 +50,9 @@ def recognise(values: Values, question: Question, *, is_result: bool = False, ma
     if not (added and may_grow) or not question.answers.may_grow:
         return question
     new = sorted(set(usual_spellings(dict.fromkeys(added, 1)).values()), key=natural_key)
-    values.cells.grid.notes.append(f"Answers to {question.key} that the labels lack: {listed(new)}.")
+    values.cells.grid.notes.append(
+        _("Answers to %(key)s that the labels lack: %(new)s.") % {"key": question.key, "new": listed(new)}
+    )
     return replace(question, levels=(*question.levels, *new))
 
 
@@ -79,18 +82,32 @@ def doubt_shifted_scale(values: Values, levels: Collection[str]) -> None:
         for text in filter(own.__contains__, values.open):
             # Beside the raters' own answers, a text has one meaning for both.
             if not values.inquiry.has_raters or own[text] not in scale:
-                values.doubted[text] = (
-                    f"The true answers to {values.key} run from {low} to {high}, and the raters' from {min(scale)} to "
-                    f"{max(scale)}, so {quoted(text)} may be coded otherwise."
-                )
+                values.doubted[text] = _(
+                    "The true answers to %(key)s run from %(low)s to %(high)s, and the raters' from "
+                    "%(scale)s to %(other)s, so %(text)s may be coded otherwise."
+                ) % {
+                    "key": values.key,
+                    "low": low,
+                    "high": high,
+                    "scale": min(scale),
+                    "other": max(scale),
+                    "text": quoted(text),
+                }
 
 
 def _why(question: Question, text: str) -> str:
     if not question.answers.are_yes_or_no:
-        return f"{quoted(text)} is not an answer to {question.key}, which takes {listed(question.levels)}."
+        return _("%(text)s is not an answer to %(key)s, which takes %(levels)s.") % {
+            "text": quoted(text),
+            "key": question.key,
+            "levels": listed(question.levels),
+        }
     if takes_diagnoses(question) and any(map(str.isalpha, text)):
-        return f"It is not clear whether {quoted(text)} is {question.key}."
-    return f"{quoted(text)} is not an answer to {question.key}, which takes 1 or 0 (or yes or no)."
+        return _("It is not clear whether %(text)s is %(key)s.") % {"text": quoted(text), "key": question.key}
+    return _("%(text)s is not an answer to %(key)s, which takes 1 or 0 (or yes or no).") % {
+        "text": quoted(text),
+        "key": question.key,
+    }
 
 
 def _differs_from_every_level(question: Question, text: str) -> bool:
@@ -137,10 +154,14 @@ def _doubt_other_codings(values: Values, question: Question) -> None:
     if len(grades) > 1 or ("2" in map(answer_key, grades) and "0" not in map(answer_key, bits)):
         for text in bits:
             if answer_key(text) == "1":
-                values.doubted[text] = f"Beside {listed(map(quoted, grades), 3)}, {quoted(text)} may not mean yes."
+                values.doubted[text] = _("Beside %(grades)s, %(text)s may not mean yes.") % {
+                    "grades": listed(map(quoted, grades), 3),
+                    "text": quoted(text),
+                }
     names = [text for text in values.meanings if text not in values.given and known_diagnosis(text)]
     if sum(values.uses[text] for text in names) > sum(values.uses[text] for text in bits):
         for text in bits:
-            values.doubted[text] = (
-                f"Among names of diagnoses, it is not clear what {quoted(text)} says of {question.key}."
-            )
+            values.doubted[text] = _("Among names of diagnoses, it is not clear what %(text)s says of %(key)s.") % {
+                "text": quoted(text),
+                "key": question.key,
+            }

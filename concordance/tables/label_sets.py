@@ -12,6 +12,7 @@ from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, LabelSet
 from concordance.protocol import Protocol, Question
 from concordance.protocol.spelling import NO_ANSWER, answer_key
+from concordance.report.language import gettext
 from concordance.tables import chances, limits, questions, unlisted
 from concordance.tables.answer_cells import Answers, find_answers
 from concordance.tables.class_chances import class_chances
@@ -122,7 +123,7 @@ def _read(
     codes, sureness = _codes(grid, inquiry, protocol, found, values, scored, new_answers)
     inquiry.halt_if_in_doubt()
 
-    limits.check_size(len(images.names) * len(protocol.questions), limits.MAX_CELLS, "images × questions")
+    limits.check_size(len(images.names) * len(protocol.questions), limits.MAX_CELLS, gettext("images × questions"))
     answers = np.full((len(images.names), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
     probability = np.full(answers.shape, np.nan) if sureness else None
     classes: dict[str, dict[str, Chances]] = {}
@@ -146,12 +147,14 @@ def _read(
         answers[gaps, at] = 0
     is_consensus = any(key.endswith("status") for key in grid.keys)  # which may be all ties
     if (answers == UNANSWERED).all() and not is_consensus:
-        raise InputError(f"The table has no answers: no cell for {listed(found)} gives one.")
+        raise InputError(gettext("The table has no answers: no cell for %s gives one.") % listed(found))
     row_image = row_images(grid, inquiry)
     asked = questions.describe_questions([q for q in protocol.questions if q.key in found], protocol.diagnosis)
     return LabelSetTable(
         LabelSet(protocol, images.names, answers, probability, classes),
-        " ".join([f"{LAYOUTS[inquiry.mapping.layout]}: {counted(len(images.names), 'image')}.", asked, *grid.notes]),
+        " ".join(
+            [f"{gettext(LAYOUTS[inquiry.mapping.layout])}: {counted(len(images.names), 'image')}.", asked, *grid.notes]
+        ),
         {name: text_per_image(grid, inquiry, images, row_image, column) for name, column in kept.items()},
         read_details(grid, inquiry, images, row_image),
     )
@@ -164,8 +167,13 @@ def _wanted(inquiry: Inquiry, found: dict[str, Answers]) -> dict[str, Answers]:
     wanted = {key: each for key, each in found.items() if not named or header_key(key) == header_key(named)}
     if not wanted:
         inquiry.halt_if_in_doubt()
-        has = f" Its questions are {listed(names)}." if (names := [*found, *inquiry.mapping.questions]) else ""
-        raise InputError(f"The table has no answers to {named or listed(protocol.keys if protocol else ())}.{has}")
+        has = (
+            gettext(" Its questions are %s.") % listed(names) if (names := [*found, *inquiry.mapping.questions]) else ""
+        )
+        raise InputError(
+            gettext("The table has no answers to %(named)s.%(has)s")
+            % {"named": named or listed(protocol.keys if protocol else ()), "has": has}
+        )
     return wanted
 
 
@@ -227,7 +235,7 @@ def _codes(
             codes[key], sureness[key] = _from_scores(own, whole)
             continue
         if scored and whole == 100 and question.answers.are_yes_or_no and "1" in own.open:
-            own.doubted["1"] = f'Beside percentages, "1" may be 1% and not yes to {key}.'
+            own.doubted["1"] = gettext('Beside percentages, "1" may be 1%% and not yes to %s.') % key
         may_grow = inquiry.protocol is None or (new_answers and question.answers.may_grow)
         codes[key] = own.read(question, may_grow=may_grow)
         if key in companions:
@@ -237,8 +245,13 @@ def _codes(
         elif first.shares is not None and len(found[key].pieces) == 1:
             sureness[key] = np.max(list(first.shares.values()), axis=0)
     if scored:
-        as_what = "percentages, with 50" if whole == 100 else f"probabilities, with {chances.THRESHOLD}"
-        grid.notes.append(f"Read as {as_what} or more as present: {listed(scored)}.")
+        as_what = (
+            gettext("percentages, with 50") if whole == 100 else gettext("probabilities, with %s") % chances.THRESHOLD
+        )
+        grid.notes.append(
+            gettext("Read as %(as_what)s or more as present: %(scored)s.")
+            % {"as_what": as_what, "scored": listed(scored)}
+        )
     return codes, sureness
 
 
@@ -248,7 +261,7 @@ def _is_of_yes(grid: Grid, column: int, beside_no: Chances) -> bool:
         return True
     is_low = bool((beside_no < chances.THRESHOLD).sum() > (beside_no >= chances.THRESHOLD).sum())
     if is_low:
-        grid.notes.append(f"The probabilities beside {grid.titles[column]} were read as those of yes.")
+        grid.notes.append(gettext("The probabilities beside %s were read as those of yes.") % grid.titles[column])
     return is_low
 
 

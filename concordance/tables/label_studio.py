@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 from concordance.tables import limits
 from concordance.tables.book import SAVE_AS
+from concordance.text import thousands
 
 JSON_START = re.compile(r'\s*\[\s*\{\s*"')
 _BOOKKEEPING = frozenset(("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"))
@@ -24,16 +26,18 @@ class _Annotation(NamedTuple):
 def label_studio_rows(text: str) -> list[list[str]]:
     """The columns are the task's data (such as `image`), `annotator`, `annotation_id` and each control's name."""
     if len(text) > limits.MAX_JSON_LETTERS:
-        raise InputError(f"A JSON export is read up to {limits.MAX_JSON_LETTERS:,} characters. Export it as CSV.")
+        raise InputError(
+            _("A JSON export is read up to %s characters. Export it as CSV.") % thousands(limits.MAX_JSON_LETTERS)
+        )
     try:
         tasks = json.loads(text)
         if not any("annotation_id" in task or {"data", "annotations"} <= set(task) for task in tasks):
-            raise InputError(f"This JSON is not a table, nor an export of Label Studio. {SAVE_AS}")
+            raise InputError(_("This JSON is not a table, nor an export of Label Studio. %s") % _(SAVE_AS))
         return _rows([annotation for task in tasks for annotation in _annotations(task)])
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError("This JSON is not a whole export of Label Studio. Export it again.") from None
+        raise InputError(_("This JSON is not a whole export of Label Studio. Export it again.")) from None
 
 
 def _annotations(task: dict[str, Any]) -> Iterator[_Annotation]:
@@ -54,11 +58,11 @@ def _annotations(task: dict[str, Any]) -> Iterator[_Annotation]:
 
 def _rows(annotations: list[_Annotation]) -> list[list[str]]:
     if not annotations:
-        raise InputError("This export of Label Studio holds no annotations.")
+        raise InputError(_("This export of Label Studio holds no annotations."))
     controls = dict.fromkeys(name for annotation in annotations for name in annotation.answers)
     data = dict.fromkeys(name for annotation in annotations for name in annotation.data if name not in controls)
     header = [*data, "annotator", "annotation_id", *controls]
-    limits.check_size(len(header) * len(annotations), limits.MAX_CELLS, "cells")
+    limits.check_size(len(header) * len(annotations), limits.MAX_CELLS, _("cells"))
     rows = (
         [*map(each.data.get, data), _person(each.annotator), each.number, *map(each.answers.get, controls)]
         for each in annotations

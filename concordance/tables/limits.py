@@ -1,6 +1,8 @@
 """How large a table may be. A study of 100,000 images, four raters and eight questions is well inside."""
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
+from concordance.text import thousands
 
 MAX_BYTES = 250_000_000
 MAX_JSON_LETTERS = 50_000_000  # JSON is parsed whole, into ten times its size
@@ -17,7 +19,10 @@ MAX_XLSX_ROWS = 1_048_576  # Excel's own limit
 
 
 def too_large(limit: int, unit: str) -> InputError:
-    return InputError(f"The table is too large: it has more than {limit:,} {unit}. Split it into smaller files.")
+    return InputError(
+        _("The table is too large: it has more than %(limit)s %(unit)s. Split it into smaller files.")
+        % {"limit": thousands(limit), "unit": unit}
+    )
 
 
 def check_size(count: int, limit: int, unit: str) -> None:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from concordance.errors import InputError
-from concordance.text import listed, quoted
+from concordance.report.language import gettext as _
+from concordance.report.language import gettext_noop
+from concordance.text import listed, quoted, thousands
 
 # What a value means, where it is not an answer. No answer can be spelled so.
 MISSING = ""
@@ -14,52 +16,63 @@ LEFT_OUT = ""  # as the match of an image, a rater or a question
 EVERY_QUESTION = "*"
 
 LAYOUTS = {
-    "row-per-answer": "A row per answer",
-    "row-per-reading": "A row per reading",
-    "column-per-rater": "A column per rater",
-    "column-per-rater-and-question": "A column per rater and question",
-    "column-per-question-and-rater": "A column per question and rater",
-    "column-per-rater-and-round": "A column per rater and round",
-    "row-per-rater": "A row per rater",
-    "vote-counts": "Vote counts",
-    "column-per-question": "A column per question",
-    "column-per-class": "A column per class",
-    "details": "Details of images",
+    "row-per-answer": gettext_noop("A row per answer"),
+    "row-per-reading": gettext_noop("A row per reading"),
+    "column-per-rater": gettext_noop("A column per rater"),
+    "column-per-rater-and-question": gettext_noop("A column per rater and question"),
+    "column-per-question-and-rater": gettext_noop("A column per question and rater"),
+    "column-per-rater-and-round": gettext_noop("A column per rater and round"),
+    "row-per-rater": gettext_noop("A row per rater"),
+    "vote-counts": gettext_noop("Vote counts"),
+    "column-per-question": gettext_noop("A column per question"),
+    "column-per-class": gettext_noop("A column per class"),
+    "details": gettext_noop("Details of images"),
 }
 ROLES = {
-    "image": "Image",
-    "rater": "Rater",
-    "question": "Question",
-    "answer": "Answers",
-    "several": "A list of what is present",
-    "count": "Votes for one answer",
-    "class": "Mark or probability of one answer",
-    "probability": "Probability of the answer",
-    "round": "Occasion of a blind repeat",
-    "arm": "Round of the study",
-    "truth": "True answer",
-    "comment": "Comment",
-    "remark": "Confidence or free text",
-    "field": "Detail of the image",
-    "ignored": "Not read",
+    "image": gettext_noop("Image"),
+    "rater": gettext_noop("Rater"),
+    "question": gettext_noop("Question"),
+    "answer": gettext_noop("Answers"),
+    "several": gettext_noop("A list of what is present"),
+    "count": gettext_noop("Votes for one answer"),
+    "class": gettext_noop("Mark or probability of one answer"),
+    "probability": gettext_noop("Probability of the answer"),
+    "round": gettext_noop("Occasion of a blind repeat"),
+    "arm": gettext_noop("Round of the study"),
+    "truth": gettext_noop("True answer"),
+    "comment": gettext_noop("Comment"),
+    "remark": gettext_noop("Confidence or free text"),
+    "field": gettext_noop("Detail of the image"),
+    "ignored": gettext_noop("Not read"),
 }
 ANSWER_ROLES = ("answer", "several", "count", "class")
 SHEET_MEANINGS = {
-    "rater": "Each sheet is one rater's",
-    "question": "Each sheet is one question",
-    "round": "Each sheet is one round",
-    "rows": "The sheets are one long table",
-    "first": "Only the first sheet counts",
+    "rater": gettext_noop("Each sheet is one rater's"),
+    "question": gettext_noop("Each sheet is one question"),
+    "round": gettext_noop("Each sheet is one round"),
+    "rows": gettext_noop("The sheets are one long table"),
+    "first": gettext_noop("Only the first sheet counts"),
 }
 UNLISTED = {
-    "absent": "It is absent",
-    "all-absent": "It is absent, and every rater read every image",
-    "missing": "It was not answered",
+    "absent": gettext_noop("It is absent"),
+    "all-absent": gettext_noop("It is absent, and every rater read every image"),
+    "missing": gettext_noop("It was not answered"),
 }
-UNFINISHED = {"left-out": "Leave them out", "read": "Read them like the others"}
-SCALES = {"fraction": "Probabilities from 0 to 1", "percent": "Percentages"}
+UNFINISHED = {"left-out": gettext_noop("Leave them out"), "read": gettext_noop("Read them like the others")}
+SCALES = {"fraction": gettext_noop("Probabilities from 0 to 1"), "percent": gettext_noop("Percentages")}
 MAX_ENTRIES = 200_000
 MAX_TEXT = 1_000
+
+
+def worded(options: Mapping[str, str]) -> list[tuple[str, str]]:
+    """One of the lists above, as choices in the reader's language."""
+    return [(value, _(title)) for value, title in options.items()]
+
+
+def role_noun(role: str) -> str:
+    """What a column of this role names, within a sentence."""
+    return {"image": _("image"), "rater": _("rater"), "question": _("question"), "round": _("round")}.get(role, role)
+
 
 Setting = tuple[str, ...]  # a path into the mapping, such as ("values", "BCC", "sBCC")
 
@@ -148,7 +161,7 @@ class TableMapping:
 
         header_rows = given.get("header_rows", [])
         if not isinstance(header_rows, list | tuple) or len(header_rows) > 3:
-            raise _fault("header_rows", "is a list of at most three row numbers")
+            raise _fault("header_rows", _("is a list of at most three row numbers"))
         return cls(
             encoding=_text(given.get("encoding", ""), "encoding"),
             separator=_one_of(given.get("separator", ""), (",", ";", "\t", "|"), "separator"),
@@ -194,14 +207,18 @@ class TableMapping:
 
 
 def _fault(where: str, what: str) -> InputError:
-    return InputError(f"In the mapping, {quoted(where)} {what}." if where else f"A mapping {what}.")
+    return InputError(
+        _("In the mapping, %(where)s %(what)s.") % {"where": quoted(where), "what": what}
+        if where
+        else _("A mapping %s.") % what
+    )
 
 
 def _object(data: Any, where: str) -> dict[str, Any]:
     if not isinstance(data, Mapping):
-        raise _fault(where, "is an object of names and values")
+        raise _fault(where, _("is an object of names and values"))
     if len(data) > MAX_ENTRIES:
-        raise _fault(where, f"has at most {MAX_ENTRIES:,} entries")
+        raise _fault(where, _("has at most %s entries") % thousands(MAX_ENTRIES))
     return {_text(name, where): value for name, value in data.items()}
 
 
@@ -209,7 +226,7 @@ def _text(data: Any, where: str) -> str:
     if isinstance(data, int) and not isinstance(data, bool):
         return str(data)
     if not isinstance(data, str) or len(data) > MAX_TEXT or any(c == "\0" or "\ud800" <= c <= "\udfff" for c in data):
-        raise _fault(where, f"takes text of at most {MAX_TEXT:,} characters")
+        raise _fault(where, _("takes text of at most %s characters") % thousands(MAX_TEXT))
     return data
 
 
@@ -219,23 +236,27 @@ def _texts(data: Any, where: str) -> dict[str, str]:
 
 def _flag(data: Any, where: str) -> bool:
     if not isinstance(data, bool):
-        raise _fault(where, "is true or false")
+        raise _fault(where, _("is true or false"))
     return data
 
 
 def _one_of(data: Any, choices: Sequence[str] | Mapping[str, str], where: str) -> str:
     if _text(data, where) and data not in choices:
-        raise _fault(where, f"is one of {listed((choice.replace(chr(9), 'a tab') for choice in choices), 20)}")
+        raise _fault(where, _("is one of %s") % listed((choice.replace("\t", _("a tab")) for choice in choices), 20))
     return str(data)
 
 
 def _row_number(data: Any, where: str) -> int:
     text = _text(data, where)
     if not (text.isascii() and text.isdigit() and 0 < int(text) < 10**8):
-        raise _fault(where, "takes row numbers, from 1")
+        raise _fault(where, _("takes row numbers, from 1"))
     return int(text)
 
 
 def _refuse_unknown(given: Mapping[str, Any], known: Sequence[str], where: str) -> None:
     if unknown := [name for name in given if name not in known]:
-        raise _fault(where, f"has no part {quoted(unknown[0])}; its parts are {listed(known, 20)}")
+        raise _fault(
+            where,
+            _("has no part %(unknown)s; its parts are %(known)s")
+            % {"unknown": quoted(unknown[0]), "known": listed(known, 20)},
+        )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 from concordance.tables.details import STANDARD, ImageMetadata, read_details
 from concordance.tables.entries import blank_name
 from concordance.tables.files import Source
@@ -72,12 +73,17 @@ def _read(grid: Grid, inquiry: Inquiry) -> MetadataTable:
         raise blank_name(grid, int(orphans[0]), image_column, "image")
     images = identify_images(grid, inquiry, row_image, np.zeros_like(row_image))
     if not images.names:
-        raise InputError("The table has a header but no images.")
+        raise InputError(_("The table has a header but no images."))
     rows = read_details(grid, inquiry, images, row_image)
     fields = {column: inquiry.roles[column].field for column in columns}
-    sources = [f"{name} from {grid.column_name(column)}" for column, name in fields.items() if name in STANDARD]
+    sources = [
+        _("%(name)s from %(column_name)s") % {"name": name, "column_name": grid.column_name(column)}
+        for column, name in fields.items()
+        if name in STANDARD
+    ]
     others = [name or grid.names[column] for column, name in fields.items() if name not in STANDARD]
-    sentences = [f"Details of {counted(len(rows), 'image')}{': ' * bool(sources)}{', '.join(sources)}."]
+    details = _("Details of %s") % counted(len(rows), "image")
+    sentences = [f"{details}: {', '.join(sources)}." if sources else f"{details}."]
     if others:
-        sentences.append(f"Kept as private fields: {listed(others, 20)}.")
+        sentences.append(_("Kept as private fields: %s.") % listed(others, 20))
     return MetadataTable(rows, " ".join(sentences + grid.notes))

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.chances import is_mark
 from concordance.tables.grid import Grid
@@ -22,8 +23,8 @@ def experiment_columns(grid: Grid, side: Side | None) -> tuple[int, int, int | N
     if asked is None or not all(each + ANSWER_ENDING in grid.keys for each in SIDES):
         return None
     if side is None:
-        raise TwoModels("This table holds the answers of two models, but one answer per image is needed.")
-    grid.notes.append(f"Of the two models, these are the answers of model {side.upper()}.")
+        raise TwoModels(_("This table holds the answers of two models, but one answer per image is needed."))
+    grid.notes.append(_("Of the two models, these are the answers of model %s.") % side.upper())
     return asked, grid.keys.index(side + ANSWER_ENDING), grid.find([f"{side}_probability"])
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 
 from concordance.errors import InputError
+from concordance.report.language import gettext
 from concordance.tables.limits import MAX_NAME_LENGTH
 from concordance.text import folded, quoted
 
@@ -62,9 +63,12 @@ def usual_spellings(uses: Mapping[str, int]) -> dict[str, str]:
 
 def checked_name(text: str) -> str:
     if len(text) > MAX_NAME_LENGTH:
-        raise InputError(f"{quoted(text)} is too long for a name; the limit is {MAX_NAME_LENGTH} characters.")
+        raise InputError(
+            gettext("%(text)s is too long for a name; the limit is %(max_name_length)s characters.")
+            % {"text": quoted(text), "max_name_length": MAX_NAME_LENGTH}
+        )
     if "\n" in text or "\r" in text:
-        raise InputError(f"{quoted(text)} runs over several lines. Look for a stray quotation mark.")
+        raise InputError(gettext("%s runs over several lines. Look for a stray quotation mark.") % quoted(text))
     if _CONTROLS.search(text):
-        raise InputError(f"{quoted(text)} holds a control character. Type the name again.")
+        raise InputError(gettext("%s holds a control character. Type the name again.") % quoted(text))
     return text

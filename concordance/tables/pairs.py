@@ -8,6 +8,7 @@ from typing import Any
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
 from concordance.protocol.spelling import BINARY_WORDS, answer_key
+from concordance.report.language import gettext as _
 from concordance.tables import questions
 from concordance.tables.files import Source, naming
 from concordance.tables.label_sets import LabelSetTable, propose_label_set
@@ -78,7 +79,10 @@ def propose_pair(a: Source, b: Source, *, protocol: Protocol | None, mappings: S
             found[best] = retried[best]
         elif all(proposal.table for proposal in found):
             keys = [listed(proposal.require().label_set.protocol.keys) for proposal in found]
-            raise InputError(f"The two tables share no question. One has {keys[0]}, and the other {keys[1]}.")
+            raise InputError(
+                _("The two tables share no question. One has %(keys)s, and the other %(other)s.")
+                % {"keys": keys[0], "other": keys[1]}
+            )
     return found
 
 
@@ -92,7 +96,7 @@ def _share_a_question(found: Proposals) -> bool:
 
 
 def _counterpart(other: Protocol, question: Question) -> Question | None:
-    return questions.match_question(other, question.key) or questions.match_question(other, question.title)
+    return questions.match_question(other, question.key) or questions.match_question(other, question.written_title)
 
 
 def in_common_terms(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.errors import InputError
+from concordance.report.language import gettext
 from concordance.tables.entries import Texts
 from concordance.tables.grid import Grid, Positions
 from concordance.tables.identities import Names
@@ -30,16 +31,17 @@ def one_per_image(
     for later in np.flatnonzero(into[image] != values).tolist():
         earlier = int(np.argmax(image == image[later]))
         (first, _), (second, column) = (divmod(int(positions[at]), len(grid.header)) for at in (earlier, later))
-        cause = (
-            f"{grid.both_rows(first, second)} give different values for image {images.names[image[later]]} "
-            f"in {grid.column_name(column)}."
-        )
+        cause = gettext("%(both_rows)s give different values for image %(names)s in %(column_name)s.") % {
+            "both_rows": grid.both_rows(first, second),
+            "names": images.names[image[later]],
+            "column_name": grid.column_name(column),
+        }
         own = [image_key(grid.texts[texts[at]]) for at in (earlier, later)]
         if own[0] == own[1]:
-            raise InputError(f"{cause} Keep one.")
+            raise InputError(gettext("%s Keep one.") % cause)
         copy = own[own[0] == images.names[image[later]]]
-        cause += f" {quoted(copy)} is another name of that picture."
-        inquiry.ask(("images", copy), cause, [(LEFT_OUT, f"Leave out the row of {copy}")])
+        cause += gettext(" %s is another name of that picture.") % quoted(copy)
+        inquiry.ask(("images", copy), cause, [(LEFT_OUT, gettext("Leave out the row of %s") % copy)])
 
 
 def text_per_image(grid: Grid, inquiry: Inquiry, images: Names, row_image: Texts, column: int) -> tuple[str, ...]:

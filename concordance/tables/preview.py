@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 from concordance.tables.doubts import Choice, Doubt, Doubtful
 from concordance.tables.mapping import Column, TableMapping
 
@@ -67,7 +68,7 @@ class Proposal(Generic[Table]):
         if self.doubts:
             raise Doubtful(self.doubts, self.mapping)
         if self.table is None:
-            raise self.error or InputError("The table could not be read.")
+            raise self.error or InputError(_("The table could not be read."))
         return self.table
 
     def to_json(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from concordance.protocol import Protocol
 from concordance.protocol.spelling import NO_ANSWER, answer_key
+from concordance.report.language import gettext as _
 from concordance.tables.answer_cells import Answers
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
 from concordance.tables.grid import Grid
@@ -44,7 +45,7 @@ def by_key(grid: Grid, inquiry: Inquiry, found: Mapping[str, Answers]) -> dict[s
     said = {name: key for name, key in keys.items() if name and (name != key or header_key(name) in chosen)}
     inquiry.decide(questions={name: key for name, key in said.items() if ("questions", name) not in inquiry.doubts})
     if unread := [name for name, key in keys.items() if not key]:
-        grid.notes.append(f"Not among the questions, and passed over: {listed(unread, 20)}.")
+        grid.notes.append(_("Not among the questions, and passed over: %s.") % listed(unread, 20))
     joined: dict[str, Answers] = {}
     for name, key in keys.items():
         if key:
@@ -70,8 +71,12 @@ def _key_in(protocol: Protocol, inquiry: Inquiry, name: str, found: Mapping[str,
         place = grid.header_place(piece.column)
         if asking is not None:
             place = grid.place(found[name].of.row[piece.entries[0]], asking)
-        cause = f"{place}: {quoted(name)} is no question of the protocol, which has {listed(protocol.keys)}."
-        inquiry.ask(("questions", name), cause, [*_choices(protocol), (LEFT_OUT, "Leave it out")])
+        cause = _("%(place)s: %(name)s is no question of the protocol, which has %(keys)s.") % {
+            "place": place,
+            "name": quoted(name),
+            "keys": listed(protocol.keys),
+        }
+        inquiry.ask(("questions", name), cause, [*_choices(protocol), (LEFT_OUT, _("Leave it out"))])
     return LEFT_OUT
 
 
@@ -93,7 +98,7 @@ def _only_question(inquiry: Inquiry, answers: Answers) -> str:
         texts = [text for text in answers.joined()[1].values if answer_key(text) not in NO_ANSWER]
         if all(diagnosis_code(protocol.question(diagnosis), text) is not None for text in texts):
             return diagnosis
-    inquiry.ask_first(("question",), "The table does not say which question it answers.", _choices(protocol))
+    inquiry.ask_first(("question",), _("The table does not say which question it answers."), _choices(protocol))
 
 
 def _ask_about_misspellings(inquiry: Inquiry, found: Mapping[str, Answers], keys: Mapping[str, str]) -> None:
@@ -106,5 +111,9 @@ def _ask_about_misspellings(inquiry: Inquiry, found: Mapping[str, Answers], keys
             uses[name] = sum(len(piece.entries) for piece in answers.pieces)
     for name, twin in misspellings(uses).items():
         if name not in inquiry.given.questions and keys[name] != keys[twin]:
-            choices = [(twin, f"It is {twin}"), (name, "It is another question"), (LEFT_OUT, "Leave it out")]
-            inquiry.ask(("questions", name), f"{quoted(name)} may be {quoted(twin)}, misspelled.", choices)
+            choices = [(twin, _("It is %s") % twin), (name, _("It is another question")), (LEFT_OUT, _("Leave it out"))]
+            inquiry.ask(
+                ("questions", name),
+                _("%(name)s may be %(twin)s, misspelled.") % {"name": quoted(name), "twin": quoted(twin)},
+                choices,
+            )

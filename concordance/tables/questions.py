@@ -6,6 +6,7 @@ from dataclasses import replace
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
 from concordance.protocol.shipped import DIAGNOSIS_KEYS, RECOGNISED
+from concordance.report.language import gettext as _
 from concordance.tables.headers import header_key
 from concordance.tables.names import natural_key
 from concordance.text import counted, listed, quoted
@@ -44,7 +45,10 @@ def is_known_question(protocol: Protocol | None, name: str) -> bool:
 def require_question(protocol: Protocol, name: str) -> Question:
     question = match_question(protocol, name)
     if question is None:
-        raise InputError(f"There is no question {quoted(name)}. The questions are {listed(protocol.keys)}.")
+        raise InputError(
+            _("There is no question %(name)s. The questions are %(keys)s.")
+            % {"name": quoted(name), "keys": listed(protocol.keys)}
+        )
     return question
 
 
@@ -92,8 +96,8 @@ def describe_questions(questions: Iterable[Question], diagnosis: str | None) -> 
         if question.criterion:
             criteria.append(question.key)
         else:
-            role = "Diagnosis:" if question.key == diagnosis else "Question:"
+            role = _("Diagnosis") if question.key == diagnosis else _("Question")
             levels = "" if question.answers.fixed_levels is not None else f": {listed(question.levels)}"
-            sentences.append(f"{role} {question.key} ({question.kind}{levels}).")
-    shown = sentences[:12] + [f"And {counted(len(sentences) - 12, 'more question')}."] * (len(sentences) > 12)
-    return " ".join([f"Binary criteria: {listed(criteria)}."] * bool(criteria) + shown)
+            sentences.append(f"{role}: {question.key} ({question.kind}{levels}).")
+    shown = sentences[:12] + [_("And %s.") % counted(len(sentences) - 12, "more question")] * (len(sentences) > 12)
+    return " ".join([_("Binary criteria: %s.") % listed(criteria)] * bool(criteria) + shown)

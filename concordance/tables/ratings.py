@@ -13,6 +13,7 @@ from concordance.intervals import Floats
 from concordance.labels import Indices
 from concordance.protocol.remarks import CONFIDENCE_ENDING
 from concordance.protocol.spelling import BINARY_WORDS, answer_key, number, plain_number
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.diagnoses import no_result_code
 from concordance.tables.entries import Entries, find_entries
@@ -95,9 +96,9 @@ def _read(grid: Grid, inquiry: Inquiry, wanted: Wanted) -> RatingTable:
     value, are_calls = _values(grid.cells(rating_column, entries.row), positive)
     given = np.isfinite(value)
     if not given.any():
-        raise InputError("The table has a header but no ratings.")
+        raise InputError(_("The table has a header but no ratings."))
     if not given.all():
-        grid.notes.append(f"Passed over for want of an answer: {counted(int((~given).sum()), 'row')}.")
+        grid.notes.append(_("Passed over for want of an answer: %s.") % counted(int((~given).sum()), "row"))
     of_images, of_raters = _fields(grid, wanted.fields, entries, images, raters)
     clusters = _clusters(grid, entries, images, inquiry.column_of("image"))
     entries = entries.only(given)
@@ -106,14 +107,17 @@ def _read(grid: Grid, inquiry: Inquiry, wanted: Wanted) -> RatingTable:
     confidence = (
         None if confidence_column is None or not are_calls else _confidence(grid.cells(confidence_column, entries.row))
     )
-    size = f"{counted(len(image), 'rating')} of {counted(len(images.names), 'image')}"
-    size += f" by {counted(len(raters.names), 'rater')}"
-    size += f", in the rounds {listed(rounds.names)}." if len(rounds.names) > 1 else "."
-    columns = f"Ratings are in {grid.column_name(rating_column)}."
+    size = _("%(ratings)s of %(images)s") % {
+        "ratings": counted(len(image), "rating"),
+        "images": counted(len(images.names), "image"),
+    }
+    size += _(" by %s") % counted(len(raters.names), "rater")
+    size += _(", in the rounds %s.") % listed(rounds.names) if len(rounds.names) > 1 else "."
+    columns = _("Ratings are in %s.") % grid.column_name(rating_column)
     if truth_column is not None:
-        columns += f" The truth is in {grid.column_name(truth_column)}."
+        columns += _(" The truth is in %s.") % grid.column_name(truth_column)
     if confidence is not None and confidence_column is not None:
-        columns += f" The confidence in {grid.column_name(confidence_column)} grades each answer."
+        columns += _(" The confidence in %s grades each answer.") % grid.column_name(confidence_column)
     return RatingTable(
         images=images.names,
         raters=raters.names,
@@ -137,19 +141,19 @@ def _cast(casting: Casting, wanted: Wanted) -> tuple[int | None, int, int | None
     """The columns of the truth, the rating, and any confidence in it."""
     grid = casting.grid
     if not len(grid.body):
-        raise InputError("The table has a header but no ratings.")
+        raise InputError(_("The table has a header but no ratings."))
     for role, name in (("truth", wanted.truth_column), ("answer", wanted.question)):
         if name:
             casting.give(grid.require(name), Column(role))
     if casting.cast("rater", headers.RATER + headers.RATER_STAND_INS) is None:
-        raise InputError(f"No column names the raters. Give a row for each rating. {grid.header_sentence}")
+        raise InputError(_("No column names the raters. Give a row for each rating. %s") % grid.header_sentence)
     casting.require_image()
     for column in casting.having("round"):
         casting.roles[column] = Column("arm")
     casting.cast("arm", (*headers.ARM_NAMES, *headers.ROUND))
     truth = casting.cast("truth", headers.VERDICTS) if wanted.has_truth else None
     if truth is None and wanted.has_truth:
-        raise InputError(f"No column holds the truth. Give --truth-column or --reference. {grid.header_sentence}")
+        raise InputError(_("No column holds the truth. Give --truth-column or --reference. %s") % grid.header_sentence)
     fields = {grid.require(name) for name in wanted.fields}
     rating = casting.cast("answer", RATING[:-3])
     if rating is None:
@@ -161,7 +165,7 @@ def _cast(casting: Casting, wanted: Wanted) -> tuple[int | None, int, int | None
         ]
         free = [at for at in free if not casting.keys[at].endswith(CONFIDENCE_ENDING[1:])] or free
         if len(free) != 1:
-            raise InputError(f"Name the column of ratings with --question. {grid.header_sentence}")
+            raise InputError(_("Name the column of ratings with --question. %s") % grid.header_sentence)
         casting.give(rating := free[0], Column("answer"))
     confidence = casting.find([grid.keys[rating] + CONFIDENCE_ENDING, CONFIDENCE_ENDING[1:]])
     casting.ignore(casting.free)
@@ -187,7 +191,9 @@ def _sides(cells: Cells, positive: frozenset[str]) -> NDArray[np.int8]:
 
     def parse(text: str) -> int:
         if (side := _side(text, positive)) is None:
-            raise InputError(f"{quoted(text)} is neither yes nor no. Say which answers are positive, with --positive.")
+            raise InputError(
+                _("%s is neither yes nor no. Say which answers are positive, with --positive.") % quoted(text)
+            )
         return side
 
     return cells.parse(parse, np.int8)
@@ -201,10 +207,13 @@ def _truth(
     one_per_image(grid, inquiry, images, cells.positions[known], entries.image[known], sides[known], truth)
     for side, name in ((1, "positive"), (0, "negative")):
         if side not in truth:
-            raise InputError(f"No case is {name}. The truth has: {listed(map(quoted, filter(None, cells.values)))}.")
+            raise InputError(
+                _("No case is %(name)s. The truth has: %(answers)s.")
+                % {"name": name, "answers": listed(map(quoted, filter(None, cells.values)))}
+            )
     if positive:
         others = [text for text in cells.values if _side(text, positive) == 0]
-        grid.notes.append(f"True answers taken as negative: {listed(others)}.")
+        grid.notes.append(_("True answers taken as negative: %s.") % listed(others))
     return truth
 
 
@@ -212,7 +221,7 @@ def _number(text: str) -> float:
     """NaN for no answer."""
     value = number(text.removesuffix("%").strip())
     if value is None and no_result_code(text) is None:
-        raise InputError(f"{quoted(text)} is not a number, unlike the rest of its column.")
+        raise InputError(_("%s is not a number, unlike the rest of its column.") % quoted(text))
     return np.nan if value is None else float(value)
 
 
@@ -238,8 +247,11 @@ def _refuse_doubles(grid: Grid, rows: Positions, owners: NDArray[np.int32]) -> N
     if len(again := np.flatnonzero(first[kind.ravel()] != np.arange(len(rows)))):
         both = grid.both_rows(rows[first[kind.ravel()[again[0]]]], rows[again[0]])
         raise InputError(
-            f"{both} hold the same image, rater and round. Remove one, or name the column that tells them apart, "
-            "as --column NAME=arm."
+            _(
+                "%s hold the same image, rater and round. Remove one, or name the column that tells them apart, "
+                "as --column NAME=arm."
+            )
+            % both
         )
 
 
@@ -262,7 +274,7 @@ def _fields(
             of_raters[grid.titles[column]] = own
         else:
             raise InputError(
-                f"{grid.header_place(column)} has neither one value for each image nor one for each rater."
+                _("%s has neither one value for each image nor one for each rater.") % grid.header_place(column)
             )
     return of_images, of_raters
 
@@ -273,7 +285,7 @@ def _clusters(grid: Grid, entries: Entries, images: Names, image_column: int | N
     named = column is not None and _one_each(grid, column, entries.row, images.place[entries.image], len(images.names))
     if not named or column is None:
         return list(images.names)
-    grid.notes.append(f"Images with the same {grid.titles[column]} count as one unit in the intervals.")
+    grid.notes.append(_("Images with the same %s count as one unit in the intervals.") % grid.titles[column])
     return [
         name if no_result_code(name) is None else f" {image}" for name, image in zip(named, images.names, strict=True)
     ]

@@ -12,6 +12,7 @@ from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.protocol import Protocol, Question
 from concordance.protocol.remarks import Remarks
 from concordance.protocol.spelling import BINARY_WORDS, number
+from concordance.report.language import gettext
 from concordance.tables import limits, questions, unlisted
 from concordance.tables.answer_cells import Answers, find_answers
 from concordance.tables.assembling import Owners, assemble, pairs_of, with_empty_readings
@@ -137,7 +138,7 @@ def read_labels(source: Source, **options: Any) -> LabelTable:
 
 def _read(grid: Grid, inquiry: Inquiry, read_round: Callable[..., LabelTable], only: str | None) -> LabelTable:
     if not len(grid.body):
-        raise InputError("The table has a header but no answers.")
+        raise InputError(gettext("The table has a header but no answers."))
     history = keep_voting_readings(grid) + ([] if inquiry.keeps_rounds or only else keep_ground_truth_round(grid))
     casting = Casting(grid, inquiry)
     casting.ignore(history)
@@ -147,10 +148,13 @@ def _read(grid: Grid, inquiry: Inquiry, read_round: Callable[..., LabelTable], o
     if not entries.arm.any():
         if only:
             raise InputError(
-                f"The table has no rounds of a study, so none is {quoted(only)}. Give its column the role arm."
+                gettext("The table has no rounds of a study, so none is %s. Give its column the role arm.")
+                % quoted(only)
             )
         if inquiry.known_rounds:
-            grid.notes.append(f"No column names the round, so these readings go to {inquiry.known_rounds[0]}.")
+            grid.notes.append(
+                gettext("No column names the round, so these readings go to %s.") % inquiry.known_rounds[0]
+            )
         return read_round(grid, entries)
     arms = name_arms(grid, inquiry, entries.arm)
     inquiry.halt_if_in_doubt()
@@ -161,15 +165,22 @@ def _read(grid: Grid, inquiry: Inquiry, read_round: Callable[..., LabelTable], o
         : None if inquiry.keeps_rounds else 1
     ]
     if not wanted:
-        raise InputError(f"The table has no such round. Its rounds are: {listed(by_name)}.")
+        raise InputError(gettext("The table has no such round. Its rounds are: %s.") % listed(by_name))
     if len(by_name) > len(wanted):
-        grid.notes.append(f"Of the rounds {listed(by_name)}, only {wanted[0]} was read. --round chooses another.")
+        grid.notes.append(
+            gettext("Of the rounds %(by_name)s, only %(wanted)s was read. --round chooses another.")
+            % {"by_name": listed(by_name), "wanted": wanted[0]}
+        )
     first, *others = (replace(read_round(grid, by_name[name]), round_name=name) for name in wanted)
-    sizes = (f"Round {each.round_name}: {counted(len(each.labels.image), 'reading')}." for each in others)
+    sizes = (
+        gettext("Round %(round_name)s: %(readings)s.")
+        % {"round_name": each.round_name, "readings": counted(len(each.labels.image), "reading")}
+        for each in others
+    )
     return replace(
         first,
         other_rounds=tuple(others),
-        description=" ".join([f"Round {first.round_name}.", first.description, *sizes]),
+        description=" ".join([gettext("Round %s.") % first.round_name, first.description, *sizes]),
     )
 
 
@@ -177,7 +188,7 @@ def _read_round(grid: Grid, entries: Entries, inquiry: Inquiry, diagnosis: str |
     entries, owners, first_occasion = _owned_entries(grid, inquiry, entries)
     found = by_key(grid, inquiry, find_answers(grid, inquiry, entries))
     if not found or not len(entries.row):
-        raise InputError("The table has a header but no answers.")
+        raise InputError(gettext("The table has a header but no answers."))
     if inquiry.protocol is not None:
         diagnosis = inquiry.protocol.diagnosis
     else:
@@ -202,10 +213,10 @@ def _read_round(grid: Grid, entries: Entries, inquiry: Inquiry, diagnosis: str |
     labels, entry_reading = _with_absences(grid, inquiry, labels, entry_reading, owners, found, values, codes)
     labels = without_unasked(grid, labels)
     if not len(labels.image):
-        raise InputError("The table has a header but no answers.")
+        raise InputError(gettext("The table has a header but no answers."))
     is_named = inquiry.column_of("image") is not None or any(role.image for role in inquiry.roles.values())
     if not is_named:
-        grid.notes.append("No column names the images, so they are numbered from 1 in row order.")
+        grid.notes.append(gettext("No column names the images, so they are numbered from 1 in row order."))
     _note_unblinded(grid)
     truth = truth_of(grid, inquiry, protocol, owners.images, true_codes) if true_codes else None
     details = (
@@ -287,7 +298,7 @@ def _with_absences(
     if not columns:
         return labels, entry_reading
     if inquiry.given.unlisted == "all-absent":
-        limits.check_size(every * len(protocol.questions), limits.MAX_CELLS, "readings × questions")
+        limits.check_size(every * len(protocol.questions), limits.MAX_CELLS, gettext("readings × questions"))
         mentioned = np.arange(every)
     labels, entry_reading = with_empty_readings(labels, mentioned, entry_reading)
     for at in columns:
@@ -305,15 +316,22 @@ def _note_unblinded(grid: Grid) -> None:
     if column is not None:
         seen = sum(uses for text, uses in grid.uses(column).items() if BINARY_WORDS.get(folded(text)) == 0)
         if seen:
-            grid.notes.append(f"Marked as not blind, and read all the same: {counted(seen, 'row')}.")
+            grid.notes.append(gettext("Marked as not blind, and read all the same: %s.") % counted(seen, "row"))
 
 
 def _describe(grid: Grid, inquiry: Inquiry, labels: Labels, found: Collection[str]) -> str:
     repeated, images = int(np.count_nonzero(labels.occasion)), counted(len(labels.images), "image")
-    size = f"{counted(len(labels.image), 'reading')} of {images} by {counted(len(labels.raters), 'rater')}"
+    size = gettext("%(readings)s of %(images)s by %(raters)s") % {
+        "readings": counted(len(labels.image), "reading"),
+        "images": images,
+        "raters": counted(len(labels.raters), "rater"),
+    }
     if inquiry.columns_of("count"):
-        size = f"{counted(len(labels.image), 'anonymous vote')} on {images}"
-    size += f", including {counted(repeated, 'repeat')}." if repeated else "."
+        size = gettext("%(votes)s on %(images)s") % {
+            "votes": counted(len(labels.image), "anonymous vote"),
+            "images": images,
+        }
+    size += gettext(", including %s.") % counted(repeated, "repeat") if repeated else "."
     asked = [question for question in labels.protocol.questions if question.key in found]
     described = questions.describe_questions(asked, labels.protocol.diagnosis)
-    return " ".join([f"{LAYOUTS[inquiry.mapping.layout]}: {size}", described, *grid.notes])
+    return " ".join([f"{gettext(LAYOUTS[inquiry.mapping.layout])}: {size}", described, *grid.notes])

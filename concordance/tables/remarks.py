@@ -4,6 +4,7 @@ import numpy as np
 
 from concordance.errors import InputError
 from concordance.protocol.remarks import Remarks
+from concordance.report.language import gettext
 from concordance.tables.entries import Entries
 from concordance.tables.grid import Grid, Positions
 from concordance.tables.inquiry import Inquiry
@@ -41,9 +42,13 @@ def remarks_of(
     for column in columns:
         role = inquiry.roles[column]
         if role.question not in known:
-            raise InputError(f"{grid.header_place(column)} is no confidence or free text that the protocol asks for.")
+            raise InputError(
+                gettext("%s is no confidence or free text that the protocol asks for.") % grid.header_place(column)
+            )
         if len(entries.slots) > 1:
-            raise InputError(f"{grid.header_place(column)} does not say whose it is. Give a row for each reading.")
+            raise InputError(
+                gettext("%s does not say whose it is. Give a row for each reading.") % grid.header_place(column)
+            )
         cells = grid.cells(column, entries.row[live])
         values = cells.parse_values(known[role.question].parse)
         for reading, at in zip(entry_reading[live].tolist(), cells.index.tolist(), strict=True):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from concordance.report.language import gettext as _
 from concordance.tables import limits
 from concordance.tables.book import Rows
 from concordance.tables.writing import unescaped
@@ -41,19 +42,19 @@ class Scanner:
             row_lengths += map(len, batch)
             lengths = set(row_lengths[height:])
             if max(lengths) > limits.MAX_COLUMNS:
-                limits.check_size(max(lengths) * (height + len(batch)), limits.MAX_CELLS, "cells")
+                limits.check_size(max(lengths) * (height + len(batch)), limits.MAX_CELLS, _("cells"))
                 if any(any(row[limits.MAX_COLUMNS :]) for row in batch):
-                    limits.check_size(max(lengths), limits.MAX_COLUMNS, "columns")
+                    limits.check_size(max(lengths), limits.MAX_COLUMNS, _("columns"))
                 batch = [row[: limits.MAX_COLUMNS] for row in batch]
             longest = min(max(lengths), limits.MAX_COLUMNS)
             height, width = height + len(batch), max(width, longest)
-            limits.check_size(self._rows + height, limits.MAX_ROWS, "rows")
-            limits.check_size(self._cells + height * width, limits.MAX_CELLS, "cells")
+            limits.check_size(self._rows + height, limits.MAX_ROWS, _("rows"))
+            limits.check_size(self._cells + height * width, limits.MAX_CELLS, _("cells"))
             if len(lengths) > 1:
                 batch = [[*row, *[""] * (longest - len(row))] for row in batch]
             flat = np.fromiter(map(numbers.__getitem__, chain.from_iterable(batch)), np.int32, len(batch) * longest)
             batches.append(flat.reshape(len(batch), longest))
-            limits.check_size(len(self._cleaned) + len(numbers), limits.MAX_DISTINCT_CELLS, "different values")
+            limits.check_size(len(self._cleaned) + len(numbers), limits.MAX_DISTINCT_CELLS, _("different values"))
         self._rows, self._cells = self._rows + height, self._cells + height * width
         renumbered = np.fromiter(map(self._cleaned.__getitem__, map(_clean, numbers)), np.int32, len(numbers))
         cells = np.zeros((height, width), dtype=np.int32)

@@ -7,9 +7,17 @@ from contextlib import suppress
 from itertools import islice
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
+from concordance.report.language import gettext_noop
 from concordance.tables.book import Rows
+from concordance.text import thousands
 
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
+SEPARATORS = {
+    ",": gettext_noop("commas"),
+    ";": gettext_noop("semicolons"),
+    "\t": gettext_noop("tabs"),
+    "|": gettext_noop("vertical bars"),
+}
 _SAMPLE_LETTERS = 200_000
 _SAMPLE_ROWS = 100
 
@@ -43,6 +51,9 @@ def text_rows(data: bytes, codec: str, separator: str) -> Rows:
             yield row
     except csv.Error as error:
         raise InputError(
-            f'Row {done + 1}: a quotation mark (") is not closed or has text after it, or a cell is longer than '
-            f"{csv.field_size_limit():,} characters."
+            _(
+                'Row %(done)s: a quotation mark (") is not closed or has text after it, or a cell is longer '
+                "than %(field_size_limit)s characters."
+            )
+            % {"done": done + 1, "field_size_limit": thousands(csv.field_size_limit())}
         ) from error

@@ -6,6 +6,8 @@ from itertools import islice
 import numpy as np
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
+from concordance.report.language import ngettext
 from concordance.tables import headers, limits
 from concordance.tables.body_rows import Body, find_body
 from concordance.tables.book import Book, Sheet
@@ -41,9 +43,9 @@ def read_sheets(book: Book, inquiry: Inquiry) -> Grid:
     ]
     notes = [book.form, *_sheet_notes(book, chosen)]
     if scanned[0].cells[: first.rows[0]].any():
-        notes.append(f"The header is row {first.rows[0] + 1}; what stands above it was passed over.")
+        notes.append(_("The header is row %s; what stands above it was passed over.") % (first.rows[0] + 1))
     if len(first.rows) > 1:
-        notes.append(f"Rows {listed(str(row + 1) for row in first.rows)} together name the columns.")
+        notes.append(_("Rows %s together name the columns.") % listed(str(row + 1) for row in first.rows))
     blocks = [sheet.cells[body.rows] for sheet, body in zip(scanned, bodies, strict=True)]
     row_numbers = np.concatenate([body.rows for body in bodies]) + 1
     grid = Grid(list(first.titles), first.rows[0] + 1, blocks[0], row_numbers, texts, notes)
@@ -59,8 +61,8 @@ def _sheet_notes(book: Book, chosen: list[Sheet]) -> list[str]:
     if not chosen[0].name:
         return []
     others = [quoted(sheet.name) for sheet in book.sheets if sheet not in chosen]
-    read = f"{'Sheets' if len(chosen) > 1 else 'Sheet'} read: {listed(quoted(sheet.name) for sheet in chosen)}."
-    return [read, *([f"Sheets not read: {listed(others)}."] if others else [])]
+    read = ngettext("Sheet read: %s.", "Sheets read: %s.", len(chosen)) % listed(quoted(sheet.name) for sheet in chosen)
+    return [read, *([_("Sheets not read: %s.") % listed(others)] if others else [])]
 
 
 def _stack(grid: Grid, sheets: list[Sheet], found: list[Header], bodies: list[Body], blocks: list[Block]) -> None:
@@ -79,15 +81,17 @@ def _stack(grid: Grid, sheets: list[Sheet], found: list[Header], bodies: list[Bo
                 titles.append(title)
             targets[-1].append(places[key, seen[key]])
             seen[key] += 1
-    limits.check_size(len(titles), limits.MAX_COLUMNS, "columns")
-    limits.check_size(len(grid.row_numbers) * len(titles), limits.MAX_CELLS, "cells")
+    limits.check_size(len(titles), limits.MAX_COLUMNS, _("columns"))
+    limits.check_size(len(grid.row_numbers) * len(titles), limits.MAX_CELLS, _("cells"))
     grid.header, grid.sheet_column = [*titles, SHEET_TITLE], len(titles)
     grid.body = np.zeros((len(grid.row_numbers), len(grid.header)), dtype=np.int32)
     top = 0
     for sheet, body, block, columns in zip(sheets, bodies, blocks, targets, strict=True):
         grid.body[top : top + len(block), columns] = block
         grid.body[top : top + len(block), -1] = grid.number_of(sheet.name.strip() or SHEET_TITLE)
-        grid.notes += [f"Sheet {quoted(sheet.name)}: {note}" for note in body.notes]
+        grid.notes += [
+            _("Sheet %(name)s: %(note)s") % {"name": quoted(sheet.name), "note": note} for note in body.notes
+        ]
         top += len(block)
 
 
@@ -95,17 +99,20 @@ def _choose(book: Book, inquiry: Inquiry) -> list[Sheet]:
     given = inquiry.given.sheets
     names = [sheet.name for sheet in book.sheets]
     if not names:
-        raise InputError("The table is empty.")
+        raise InputError(_("The table is empty."))
     if names == [""]:
         return book.sheets
     inquiry.proposal.sheets = {name: given.get(name, False) for name in names}
     if lacking := [
         name for name, read in given.items() if read and name not in names and given.keys().isdisjoint(names)
     ]:
-        raise InputError(f"There is no sheet {quoted(lacking[0])}. The sheets are {listed(map(quoted, names))}.")
+        raise InputError(
+            _("There is no sheet %(lacking)s. The sheets are %(names)s.")
+            % {"lacking": quoted(lacking[0]), "names": listed(map(quoted, names))}
+        )
     open_to_us = [sheet for sheet in book.sheets if given.get(sheet.name, True)]
     if not open_to_us:
-        raise InputError("Every sheet is left out. Choose at least one.")
+        raise InputError(_("Every sheet is left out. Choose at least one."))
     alike = open_to_us if len(open_to_us) == 1 else _likeliest(open_to_us, inquiry)
     chosen = [sheet for sheet in open_to_us if given.get(sheet.name) or sheet in alike]
     if inquiry.given.sheets_are == "first":
@@ -115,9 +122,12 @@ def _choose(book: Book, inquiry: Inquiry) -> list[Sheet]:
         if sheet.name not in given and _NO_READINGS.intersection([header_key(sheet.name), *words_of(sheet.name)]):
             inquiry.ask(
                 ("sheets", sheet.name),
-                f"Sheet {quoted(sheet.name)} has the same columns as others, but its name suggests that it holds no "
-                "rater's own answers.",
-                [(False, "Leave it out"), (True, "Read it")],
+                _(
+                    "Sheet %s has the same columns as others, but its name suggests that it holds no rater's "
+                    "own answers."
+                )
+                % quoted(sheet.name),
+                [(False, _("Leave it out")), (True, _("Read it"))],
             )
     asked = {setting[1] for setting in inquiry.doubts}
     inquiry.decide(sheets={name: read for name, read in inquiry.proposal.sheets.items() if name not in asked})

@@ -8,6 +8,7 @@ import numpy as np
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Codes, LabelSet
 from concordance.protocol import Protocol
+from concordance.report.language import gettext as _
 from concordance.tables import limits
 from concordance.tables.answer_cells import Answers
 from concordance.tables.entries import row_images
@@ -31,15 +32,15 @@ def truth_cells(
     for column in columns:
         name = inquiry.roles[column].question
         if not len(named):
-            raise InputError(f"{grid.header_place(column)} holds true answers, but its rows are not images.")
+            raise InputError(_("%s holds true answers, but its rows are not images.") % grid.header_place(column))
         if not name and inquiry.column_of("question") is not None:
             rows = {key: np.unique(each.of.row[each.joined()[0]]) for key, each in found.items()}
         else:
             rows = {_key(grid, inquiry, column, found.keys(), diagnosis): named}
         if cells.keys() & rows.keys():
-            raise InputError(f"{grid.header_place(column)} is a second column of true answers. Read only one.")
+            raise InputError(_("%s is a second column of true answers. Read only one.") % grid.header_place(column))
         cells |= {key: grid.cells(column, own) for key, own in rows.items()}
-        grid.notes.append(f"True answers are in {grid.column_name(column)}.")
+        grid.notes.append(_("True answers are in %s.") % grid.column_name(column))
     return cells
 
 
@@ -51,20 +52,21 @@ def _key(grid: Grid, inquiry: Inquiry, column: int, keys: Collection[str], diagn
         key = question.key if question else next((key for key in keys if header_key(key) == header_key(name)), None)
         if key is None:
             raise InputError(
-                f"{grid.header_place(column)} answers {quoted(name)}, but the questions are {listed(keys)}."
+                _("%(header_place)s answers %(name)s, but the questions are %(keys)s.")
+                % {"header_place": grid.header_place(column), "name": quoted(name), "keys": listed(keys)}
             )
         return key
     if len(keys) == 1 or diagnosis:
         return next(iter(keys)) if len(keys) == 1 else str(diagnosis)
-    choices = [(replace(role, question=key).to_json(), f"True answers to {key}") for key in keys]
-    cause = f"{grid.header_place(column)} holds true answers, but does not say to which question."
-    inquiry.ask_first(("columns", grid.names[column]), cause, [*choices, (Column("ignored").to_json(), "Not read")])
+    choices = [(replace(role, question=key).to_json(), _("True answers to %s") % key) for key in keys]
+    cause = _("%s holds true answers, but does not say to which question.") % grid.header_place(column)
+    inquiry.ask_first(("columns", grid.names[column]), cause, [*choices, (Column("ignored").to_json(), _("Not read"))])
 
 
 def truth_of(
     grid: Grid, inquiry: Inquiry, protocol: Protocol, images: Names, read: Mapping[str, tuple[Cells, Codes]]
 ) -> LabelSet:
-    limits.check_size(len(images.names) * len(protocol.questions), limits.MAX_CELLS, "images × questions")
+    limits.check_size(len(images.names) * len(protocol.questions), limits.MAX_CELLS, _("images × questions"))
     answers = np.full((len(images.names), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
     row_image = row_images(grid, inquiry)
     for key, (cells, codes) in read.items():

@@ -7,6 +7,7 @@ import numpy as np
 from concordance.errors import InputError
 from concordance.labels import UNANSWERED, Labels
 from concordance.protocol.conditions import ruled_out, says_something
+from concordance.report.language import gettext as _
 from concordance.tables.grid import Grid
 from concordance.text import counted, listed
 
@@ -21,9 +22,20 @@ def without_unasked(grid: Grid, labels: Labels) -> Labels:
         question = protocol.questions[column]
         assert question.only_if
         raise InputError(
-            f"{labels.raters[labels.rater[reading]]} answers {question.key} on {labels.images[labels.image[reading]]}, "
-            f"but it is asked only when {question.only_if.question} is one of: {listed(question.only_if.answers)}."
+            _(
+                "%(raters)s answers %(key)s on %(images)s, but it is asked only when %(question)s is one of: "
+                "%(answers)s."
+            )
+            % {
+                "raters": labels.raters[labels.rater[reading]],
+                "key": question.key,
+                "images": labels.images[labels.image[reading]],
+                "question": question.only_if.question,
+                "answers": listed(question.only_if.answers),
+            }
         )
     if unasked.any():
-        grid.notes.append(f"Left unanswered, as the question did not arise: {counted(int(unasked.sum()), 'cell')}.")
+        grid.notes.append(
+            _("Left unanswered, as the question did not arise: %s.") % counted(int(unasked.sum()), "cell")
+        )
     return replace(labels, answers=np.where(unasked, UNANSWERED, labels.answers).astype(labels.answers.dtype))

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from concordance.labels import UNANSWERED, Codes
 from concordance.protocol import Protocol
 from concordance.protocol.spelling import NO_ANSWER, answer_key
+from concordance.report.language import gettext as _
 from concordance.tables.answer_cells import Answers
 from concordance.tables.diagnoses import known_diagnosis
 from concordance.tables.grid import Grid
 from concordance.tables.inquiry import Inquiry
-from concordance.tables.mapping import MISSING, UNLISTED
+from concordance.tables.mapping import MISSING, UNLISTED, worded
 from concordance.tables.values import Values
 from concordance.text import listed
 
@@ -74,16 +75,16 @@ def absent_columns(
     """
     choice = inquiry.given.unlisted
     if choice and not keys:
-        grid.notes.append("Every question records its absences, so what is not listed stays unanswered.")
+        grid.notes.append(_("Every question records its absences, so what is not listed stays unanswered."))
     if choice:
         if choice != "missing" and keys:
-            grid.notes.append(f"Read as absent where not listed: {listed(keys, 20)}.")
+            grid.notes.append(_("Read as absent where not listed: %s.") % listed(keys, 20))
         return [] if choice == "missing" else list(map(protocol.index, keys))
     doubted = _doubted(protocol, found, keys, answers, blank, is_incomplete=is_incomplete)
     if doubted and not _is_our_export(grid):
-        choices = [pair for pair in UNLISTED.items() if pair[0] != "all-absent" or is_incomplete]
-        cause = (
-            f"For {listed(doubted, 8)}, the table lists only what is present. What does it mean when one is not listed?"
+        choices = [pair for pair in worded(UNLISTED) if pair[0] != "all-absent" or is_incomplete]
+        cause = _("For %s, the table lists only what is present. What does it mean when one is not listed?") % listed(
+            doubted, 8
         )
         inquiry.ask_first(("unlisted",), cause, choices)
     return []

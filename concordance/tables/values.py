@@ -9,6 +9,8 @@ from concordance.errors import InputError
 from concordance.labels import CANNOT_ASSESS, UNANSWERED, Codes
 from concordance.protocol import Question
 from concordance.protocol.spelling import answer_key
+from concordance.report.language import clinical_term
+from concordance.report.language import gettext as _
 from concordance.tables.doubts import Choice
 from concordance.tables.grid import Cells
 from concordance.tables.headers import header_key
@@ -18,7 +20,6 @@ from concordance.tables.names import natural_key
 from concordance.tables.preview import ShownQuestion, ShownValue
 from concordance.text import listed, quoted
 
-NO_ANSWER_CHOICES = (Choice(MISSING, "Not answered"), Choice(DECLINED, "Cannot assess"))
 MOST_SHOWN = 300
 
 
@@ -56,9 +57,9 @@ class Values:
         codes = {text: self._code(question, text) for text in self.uses if text not in self.doubted}
         choices = answer_choices(question)
         for text, why in self.doubted.items():
-            own = [Choice(answer, f"It is {answer}") for answer in self.suggested.get(text, ())]
+            own = [Choice(answer, _("It is %s") % answer) for answer in self.suggested.get(text, ())]
             if may_grow and question.answers.are_categories and not question.answers.accepts(text):
-                own.append(Choice(text, "It is an answer of its own"))
+                own.append(Choice(text, _("It is an answer of its own")))
             self.inquiry.ask(("values", self.key, text), f"{self.cells.place(text)}: {why}", [*choices, *own])
         meanings = {text: question.answers.text(code) for text, code in codes.items()}
         self._show(question, meanings)
@@ -73,7 +74,10 @@ class Values:
         try:
             return question.answers.parse(meaning)
         except InputError as error:
-            raise InputError(f"The mapping reads {quoted(text)} as {quoted(meaning)}, but {error}") from None
+            raise InputError(
+                _("The mapping reads %(text)s as %(meaning)s, but %(error)s")
+                % {"text": quoted(text), "meaning": quoted(meaning), "error": error}
+            ) from None
 
     def _show(self, question: Question, meanings: dict[str, str]) -> None:
         inquiry, proposal = self.inquiry, self.inquiry.proposal
@@ -98,13 +102,22 @@ class Values:
             )
             if not is_plain or meanings[text] == MISSING:
                 by_meaning.setdefault(meanings[text], []).append(quoted(text))
-        words = {MISSING: "unanswered", DECLINED: "cannot assess"}
-        parts = [f"{listed(texts, 20)} as {words.get(meaning, meaning)}" for meaning, texts in by_meaning.items()]
+        words = {MISSING: _("unanswered"), DECLINED: _("cannot assess")}
+        parts = [
+            _("%(texts)s as %(meaning)s") % {"texts": listed(texts, 20), "meaning": words.get(meaning, meaning)}
+            for meaning, texts in by_meaning.items()
+        ]
         if parts:
-            self.cells.grid.notes.append(f"In {self.key}, read {'; '.join(parts)}.")
+            self.cells.grid.notes.append(
+                _("In %(key)s, read %(parts)s.") % {"key": self.key, "parts": "; ".join(parts)}
+            )
 
 
 def answer_choices(question: Question) -> tuple[Choice, ...]:
     if question.answers.are_yes_or_no:
-        return Choice("1", f"Yes: {question.title}"), Choice("0", "No"), *NO_ANSWER_CHOICES
-    return *(Choice(level, level) for level in question.levels), *NO_ANSWER_CHOICES
+        return Choice("1", _("Yes: %s") % question.title), Choice("0", _("No")), *_no_answer_choices()
+    return *(Choice(level, clinical_term(level)) for level in question.levels), *_no_answer_choices()
+
+
+def _no_answer_choices() -> tuple[Choice, Choice]:
+    return Choice(MISSING, _("Not answered")), Choice(DECLINED, _("Cannot assess"))

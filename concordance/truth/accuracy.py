@@ -11,18 +11,20 @@ from concordance.intervals import Estimate, Floats, wilson
 from concordance.labels import Codes
 from concordance.matching import Matched
 from concordance.protocol import BINARY_LEVELS
+from concordance.report import stored_sentences
+from concordance.report.language import gettext_noop
 from concordance.truth.inference import TIE, UNREAD, Verdict, leaders
 from concordance.votes import tally
 
 NO_DATA = "no data"
-NOT_BINARY = Estimate.undefined("The question is not binary, so this is given for each answer.")
-ONE_SIDED = (
-    "Partial verification: the images with a reference were given one answer, by this rater or the majority, "
-    "so sensitivity and specificity cannot be measured."
+NOT_BINARY = Estimate.undefined(gettext_noop("The question is not binary, so this is given for each answer."))
+ONE_SIDED = gettext_noop(
+    "Partial verification: the images with a reference were given one answer, by this rater or the "
+    "majority, so sensitivity and specificity cannot be measured."
 )
-TIES_SHARE = (
-    "So that every method is scored on the same images, a tie earns a share of the credit: "
-    "a half, if between two answers. PPV and NPV leave ties out."
+TIES_SHARE = gettext_noop(
+    "So that every method is scored on the same images, a tie earns a share of the credit: a half, if "
+    "between two answers. PPV and NPV leave ties out."
 )
 SELECTION_P = 0.01
 
@@ -118,12 +120,19 @@ def _margins(table: np.ndarray) -> list[_Margin]:
 
 def _rates(whole: _Margin, settled: _Margin, one_sided: bool) -> tuple[Estimate, Estimate, Estimate, Estimate]:
     called = int(settled.called)
-    ppv = wilson(settled.hits, called, "No image with a known answer was called positive.")
-    npv = wilson(settled.rejections, settled.n - called, "No image with a known answer was called negative.")
+    ppv = wilson(settled.hits, called, gettext_noop("No image with a known answer was called positive."))
+    npv = wilson(
+        settled.rejections, settled.n - called, gettext_noop("No image with a known answer was called negative.")
+    )
     if one_sided:
         return Estimate.undefined(ONE_SIDED, whole.true), Estimate.undefined(ONE_SIDED, whole.n - whole.true), ppv, npv
-    sensitivity = wilson(whole.hits, whole.true, "No image is truly positive.")
-    return sensitivity, wilson(whole.rejections, whole.n - whole.true, "No image is truly negative."), ppv, npv
+    sensitivity = wilson(whole.hits, whole.true, gettext_noop("No image is truly positive."))
+    return (
+        sensitivity,
+        wilson(whole.rejections, whole.n - whole.true, gettext_noop("No image is truly negative.")),
+        ppv,
+        npv,
+    )
 
 
 def count_confusions(who: np.ndarray, raters: int, given: Codes, truth: Codes, levels: int) -> Counts:
@@ -169,24 +178,20 @@ def verification(reference: Matched, majority: Verdict, note: str | None) -> Ver
     if table.shape[1] > 1 and table.sum(axis=1).all():
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
         p = chdtrc(table.shape[1] - 1, ((table - expected) ** 2 / expected).sum())
-        opening = f"Partial verification: {n} of {total} images {'has' if n == 1 else 'have'} a reference"
+        opening = stored_sentences.ONE_VERIFIED if n == 1 else stored_sentences.SOME_VERIFIED
         if np.count_nonzero(verified) == 1:
-            warning = f"{opening}, and {_one_sided_call(reference.levels, verified, n)}"
+            warning = opening % {"n": n, "total": total, "reason": _one_sided_call(reference.levels, verified, n)}
         elif p < SELECTION_P:
-            warning = (
-                f"{opening}, and which ones depends on the majority's answer. "
-                "Sensitivity, specificity and accuracy are biased; PPV and NPV are less affected."
-            )
+            warning = opening % {"n": n, "total": total, "reason": stored_sentences.VERIFIED_BY_ANSWER}
     return Verification(reference.levels, n, total, verified, unverified, warning is not None, warning, note)
 
 
 def _one_sided_call(levels: tuple[str, ...], verified: tuple[int, ...], n: int) -> str:
     answer, settled = levels[int(np.argmax(verified))], sum(verified)
     binary = levels == BINARY_LEVELS
-    call = ("negative", "positive")[int(answer)] if binary else f'"{answer}"'
-    where = "on it" if n == 1 else "on each of them" if settled == n else f"on {settled} of them and tied on the rest"
-    meaningful = "NPV" if binary and answer == "0" else "PPV"
-    return (
-        f"the majority vote was {call} {where}. "
-        f"{meaningful} is meaningful; sensitivity, specificity and accuracy are not."
-    )
+    call = stored_sentences.CALLS[int(answer)] if binary else f'"{answer}"'
+    if n == 1:
+        said = stored_sentences.CALLED_ON_IT
+    else:
+        said = stored_sentences.CALLED_ON_EACH if settled == n else stored_sentences.CALLED_ON_SOME
+    return said % {"call": call, "n": settled, "measure": "NPV" if binary and answer == "0" else "PPV"}

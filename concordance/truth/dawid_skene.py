@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from concordance.intervals import Floats
+from concordance.report import stored_sentences
 from concordance.votes import Votes
 
 MAX_ITERATIONS = 1000
@@ -118,15 +119,9 @@ def why_degenerate(votes: Votes, fit: DawidSkeneFit) -> str | None:
     """With few images of an answer, the likeliest fit can swap the classes or invent one, and be certain of it."""
     *_, runner_up, commonest = np.sort([0, *votes.won.sum(axis=0)])
     if runner_up < LEAST_IMAGES:
-        return (
-            f"Dawid-Skene needs two answers that each win the vote on {LEAST_IMAGES} images to learn how raters err, "
-            "so the majority is used."
-        )
+        return stored_sentences.TOO_FEW_WINS % {"n": LEAST_IMAGES}
     chosen = fit.posteriors.argmax(axis=1)
     overruled = votes.weight @ (votes.won[np.arange(len(chosen)), chosen] == 0)
     if overruled >= votes.weight.sum() - commonest:
-        return (
-            f"Dawid-Skene's fit goes against the vote on {overruled:,.0f} of {votes.weight.sum():,.0f} images, "
-            "a sign that it has confused the answers, so the majority is used."
-        )
+        return stored_sentences.ANSWERS_CONFUSED % {"n": f"{overruled:,.0f}", "total": f"{votes.weight.sum():,.0f}"}
     return None

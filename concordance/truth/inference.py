@@ -14,6 +14,7 @@ from concordance.intervals import Floats
 from concordance.labels import UNANSWERED, Codes, Labels, LabelSet
 from concordance.matching import Matched, reference_answers
 from concordance.protocol import Protocol
+from concordance.report.language import gettext, gettext_noop
 from concordance.truth.auto import fit_auto
 from concordance.truth.dawid_skene import fit_dawid_skene, why_degenerate
 from concordance.truth.picture_evidence import PictureEvidence
@@ -155,7 +156,10 @@ def certainty_of(chosen: Consensus, auto: Consensus) -> Floats:
 
 def check_method(method: str) -> None:
     if method not in EVERY_METHOD:
-        raise InputError(f"There is no method {method}. The methods are {', '.join(EVERY_METHOD)}.")
+        raise InputError(
+            gettext("There is no method %(method)s. The methods are %(every_method)s.")
+            % {"method": method, "every_method": ", ".join(EVERY_METHOD)}
+        )
 
 
 def years_of(labels: Labels, seniority: Mapping[str, float] | None) -> Floats:
@@ -229,13 +233,15 @@ class Ballot:
 
     def _why_no_model(self) -> str | None:
         if not len(self.votes.weight):
-            return "No rater has answered this question."
+            return gettext_noop("No rater has answered this question.")
         if not self.is_person[self.evidence.rater].all():
-            return "Anonymous votes cannot be weighed by who cast them, so the majority is used."
+            return gettext_noop("Anonymous votes cannot be weighed by who cast them, so the majority is used.")
         if self.evidence.active_raters < MIN_RATERS:
-            return "With fewer than three raters the model is not identified, so the majority is used."
+            return gettext_noop("With fewer than three raters the model is not identified, so the majority is used.")
         if self.votes.totals.max() < 2:
-            return "No image has answers from two raters, so the model is not identified and the majority is used."
+            return gettext_noop(
+                "No image has answers from two raters, so the model is not identified and the majority is used."
+            )
         return None
 
     def _majority(self, posteriors: Floats, fit: ModelFit) -> Verdict:

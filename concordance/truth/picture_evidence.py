@@ -8,13 +8,15 @@ from scipy.special import softmax
 
 from concordance.intervals import Floats
 from concordance.packing import pack, unpack
+from concordance.report import stored_sentences
+from concordance.report.language import gettext_noop
 from concordance.truth.vote_odds import design_effect
 from concordance.votes import Mask, Positions
 
 FEWEST_GROUPS = 40
-TOO_FEW = f"Fewer than {FEWEST_GROUPS} lesions or patients have both a dermoscopic picture and an answer."
-TELLS_NOTHING = "The pictures do not predict these answers better than chance."
-NOT_LEARNED = "Nothing has been learned from the pictures yet."
+TOO_FEW = stored_sentences.TOO_FEW_LESIONS % {"n": FEWEST_GROUPS}
+TELLS_NOTHING = gettext_noop("The pictures do not predict these answers better than chance.")
+NOT_LEARNED = gettext_noop("Nothing has been learned from the pictures yet.")
 DECIMALS = 3  # so that a release can state the scores exactly
 
 

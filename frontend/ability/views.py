@@ -34,7 +34,7 @@ def assessments(request: HttpRequest, access: Access) -> HttpResponse:
             return redirect("assessment", study.slug, started.pk)
     fits = [(each, selectors.fit_of(each) if each.fits.all() else None) for each in selectors.assessments_for(access)]
     listed = [(each, fit, selectors.headline_of(fit) if fit else "") for each, fit in fits]
-    context = {"form": form, "assessments": listed, "how_to_install": "" if is_installed() else HOW_TO_INSTALL}
+    context = {"form": form, "assessments": listed, "how_to_install": "" if is_installed() else _(HOW_TO_INSTALL)}
     return TemplateResponse(request, "ability/assessments.html", context)
 
 

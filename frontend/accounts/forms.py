@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from annotations.accounts.models import MAX_YEARS, ClinicRole, SecondFactorRule, User
 from annotations.accounts.selectors import user_spelt
 from annotations.accounts.services import TOKEN_DAYS
+from annotations.languages import LANGUAGES
 from frontend.writes.editing import EditForm
 
 
@@ -22,6 +23,11 @@ def years_field(**options: Any) -> forms.IntegerField:
 
 def _clinic_role_field() -> forms.ChoiceField:
     return forms.ChoiceField(label=_("Clinic role"), choices=[("", _("None")), *ClinicRole.choices], required=False)
+
+
+def _language_field(help_text: Any) -> forms.ChoiceField:
+    choices = [("", _("The browser's")), *LANGUAGES.items()]
+    return forms.ChoiceField(label=_("Language"), choices=choices, required=False, help_text=help_text)
 
 
 def _username_field() -> forms.CharField:
@@ -104,10 +110,15 @@ class NewAccountForm(forms.Form):
 
 class ProfileForm(EditForm, forms.ModelForm):
     years = years_field(help_text=_("Used for studies that you join from now on."))
+    language = _language_field(_("Of pages, mail and replies to your referrals. Downloads are always in English."))
 
     class Meta:
         model = User
-        fields = ["first_name", "last_name", "email", "years"]
+        fields = ["first_name", "last_name", "email", "years", "language"]
+
+
+class LanguageForm(forms.Form):
+    language = forms.ChoiceField(choices=LANGUAGES)
 
 
 class TokenForm(forms.Form):
@@ -119,16 +130,18 @@ class NewPersonForm(forms.ModelForm):
     username = _username_field()
     years = years_field()
     clinic_role = _clinic_role_field()
+    language = _language_field("")
     field_order = ["username"]
 
     class Meta:
         model = User
-        fields = ["email", "years", "clinic_role", "creates_studies"]
+        fields = ["email", "years", "language", "clinic_role", "creates_studies"]
 
 
 class PersonForm(EditForm, forms.ModelForm):
     years = years_field()
     clinic_role = _clinic_role_field()
+    language = _language_field("")
 
     class Meta:
         model = User
@@ -137,6 +150,7 @@ class PersonForm(EditForm, forms.ModelForm):
             "last_name",
             "email",
             "years",
+            "language",
             "clinic_role",
             "creates_studies",
             "is_superuser",

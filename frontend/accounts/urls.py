@@ -12,6 +12,7 @@ urlpatterns = [
     path("setup/<str:token>/", views.setup, name="setup"),
     path("password/", signing_in.forgotten, name="password_reset"),
     path("password/<uidb64>/<token>/", signing_in.ChoosePassword.as_view(), name="password_reset_confirm"),
+    path("language/", views.choose_language, name="language"),
     path("account/", views.account, name="account"),
     path("account/password/", signing_in.ChangePassword.as_view(), name="password_change"),
     path("account/two-factor/", codes.manage, name="second-factor"),

@@ -7,12 +7,14 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import translation
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotations.accounts import links, logins, selectors, services
 from annotations.accounts.models import User
-from frontend.accounts.forms import NewAccountForm, ProfileForm, TokenForm
+from concordance.errors import InputError
+from frontend.accounts.forms import LanguageForm, NewAccountForm, ProfileForm, TokenForm
 from frontend.accounts.signing_in import next_url
 from frontend.accounts.single_sign_on import connect_url
 from frontend.forms import posted, refusals_on
@@ -43,7 +45,8 @@ def account(request: HttpRequest) -> HttpResponse:
     if profile.is_valid():
         with refusals_on(profile), services.locked_user(user.pk) as fresh:
             services.update_user(user=user, actor=user, **profile.changes(fresh))
-            messages.success(request, _("Saved."))
+            with translation.override(user.language or translation.get_language_from_request(request)):
+                messages.success(request, _("Saved."))
             return redirect("account")
     if token.is_valid():
         secret, token = services.issue_token(user=user, actor=user, **token.cleaned_data), TokenForm()
@@ -56,6 +59,23 @@ def account(request: HttpRequest) -> HttpResponse:
         "connect_url": None if user.identities.exists() else connect_url(request),
     }
     return render(request, "accounts/account.html", context)
+
+
+@login_not_required
+@require_POST
+def choose_language(request: HttpRequest) -> HttpResponse:
+    """Before signing in, the choice lasts until the browser closes, since clinic computers are shared."""
+    form, response = LanguageForm(request.POST), redirect(next_url(request))
+    if not form.is_valid():
+        raise InputError(_("The site does not speak that language."))
+    language = form.cleaned_data["language"]
+    if isinstance(request.user, User):
+        services.update_user(user=request.user, actor=request.user, language=language)
+    else:
+        response.set_cookie(
+            settings.LANGUAGE_COOKIE_NAME, language, secure=settings.HTTPS, httponly=True, samesite="Lax"
+        )
+    return response
 
 
 @require_POST

@@ -18,6 +18,7 @@ from annotations.studies.services.revisions import locked
 from concordance.labels import CANNOT_ASSESS
 from concordance.protocol import Question
 from concordance.report.names import status_names
+from concordance.report.stored_sentences import retold
 from concordance.truth.adaptive import WITHOUT_MAJORITY
 from concordance.truth.inference import STATUSES
 from frontend.answers import DIGITS
@@ -180,5 +181,5 @@ def doubted(request: HttpRequest, access: Access) -> HttpResponse:
         for each in page
     ]
     context = {"page": page, "rows": rows, "fresh": selectors.freshness(access.study, result)}
-    context["unaided"] = [_(reason) for reason in sorted(selectors.why_unaided(result))] if result else []
+    context["unaided"] = [retold(reason) for reason in sorted(selectors.why_unaided(result))] if result else []
     return TemplateResponse(request, "adjudication/doubted.html", context)

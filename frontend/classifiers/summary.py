@@ -58,7 +58,7 @@ class Summary:
     def localisation(self) -> Table | None:
         found, asked = self.results.localisation, self.results.questions
         in_order = {key: dict(sorted(found[key].items())) for key in self.results.order if key in found}
-        return regions.localisation_table(in_order, {key: asked[key].label for key in in_order}) if in_order else None
+        return regions.localisation_table(in_order, {key: asked[key].title for key in in_order}) if in_order else None
 
     @property
     def accuracy(self) -> Table:
@@ -88,5 +88,5 @@ def image_tile(results: ExperimentResults, row: ExperimentImage) -> dict[str, An
         score = row.scores[key]
         if score["a"]["present"] != score["b"]["present"]:
             answers = [(score[side]["present"], numbers.percent(score[side]["probability"])) for side in SIDES]
-            scores.append({"label": results.questions[key].label, "answers": answers, "truth": score["truth"]})
+            scores.append({"label": results.questions[key].title, "answers": answers, "truth": score["truth"]})
     return {"image": row.image, "scores": scores}

@@ -15,23 +15,26 @@ from annotations.diagnoses.selectors import Listed
 from annotations.referrals.histology import BROAD_RESULTS
 from annotations.referrals.models import Histology
 from annotations.referrals.selectors import require_oversight
-from concordance.vocabulary import MAX_LETTERS, spellings
+from concordance.vocabulary import MAX_LETTERS, name_for_reader, plain_words, spellings
 from frontend.forms import refusals_on
 from frontend.pages import admin_page, user_of
 from frontend.writes.editing import EditForm
 
 
+@selectors.using_site_list()
 def search_list() -> dict[str, Any]:
     """For `diagnoses.js`, in the vocabulary's order."""
     return {
-        "listed": [
-            {"name": each.name, "synonyms": each.synonyms, "code": each.code, "about": each.class_label}
-            for each in selectors.listed(by_name=False)
-            if not each.retired
-        ],
+        "listed": [_as_offered(each) for each in selectors.listed(by_name=False) if not each.retired],
         "results": [{"name": Histology(key).label, "synonyms": [], "code": "", "about": ""} for key in BROAD_RESULTS],
         "spellings": dict(spellings()),
     }
+
+
+def _as_offered(listed: Listed) -> dict[str, Any]:
+    name = name_for_reader(listed.name, listed.key)
+    synonyms = listed.synonyms if name == listed.name else [listed.name, *listed.synonyms]
+    return {"name": name, "synonyms": synonyms, "code": listed.code, "about": listed.class_label}
 
 
 class DiagnosisForm(EditForm):
@@ -56,7 +59,11 @@ class DiagnosisForm(EditForm):
 
 def diagnoses(request: HttpRequest) -> HttpResponse:
     require_oversight(user_of(request))
-    return render(request, "clinic/diagnoses.html", {"listed": selectors.listed()})
+    return render(
+        request,
+        "clinic/diagnoses.html",
+        {"listed": sorted(selectors.listed(), key=lambda each: plain_words(each.title))},
+    )
 
 
 @admin_page
@@ -65,7 +72,7 @@ def diagnosis(request: HttpRequest, key: str | None = None) -> HttpResponse:
     form = DiagnosisForm(request.POST or None, initial=_as_typed(shown) if shown else {})
     within = form.fields["within"]
     assert isinstance(within, forms.ChoiceField)
-    within.choices = [("", _("None")), *((each.key, each.name) for each in selectors.listed() if each.key != key)]
+    within.choices = [("", _("None")), *((each.key, each.title) for each in selectors.listed() if each.key != key)]
     if shown and shown.shipped:
         del form.fields["within"]
     if form.is_valid():

@@ -3,6 +3,7 @@
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
+from annotations.referrals.lesion_text import detail_in_words
 from annotations.referrals.letter_text import summary
 from annotations.referrals.selectors import ReferralCase
 from frontend.writes.editing import LONGEST_QUOTE
@@ -13,7 +14,9 @@ def information(case: ReferralCase) -> Facts:
     facts = {}
     for event in case.timeline:
         if event.informs:
-            what = f"{event.get_step_display()} ({event.detail})" if event.detail else event.get_step_display()
+            what = (
+                f"{event.get_step_display()} ({detail_in_words(event)})" if event.detail else event.get_step_display()
+            )
             quote = Truncator(event.text).chars(LONGEST_QUOTE)
             facts[f"information {event.pk}"] = f"{what}: “{quote}”" if quote else f"{what}."
     return facts

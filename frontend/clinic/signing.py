@@ -2,16 +2,19 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
+from django.utils.translation import get_language, override
 from django.utils.translation import gettext as _
 
 from annotations.diagnoses.models import CLASS_LABELS
 from annotations.errors import Conflict
+from annotations.languages import LANGUAGES
 from annotations.referrals import selectors
 from annotations.referrals.cautions import cautions_for, consequences_of
 from annotations.referrals.drafting import Given, draft_correction, draft_opinion
@@ -40,12 +43,14 @@ class Review:
     cautions: dict[str, str]
     edited_for: str = ""
     dropped_findings: str = ""
+    proposal: Sequence[tuple[str, str]] = ()  # in the reviewer's language, if the letter is in another
 
     @property
     def digest(self) -> str:
         """Of all that the letter says, but for what is typed into it."""
         fixed = replace(self.letter.statement, findings="", return_advice="")
-        return _digest([statement_lines(fixed), self.letter.stored["particulars"]])
+        with override(fixed.language):
+            return _digest([statement_lines(fixed), self.letter.stored["particulars"]])
 
     @property
     def lacks_class(self) -> bool:
@@ -86,11 +91,21 @@ def review_of(case: ReferralCase, name: str, form: forms.Form, post: QueryDict) 
         draft = draft_correction(opinion, Given(**typed), arguments["text"], has_dermoscopy=case.has_dermoscopy)
     else:
         arguments = {"answers": answers, "colleagues": form.cleaned_data.get("colleagues", ())}
-        draft = draft_opinion(Given(**typed), answers, has_dermoscopy=case.has_dermoscopy)
+        draft = draft_opinion(Given(**typed), answers, has_dermoscopy=case.has_dermoscopy, language=case.reply_language)
     letter = new_letter(case, draft.statement, opinion)
     dropped = earlier_findings if typed["findings"] is None and earlier_findings != draft.statement.findings else ""
     cautions = _cautions(case, letter, answers, post, is_correction=bool(opinion))
-    return Review(letter, {**typed, **arguments, "confirmed": True}, cautions, edited_for, dropped)
+    proposal = () if opinion else _proposal_for_reviewer(case, Given(**typed), answers)
+    return Review(letter, {**typed, **arguments, "confirmed": True}, cautions, edited_for, dropped, proposal)
+
+
+def _proposal_for_reviewer(case: ReferralCase, given: Given, answers: dict[str, Any]) -> list[tuple[str, str]]:
+    """What the product wrote into the letter, for a reviewer who may not read the referrer's language."""
+    if case.reply_language == get_language():
+        return []
+    untyped = replace(given, advice=None, findings=None, return_advice=None)
+    draft = draft_opinion(untyped, answers, has_dermoscopy=case.has_dermoscopy, language=get_language())
+    return statement_lines(draft.statement)
 
 
 def review_page(request: HttpRequest, case: ReferralCase, name: str, review: Review) -> HttpResponse:
@@ -113,6 +128,7 @@ def review_page(request: HttpRequest, case: ReferralCase, name: str, review: Rev
         "editable": bool(review.edited_for),
         "upholds": review.letter.sent_at is not None,
         "is_preview": True,
+        "other_language": LANGUAGES[statement.language] if statement.language != get_language() else "",
     }
     return render(request, "clinic/sign.html", letter_context(case, review.letter) | context)
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from annotations.releases.changes import Changes, Listing
 from concordance.intervals import Estimate
 from concordance.protocol import Protocol
-from concordance.report import cells, table
+from concordance.report import cells, numbers, table
 from concordance.report.names import method_name, status_names
 
 Row = dict[str, Any]
@@ -130,7 +130,11 @@ def image_tables(changes: Changes, protocol: Protocol) -> list[ImageChanges]:
         return {"what": f"{kinds[row['change']]}: {rater}", "before": side(row["before"]), "after": side(row["after"])}
 
     def probability(row: Row) -> Row:
-        return {"what": title(row["question"]), "before": f"{row['before']:.4f}", "after": f"{row['after']:.4f}"}
+        return {
+            "what": title(row["question"]),
+            "before": numbers.decimal(row["before"], 4),
+            "after": numbers.decimal(row["after"], 4),
+        }
 
     def worded(listing: Listing, words: Callable[[Row], Row]) -> Listing:
         return Listing(listing.count, [row | words(row) for row in listing.listed])

@@ -1,6 +1,7 @@
 """What the report of a study shows. Its tables and figures are the dashboard's own."""
 
 import base64
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -63,8 +64,15 @@ class Report:
     with_reasons: bool
     made_at: datetime
     release: Release | None  # one that has the same readings and consensus
-    ability: list[ability_selectors.Summary]
-    experiment: ReportedExperiment | None
+    rater_names: Mapping[str, str]  # as published, by their own
+
+    @cached_property
+    def ability(self) -> list[ability_selectors.Summary]:
+        return ability_selectors.report_summary(self.published.study, self.rater_names)
+
+    @cached_property
+    def experiment(self) -> ReportedExperiment | None:
+        return newest_experiment(self.published.study, self.rater_names)
 
     @property
     def statistics(self) -> Statistics:
@@ -178,7 +186,7 @@ class Report:
     def other_questions(self) -> list[tuple[str, list[Table]]]:
         """Their first tables stand with the agreement."""
         others = self.statistics.other_questions
-        return [(found.label, tables) for key, found in others.items() if (tables := found.tables(key, NO_LINKS)[1:])]
+        return [(found.title, tables) for key, found in others.items() if (tables := found.tables(key, NO_LINKS)[1:])]
 
     @cached_property
     def examples(self) -> list[dict[str, Any]]:
@@ -201,13 +209,11 @@ def report_of(study: Study, *, real_names: bool, reasons: str = "") -> Report:
     """For managers only. Reasons for exclusions are quoted only if `reasons` is the mark of them as they now are."""
     published = take_published_snapshot(study.pk, real_names=real_names, with_findings=True)
     names = {rater.name: published.rater_names[pk] for pk, rater in published.history.raters.items()}
-    ability = ability_selectors.report_summary(published.study, names)
     return Report(
         published,
         real_names,
         reasons == published.history.reasons_mark,
         timezone.now(),
         selectors.release_holding(published),
-        ability,
-        newest_experiment(study, names),
+        names,
     )

@@ -28,6 +28,7 @@ from annotations.studies.services.studies import has_readings
 from concordance.body_regions import coarse_site
 from concordance.learning.splits import SPLITS
 from concordance.report import cells
+from concordance.report.language import clinical_term
 from concordance.report.names import method_name
 from concordance.report.table import Row, Table
 from concordance.truth.inference import IMAGE_AIDED
@@ -156,7 +157,9 @@ def _answers_by_split(shown: Release) -> Table | None:
     protocol, rows = selectors.protocol_of(shown), []
     for each in counted:
         question = protocol.question(each["question"])
-        title = question.title if question.answers.are_yes_or_no else f"{question.title}: {each['answer']}"
+        title = (
+            question.title if question.answers.are_yes_or_no else f"{question.title}: {clinical_term(each['answer'])}"
+        )
         rows.append(Row(title, [cells.count(each["images"][split]) for split in SPLITS]))
     head = [_("Answer"), _("Train"), _("Validation"), _("Test")]
     untested = sum(any(each["images"].values()) and not each["images"]["test"] for each in counted)

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -12,14 +13,17 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import mark_safe
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from annotations.jobs.models import Job
+from annotations.languages import ENGLISH
 from annotations.releases import selectors
 from annotations.studies.deferring import Task, outcome_of_job, outcome_or_job
 from annotations.studies.models import KeptOutcome, Study
 from annotations.studies.services.revisions import FIT_JOB, RECOMPUTE_JOB
 from annotations.studies.size import is_large
+from concordance.report.language import in_english
 from frontend.publishing import REPORT_JOB
 from frontend.publishing.contents import report_of
 
@@ -36,7 +40,7 @@ class Rendered(TypedDict):
 
 
 def render_report(study: Study, *, real_names: bool, reasons: str = "", made: int | None = None) -> Rendered:
-    """`made` is the job that makes it. The page's downloads are then of this very report."""
+    """`made` is the job that makes it. The page's downloads are then of this very report, in English."""
     styles = "".join(Path(str(finders.find(name))).read_text(encoding="utf-8") for name in STYLESHEETS)
     digest = base64.b64encode(hashlib.sha256(styles.encode()).digest()).decode()
     # The file carries its policy too, for when it is opened from a disk.
@@ -49,8 +53,12 @@ def render_report(study: Study, *, real_names: bool, reasons: str = "", made: in
         "query": query_for(real_names, reasons, made),
         "other_names": query_for(not real_names, reasons, None),
     }
-    page, file = (render_to_string("publishing/report.html", {**context, "online": online}) for online in (True, False))
-    figures = {figure.file: str(figure.svg) for figure in [*report.figures.values(), *report.ability_figures]}
+    page = render_to_string("publishing/report.html", {**context, "online": True})
+    if get_language() != ENGLISH:
+        report = context["report"] = replace(report)  # the same facts, without the wording that it has kept
+    with in_english():
+        file = render_to_string("publishing/report.html", context)
+        figures = {figure.file: str(figure.svg) for figure in [*report.figures.values(), *report.ability_figures]}
     return Rendered(page=page, file=file, policy=policy, figures=figures)
 
 
@@ -65,6 +73,8 @@ def report_or_job(study: Study, *, real_names: bool, reasons: str, made: int | N
     name = "report with names" if real_names else "report"
     if reasons:
         name += ", quoting reasons"
+    if get_language() != ENGLISH:
+        name += f", {get_language()}"
     task = Task(REPORT_JOB, name, _("Write the report"), {"real_names": real_names, "reasons": reasons})
     if made and (found := outcome_of_job(study, task, made)):
         return found

@@ -14,6 +14,7 @@ from annotations.studies.rounds import rounds_of
 from annotations.studies.selectors import Access
 from concordance.protocol import Question
 from concordance.protocol.remarks import CONFIDENCE_WORDS, GRADES, Confidence, Remark
+from concordance.report.language import clinical_term
 from frontend.answers import answer_fields, takes_digits
 from frontend.pages import study_page
 
@@ -75,7 +76,7 @@ def _asked(asked: Question | Remark) -> dict[str, Any]:
     kind = asked.answers
     return {
         **named,
-        "definition": asked.definition,
+        "definition": clinical_term(asked.definition),
         "criterion": asked.is_ticked,
         "suffix": kind.entry.suffix if kind.entry else "",
         "scored": kind.are_categories,

@@ -66,7 +66,7 @@ def summary(request: HttpRequest, access: Access) -> HttpResponse:
         ],
         verified=[(key, question) for key, question in questions.items() if question.reference],
         others_verified=[
-            (found.label, links.question(key))
+            (found.title, links.question(key))
             for key, found in statistics.other_questions.items()
             if found.has_reference
         ],

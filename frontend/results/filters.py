@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from annotations.consensus.selection import Selection
 from annotations.consensus.sources import FINAL
@@ -72,7 +73,7 @@ def conditions(protocol: Protocol, selection: Selection) -> list[str]:
         least, most = s.least or 0, len(protocol.criteria) if s.most is None else s.most
         said.append(_("Criteria that differ: %s") % (least if least == most else f"{least}–{most}"))
     words = {
-        "read": _("Read"),
+        "read": pgettext("image", "Read"),
         "answered": _("A rater answered"),
         "shared": _("Two or more raters answered"),
         "disagreement": _("Raters disagree"),

@@ -84,7 +84,7 @@ def duration(hours: float | None) -> str:
         return _("%d min") % round(hours * 60)
     if round(hours) < 48:
         return ngettext("%d hour", "%d hours", round(hours)) % round(hours)
-    return _("%s days") % f"{hours / 24:.1f}".removesuffix(".0")
+    return _("%s days") % numbers.briefly(round(hours / 24, 1))
 
 
 @register.filter

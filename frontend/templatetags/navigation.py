@@ -7,7 +7,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from annotations.accounts.models import User
 from annotations.studies.selectors import Access
+from frontend.manual.topics import topic_for
 from frontend.pages import user_of
 
 register = template.Library()
@@ -39,6 +41,16 @@ def site_links(request: HttpRequest) -> list[Link]:
         (_("Status"), "status", user.is_admin),
     ]
     return links_to(request, offered)
+
+
+@register.simple_tag(takes_context=True)
+def help_url(context: template.Context) -> str:
+    request = context["request"]
+    screen = request.resolver_match.url_name if request.resolver_match else ""
+    user = getattr(request, "user", None)  # an early refusal comes before anyone is known
+    topic = topic_for(screen, user if isinstance(user, User) else None, context.get("access"))
+    name, sign, anchor = topic.partition("#")
+    return reverse("manual", args=[name]) + sign + anchor
 
 
 @register.simple_tag

@@ -18,6 +18,7 @@ ROUTES = [
     site_route("login-code", EVERYONE),
     site_route("login-state", EVERYONE),
     site_route("logout", EVERYONE, "POST"),
+    site_route("language", EVERYONE, "POST", data=lambda scene: {"language": "es"}),
     site_route("password_reset", EVERYONE),
     site_route("second-factor", SIGNED_IN),
     site_route("second-factor-setup", SIGNED_IN),

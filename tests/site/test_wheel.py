@@ -22,14 +22,15 @@ from tests.installation import Stopped, wait_until
 from tests.shared_data import ROOT, unavailable
 
 PACKAGES = ("annotations", "concordance", "consensus_app", "frontend")
+MANUAL = "frontend/manual/pages"  # a link, which rglob follows only if it starts there
 
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     """A copy, because a build leaves files behind and reuses them."""
     folder = tmp_path_factory.mktemp("source")
-    for package in PACKAGES:
-        shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    for name in (*PACKAGES, "docs"):
+        shutil.copytree(ROOT / name, folder / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__", ".*"))
     for path in [ROOT / "pyproject.toml", ROOT / "README.md", ROOT / ".gitignore", *ROOT.glob("LICEN[CS]E*")]:
         shutil.copy(path, folder)
     return folder
@@ -58,7 +59,7 @@ def install(package, target):
 
 
 def files_of_the_packages(folder):
-    paths = (path for name in PACKAGES for path in (folder / name).rglob("*") if path.is_file())
+    paths = (path for name in (*PACKAGES, MANUAL) for path in (folder / name).rglob("*") if path.is_file())
     shipped = (path for path in paths if not path.name.endswith(".d.ts"))  # only tsc reads those
     return {str(path.relative_to(folder)): path.read_bytes() for path in shipped}
 
@@ -124,6 +125,8 @@ def test_the_installed_package_serves_the_demo_from_an_empty_folder_without_root
         browser.post(login, data=form)
         page = browser.get("/studies/demo/").raise_for_status().text
         assert "reconstructed labels" in page
+        assert "Vista general" in browser.get("/studies/demo/", headers={"Accept-Language": "es-ES"}).text
+        page += browser.get("/manual/first-study/", headers={"Accept-Language": "es"}).raise_for_status().text
         for address in re.findall(r'"(/static/[^"]+)"', page):
             browser.get(address).raise_for_status()
         wait_until(lambda: browser.get("/api/v1/studies/demo/agreement/").json()["current"], every=0.5)

@@ -44,6 +44,7 @@ WITHOUT_SEEN = {
     "clinic/next.html": ["It takes whichever case is next."],
     "clinic/refer.html": [ADDS],
     "clinic/samples.html": [ADDS],
+    "components/languages.html": ["It sets the sender's own language, whatever that was."],
     "managing/copy_study.html": [ADDS],
     "managing/overview.html": ["It reminds whoever has something to read by then."],
     "managing/examples.html": [ADDS, ONE_ROW],

@@ -149,7 +149,7 @@ class Preview(CaseView):
     def post(self, request: Request, number: int) -> Response:
         case, typed = ReferralCase(self.user, self.to_review()), self.body(NewOpinion)
         given = Given(**{field.name: typed[field.name] for field in fields(Given) if field.name in typed})
-        draft = draft_opinion(given, typed["answers"], has_dermoscopy=case.has_dermoscopy)
+        draft = draft_opinion(given, typed["answers"], has_dermoscopy=case.has_dermoscopy, language=case.reply_language)
         return Response(StatementSerializer(draft.statement).data)
 
 

@@ -16,6 +16,7 @@ from annotations.referrals.models import Notification, Sample
 from annotations.referrals.service_figures import service_figures
 from annotations.referrals.services import notifications, research, worklist
 from annotations.studies.api.base import StudyView
+from concordance.report.language import in_english
 
 
 class Days(serializers.Serializer):
@@ -68,7 +69,9 @@ class Figures(SignedInView):
     )
     def get(self, request: Request) -> Response:
         selectors.require_oversight(self.user)
-        return Response(asdict(service_figures(**self.query(Days))))
+        days = self.query(Days)
+        with in_english():
+            return Response(asdict(service_figures(**days)))
 
 
 class Targets(SignedInView):

@@ -24,7 +24,7 @@ def describe(photo: Photo, suggestion: Suggestion) -> dict[str, Any]:
     findings = {
         question: {
             "key": question.key,
-            "label": question.title,
+            "label": question.written_title,
             "probability": suggestion.findings[question.key]["probability"],
             "present": suggestion.findings[question.key]["present"],
             "may_be_guessing": model.may_be_guessing(question.key),

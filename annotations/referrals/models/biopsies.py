@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotations.diagnoses.models import CLASS_LABELS
 from annotations.referrals.models.opinions import MAX_TEXT
+from concordance.report.language import clinical_term
 
 
 class Histology(models.TextChoices):
@@ -56,4 +57,4 @@ class Biopsy(models.Model):
 
     @property
     def title(self) -> str:
-        return self.diagnosis or self.get_result_display()
+        return clinical_term(self.diagnosis) or self.get_result_display()

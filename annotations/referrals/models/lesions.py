@@ -3,6 +3,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 MAX_SIZE_MM = 1000
 
@@ -80,8 +81,8 @@ REGION_OF = {key: region for region, (_heading, sites) in _REGIONS.items() for k
 
 
 class Side(models.TextChoices):
-    LEFT = "left", _("Left")
-    RIGHT = "right", _("Right")
+    LEFT = "left", pgettext_lazy("side", "Left")
+    RIGHT = "right", pgettext_lazy("side", "Right")
     MIDLINE = "midline", _("Midline")
     BOTH = "both", _("Both sides")
 

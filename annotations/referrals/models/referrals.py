@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from annotations.images.models import ImageFile
 from annotations.referrals.models.lesions import Lesion
@@ -144,7 +145,7 @@ class Referral(Lesion):
 class PhotoKind(models.TextChoices):
     DERMOSCOPIC = "dermoscopic", _("Dermoscopic")
     CLOSE_UP = "close-up", _("Close-up")
-    OVERVIEW = "overview", _("Overview")
+    OVERVIEW = "overview", pgettext_lazy("kind of photo", "Overview")
     UNSPECIFIED = "unspecified", _("Kind not stated")
 
 

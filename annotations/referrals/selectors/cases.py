@@ -148,6 +148,10 @@ class ReferralCase:
         return [photo for photo in self._all_photos if photo.set_aside_at]
 
     @property
+    def reply_language(self) -> str:
+        return self.referral.referrer.written_to_in
+
+    @property
     def has_dermoscopy(self) -> bool:
         """A script may have sent a dermoscopic photo without its kind."""
         return any(photo.kind in (PhotoKind.DERMOSCOPIC, PhotoKind.UNSPECIFIED) for photo in self.photos)

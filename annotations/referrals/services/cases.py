@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import TextChoices
 from django.utils.translation import gettext as _
 
 from annotations.accounts.models import User
@@ -12,6 +13,7 @@ from annotations.accounts.services import audit
 from annotations.errors import Conflict
 from annotations.referrals.models import Event, Referral, State, Step
 from annotations.referrals.models.referrals import MOVES
+from concordance.report.language import in_english
 
 
 @contextmanager
@@ -38,6 +40,12 @@ def move(referral: Referral, state: State) -> None:
         )
     referral.state = state
     referral.claimed_until = referral.waiting_since = None
+
+
+@in_english()
+def in_record(*choices: TextChoices) -> str:
+    """A choice, or a change from one to another, as an event's detail."""
+    return " → ".join(str(choice.label) for choice in choices)
 
 
 def record(referral: Referral, step: Step, actor: User | None, *, detail: str = "", text: str = "") -> None:

@@ -1,16 +1,16 @@
 """Tell people what happened: in the app always, and by mail where a mail server is configured."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from django.conf import settings
-from django.core.mail import send_mail
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotations.accounts.links import absolute
 from annotations.accounts.models import User
-from annotations.errors import Unavailable
+from annotations.accounts.sending import send_to
 from annotations.jobs import services as jobs
 from annotations.referrals import selectors
 from annotations.referrals.models import News, Notification, Referral
@@ -61,19 +61,15 @@ def mail(notification_id: int) -> None:
     notification = Notification.objects.select_related("user").filter(pk=notification_id, mailed_at=None).first()
     if notification is None or not settings.MAIL_CONFIGURED:  # the job may have come with a backup
         return
+    send_to(notification.user, partial(_wording, notification))
+    Notification.objects.filter(pk=notification_id).update(mailed_at=timezone.now())
+
+
+def _wording(notification: Notification) -> tuple[str, str]:
     words = {
         "news": notification.get_news_display(),
         "number": notification.referral_id,
         "link": absolute(reverse("case", args=[notification.referral_id])),
     }
-    try:
-        send_mail(
-            _("%(news)s (case %(number)d)") % words,
-            _("%(news)s.\n\nSign in to see case %(number)d:\n%(link)s\n\nPlease do not reply with patient details.\n")
-            % words,
-            None,
-            [notification.user.email],
-        )
-    except OSError as error:  # smtplib's errors are among these
-        raise Unavailable(_("The mail server did not take the message (%s).") % type(error).__name__) from error
-    Notification.objects.filter(pk=notification_id).update(mailed_at=timezone.now())
+    text = _("%(news)s.\n\nSign in to see case %(number)d:\n%(link)s\n\nPlease do not reply with patient details.\n")
+    return _("%(news)s (case %(number)d)") % words, text % words

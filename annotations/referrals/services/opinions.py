@@ -40,7 +40,7 @@ def sign_opinion(
     given = Given(**typed)
     with cases.changing(referral):
         case = ReferralCase(actor, referral)
-        draft = draft_opinion(given, answers or {}, has_dermoscopy=case.has_dermoscopy)
+        draft = draft_opinion(given, answers or {}, has_dermoscopy=case.has_dermoscopy, language=case.reply_language)
         require_may_sign(case)
         _require_confirmed(draft.statement, confirmed)
         consultation = case.consultation

@@ -75,7 +75,7 @@ def set_photo_kind(*, photo: Photo, actor: User, kind: str) -> None:
             return
         if photo.uses.filter(image__withdrawn_at=None).exists():
             raise Conflict(_("This photo is in a study. Ask the study's manager to erase it there first."))
-        change = f"{photo.get_kind_display()} → {PhotoKind(kind).label}"
+        change = cases.in_record(PhotoKind(photo.kind), PhotoKind(kind))
         photo.kind = kind
         photo.save()
         triage.request_suggestion(photo.referral)
@@ -100,7 +100,7 @@ def set_photo_aside(*, photo: Photo, actor: User, reason: str) -> None:
         photo.set_aside_at, photo.set_aside_reason = timezone.now(), reason
         photo.save()
         step = Step.PHOTO_RETRACTED if retracts else Step.PHOTO_REJECTED
-        cases.record(referral, step, actor, detail=photo.get_kind_display(), text=reason)
+        cases.record(referral, step, actor, detail=cases.in_record(PhotoKind(photo.kind)), text=reason)
         research.leave_studies(referral, photo)
         if not retracts:
             notify([referral.referrer, referral.reviewer], referral, News.PHOTO_REJECTED, actor=actor)

@@ -31,7 +31,7 @@ def change_priority(*, referral: Referral, actor: User, priority: str, reason: s
             raise InputError(_("The case already has this priority."))
         if RANKS[priority] > RANKS[referral.priority]:
             _require_may_lower(referral, by_referrer=by_referrer)
-        change, rank = f"{referral.get_priority_display()} → {Priority(priority).label}", referral.rank
+        change, rank = cases.in_record(Priority(referral.priority), Priority(priority)), referral.rank
         referral.priority, referral.escalated_from = priority, ""
         worklist.schedule(referral)
         cases.record(referral, Step.PRIORITY, actor, detail=change, text=reason)

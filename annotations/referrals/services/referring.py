@@ -19,6 +19,7 @@ from annotations.referrals.services.notifications import notify
 from annotations.referrals.services.photos import MAX_PHOTOS, NewPhoto, Stored, attach, describe_rejections, store
 from annotations.referrals.typed import check_fields, written
 from concordance.errors import InputError
+from concordance.report.language import in_english
 
 DETAILS = ("patient", "age", "sex", "body_site", "side", "site_words", *FACTS)
 
@@ -56,7 +57,7 @@ def refer(
         with transaction.atomic():
             referral.save()
             attach(referral, stored)
-            cases.record(referral, Step.SUBMITTED, actor, detail=referral.get_priority_display())
+            cases.record(referral, Step.SUBMITTED, actor, detail=cases.in_record(Priority(referral.priority)))
             if consent:
                 cases.record(referral, Step.CONSENTED, actor)
             notify(selectors.reviewers(), referral, News.URGENT if priority == Priority.URGENT else News.REFERRED)
@@ -104,7 +105,7 @@ def add_information(*, referral: Referral, actor: User, text: str = "", photos: 
         if not added and not text:
             raise InputError(_("The case already has these photos."))
         if added or (last.step, last.text) != (Step.INFORMED, text):
-            detail = _("New photos: %d") % added if added else ""
+            detail = lesion_text.NEW_PHOTOS % {"n": added} if added else ""
             cases.record(referral, Step.INFORMED, actor, detail=detail, text=text)
             informing.pass_on(referral, actor, ends_wait=True)
     return Receipt(referral, rejected)
@@ -136,7 +137,8 @@ def _set_details(referral: Referral, details: dict[str, Any]) -> None:
     if not referral.site_words and referral.body_site in ("", "other"):
         raise InputError(_("Site: choose one from the list, or describe it."))
     referral.patient_key = selectors.patient_key(referral.patient)
-    referral.site = lesion_text.site_in_words(referral)
+    with in_english():
+        referral.site = lesion_text.site_in_words(referral)
 
 
 def _require_not_closed(referral: Referral) -> None:

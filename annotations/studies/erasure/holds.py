@@ -1,17 +1,18 @@
 """Set aside, in every study, the copies of a picture that was withdrawn in another."""
 
 from collections.abc import Collection
+from functools import partial
 
 from django.conf import settings
-from django.core.mail import send_mail
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotations.accounts.links import absolute
 from annotations.accounts.models import AuditEvent, User
+from annotations.accounts.sending import send_to
 from annotations.accounts.services import audit
-from annotations.errors import Conflict, Unavailable
+from annotations.errors import Conflict
 from annotations.images.models import ImageFile
 from annotations.images.services import purge_unused
 from annotations.jobs import services as jobs
@@ -20,11 +21,12 @@ from annotations.studies.erasure.pictures import held_files
 from annotations.studies.models import Case, Example, Hold, Study
 from annotations.studies.services import counts, pictures
 from annotations.studies.services.revisions import locked, raise_revision
+from concordance.report.language import gettext_noop
 
 MAIL_JOB = "erasure.hold-mail"
 ALREADY_SETTLED = gettext_lazy("This picture has already been erased or kept, so nothing was changed.")
-HELD_REASON = "Held: consent for the same picture was withdrawn elsewhere"  # stored, as a typed reason is
-CLOSED_CASE_REASON = "Held: its referral was closed without a reply, and may be the wrong patient's"
+HELD_REASON = gettext_noop("Held: consent for the same picture was withdrawn elsewhere")  # stored, as a typed reason is
+CLOSED_CASE_REASON = gettext_noop("Held: its referral was closed without a reply, and may be the wrong patient's")
 
 
 def withdrawn_or_held(study: Study) -> list[int]:
@@ -134,11 +136,12 @@ def mail_manager(study: Study, manager: User) -> None:
     """It names neither the picture nor the study in which consent was withdrawn."""
     if not settings.MAIL_CONFIGURED or not study.holds.exists():  # the job may have come with a backup
         return
+    send_to(manager, partial(_wording, study))
+
+
+def _wording(study: Study) -> tuple[str, str]:
     text = _(
         "Consent was withdrawn for a picture that is also in your study “%(study)s”. It is held: nobody sees it, "
         "and no result or release includes it.\n\nSign in to erase or keep it:\n%(link)s\n"
     ) % {"study": study.title, "link": absolute(reverse("held-pictures", args=[study.slug]))}
-    try:
-        send_mail(_("A picture in your study is held"), text, None, [manager.email])
-    except OSError as error:  # smtplib's errors are among these
-        raise Unavailable(_("The mail server did not take the message (%s).") % type(error).__name__) from error
+    return _("A picture in your study is held"), text

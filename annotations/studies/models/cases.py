@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from annotations.images.models import ImageFile
 from annotations.jobs.models import Job
@@ -102,7 +103,7 @@ class Case(models.Model):
 class PictureKind(models.TextChoices):
     DERMOSCOPIC = "dermoscopic", _("Dermoscopic")
     CLOSE_UP = "close-up", _("Close-up")
-    OVERVIEW = "overview", _("Overview")
+    OVERVIEW = "overview", pgettext_lazy("kind of photo", "Overview")
 
 
 class PlacedFile(models.Model):

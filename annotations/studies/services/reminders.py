@@ -1,9 +1,9 @@
 """Remind raters who have something to read: in the app until they next read, and by mail."""
 
 from datetime import timedelta
+from functools import partial
 
 from django.conf import settings
-from django.core.mail import send_mail
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import formats, timezone
@@ -11,8 +11,9 @@ from django.utils.translation import gettext as _
 
 from annotations.accounts.links import absolute
 from annotations.accounts.models import User
+from annotations.accounts.sending import send_to
 from annotations.accounts.services import audit
-from annotations.errors import Conflict, Unavailable
+from annotations.errors import Conflict
 from annotations.jobs import services as jobs
 from annotations.studies.models import Member, Stage, Study
 from annotations.studies.models.readings import READABLE
@@ -84,12 +85,12 @@ def mail_reminder(member_id: int) -> None:
     member = Member.objects.select_related("study", "user").filter(pk=member_id).first()
     if not settings.MAIL_CONFIGURED or member is None or member.user is None or not is_reminded(member.study, member):
         return
-    study = member.study
+    send_to(member.user, partial(_wording, member.study))
+
+
+def _wording(study: Study) -> tuple[str, str]:
     lines = [_("There are images for you to read in the study “%s”.") % study.title]
     if study.deadline:
         lines.append(_("The deadline is %s.") % formats.date_format(study.deadline))
     text = "\n".join([" ".join(lines), "", absolute(reverse("read", args=[study.slug])), ""])
-    try:
-        send_mail(_("Images are waiting for your reading"), text, None, [member.user.email])
-    except OSError as error:  # smtplib's errors are among these
-        raise Unavailable(_("The mail server did not take the message (%s).") % type(error).__name__) from error
+    return _("Images are waiting for your reading"), text

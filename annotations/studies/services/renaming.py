@@ -117,7 +117,9 @@ def matching_keys(old: Protocol, new: Protocol) -> dict[str, str]:
     gone = [question for question in old.questions if question.key not in new.keys]
     added = [question for question in new.questions if question.key not in old.keys]
     for question in gone:
-        namesakes = [[other for other in side if other.title == question.title] for side in (gone, added)]
+        namesakes = [
+            [other for other in side if other.written_title == question.written_title] for side in (gone, added)
+        ]
         if list(map(len, namesakes)) == [1, 1]:
             keys[question.key] = namesakes[1][0].key
     return keys

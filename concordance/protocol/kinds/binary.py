@@ -16,14 +16,14 @@ class Binary(Categories):
 
     def check(self) -> None:
         if self.question.levels != BINARY_LEVELS:
-            raise InputError(f"Question {self.question.key}: the answers to a binary question are 0 and 1.")
+            raise InputError(_("Question %s: the answers to a binary question are 0 and 1.") % self.question.key)
 
     def _recognise(self, text: str) -> int | None:
         return BINARY_WORDS.get(text if text in BINARY_WORDS else answer_key(text))
 
     @property
     def wanted(self) -> str:
-        return "1 or 0 (or yes or no)"
+        return _("1 or 0 (or yes or no)")
 
     def _value(self, code: int) -> int:
         return code

@@ -9,6 +9,8 @@ from concordance.errors import InputError
 from concordance.protocol.codes import CANNOT_ASSESS_TEXT
 from concordance.protocol.kinds.kind import ColumnType, Kind
 from concordance.protocol.spelling import BINARY_WORDS, answer_key
+from concordance.report.language import clinical_term
+from concordance.report.language import gettext as _
 from concordance.text import listed
 
 if TYPE_CHECKING:
@@ -26,11 +28,14 @@ class Categories(Kind):
     def check(self) -> None:
         key, levels = self.question.key, self.question.levels
         if not 1 <= len(levels) <= MAX_LEVELS:
-            raise InputError(f"Question {key} has {len(levels)} answers; it needs 1 to {MAX_LEVELS}.")
+            raise InputError(
+                _("Question %(key)s has %(count)s answers; it needs 1 to %(max_levels)s.")
+                % {"key": key, "count": len(levels), "max_levels": MAX_LEVELS}
+            )
         if len(set(levels)) < len(levels):
-            raise InputError(f"Question {key} lists an answer twice.")
+            raise InputError(_("Question %s lists an answer twice.") % key)
         if any(level.strip() in ("", CANNOT_ASSESS_TEXT) for level in levels):
-            raise InputError(f'Question {key}: an answer cannot be blank or "?", which means "cannot assess".')
+            raise InputError(_('Question %s: an answer cannot be blank or "?", which means "cannot assess".') % key)
 
     def mean_the_same_as(self, other: Kind) -> bool:
         return self.question.levels == other.question.levels
@@ -57,10 +62,13 @@ class Categories(Kind):
 
     @property
     def wanted(self) -> str:
-        return f"one of {listed(self.question.levels)}"
+        return _("one of %s") % listed(self.question.levels)
 
     def _text(self, code: int) -> str:
         return self.question.levels[code]
+
+    def _label(self, code: int) -> str:
+        return clinical_term(self._text(code))
 
     def code_of(self, text: str) -> int | None:
         return self._codes.get(text)
@@ -75,7 +83,7 @@ class Categories(Kind):
 
     @property
     def description(self) -> str:
-        return ", ".join(self.question.levels)
+        return ", ".join(map(clinical_term, self.question.levels))
 
     @property
     def outline(self) -> str:

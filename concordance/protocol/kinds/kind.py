@@ -104,14 +104,19 @@ class Kind(ABC):
     def clean_settings(cls, key: str, given: Mapping[str, Any]) -> dict[str, Any]:
         """The settings of the question `key` as they are stored. Blank ones are left out."""
         if unknown := given.keys() - {setting.name for setting in cls.settings}:
-            raise InputError(f"Question {key}: a {cls.name} question has no setting {min(unknown)}.")
+            raise InputError(
+                _("Question %(key)s: a %(name)s question has no setting %(unknown)s.")
+                % {"key": key, "name": cls.name, "unknown": min(unknown)}
+            )
         cleaned = {}
         for setting in cls.settings:
             if given.get(setting.name) not in (None, ""):
                 try:
                     cleaned[setting.name] = setting.clean(given[setting.name])
                 except InputError as error:
-                    raise InputError(f"Question {key}, {setting.name}: {error}") from None
+                    raise InputError(
+                        _("Question %(key)s, %(name)s: %(error)s") % {"key": key, "name": setting.name, "error": error}
+                    ) from None
         return cleaned
 
     @abstractmethod
@@ -147,15 +152,21 @@ class Kind(ABC):
         if code is None:
             code = NO_ANSWER.get(answer_key(text))
         if code is None:
-            advice = f'Give {self.wanted}, or ? for "cannot assess".'
-            raise InputError(f"{quoted(text)} is not an answer to {self.question.key}. {advice}")
+            advice = _('Give %s, or ? for "cannot assess".') % self.wanted
+            raise InputError(
+                _("%(text)s is not an answer to %(key)s. %(advice)s")
+                % {"text": quoted(text), "key": self.question.key, "advice": advice}
+            )
         return code
 
     def parse_decision(self, value: object) -> int:
         """The same, for an adjudicator, who must give an answer and not "cannot assess"."""
         text = str(value).strip()
         if (code := self._recognise(text)) is None:
-            raise InputError(f"{quoted(text)} is not an answer to {self.question.key}. Give {self.wanted}.")
+            raise InputError(
+                _("%(text)s is not an answer to %(key)s. Give %(wanted)s.")
+                % {"text": quoted(text), "key": self.question.key, "wanted": self.wanted}
+            )
         return code
 
     def accepts(self, text: str) -> bool:
@@ -273,8 +284,11 @@ class Kind(ABC):
         """This question's levels with any that another table adds, and that table's answers in their codes."""
         if not self.mean_the_same_as(theirs):
             raise InputError(
-                f"Question {self.question.key} takes {self.wanted} in one table, but {theirs.wanted} in the other. "
-                "Read both by one protocol."
+                _(
+                    "Question %(key)s takes %(wanted)s in one table, but %(other)s in the other. Read both by "
+                    "one protocol."
+                )
+                % {"key": self.question.key, "wanted": self.wanted, "other": theirs.wanted}
             )
         return (), codes
 

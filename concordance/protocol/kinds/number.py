@@ -18,7 +18,7 @@ from concordance.errors import InputError
 from concordance.protocol.kinds.kind import ColumnType, Entry, Kind, Puzzle, Setting
 from concordance.protocol.spelling import number
 from concordance.report.language import gettext as _
-from concordance.report.language import gettext_noop
+from concordance.report.language import gettext_noop, localised
 from concordance.text import quoted
 
 if TYPE_CHECKING:
@@ -62,9 +62,10 @@ def _read(text: str) -> float | None:
         return None
     value = float(written)
     if written and not SMALLEST <= abs(value) <= LARGEST:
-        raise InputError(f"{quoted(text)} is too {'large' if abs(value) > 1 else 'small'}. Use another unit.")
+        said = _("%s is too large. Use another unit.") if abs(value) > 1 else _("%s is too small. Use another unit.")
+        raise InputError(said % quoted(text))
     if written not in (Decimal(repr(value)), Decimal(f"{value:.17g}")):  # programs print either
-        raise InputError(f"{quoted(text)} has more digits than can be kept. Give at most 15.")
+        raise InputError(_("%s has more digits than can be kept. Give at most 15.") % quoted(text))
     return value
 
 
@@ -74,22 +75,25 @@ def _both_readings(text: str) -> tuple[str, str]:
 
 
 def _ambiguity(text: str) -> str:
-    return f"{quoted(text)} could be {' or '.join(_both_readings(text))}."
+    return _("%(text)s could be %(both_readings)s.") % {
+        "text": quoted(text),
+        "both_readings": _(" or ").join(_both_readings(text)),
+    }
 
 
 def _clean_limit(given: Any) -> int | float:
     text = str(given).strip()
     if re.fullmatch(_THOUSANDS_OR_DECIMALS, text):
-        raise InputError(f"{_ambiguity(text)} Write it without the comma.")
+        raise InputError(_("%s Write it without the comma.") % _ambiguity(text))
     if (value := _read(text)) is None:
-        raise InputError(f"{quoted(text)} is not a number.")
+        raise InputError(_("%s is not a number.") % quoted(text))
     return _plain(value)
 
 
 def _clean_unit(given: Any) -> str:
     unit = given.strip() if isinstance(given, str) else ""
     if not 0 < len(unit) <= MAX_UNIT_LENGTH or not unit.isprintable() or unit[0] in "0123456789.,":
-        raise InputError(f"A unit is text of at most {MAX_UNIT_LENGTH} characters that is no number, such as mm.")
+        raise InputError(_("A unit is text of at most %s characters that is no number, such as mm.") % MAX_UNIT_LENGTH)
     return unit
 
 
@@ -118,9 +122,9 @@ class Number(Kind):
 
     def check(self) -> None:
         if self.question.levels:
-            raise InputError(f"Question {self.question.key}: a number has no list of answers.")
+            raise InputError(_("Question %s: a number has no list of answers.") % self.question.key)
         if self.least >= self.most:
-            raise InputError(f"Question {self.question.key}: the lowest number allowed must be under the highest.")
+            raise InputError(_("Question %s: the lowest number allowed must be under the highest.") % self.question.key)
 
     def mean_the_same_as(self, other: Kind) -> bool:
         return isinstance(other, Number) and (self.unit == other.unit or not (self.unit and other.unit))
@@ -128,7 +132,10 @@ class Number(Kind):
     def _recognise(self, text: str) -> int | None:
         text = self._without_unit(text)
         if self._is_ambiguous(text):
-            raise InputError(f"{self.question.key}: {_ambiguity(text)} Write it without the comma.")
+            raise InputError(
+                _("%(key)s: %(ambiguity)s Write it without the comma.")
+                % {"key": self.question.key, "ambiguity": _ambiguity(text)}
+            )
         value = _read(text)
         return encode(value) if value is not None and self.least <= value <= self.most else None
 
@@ -144,7 +151,7 @@ class Number(Kind):
 
     @property
     def wanted(self) -> str:
-        return self._in_words(str)
+        return self._in_words()
 
     def read_together(self, texts: Collection[str]) -> Mapping[str, str | Puzzle]:
         bare = {text: self._without_unit(text) for text in texts}
@@ -161,7 +168,10 @@ class Number(Kind):
             allowed = tuple(filter(self.accepts, readings))
             found[text] = readings[0] if has_commas and not has_points else Puzzle(_ambiguity(text), allowed)
         for text in self._missing_codes(clear):
-            cause = f"{quoted(text)} is far from the other answers to {self.question.key}, and may mean no answer."
+            cause = _("%(text)s is far from the other answers to %(key)s, and may mean no answer.") % {
+                "text": quoted(text),
+                "key": self.question.key,
+            }
             found[text] = Puzzle(cause, (text,))
         return found
 
@@ -212,22 +222,23 @@ class Number(Kind):
         return self.wanted
 
     def _label(self, code: int) -> str:
-        return f"{self._text(code)}\u00a0{self.unit}" if self.unit else self._text(code)
+        number = localised(self._text(code))
+        return f"{number}\u00a0{self.unit}" if self.unit else number
 
     @property
     def description(self) -> str:
-        words = self._in_words(_)
+        words = self._in_words()
         return words[0].upper() + words[1:]
 
-    def _in_words(self, translate: Callable[[str], str]) -> str:
+    def _in_words(self) -> str:
         words = {
-            (False, False): gettext_noop("a number"),
-            (True, False): gettext_noop("a number of %(min)s or more"),
-            (False, True): gettext_noop("a number up to %(max)s"),
-            (True, True): gettext_noop("a number from %(min)s to %(max)s"),
+            (False, False): _("a number"),
+            (True, False): _("a number of %(min)s or more"),
+            (False, True): _("a number up to %(max)s"),
+            (True, True): _("a number from %(min)s to %(max)s"),
         }["min" in self.question.settings, "max" in self.question.settings]
-        in_unit = translate(gettext_noop(", in %s")) % self.unit if self.unit else ""
-        return translate(words) % self.question.settings + in_unit
+        in_unit = _(", in %s") % self.unit if self.unit else ""
+        return words % self.question.settings + in_unit
 
     @property
     def entry(self) -> Entry:

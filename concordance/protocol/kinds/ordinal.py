@@ -1,7 +1,7 @@
 """A grade on a scale, whose levels are listed lowest first."""
 
 from concordance.protocol.kinds.categories import Categories
-from concordance.report.language import gettext_noop
+from concordance.report.language import clinical_term, gettext_noop
 
 
 class Ordinal(Categories):
@@ -10,4 +10,4 @@ class Ordinal(Categories):
 
     @property
     def description(self) -> str:
-        return " < ".join(self.question.levels)
+        return " < ".join(map(clinical_term, self.question.levels))

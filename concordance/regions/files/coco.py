@@ -8,6 +8,7 @@ from pycocotools import mask as coco
 from concordance.errors import InputError
 from concordance.regions.files.found import FoundMarks, about
 from concordance.regions.masks import Mask, Size, checked_size, in_words, union
+from concordance.report.language import gettext as _
 from concordance.tables.names import image_key
 
 RATER_KEYS = ("rater", "annotator", "reader")
@@ -44,7 +45,7 @@ def read_coco(data: dict[str, Any]) -> FoundMarks:
     images = {image["id"]: image for image in data["images"]}
     names = {number: str(image.get("name") or image_key(image["file_name"])) for number, image in images.items()}
     for place, annotation in enumerate(data["annotations"], start=1):
-        with about(f"annotation {annotation.get('id', place)}"):
+        with about(_("annotation %s") % annotation.get("id", place)):
             name, image = names[annotation["image_id"]], images[annotation["image_id"]]
             with about(name):
                 mask = _mask_of(annotation.get("segmentation"), checked_size((image["height"], image["width"])))
@@ -63,17 +64,20 @@ def _rater_of(annotation: dict[str, Any]) -> str:
     for key in RATER_KEYS:
         if isinstance(fields.get(key), str | int):
             return str(fields[key])
-    raise InputError('It does not say who drew it. Give each annotation a "rater".')
+    raise InputError(_('It does not say who drew it. Give each annotation a "rater".'))
 
 
 def _mask_of(segmentation: Any, size: Size) -> Mask:
     if not segmentation:
-        raise InputError("An annotation has no segmentation. A box alone does not outline a region.")
+        raise InputError(_("An annotation has no segmentation. A box alone does not outline a region."))
     if isinstance(segmentation, list):
         return union([Mask.of_polygon(size, polygon) for polygon in segmentation])
     mask = Mask.of_rle(segmentation)
     if mask.size != size:
-        raise InputError(f"The mask is {in_words(mask.size)}, but the image is {in_words(size)}.")
+        raise InputError(
+            _("The mask is %(in_words)s, but the image is %(other)s.")
+            % {"in_words": in_words(mask.size), "other": in_words(size)}
+        )
     return mask
 
 

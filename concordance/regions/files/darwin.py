@@ -7,6 +7,7 @@ from typing import Any
 from concordance.errors import InputError
 from concordance.regions.files.found import FoundMarks, about
 from concordance.regions.masks import Mask, Size, checked_size, combined
+from concordance.report.language import gettext
 
 
 def is_darwin(data: Any) -> bool:
@@ -20,9 +21,9 @@ def read_darwin(files: Iterable[tuple[str, Any]]) -> FoundMarks:
         with about(path):
             rater, _, image = PurePosixPath(path).stem.partition("_")
             if not (rater and image and is_darwin(data)):
-                raise InputError("Every JSON file must be Darwin's, and be named RATER_IMAGE.json.")
+                raise InputError(gettext("Every JSON file must be Darwin's, and be named RATER_IMAGE.json."))
             if rater in found.marks.get(image, ()):
-                raise InputError("There are two files of this name.")
+                raise InputError(gettext("There are two files of this name."))
             frame = data["image"] if "image" in data else data["item"]["slots"][0]
             size = checked_size((frame["height"], frame["width"]))
             found.note_reader(image, rater)
@@ -41,6 +42,6 @@ def _mask_of(annotation: dict[str, Any], size: Size) -> Mask:
     elif "polygon" in annotation:
         paths = annotation["polygon"].get("paths") or [annotation["polygon"]["path"]]
     else:
-        raise InputError(f"{annotation['name']} is neither a polygon nor a tag. Only those can be read.")
+        raise InputError(gettext("%s is neither a polygon nor a tag. Only those can be read.") % annotation["name"])
     rings = [Mask.of_polygon(size, [(point["x"], point["y"]) for point in path]) for path in paths]
     return combined(rings, lambda count: count % 2 == 1)

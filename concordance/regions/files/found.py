@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 
 from concordance.errors import InputError
 from concordance.regions.masks import Mask, Size, check_runs, in_words, union
+from concordance.report.language import gettext as _
 from concordance.tables.limits import MAX_NAME_LENGTH
-from concordance.text import counted, listed, quoted
+from concordance.tables.mapping import role_noun
+from concordance.text import counted, listed, quoted, thousands
 
 MAX_MARKS = 500_000
 MAX_RUNS_IN_ALL = 100_000_000  # each takes eight bytes
@@ -37,12 +39,16 @@ class FoundMarks:
         """Two shapes of one feature by one rater are one mark."""
         own, question = self.note_reader(image, rater), _name(question, "question")
         if (size := self.sizes.setdefault(_name(image, "image"), mask.size)) != mask.size:
-            raise InputError(f"The mask is {in_words(mask.size)}, but another of {quoted(image)} is {in_words(size)}.")
+            raise InputError(
+                _("The mask is %(in_words)s, but another of %(image)s is %(other)s.")
+                % {"in_words": in_words(mask.size), "image": quoted(image), "other": in_words(size)}
+            )
         self._count += 1
         self._runs += len(mask.edges)
         if self._count > MAX_MARKS or self._runs > MAX_RUNS_IN_ALL:
             raise InputError(
-                f"The limit is {MAX_MARKS:,} shapes and {MAX_RUNS_IN_ALL:,} runs of pixels. Split the file."
+                _("The limit is %(max_marks)s shapes and %(max_runs_in_all)s runs of pixels. Split the file.")
+                % {"max_marks": thousands(MAX_MARKS), "max_runs_in_all": thousands(MAX_RUNS_IN_ALL)}
             )
         own[question] = union([own[question], mask]) if question in own else mask
         check_runs(len(own[question].edges) + 1)
@@ -59,14 +65,23 @@ class FoundMarks:
     def description(self) -> str:
         drawn = sum(mask.area > 0 for raters in self.marks.values() for own in raters.values() for mask in own.values())
         said = [
-            f"Read as {self.format}: {counted(drawn, 'mark')} of {counted(len(self.questions), 'feature')}, by "
-            f"{counted(len(self.raters), 'rater')} on {counted(len(self.marks), 'image')}.",
-            "Any of these features that a rater did not mark on an image that they read counts as absent."
+            _("Read as %(format)s: %(marks)s of %(features)s, by %(raters)s on %(images)s.")
+            % {
+                "format": self.format,
+                "marks": counted(drawn, "mark"),
+                "features": counted(len(self.questions), "feature"),
+                "raters": counted(len(self.raters), "rater"),
+                "images": counted(len(self.marks), "image"),
+            },
+            _("Any of these features that a rater did not mark on an image that they read counts as absent.")
             if self.unlisted_is_absent
-            else "An empty mask counts as absent, and a missing one as unanswered.",
+            else _("An empty mask counts as absent, and a missing one as unanswered."),
         ]
         if self.passed_over:
-            said.append(f"Passed over: {listed(f'{what} ({count:,})' for what, count in self.passed_over.items())}.")
+            said.append(
+                _("Passed over: %s.")
+                % listed((f"{what} ({thousands(count)})" for what, count in self.passed_over.items()))
+            )
         return " ".join(said)
 
 
@@ -78,13 +93,18 @@ def about(where: str) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
     except KeyError as error:
-        raise InputError(f"{where}: {quoted(str(error.args[0]))} is missing.") from None
+        raise InputError(
+            _("%(where)s: %(args)s is missing.") % {"where": where, "args": quoted(str(error.args[0]))}
+        ) from None
     except (TypeError, AttributeError, IndexError, ValueError, OverflowError):
-        raise InputError(f"{where}: it is not laid out as its format says.") from None
+        raise InputError(_("%s: it is not laid out as its format says.") % where) from None
 
 
 def _name(text: str, of: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", text).split())  # macOS stores accents apart
     if not name or len(name) > MAX_NAME_LENGTH or not name.isprintable():
-        raise InputError(f"The name of each {of} is one line of 1 to {MAX_NAME_LENGTH} characters.")
+        raise InputError(
+            _("The name of each %(of)s is one line of 1 to %(max_name_length)s characters.")
+            % {"of": role_noun(of), "max_name_length": MAX_NAME_LENGTH}
+        )
     return name

@@ -10,7 +10,9 @@ import numpy as np
 from concordance.errors import InputError
 from concordance.regions.files.found import FoundMarks, about
 from concordance.regions.masks import Mask, Size, checked_size, in_words
+from concordance.report.language import gettext
 from concordance.tables.names import image_key
+from concordance.text import thousands
 
 _UPLOAD_PREFIX = re.compile("^[0-9a-f]{8}-")  # which Label Studio puts before an uploaded file's name
 _LABEL_KEYS = ("brushlabels", "polygonlabels", "labels")
@@ -24,16 +26,16 @@ def is_label_studio(data: Any) -> bool:
 
 def read_label_studio(tasks: list[dict[str, Any]]) -> FoundMarks:
     """Of a rater's several annotations of a task, the latest counts. Predictions and drafts are not read."""
-    found = FoundMarks("a Label Studio export")
+    found = FoundMarks(gettext("a Label Studio export"))
     for place, task in enumerate(tasks, start=1):
-        with about(f"task {task.get('id', place)}"):
+        with about(gettext("task %s") % task.get("id", place)):
             image = _image_of(task["data"])
             done = [annotation for annotation in task["annotations"] if not annotation.get("was_cancelled")]
             done.sort(key=lambda annotation: annotation.get("updated_at") or "")
             for rater, annotation in {_rater_of(each["completed_by"]): each for each in done}.items():
                 with about(f"{image}, {rater}"):
                     if rater in found.marks.get(image, ()):
-                        raise InputError("Two tasks have an image of this name.")
+                        raise InputError(gettext("Two tasks have an image of this name."))
                     found.note_reader(image, rater)
                     _add_results(found, image, rater, annotation["result"])
     return found
@@ -61,9 +63,9 @@ def _add_results(found: FoundMarks, image: str, rater: str, results: list[dict[s
         kind, value = result["type"], result.get("value", {})
         is_known = kind.startswith((*_BRUSHES, "polygon"))
         if kind.startswith(_OTHER_SHAPES) or (not is_known and kind != "labels" and value.keys() & {"rle", "points"}):
-            raise InputError(f"It has a result of the type {kind}. Only brushes and polygons can be read.")
+            raise InputError(gettext("It has a result of the type %s. Only brushes and polygons can be read.") % kind)
         if not is_known:
-            found.passed_over.update(["results that are not drawn"] if kind != "labels" else [])
+            found.passed_over.update([gettext("results that are not drawn")] if kind != "labels" else [])
             continue
         size = checked_size((result["original_height"], result["original_width"]))
         if kind.startswith(_BRUSHES):
@@ -84,7 +86,7 @@ class _Bits:
         byte, bit = divmod(self._at, 8)
         self._at += count
         if self._at > self._length:
-            raise InputError("A brush's data ends too soon.")
+            raise InputError(gettext("A brush's data ends too soon."))
         return int.from_bytes(self._data[byte : byte + 5]) >> (40 - bit - count) & ((1 << count) - 1)
 
 
@@ -94,7 +96,10 @@ def _brush(data: bytes, size: Size) -> Mask:
     total, word = bits.read(32), bits.read(5) + 1
     run_bits = [bits.read(4) + 1 for _ in range(4)]
     if total != 4 * size[0] * size[1]:
-        raise InputError(f"A brush has {total // 4:,} pixels, but the image is {in_words(size)}.")
+        raise InputError(
+            gettext("A brush has %(total)s pixels, but the image is %(in_words)s.")
+            % {"total": thousands(total // 4), "in_words": in_words(size)}
+        )
     alpha, at = np.zeros(total // 4, np.uint8), 0
     while at < total:
         repeats = bits.read(1)

@@ -11,9 +11,10 @@ from PIL import Image, UnidentifiedImageError
 
 from concordance.errors import InputError
 from concordance.pictures.archives import Entry
-from concordance.pictures.limits import TOO_MANY_PIXELS, check_pixels
+from concordance.pictures.limits import check_pixels, too_many_pixels
 from concordance.regions.files.found import FoundMarks, about
 from concordance.regions.masks import Mask
+from concordance.report.language import gettext as _
 
 RATERS_FOLDER = "raters"
 _NOWHERE = r"[/\\\x00-\x1f]|^\.|%(?=[0-9A-F]{2})"
@@ -29,7 +30,7 @@ def file_name(name: str, *, portable: bool = False) -> str:
 
 def read_png_folder(entries: Sequence[Entry]) -> FoundMarks:
     """Of an export, which also has consensus masks, only the raters' are read."""
-    found = FoundMarks("a folder of PNG masks")
+    found = FoundMarks(_("a folder of PNG masks"))
     masks = [entry for entry in entries if entry.path.lower().endswith(".png")]
     if exported := [entry for entry in masks if PurePosixPath(entry.path).parts[-4:-3] == (RATERS_FOLDER,)]:
         masks, found.unlisted_is_absent = exported, False
@@ -38,16 +39,16 @@ def read_png_folder(entries: Sequence[Entry]) -> FoundMarks:
         with about(entry.path):
             parts = PurePosixPath(entry.path[: -len(".png")]).parts
             if len(parts) < 3 or len(folders) > 1:
-                raise InputError("Masks must lie in one folder, each as IMAGE/RATER/QUESTION.png.")
+                raise InputError(_("Masks must lie in one folder, each as IMAGE/RATER/QUESTION.png."))
             if parts in seen:
-                raise InputError("There are two masks of this name.")
+                raise InputError(_("There are two masks of this name."))
             seen.add(parts)
             image, rater, question = (_ESCAPE.sub(lambda code: unquote(code[0]), part) for part in parts[-3:])
             mask = Mask.of_array(_marked(open_png(entry.read())))
             found.add(image, rater, question, mask)
             found.unlisted_is_absent &= mask.area > 0
     if others := len(entries) - len(masks):
-        found.passed_over["other files"] = others
+        found.passed_over[_("other files")] = others
     return found
 
 
@@ -57,9 +58,9 @@ def open_png(content: bytes) -> Image.Image:
         check_pixels(*picture.size)
         picture.load()
     except Image.DecompressionBombError:
-        raise InputError(TOO_MANY_PIXELS) from None
+        raise too_many_pixels() from None
     except (UnidentifiedImageError, OSError, SyntaxError):
-        raise InputError("It is not a PNG file, or it is damaged.") from None
+        raise InputError(_("It is not a PNG file, or it is damaged.")) from None
     return picture
 
 
@@ -71,7 +72,7 @@ def _marked(picture: Image.Image) -> np.ndarray:
     if picture.mode == "RGBA" and not (opaque := np.asarray(picture.getchannel("A"), bool)).all():
         return opaque & coloured if (opaque & coloured).any() else opaque
     if picture.mode in ("RGB", "RGBA") and picture.getcolors(256) is None:
-        raise InputError("It has too many colours for a mask. Is it a photograph, or a mask laid over one?")
+        raise InputError(_("It has too many colours for a mask. Is it a photograph, or a mask laid over one?"))
     return coloured
 
 

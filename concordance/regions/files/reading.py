@@ -11,10 +11,12 @@ from concordance.pictures.limits import check_file_size
 from concordance.regions.files import coco, darwin, label_studio, superpixels
 from concordance.regions.files.found import FoundMarks, about
 from concordance.regions.files.png import RATERS_FOLDER, read_png_folder
+from concordance.report.language import gettext as _
+from concordance.report.language import gettext_noop, joined
 
-FORMATS = (
-    "Marks are a folder of IMAGE/RATER/QUESTION.png, COCO with a rater on each annotation, Label Studio's JSON export, "
-    "Darwin's JSON files, or ISIC's markups.json with its superpixels."
+FORMATS = gettext_noop(
+    "Marks are a folder of IMAGE/RATER/QUESTION.png, COCO with a rater on each annotation, Label Studio's "
+    "JSON export, Darwin's JSON files, or ISIC's markups.json with its superpixels."
 )
 
 
@@ -36,11 +38,13 @@ def read_marks_file(file: BinaryIO, name: str, beside: Sequence[Entry] = ()) -> 
             return _read_entries(entries)
     check_file_size(size)
     if name.lower().endswith(".png"):
-        raise InputError(f"{name} alone does not say who drew what. Put masks in a ZIP, as IMAGE/RATER/QUESTION.png.")
+        raise InputError(
+            _("%s alone does not say who drew what. Put masks in a ZIP, as IMAGE/RATER/QUESTION.png.") % name
+        )
     content = file.read()
     if found := _of_json(Entry(name, name, lambda: content), beside):
         return found
-    raise InputError(f"{name} is in no known format. {FORMATS}")
+    raise InputError(_("%(name)s is in no known format. %(formats)s") % {"name": name, "formats": _(FORMATS)})
 
 
 def _read_entries(entries: Sequence[Entry]) -> FoundMarks:
@@ -53,7 +57,7 @@ def _read_entries(entries: Sequence[Entry]) -> FoundMarks:
         return _with_marks(darwin.read_darwin((entry.path, _json_in(entry)) for entry in texts))
     read = {entry.path: found for entry in texts if (found := _of_json(entry, entries))}
     if len(read) > 1:
-        raise InputError(f"{' and '.join(list(read)[:2])} both hold marks. Read one at a time.")
+        raise InputError(_("%s both hold marks. Read one at a time.") % joined(list(read)[:2]))
     return next(iter(read.values())) if read else _with_marks(read_png_folder(entries))
 
 
@@ -74,10 +78,12 @@ def _json_in(entry: Entry) -> Any:
     try:
         return json.loads(content)
     except (ValueError, RecursionError):
-        raise InputError(f"{entry.path} is not valid JSON. {FORMATS}") from None
+        raise InputError(
+            _("%(path)s is not valid JSON. %(formats)s") % {"path": entry.path, "formats": _(FORMATS)}
+        ) from None
 
 
 def _with_marks(found: FoundMarks) -> FoundMarks:
     if not found.questions:
-        raise InputError(f"No mark was found. {FORMATS}")
+        raise InputError(_("No mark was found. %s") % _(FORMATS))
     return found

@@ -11,6 +11,7 @@ from concordance.pictures.archives import Entry
 from concordance.regions.files.found import FoundMarks, about
 from concordance.regions.files.png import open_png
 from concordance.regions.masks import Mask
+from concordance.report.language import gettext as _
 
 
 def is_markups(data: Any) -> bool:
@@ -22,7 +23,7 @@ def is_markups(data: Any) -> bool:
 
 
 def read_markups(data: Mapping[str, Any], entries: Sequence[Entry]) -> FoundMarks:
-    found = FoundMarks("ISIC's superpixel markups")
+    found = FoundMarks(_("ISIC's superpixel markups"))
     pictures = {
         PurePosixPath(entry.path).stem.removesuffix("_superpixels"): entry
         for entry in entries
@@ -31,7 +32,7 @@ def read_markups(data: Mapping[str, Any], entries: Sequence[Entry]) -> FoundMark
     for image, raters in data.items():
         with about(image):
             if image not in pictures:
-                raise InputError(f"Its superpixels are missing. Send markups.json with superpixels/{image}.png.")
+                raise InputError(_("Its superpixels are missing. Send markups.json with superpixels/%s.png.") % image)
             colours = np.asarray(open_png(pictures[image].read()).convert("RGB"))
             size, by_pixel = colours.shape[:2], np.zeros(colours.shape[1::-1], np.int32)
             for channel in range(3):
@@ -42,6 +43,9 @@ def read_markups(data: Mapping[str, Any], entries: Sequence[Entry]) -> FoundMark
                 found.note_reader(image, rater)
                 for feature, chosen in features.items():
                     if not np.isin(chosen, numbers).all():
-                        raise InputError(f"{rater} chose a superpixel for {feature} that its picture does not have.")
+                        raise InputError(
+                            _("%(rater)s chose a superpixel for %(feature)s that its picture does not have.")
+                            % {"rater": rater, "feature": feature}
+                        )
                     found.add(image, rater, feature, Mask.of_segments(size, starts, np.isin(numbers, chosen)))
     return found

@@ -9,6 +9,7 @@ from concordance.ability.results import Ability, Case
 from concordance.report import cells, numbers
 from concordance.report.ability.figures import shown_raters
 from concordance.report.language import gettext as _
+from concordance.report.language import pgettext
 from concordance.report.table import Badge, Cell, Row, Table
 from concordance.truth.accuracy import NO_DATA
 
@@ -68,7 +69,7 @@ def established_leads(ability: Ability, pairs: Sequence[Comparison]) -> list[Tab
         points = Cell(numbers.decimal(100 * abs(pair.difference), 0))
         sure = Cell(numbers.probability(pair.probability_of_direction, pair.threshold))
         rows.append(Row(names[pair.true_class], [Cell(ahead, words=True), Cell(behind, words=True), points, sure]))
-    head = [_("Truth"), _("Ahead"), _("Behind"), _("Points"), _("Probability of direction")]
+    head = [_("Truth"), _("Ahead"), pgettext("rater", "Behind"), _("Points"), _("Probability of direction")]
     return [Table(_("Differences shown, class by class."), head, rows)] if rows else []
 
 

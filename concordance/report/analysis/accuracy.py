@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from concordance.report import cells
 from concordance.report.analysis.scope import among_compared
+from concordance.report.language import clinical_term
 from concordance.report.language import gettext as _
 from concordance.report.links import NO_LINKS, Links
 from concordance.report.names import answer_name, method_name
+from concordance.report.stored_sentences import retold
 from concordance.report.table import Cell, Row, Table
 from concordance.results import QuestionAnalysis, Statistics
 from concordance.truth.accuracy import NO_DATA, TIES_SHARE, Accuracy, LevelAccuracy
@@ -88,10 +90,10 @@ def reference(statistics: Statistics, links: Links, key: str, raters: Sequence[s
         row = _rates(scored, scored.score, "1") if question.is_yes_or_no else []
         row.append(cells.estimate(scored.score.accuracy, scored.images()))
         rows.append(Row(scored.name, row, strong=scored.a.startswith("consensus:")))
-    caption = _("%s against the reference, with 95%% intervals.") % question.label
+    caption = _("%s against the reference, with 95%% intervals.") % question.title
     head = [_("Ground truth or rater"), *(_rates_head() if question.is_yes_or_no else []), _("Accuracy")]
     tied = any(score.ties for score in question.consensus_accuracy.values())
-    legend = " ".join(_(said) for said in (question.reference.note, TIES_SHARE if tied else None) if said)
+    legend = " ".join(retold(said) for said in (question.reference.note, TIES_SHARE if tied else None) if said)
     return [Table(caption, head, rows, legend)]
 
 
@@ -168,7 +170,9 @@ def confusion_list(question: QuestionAnalysis, scored: Scored, corner: str, show
     levels, rows = question.levels, []
     for true, given in shown:
         url = scored.images(with_ties=False, answer=levels[given], b_answer=levels[true])
-        answer = Cell(_("the same") if true == given else levels[given], words=True)
-        rows.append(Row(levels[true], [answer, cells.count(int(scored.score.confusion[true, given]), url)]))
+        answer = Cell(_("the same") if true == given else clinical_term(levels[given]), words=True)
+        rows.append(
+            Row(clinical_term(levels[true]), [answer, cells.count(int(scored.score.confusion[true, given]), url)])
+        )
     caption = _("Which answer was given for which, with the commonest mix-ups first.")
     return Table(caption, [corner, scored.name, _("Images")], rows)

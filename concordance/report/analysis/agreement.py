@@ -9,8 +9,8 @@ from concordance.intervals import Estimate
 from concordance.report import cells, numbers
 from concordance.report.analysis.pairs import pair_weights, weightings
 from concordance.report.analysis.scope import among_compared, diagnosis_key
+from concordance.report.language import clinical_term, ngettext
 from concordance.report.language import gettext as _
-from concordance.report.language import ngettext
 from concordance.report.links import Links
 from concordance.report.names import band_names
 from concordance.report.table import Cell, Row, Table
@@ -72,7 +72,7 @@ def _agreement_row(question: QuestionAnalysis, key: str, links: Links) -> Row:
         ),
         Cell(_strength(question), words=True),
     ]
-    return Row(question.label, row, links.question(key))
+    return Row(question.title, row, links.question(key))
 
 
 def _strength(question: QuestionAnalysis) -> str:
@@ -94,15 +94,15 @@ def coefficients(statistics: Statistics, links: Links, key: str) -> list[Table]:
     if question.is_yes_or_no:
         specific, prevalences = {"1": _("Positive agreement"), "0": _("Negative agreement")}, {"1": _("Prevalence")}
     else:
-        specific = {level: _("Agreement on %s") % level for level in question.levels}
-        prevalences = {level: _("Prevalence of %s") % level for level in question.levels}
+        specific = {level: _("Agreement on %s") % clinical_term(level) for level in question.levels}
+        prevalences = {level: _("Prevalence of %s") % clinical_term(level) for level in question.levels}
     for level, label in specific.items():
         url = links.images(question=key, show="shared", given=level)
         rows.append(Row(label, cells.spelled_out(question.specific_agreement[level], url)))
     rows += [
         Row(label, cells.spelled_out(question.prevalence[level], answered)) for level, label in prevalences.items()
     ]
-    caption = _("%s: agreement among all raters.") % question.label
+    caption = _("%s: agreement among all raters.") % question.title
     return [Table(caption, [_("Measure"), *cells.spelled_out_head(_("Value"))], rows)]
 
 
@@ -132,6 +132,6 @@ def diagnosis(statistics: Statistics, links: Links) -> list[Table]:
             for cell in row
         ]
     head = [_("Question"), _("Fleiss' kappa"), *of_pairs, _("Raw agreement")]
-    subject = _("the diagnosis") if statistics.diagnosis else f"“{question.label}”"
+    subject = _("the diagnosis") if statistics.diagnosis else _("“%s”") % question.title
     caption = _("Agreement on %s, with 95%% intervals.") % subject
-    return [Table(caption, head, [Row(question.label, row, links.question(key))], pair_weights(summary))]
+    return [Table(caption, head, [Row(question.title, row, links.question(key))], pair_weights(summary))]

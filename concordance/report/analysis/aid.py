@@ -6,6 +6,7 @@ from concordance.report import numbers
 from concordance.report.language import gettext as _
 from concordance.report.language import ngettext
 from concordance.report.names import method_name
+from concordance.report.stored_sentences import retold
 from concordance.results import QuestionAnalysis, Statistics
 from concordance.text import listed
 from concordance.truth.inference import IMAGE_AIDED, Method
@@ -15,7 +16,7 @@ MOST_NAMED = 4  # questions
 
 def pictures(statistics: Statistics) -> list[str]:
     """Returns how many answers the pictures changed, and where they were not used."""
-    aided = [(each.label, each.picture) for each in statistics.categorical.values() if each.picture and each.answers]
+    aided = [(each.title, each.picture) for each in statistics.categorical.values() if each.picture and each.answers]
     used, said = [aid for _label, aid in aided if not aid.reason], []
     if used:
         answers = sum(aid.images for aid in used)
@@ -33,7 +34,7 @@ def pictures(statistics: Statistics) -> list[str]:
             unused[aid.reason].append(label)
     for reason, labels in unused.items():
         where = _("every question") if len(labels) == len(aided) else listed(labels)
-        why = _(reason)
+        why = retold(reason)
         said.append(_("On %(where)s, Auto stands in: %(why)s") % {"where": where, "why": why[0].lower() + why[1:]})
     return said
 
@@ -43,7 +44,7 @@ def worth(question: QuestionAnalysis) -> list[str]:
     if not (aid := question.picture):
         return []
     if aid.reason:
-        return [_("Auto stands in for Image-aided."), _(aid.reason)]
+        return [_("Auto stands in for Image-aided."), retold(aid.reason)]
     figures = {"worth": numbers.decimal(aid.worth, 1), "changed": numbers.count(aid.changed)}
     return [_("A picture counts as %(worth)s votes. Answers that it changed from Auto's: %(changed)s.") % figures]
 
@@ -55,7 +56,7 @@ def calibration(question: QuestionAnalysis) -> list[str]:
         return []
     figures = {
         "method": method_name(method),
-        "label": question.label,
+        "label": question.title,
         "n": numbers.count(found.references + found.decisions),
         "before": numbers.decimal(100 * found.error_before, 0),
         "after": numbers.decimal(100 * found.error_after, 0),

@@ -9,6 +9,7 @@ from concordance.report.analysis import aid
 from concordance.report.language import gettext as _
 from concordance.report.links import Links
 from concordance.report.names import answer_name, method_name, status_names
+from concordance.report.stored_sentences import retold
 from concordance.report.table import Cell, Row, Table
 from concordance.results import QuestionAnalysis, Statistics
 
@@ -32,7 +33,7 @@ def ground_truth(statistics: Statistics, links: Links) -> list[Table]:
                 Cell(numbers.count(found), detail, url=url if found else "", reason=counts.reason),
                 cells.count(counts.ties, links.images(question=key, a=source, show="tie")),
             ]
-        rows.append(Row(question.label, row, links.question(key)))
+        rows.append(Row(question.title, row, links.question(key)))
     head = [_("Question"), _("Images (n)")]
     for method in statistics.ties:
         head += [_("%s: present") % method_name(method), _("Ties")]
@@ -61,7 +62,7 @@ def each_method(statistics: Statistics, links: Links, key: str) -> list[Table]:
 
 def _how_it_went(question: QuestionAnalysis) -> str:
     methods, fit = question.consensus, question.dawid_skene
-    said = list(dict.fromkeys(_(counts.reason) for counts in methods.values() if counts.reason))
+    said = list(dict.fromkeys(retold(counts.reason) for counts in methods.values() if counts.reason))
     said.append(_("Majority ties settled by the senior rater's casting vote: %d.") % methods["majority"].casting_votes)
     if fit.log_likelihood is not None:
         figures = {"log_likelihood": numbers.decimal(fit.log_likelihood, 4), "iterations": fit.iterations}
@@ -82,7 +83,7 @@ def own_method(statistics: Statistics) -> list[Table]:
             Cell("–") if fit.log_likelihood is None else cells.number(fit.log_likelihood),
             Cell(textwrap.shorten(answers, ANSWERS_WIDTH), words=True, reason=counts.reason),
         ]
-        rows.append(Row(question.label, row))
+        rows.append(Row(question.title, row))
     said = [_("Ground truth by %s") % method_name(statistics.method)]
     if statistics.settings.anchor:
         said.append(_("anchored to the reference"))

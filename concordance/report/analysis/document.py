@@ -4,6 +4,7 @@ from concordance.report.analysis import accuracy, agreement, aid, consensus, dis
 from concordance.report.language import gettext as _
 from concordance.report.links import NO_LINKS
 from concordance.report.section import Section, left_out
+from concordance.report.stored_sentences import retold
 from concordance.results import Statistics
 
 MOST_FINDINGS = 28
@@ -34,7 +35,7 @@ def analysis_document(statistics: Statistics) -> list[Section]:
         sections.append(Section(tables=pairs.kappas(statistics, NO_LINKS, some_pairs), after=more_pairs))
     for key, question in statistics.categorical.items():
         if question.weighted:
-            title = _("Weighted agreement on %s") % f"{question.label} ({' < '.join(question.levels)})"
+            title = _("Weighted agreement on %s") % f"{question.title} ({' < '.join(question.levels)})"
             weighted = pairs.weighted_pair_kappas(statistics, NO_LINKS, key, some_pairs)
             sections.append(Section(title, tables=agreement.coefficients(statistics, NO_LINKS, key) + weighted))
     sections += [Section(tables=other.tables(key, NO_LINKS)[1:]) for key, other in statistics.other_questions.items()]
@@ -48,5 +49,5 @@ def analysis_document(statistics: Statistics) -> list[Section]:
     for key, question in statistics.categorical.items():
         if question.reference and question.reference.n:
             scores = accuracy.reference(statistics, NO_LINKS, key, some_raters)
-            sections.append(Section(sentences=[question.reference.warning], tables=scores, after=more_raters))
+            sections.append(Section(sentences=[retold(question.reference.warning)], tables=scores, after=more_raters))
     return sections

@@ -13,7 +13,7 @@ from concordance.results import Statistics
 def agreement(statistics: Statistics, links: Links) -> KappaChart | None:
     """Returns Fleiss' kappa for each question."""
     points = [
-        Point(question.label, question.fleiss_kappa, links.question(key))
+        Point(question.title, question.fleiss_kappa, links.question(key))
         for key, question in statistics.categorical.items()
     ]
     return KappaChart(_("Fleiss' kappa for each question"), points) if points else None

@@ -36,7 +36,7 @@ def headline(statistics: Statistics, links: Links) -> Headline | None:
         return None
     question, figures, confirmation = statistics.categorical[key], [], ""
     if (kappa := question.fleiss_kappa).value is not None:
-        name = _("Agreement on the diagnosis") if statistics.diagnosis else _("Agreement: %s") % question.label
+        name = _("Agreement on the diagnosis") if statistics.diagnosis else _("Agreement: %s") % question.title
         url = among_compared(statistics, links).images(question=key, show="shared")
         figures.append(KeyFigure(name, f"κ {numbers.decimal(kappa.value)}", numbers.uncertainty(kappa, 2), url))
 
@@ -50,7 +50,7 @@ def headline(statistics: Statistics, links: Links) -> Headline | None:
             confirmation = _("This is for the consensus as fitted without the anchor.") + f" {confirmation}"
         name = _("PPV of the consensus") if question.is_yes_or_no else _("Accuracy of the consensus")
         figures.append(KeyFigure(name, numbers.decimal(score.value, 3), numbers.uncertainty(score, 2), url))
-    title = _("The diagnosis") if statistics.diagnosis else question.label
+    title = _("The diagnosis") if statistics.diagnosis else question.title
     return Headline(key, title, question.summary, figures, confirmation)
 
 

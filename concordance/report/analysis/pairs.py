@@ -55,7 +55,7 @@ def kappas(statistics: Statistics, links: Links, pairs: Pairs | None = None) -> 
             for key, question in block.items()
         ]
         rows.append(Row(_("All (Fleiss)"), everyone, strong=True))
-        titles = {key: question.label for key, question in block.items() if question.label != key}
+        titles = {key: question.title for key, question in block.items() if question.title != key}
         caption = (
             _("Table 2, continued.")
             if tables

@@ -8,6 +8,7 @@ from concordance.report.analysis.accuracy import against_consensus
 from concordance.report.analysis.pairs import weightings
 from concordance.report.analysis.scope import among_compared
 from concordance.report.language import gettext as _
+from concordance.report.language import pgettext
 from concordance.report.links import Links
 from concordance.report.names import answer_name, method_name
 from concordance.report.table import Cell, Row, Table
@@ -30,7 +31,7 @@ def one_rater(statistics: Statistics, links: Links, name: str) -> list[Table]:
     """Returns a row for each question, for the rater `name`."""
     rates = any(question.is_yes_or_no for question in statistics.categorical.values())
     rows = [
-        Row(question.label, _rater_cells(statistics, links, key, name, rates), links.question(key))
+        Row(question.title, _rater_cells(statistics, links, key, name, rates), links.question(key))
         for key, question in statistics.categorical.items()
     ]
     caption = _("Their answers against the consensus (%s), with 95%% intervals.")
@@ -39,7 +40,7 @@ def one_rater(statistics: Statistics, links: Links, name: str) -> list[Table]:
 
 def _rater_head(statistics: Statistics, rates: bool) -> list[str]:
     return [
-        _("Answered"),
+        pgettext("images", "Answered"),
         _("Cannot assess"),
         *([_("Sensitivity"), _("Specificity")] if rates else []),
         _("Same as consensus"),
@@ -143,8 +144,8 @@ def tendencies(statistics: Statistics, links: Links, raters: Sequence[str] | Non
 
 def _called(question: QuestionAnalysis, level: str) -> str:
     if question.is_yes_or_no:
-        return question.label
-    return f"{question.label}: {answer_name(question.levels, level, question.criterion)}"
+        return question.title
+    return f"{question.title}: {answer_name(question.levels, level, question.criterion)}"
 
 
 def _calling_head() -> list[str]:

@@ -13,6 +13,7 @@ from concordance.report.findings import EXPLANATIONS, Finding
 from concordance.report.language import gettext as _
 from concordance.report.language import ngettext
 from concordance.report.names import method_name, pair_name
+from concordance.report.stored_sentences import retold
 from concordance.results import QuestionAnalysis, Statistics
 from concordance.text import listed
 
@@ -77,7 +78,7 @@ def agreement(statistics: Statistics) -> str:
     if high == low:
         said = [_("Kappa is %(kappa)s on each of %(criteria)d criteria.") % {"kappa": high, "criteria": len(kappas)}]
     else:
-        labels = {key: question.label for key, question in statistics.categorical.items()}
+        labels = {key: question.title for key, question in statistics.categorical.items()}
         ends = {"best": labels[best], "high": high, "worst": labels[worst], "low": low}
         counts = {"low": sum(map(is_low, kappas.values())), "criteria": len(kappas)}
         said = [
@@ -220,7 +221,7 @@ def ground_truth(statistics: Statistics) -> str:
     said = [*_method(statistics), *aid.pictures(statistics), *_doubts(statistics)] if statistics.categorical else []
     for question in statistics.other_questions.values():
         if merged_by := KINDS[question.kind].merged_by:
-            words = {"label": question.label, "merged": _(merged_by).lower()}
+            words = {"label": question.title, "merged": _(merged_by).lower()}
             said.append(_("For %(label)s, the ground truth is the %(merged)s of the raters' answers.") % words)
     return " ".join(said)
 
@@ -261,9 +262,9 @@ def _method(statistics: Statistics) -> list[str]:
     if method == "majority" or not stood_in:
         return [_("This study's ground truth is by %s.") % method_name(method)]
     answered = sum(bool(question.answers) for question in statistics.categorical.values())
-    where = _("every question") if len(stood_in) == answered else listed([question.label for question in stood_in])
+    where = _("every question") if len(stood_in) == answered else listed([question.title for question in stood_in])
     opening = _("This study's method is %(method)s, but the majority stands in for it on %(where)s.")
-    reasons = dict.fromkeys(_(reason) for question in stood_in if (reason := question.consensus[method].reason))
+    reasons = dict.fromkeys(retold(reason) for question in stood_in if (reason := question.consensus[method].reason))
     return [opening % {"method": method_name(method), "where": where}, *list(reasons)[:2]]
 
 

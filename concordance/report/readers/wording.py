@@ -3,6 +3,7 @@
 from concordance.intervals import Estimate
 from concordance.report import cells, numbers
 from concordance.report.language import gettext as _
+from concordance.report.language import localised
 from concordance.report.table import Cell
 
 _SHARES = ("sensitivity", "specificity", "balanced_accuracy")
@@ -39,7 +40,7 @@ def _written(measure: str, value: float, *, is_difference: bool) -> str:
     value = round(value * (100 if measure in _SHARES else 1), 9)
     if is_difference and value and not round(value, places):  # which side of zero it lies on is the finding
         places += 1
-    text = f"{value:{'+' if is_difference and value else 'z'}.{places}f}"
+    text = localised(f"{value:{'+' if is_difference and value else 'z'}.{places}f}")
     return f"{text}%" if measure in _SHARES and not is_difference else text
 
 

@@ -4,8 +4,8 @@ import textwrap
 from concordance.agreement.bands import LOW_KAPPA, is_low
 from concordance.report import numbers
 from concordance.report.figure import KappaChart, Point
-from concordance.report.language import gettext as _
 from concordance.report.names import band_names, shortened
+from concordance.report.stored_sentences import retold
 from concordance.report.svg import shapes
 from concordance.report.svg.shapes import ACCENT, LINE, MUTED, WARM, Axis
 
@@ -53,7 +53,7 @@ def _row(point: Point, lines: list[str], axis: Axis, top: int, height: int) -> s
         shapes.note(N_COLUMN, y + 4, numbers.count(kappa.n), "end"),
     ]
     if kappa.value is None:
-        said = _(kappa.reason) if kappa.reason else ""
+        said = retold(kappa.reason) if kappa.reason else ""
         drawn.append(shapes.note(axis.at(0) + 8, y + 4, shortened(said, int((axis.end - axis.at(0)) / 6.2)), "start"))
     else:
         value, low = numbers.decimal(kappa.value), is_low(kappa.value)

@@ -8,11 +8,12 @@ import numpy as np
 
 from concordance.errors import InputError
 from concordance.protocol.spelling import is_yes_or_no
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.grid import Grid
 from concordance.tables.headers import header_key
 from concordance.tables.inquiry import Inquiry
-from concordance.tables.mapping import ANSWER_ROLES, LAYOUTS, ROLES, Column
+from concordance.tables.mapping import ANSWER_ROLES, LAYOUTS, ROLES, Column, role_noun
 from concordance.tables.questions import match_question
 from concordance.text import listed, quoted
 
@@ -45,7 +46,7 @@ class Casting:
             if given[name].role in (*_NEEDED, "truth") or len(lacking) >= len(given) / 2:
                 grid.require(name)
         if lacking:
-            grid.notes.append(f"Columns of the mapping that the table lacks: {listed(lacking)}.")
+            grid.notes.append(_("Columns of the mapping that the table lacks: %s.") % listed(lacking))
         return {column: given[name] for name, column in found.items() if column is not None}
 
     def retitle(self, column: int, title: str) -> None:
@@ -71,16 +72,16 @@ class Casting:
                 choices.append((role[0].to_json(), role[1]))
             else:
                 chosen = Column(role) if isinstance(role, str) else role
-                choices.append((chosen.to_json(), ROLES[chosen.role]))
+                choices.append((chosen.to_json(), _(ROLES[chosen.role])))
         self.inquiry.ask(("columns", self.grid.names[column]), f"{self.grid.header_place(column)} {cause}", choices)
         self.roles[column] = IGNORED
 
     def ask_layout(self, cause: str, layouts: Sequence[str]) -> NoReturn:
-        self.inquiry.ask_first(("layout",), cause, [(layout, LAYOUTS[layout]) for layout in layouts])
+        self.inquiry.ask_first(("layout",), cause, [(layout, _(LAYOUTS[layout])) for layout in layouts])
 
     def question_choices(self) -> list[tuple[Column, str]]:
         questions = self.inquiry.protocol.questions if self.inquiry.protocol else ()
-        return [(Column("answer", question=each.key), f"Answers to {each.title}") for each in questions]
+        return [(Column("answer", question=each.key), _("Answers to %s") % each.title) for each in questions]
 
     @property
     def free(self) -> list[int]:
@@ -102,7 +103,10 @@ class Casting:
         found = self.having(role)
         if len(found) > 1:
             first, second = map(self.grid.column_name, found[:2])
-            raise InputError(f"Both {first} and {second} name the {role}. Only one can.")
+            raise InputError(
+                _("Both %(first)s and %(second)s name the %(role)s. Only one can.")
+                % {"first": first, "second": second, "role": role_noun(role)}
+            )
         return found[0] if found else None
 
     def is_declared(self, column: int) -> bool:
@@ -138,7 +142,7 @@ class Casting:
             return column
         self.ask_for_image()
         self.inquiry.halt_if_in_doubt()
-        raise InputError(f"No column names the images. {self.grid.header_sentence}")
+        raise InputError(_("No column names the images. %s") % self.grid.header_sentence)
 
     def ask_for_image(self) -> None:
         """The likeliest column is the one with most different values."""
@@ -147,7 +151,7 @@ class Casting:
         column = max(free, key=lambda column: len(grid.uses(column)), default=None)
         if column is not None and not is_yes_or_no(grid.uses(column)):
             others = ["answer", "ignored"] if self.inquiry.has_raters or self.inquiry.protocol else ["ignored"]
-            self.ask(column, "may name the images, since no column is called image.", ["image", *others])
+            self.ask(column, _("may name the images, since no column is called image."), ["image", *others])
 
     def ignore_what_is_no_answer(self) -> None:
         self.ask_about_untitled()
@@ -173,9 +177,16 @@ class Casting:
         row = int(np.argmax(grid.body[:, column] > 0))
         self.inquiry.ask_first(
             ("columns", grid.names[column]),
-            f"{grid.place(row, column)}: {quoted(grid.texts[grid.body[row, column]])} stands in a column with no name "
-            f"in the header, row {grid.header_row}. Name the column, or look for a stray separator.",
-            [("ignored", "The other columns are right; leave this one out")],
+            _(
+                "%(place)s: %(texts)s stands in a column with no name in the header, row %(header_row)s. Name "
+                "the column, or look for a stray separator."
+            )
+            % {
+                "place": grid.place(row, column),
+                "texts": quoted(grid.texts[grid.body[row, column]]),
+                "header_row": grid.header_row,
+            },
+            [("ignored", _("The other columns are right; leave this one out"))],
         )
 
     def question_of(self, column: int) -> str | None:
@@ -212,4 +223,4 @@ class Casting:
         grid = self.grid
         unread = [at for at in self.having("ignored") if at != grid.sheet_column and not grid.is_empty(at)]
         if unread:
-            grid.notes.append(f"Columns passed over: {listed((grid.names[at] for at in unread), 20)}.")
+            grid.notes.append(_("Columns passed over: %s.") % listed((grid.names[at] for at in unread), 20))

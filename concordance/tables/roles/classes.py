@@ -6,6 +6,7 @@ import numpy as np
 
 from concordance.protocol import Question
 from concordance.protocol.spelling import answer_key
+from concordance.report.language import gettext as _
 from concordance.tables.chances import is_mark, mark_of
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
 from concordance.tables.headers import header_key
@@ -81,5 +82,5 @@ def _whole_set(casting: Casting, question: Question, found: list[int], names: di
         for column in others:
             if np.nanmax(marks[column], initial=0) <= max(np.nanmax(marks[at], initial=1) for at in chosen):
                 role = Column("class", question=question.key, answer=names[column])
-                casting.ask(column, "may be one more class, beside those of the protocol.", [role, "ignored"])
+                casting.ask(column, _("may be one more class, beside those of the protocol."), [role, "ignored"])
     return chosen

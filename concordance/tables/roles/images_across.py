@@ -1,6 +1,7 @@
 """Tables with a row per rater, whose columns are images, perhaps crossed with questions."""
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.mapping import Column
 from concordance.tables.roles import clues, name_parts
@@ -23,7 +24,7 @@ def cast_raters_down_the_side(casting: Casting) -> bool:
         if named is not None and clues.images_among(list(casting.grid.uses(named))[:20], inquiry):
             return False
         if named is not None and casting.one("rater") is None:
-            cause = f"There is a column of images, but {listed(images, 3)} look like images too."
+            cause = _("There is a column of images, but %s look like images too.") % listed(images, 3)
             casting.ask_layout(cause, ["row-per-rater", "column-per-rater"])
         if named is not None:
             return False
@@ -34,7 +35,7 @@ def cast_raters_down_the_side(casting: Casting) -> bool:
             first = filled[0]  # an anonymous form tells its respondents apart only by their times
         if first is None or clues.images_among([casting.titles[first]], inquiry):
             raise InputError(
-                f"The images stand across the top, but no column names the raters. {casting.grid.header_sentence}"
+                _("The images stand across the top, but no column names the raters. %s") % casting.grid.header_sentence
             )
         casting.give(first, Column("rater"))
     return True
@@ -57,8 +58,8 @@ def cast_images(casting: Casting) -> str:
             casting.ask_for_image()
         inquiry.halt_if_in_doubt()
         if clues.look_like_questions(titles.values(), inquiry) and not casting.tool:
-            raise InputError(f"No column names the images. {casting.grid.header_sentence}")
-        cause = f"No column names the images. The columns {listed(titles.values(), 4)} may each be one image."
+            raise InputError(_("No column names the images. %s") % casting.grid.header_sentence)
+        cause = _("No column names the images. The columns %s may each be one image.") % listed(titles.values(), 4)
         casting.ask_layout(cause, ["row-per-rater"])
     strays = {} if parts else with_values_of_their_own(casting.grid, list(names), least_cells=2)
     for column, name in names.items():
@@ -68,10 +69,12 @@ def cast_images(casting: Casting) -> str:
         elif casting.keys[column] in headers.ABOUT_THE_RATER + headers.BOOKKEEPING or clues.is_derived(name, inquiry):
             casting.ignore([column])
         elif len(images) > len(set(names.values())) / 2 or (parts and column not in parts):
-            casting.ask(column, "is not named like the other images.", ["ignored", (role, "Answers on an image")])
+            casting.ask(column, _("is not named like the other images."), ["ignored", (role, _("Answers on an image"))])
         elif column in strays and len(casting.grid.uses(column)) > 1:
-            cause = f"does not look like an image: no other column has its values, such as {quoted(strays[column])}."
-            casting.ask(column, cause, ["ignored", (role, "Answers on an image")])
+            cause = _("does not look like an image: no other column has its values, such as %s.") % quoted(
+                strays[column]
+            )
+            casting.ask(column, cause, ["ignored", (role, _("Answers on an image"))])
         else:
             casting.give(column, name_parts.beside_answers(role))
     return "row-per-rater"

@@ -8,6 +8,7 @@ from concordance.errors import InputError
 from concordance.labels import UNANSWERED
 from concordance.protocol import Question
 from concordance.protocol.spelling import answer_key
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.diagnoses import diagnosis_code, known_diagnosis
 from concordance.tables.grid import Grid
@@ -30,9 +31,9 @@ _MOST_ASKED = 3
 def cast_label_set(casting: Casting, side: Side | None, keep: Sequence[int]) -> None:
     grid, inquiry = casting.grid, casting.inquiry
     if inquiry.given.layout not in _LAYOUTS:
-        raise InputError(f"{LAYOUTS[inquiry.given.layout]} is no layout of a table with one answer per image.")
+        raise InputError(_("%s is no layout of a table with one answer per image.") % _(LAYOUTS[inquiry.given.layout]))
     if not len(grid.body):
-        raise InputError("The table has a header but no answers.")
+        raise InputError(_("The table has a header but no answers."))
     for column in casting.having("truth"):
         casting.roles[column] = casting.given[column] = Column("answer", question=casting.roles[column].question)
     recognise_tool(casting)
@@ -55,14 +56,17 @@ def _refuse_raters(casting: Casting) -> None:
     column = casting.cast("rater", headers.RATER)
     if column is not None and len(casting.grid.uses(column)) > 1 and casting.repeats(casting.one("image")):
         raise InputError(
-            f"{casting.grid.header_place(column)} names several raters, but this table needs one answer per image. "
-            "Keep one rater's rows, or make a consensus first."
+            _(
+                "%s names several raters, but this table needs one answer per image. Keep one rater's rows, or "
+                "make a consensus first."
+            )
+            % casting.grid.header_place(column)
         )
     if column is not None:
         casting.roles[column] = IGNORED
     if votes := casting.having("count"):
         raise InputError(
-            f"{casting.grid.header_place(votes[0])} counts votes, but this table needs one answer per image."
+            _("%s counts votes, but this table needs one answer per image.") % casting.grid.header_place(votes[0])
         )
 
 
@@ -74,8 +78,8 @@ def _cast_sheets(casting: Casting) -> None:
     if meaning not in ("rows", "question"):
         inquiry.ask_first(
             ("sheets_are",),
-            f"The sheets {listed(map(quoted, grid.uses(grid.sheet_column)), 4)} have the same columns and images.",
-            [(each, SHEET_MEANINGS[each]) for each in ("first", "question", "rows")],
+            _("The sheets %s have the same columns and images.") % listed(map(quoted, grid.uses(grid.sheet_column)), 4),
+            [(each, _(SHEET_MEANINGS[each])) for each in ("first", "question", "rows")],
         )
     inquiry.decide(sheets_are=meaning)
     casting.roles[grid.sheet_column] = Column("question") if meaning == "question" else IGNORED
@@ -98,7 +102,7 @@ def _cast_long(casting: Casting, side: Side | None) -> bool:
         casting.ignore_what_is_no_answer()
         for column in casting.free:
             if not casting.grid.is_empty(column):
-                cause = "may hold the answers: there is a question column, but no answer column."
+                cause = _("may hold the answers: there is a question column, but no answer column.")
                 casting.ask(column, cause, ["answer", "ignored"])
         casting.inquiry.halt_if_in_doubt()
     return True
@@ -162,7 +166,7 @@ def _cast_model_answers(casting: Casting) -> None:
                 is_own = casting.keys[at] == header_key(name)
                 casting.give(at, Column("probability", question=casting.roles[column].question) if is_own else IGNORED)
     if casting.having("probability"):
-        grid.notes.append("The model's own answers were read, and not its probabilities.")
+        grid.notes.append(_("The model's own answers were read, and not its probabilities."))
 
 
 def _answered(casting: Casting) -> set[str]:
@@ -215,18 +219,24 @@ def _cast_stand_in(casting: Casting, probability: int | None) -> None:
         found = [probability]
     role = Column("answer", question=target)
     choices: list[Column | str | tuple[Column, str]] = [
-        (role, f"Answers to {protocol.question(target).title}"),
+        (role, _("Answers to %s") % protocol.question(target).title),
         "ignored",
     ]
     if any((grid.body[:, column] != grid.body[:, found[0]]).any() for column in found):
         for column in found:
             others = listed(grid.names[at] for at in found if at != column)
-            casting.ask(column, f"may hold the answers to {target}, but so may {others}.", choices)
+            casting.ask(
+                column,
+                _("may hold the answers to %(target)s, but so may %(others)s.") % {"target": target, "others": others},
+                choices,
+            )
     elif found and casting.keys[found[0]] == "biopsy" and {"yes", "no"} & set(map(answer_key, grid.uses(found[0]))):
-        casting.ask(found[0], f"may say whether a biopsy was done, and not whether it showed {target}.", choices)
+        casting.ask(found[0], _("may say whether a biopsy was done, and not whether it showed %s.") % target, choices)
     elif found:
         casting.give(found[0], role)
-        grid.notes.append(f"{quoted(casting.titles[found[0]])} was read as {target}.")
+        grid.notes.append(
+            _("%(titles)s was read as %(target)s.") % {"titles": quoted(casting.titles[found[0]]), "target": target}
+        )
 
 
 def _ask_if_contradicted(casting: Casting, question: Question) -> None:
@@ -235,13 +245,16 @@ def _ask_if_contradicted(casting: Casting, question: Question) -> None:
     if not named or named[0] in casting.given:
         return
     choices: list[Column | str | tuple[Column, str]] = [
-        (Column("answer", question=question.key), f"Answers to {question.title}"),
+        (Column("answer", question=question.key), _("Answers to %s") % question.title),
         "ignored",
     ]
     for rival in casting.free:
         if _names_true_diagnoses(casting, rival) and _contradict(casting.grid, question, named[0], rival):
             for column, other in (named[0], rival), (rival, named[0]):
-                cause = f"may hold the answers to {question.key}, but {casting.grid.names[other]} says otherwise."
+                cause = _("may hold the answers to %(key)s, but %(names)s says otherwise.") % {
+                    "key": question.key,
+                    "names": casting.grid.names[other],
+                }
                 casting.ask(column, cause, choices)
 
 
@@ -282,7 +295,8 @@ def _ask_for_answers(casting: Casting) -> None:
     free = [at for at in casting.free if casting.keys[at] not in headers.ABOUT_THE_IMAGE and not grid.is_empty(at)]
     wanted = inquiry.given.question or listed(inquiry.protocol.keys if inquiry.protocol else ())
     for column in free if inquiry.protocol and len(free) <= _MOST_ASKED else ():
-        cause = f"may hold the answers, since no column is named after {wanted}."
+        cause = _("may hold the answers, since no column is named after %s.") % wanted
         casting.ask(column, cause, [*casting.question_choices(), "ignored"])
     inquiry.halt_if_in_doubt()
-    raise InputError(f"The table has no answers{' to ' * bool(wanted)}{wanted}. {grid.header_sentence}")
+    lacks = _("The table has no answers to %s.") % wanted if wanted else _("The table has no answers.")
+    raise InputError(f"{lacks} {grid.header_sentence}")

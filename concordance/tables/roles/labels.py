@@ -2,10 +2,11 @@
 
 from concordance.errors import InputError
 from concordance.protocol.remarks import CONFIDENCE_ENDING
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.exported import is_export, round_column
 from concordance.tables.headers import header_key
-from concordance.tables.mapping import LAYOUTS, SHEET_MEANINGS, Column
+from concordance.tables.mapping import LAYOUTS, SHEET_MEANINGS, Column, worded
 from concordance.tables.roles import clues, images_across, lists, questions_across, raters_across, vote_counts
 from concordance.tables.roles.casting import Casting
 from concordance.tables.roles.metadata import name_standard_fields
@@ -19,7 +20,7 @@ _WITHOUT_RATERS = ("column-per-question", "column-per-class", "details")
 def cast_labels(casting: Casting) -> None:
     inquiry = casting.inquiry
     if inquiry.given.layout in _WITHOUT_RATERS:
-        raise InputError(f"{LAYOUTS[inquiry.given.layout]} is no layout of a table of readings.")
+        raise InputError(_("%s is no layout of a table of readings.") % _(LAYOUTS[inquiry.given.layout]))
     recognise_tool(casting)
     name_standard_fields(casting)
     casting.cast("rater", headers.RATER)
@@ -42,7 +43,7 @@ def _cast_answers(casting: Casting) -> str:
     given, grid = casting.inquiry.given, casting.grid
     has_image, has_rater = (casting.one(role) is not None for role in ("image", "rater"))
     if not casting.answering and casting.one("question") is None:
-        raise InputError(f"No column holds answers. {grid.header_sentence}")
+        raise InputError(_("No column holds answers. %s") % grid.header_sentence)
     if has_rater and not has_image:
         layout = images_across.cast_images(casting)
     elif has_rater or given.rater or given.layout in _BY_ROW or _is_one_raters_table(casting):
@@ -52,8 +53,11 @@ def _cast_answers(casting: Casting) -> str:
             titles = listed(casting.titles[column] for column in casting.answering)
             casting.inquiry.ask_first(
                 ("rater",),
-                f"No column names the raters, and {titles} look like answers to questions. If they are all one "
-                "rater's, name that rater; otherwise add a column called rater.",
+                _(
+                    "No column names the raters, and %s look like answers to questions. If they are all one "
+                    "rater's, name that rater; otherwise add a column called rater."
+                )
+                % titles,
                 [],
             )
     else:
@@ -93,8 +97,11 @@ def _cast_rater_by_another_name(casting: Casting) -> None:
         if has_own_values or (len(grid.body) > 4 and not given.repeats and not casting.repeats(*naming, column)):
             casting.ask(
                 column,
-                f"does not look like one rater's answers: images repeat, and its values "
-                f"({listed(map(quoted, grid.uses(column)), 3)}) tell the rows apart. It may name the raters.",
+                _(
+                    "does not look like one rater's answers: images repeat, and its values (%s) tell the rows "
+                    "apart. It may name the raters."
+                )
+                % listed(map(quoted, grid.uses(column)), 3),
                 ["rater", "round", "question", "answer", "ignored"],
             )
             casting.inquiry.halt_if_in_doubt()
@@ -111,9 +118,9 @@ def _cast_sheets(casting: Casting) -> None:
         taken = [role for role in ("rater", "question", "round") if casting.one(role) is not None]
         inquiry.ask_first(
             ("sheets_are",),
-            f"The sheets {listed(map(quoted, grid.uses(column)), 4)} have the same columns and images, and their "
-            "names do not show what sets them apart.",
-            [(meaning, label) for meaning, label in SHEET_MEANINGS.items() if meaning not in taken],
+            _("The sheets %s have the same columns and images, and their names do not show what sets them apart.")
+            % listed(map(quoted, grid.uses(column)), 4),
+            [(meaning, label) for meaning, label in worded(SHEET_MEANINGS) if meaning not in taken],
         )
     inquiry.decide(sheets_are=meaning)
     casting.roles[column] = Column("ignored" if meaning == "rows" else meaning)
@@ -142,7 +149,7 @@ def _cast_remarks(casting: Casting) -> None:
     remarks = {
         header_key(name): key
         for key, each in (protocol.remarks if protocol else {}).items()
-        for name in (each.title, key)
+        for name in (each.written_title, key)
     }
     for column in casting.free + casting.having("remark"):
         key = header_key(casting.titles[column])
@@ -175,17 +182,20 @@ def _cast_round(casting: Casting) -> None:
     if casting.repeats(*naming) and casting.inquiry.keeps_rounds and casting.keys[column] in headers.STUDY_ROUND:
         casting.give(column, Column("arm"))
         casting.grid.notes.append(
-            f"{quoted(casting.titles[column])} was read as rounds of the study. If these are blind repeats, call the "
-            "column occasion."
+            _("%s was read as rounds of the study. If these are blind repeats, call the column occasion.")
+            % quoted(casting.titles[column])
         )
     elif casting.repeats(*naming) and casting.keys[column] in headers.ROUND:
         casting.give(column, Column("round"))
         casting.grid.notes.append(
-            f"{quoted(casting.titles[column])} was read as repeats. If raters saw something new each time, give "
-            "it the role of a round of the study (arm)."
+            _(
+                "%s was read as repeats. If raters saw something new each time, give it the role of a round of "
+                "the study (arm)."
+            )
+            % quoted(casting.titles[column])
         )
     elif casting.repeats(*naming) or (casting.keys[column] in headers.ROUND and _is_numbered(casting, column)):
-        casting.ask(column, "may say in which round each reading was made.", ["round", "arm", "answer", "ignored"])
+        casting.ask(column, _("may say in which round each reading was made."), ["round", "arm", "answer", "ignored"])
         casting.inquiry.halt_if_in_doubt()
 
 

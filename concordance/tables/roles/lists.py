@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from concordance.protocol.spelling import answer_key, number
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.headers import header_key
 from concordance.tables.inquiry import Inquiry
@@ -56,8 +57,10 @@ def cast_lists(casting: Casting) -> None:
             uses.update(casting.grid.uses(column))
         if not chosen and (record := next(filter(is_structured, uses), None)):
             column = next(column for column in columns if record in casting.grid.uses(column))
-            whole = (casting.roles[column], "The whole cell is one answer")
-            casting.ask(column, f"holds records such as {quoted(record)}, and not plain answers.", ["ignored", whole])
+            whole = (casting.roles[column], _("The whole cell is one answer"))
+            casting.ask(
+                column, _("holds records such as %s, and not plain answers.") % quoted(record), ["ignored", whole]
+            )
         elif "several" in chosen or (not chosen and _are_lists(casting, name, columns[0], uses)):
             for column in columns:
                 casting.give(column, replace(casting.roles[column], role="several"))
@@ -81,10 +84,10 @@ def _are_lists(casting: Casting, name: str, column: int, uses: Mapping[str, int]
     role = casting.roles[column]
     casting.ask(
         column,
-        f"has cells that seem to hold several answers, such as {quoted(found[0])}.",
+        _("has cells that seem to hold several answers, such as %s.") % quoted(found[0]),
         [
-            (replace(role, role="several"), "Each item is a question of its own, present if listed"),
-            (role, "The whole cell is one answer"),
+            (replace(role, role="several"), _("Each item is a question of its own, present if listed")),
+            (role, _("The whole cell is one answer")),
         ],
     )
     inquiry.halt_if_in_doubt()

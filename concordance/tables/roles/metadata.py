@@ -1,6 +1,7 @@
 """The roles in a table of details."""
 
 from concordance.errors import InputError
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.details import STANDARD
 from concordance.tables.mapping import Column
@@ -17,7 +18,7 @@ def cast_metadata(casting: Casting) -> int:
         casting.ignore([grid.sheet_column])
     image = casting.cast_image(_IMAGE)
     if image is None and casting.find(headers.LESION) is not None:
-        raise InputError(f"No column names the images. {grid.header_sentence}")
+        raise InputError(_("No column names the images. %s") % grid.header_sentence)
     image = casting.require_image(_IMAGE)
     name_standard_fields(casting)
     for name, keys in STANDARD.items():
@@ -27,7 +28,9 @@ def cast_metadata(casting: Casting) -> int:
     identifying = [at for at in casting.free if headers.may_identify(casting.titles[at])]
     casting.ignore(identifying)
     if identifying:
-        grid.notes.append(f"Not kept, as they may identify a patient: {listed(grid.names[at] for at in identifying)}.")
+        grid.notes.append(
+            _("Not kept, as they may identify a patient: %s.") % listed(grid.names[at] for at in identifying)
+        )
     casting.ask_about_untitled()
     for column in casting.free:
         key = casting.keys[column]
@@ -35,7 +38,7 @@ def cast_metadata(casting: Casting) -> int:
             name = grid.names[column]
             casting.give(column, Column("field", field=f"{name} as written" if folded(name) in STANDARD else ""))
     if not casting.having("field"):
-        raise InputError(f"No column holds details of the images. {grid.header_sentence}")
+        raise InputError(_("No column holds details of the images. %s") % grid.header_sentence)
     casting.finish("details")
     return image
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from concordance.report.language import gettext as _
 from concordance.tables.headers import words_of
 from concordance.tables.roles import clues
 from concordance.tables.roles.casting import Casting
@@ -18,13 +19,13 @@ def odd_columns(casting: Casting, raters: Mapping[int, str]) -> dict[int, str]:
     odd = _by_name(casting, raters)
     for column, example in with_values_of_their_own(casting.grid, columns).items():
         if not _holds_typed_answers(casting, column):
-            odd[column] = f"does not look like a rater: no other column has its values, such as {quoted(example)}."
+            odd[column] = _("does not look like a rater: no other column has its values, such as %s.") % quoted(example)
     unlike = [at for at in columns if not clues.is_rater(casting.titles[at], casting.inquiry)]
     if len(unlike) == 1 and len(columns) > 3 and _follows_majority(casting, unlike[0], columns):
-        odd[unlike[0]] = "is not named like the raters, and always agrees with their majority."
+        odd[unlike[0]] = _("is not named like the raters, and always agrees with their majority.")
     is_long = len(casting.grid.body) > _FEWEST_CELLS
     if len(columns) > 1 and is_long and casting.one("image") is None and casting.numbers_rows(columns[0]):
-        odd[columns[0]] = "does not look like a rater: it numbers the rows."
+        odd[columns[0]] = _("does not look like a rater: it numbers the rows.")
     return odd
 
 
@@ -55,9 +56,9 @@ def _by_name(casting: Casting, raters: Mapping[int, str]) -> dict[int, str]:
     for column, name in raters.items():
         own = " ".join(word for word in words_of(name) if word not in shared)
         if clues.suggests_truth(own) and not clues.names_a_rater(name, casting.inquiry):
-            odd[column] = "may hold the true answers, and not a rater's."
+            odd[column] = _("may hold the true answers, and not a rater's.")
         elif clues.suggests_no_person(own) and not clues.is_rater(name, casting.inquiry):
-            odd[column] = "is not named like a rater, and would vote."
+            odd[column] = _("is not named like a rater, and would vote.")
     return odd
 
 

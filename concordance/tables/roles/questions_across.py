@@ -4,12 +4,13 @@ import re
 
 from concordance.errors import InputError
 from concordance.protocol.spelling import NO_ANSWER, answer_key, is_yes_or_no, number
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.mapping import Column
 from concordance.tables.questions import diagnosis_key, parts_named
 from concordance.tables.roles import classes, clues, lists
 from concordance.tables.roles.casting import Casting
-from concordance.text import folded, listed, quoted
+from concordance.text import folded, listed, quoted, thousands
 
 _DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}([ T].*)?|[0-9]{1,2}:[0-9]{2}.*")
 _DIAGNOSES = headers.DIAGNOSIS + headers.DIAGNOSIS_STAND_INS
@@ -49,7 +50,7 @@ def _ask_if_images_are_row_numbers(casting: Casting) -> None:
         uses = casting.grid.uses(column)
         is_named = casting.question_of(column) or casting.keys[column] in _ONE_ANSWER or is_yes_or_no(uses)
         if not is_named and casting.repeats(column) and not casting.repeats(column, rater, casting.one("question")):
-            cause = f"may name the images, since {casting.grid.column_name(image)} only numbers the rows."
+            cause = _("may name the images, since %s only numbers the rows.") % casting.grid.column_name(image)
             casting.ask(column, cause, ["image", "answer", "ignored"])
             del casting.roles[image]  # or a saved mapping would settle it
             casting.inquiry.halt_if_in_doubt()
@@ -67,7 +68,7 @@ def _cast_answer_column(casting: Casting) -> None:
         elif not casting.having("answer", "several") and not casting.grid.is_empty(column):
             casting.ask(
                 column,
-                "may hold the answers: there is a question column, but no answer column.",
+                _("may hold the answers: there is a question column, but no answer column."),
                 ["answer", "ignored"],
             )
             casting.inquiry.halt_if_in_doubt()
@@ -86,28 +87,31 @@ def _set_aside_if_no_question(casting: Casting, column: int) -> None:
         casting.ignore([column])
     elif casting.inquiry.protocol is None and (cause := _oddity(casting, column, is_of_rater=is_of_rater)):
         roles = ["ignored", *["truth"] * is_of_image, "comment", "field", "answer"]
-        casting.ask(column, f"does not look like a question: {cause}.", roles)
+        casting.ask(column, _("does not look like a question: %s.") % cause, roles)
 
 
 def _oddity(casting: Casting, column: int, *, is_of_rater: bool) -> str:
     uses = {text: n for text, n in casting.grid.uses(column).items() if answer_key(text) not in NO_ANSWER}
     filled, examples = sum(uses.values()), listed(map(quoted, uses), 3)
     if uses and all(map(_DATE.fullmatch, uses)):
-        return f"it holds dates or times, such as {examples}"
+        return _("it holds dates or times, such as %s") % examples
     image, title = casting.having("image")[0], casting.titles[column]
     is_beside_answer = any(casting.keys[at] in _ONE_ANSWER for at in casting.answering)
     may_be_true = clues.suggests_truth(title) or (is_beside_answer and casting.keys[column] in _DIAGNOSES)
     if may_be_true and casting.repeats(image) and casting.is_set_by(column, image):
-        return "every rater has the same value, so it may hold the true answers"
+        return _("every rater has the same value, so it may hold the true answers")
     if clues.suggests_checking(title) and not clues.is_question(title, casting.inquiry):
-        return "by its name it is about the work of reading"
+        return _("by its name it is about the work of reading")
     if lists.holds_lists(uses):
         return ""
     is_measured = any((value := number(text)) is not None and value % 1 for text in uses)
     if len(uses) == filled >= 6 or len(uses) > max(8 if is_measured else 20, filled / 2) or len(uses) > 100:
-        return f"it has {len(uses):,} different values, such as {examples}"
+        return _("it has %(count)s different values, such as %(examples)s") % {
+            "count": thousands(len(uses)),
+            "examples": examples,
+        }
     if is_of_rater and len(uses) > 1 and min(uses.values()) >= 5 and not is_yes_or_no(uses):
-        return f"each rater has one value throughout, such as {examples}"
+        return _("each rater has one value throughout, such as %s") % examples
     return ""
 
 
@@ -125,9 +129,12 @@ def _cast_unknown(casting: Casting, column: int) -> None:
         casting.give(column, Column("several", question=casting.titles[column]))
     elif diagnosis and is_unanswered and is_raters_own and casting.keys[column] in _DIAGNOSES:
         casting.give(column, Column("answer", question=diagnosis))
-        casting.grid.notes.append(f"{quoted(casting.titles[column])} was read as {diagnosis}.")
+        casting.grid.notes.append(
+            _("%(titles)s was read as %(diagnosis)s.")
+            % {"titles": quoted(casting.titles[column]), "diagnosis": diagnosis}
+        )
     else:
-        cause = f"is no question of the protocol, which has {listed(protocol.keys)}."
+        cause = _("is no question of the protocol, which has %s.") % listed(protocol.keys)
         casting.ask(column, cause, ["ignored", *casting.question_choices(), "several", "comment", "field"])
 
 
@@ -140,4 +147,4 @@ def _refuse_twins(casting: Casting) -> None:
         if first != column:
             casting.grid.refuse_twins([first, column])
     if not casting.answering and not casting.inquiry.doubts:
-        raise InputError(f"No column holds answers. {casting.grid.header_sentence}")
+        raise InputError(_("No column holds answers. %s") % casting.grid.header_sentence)

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from concordance.errors import InputError
 from concordance.protocol.spelling import answer_key
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.headers import usual_key
-from concordance.tables.mapping import Column
+from concordance.tables.mapping import Column, role_noun
 from concordance.tables.questions import is_known_question
 from concordance.tables.roles import clues, name_parts, odd_columns, summaries, vote_counts
 from concordance.tables.roles.casting import IGNORED, Casting
@@ -25,7 +26,7 @@ def cast_raters(casting: Casting) -> str:
     given = casting.inquiry.given
     casting.ignore(at for at in casting.free if casting.keys[at] in headers.ABOUT_THE_IMAGE + headers.BOOKKEEPING)
     if not casting.answering:
-        raise InputError(f"No column holds answers. {casting.grid.header_sentence}")
+        raise InputError(_("No column holds answers. %s") % casting.grid.header_sentence)
     summaries.ask_if_summary(casting)
     if (
         given.layout == "vote-counts"
@@ -42,7 +43,7 @@ def cast_raters(casting: Casting) -> str:
         return "column-per-rater"
     if not parts and not casting.having("answer"):
         raise InputError(
-            f"The names of the columns do not have two parts, as Ana_ulcer has. {casting.grid.header_sentence}"
+            _("The names of the columns do not have two parts, as Ana_ulcer has. %s") % casting.grid.header_sentence
         )
     for column in casting.answering:
         if column in parts:
@@ -52,7 +53,7 @@ def cast_raters(casting: Casting) -> str:
             casting, column, Column("answer", rater=casting.titles[column])
         ):
             casting.ask(
-                column, "does not have the two parts of the other columns' names.", ["ignored", "truth", "field"]
+                column, _("does not have the two parts of the other columns' names."), ["ignored", "truth", "field"]
             )
     return layout
 
@@ -63,7 +64,7 @@ def _ask_if_transposed(casting: Casting) -> None:
         return
     names = list(casting.grid.uses(side))[:_MOST_JUDGED]
     if clues.most(names, lambda name: clues.names_a_rater(name, inquiry)) and not clues.images_among(names, inquiry):
-        cause = f"The rows are named {listed(map(quoted, names), 3)}, which look like raters and not images."
+        cause = _("The rows are named %s, which look like raters and not images.") % listed(map(quoted, names), 3)
         del casting.roles[side]  # or a saved mapping would settle it
         casting.ask_layout(cause, ["row-per-rater", "column-per-rater"])
 
@@ -85,10 +86,18 @@ def _crossed_layout(casting: Casting, parts: name_parts.Parts) -> str:
         first, second = next(iter(parts.values()))
         casting.inquiry.ask_first(
             ("layout",),
-            f"The columns pair {listed(firsts, 4)} with {listed(seconds, 4)}, and do not show which are the raters.",
+            _("The columns pair %(firsts)s with %(seconds)s, and do not show which are the raters.")
+            % {"firsts": listed(firsts, 4), "seconds": listed(seconds, 4)},
             [
-                *((layout, f"{first} is a {axes[0]}, and {second} a {axes[1]}") for layout, axes in _CROSSED.items()),
-                ("column-per-rater", "Each column is another rater"),
+                *(
+                    (
+                        layout,
+                        _("%(first)s is a %(role)s, and %(second)s a %(other)s")
+                        % {"first": first, "role": role_noun(axes[0]), "second": second, "other": role_noun(axes[1])},
+                    )
+                    for layout, axes in _CROSSED.items()
+                ),
+                ("column-per-rater", _("Each column is another rater")),
             ],
         )
     return "column-per-rater-and-question" if raters_first else "column-per-question-and-rater"
@@ -112,7 +121,9 @@ def _cast_if_no_rater(casting: Casting, column: int, role: Column) -> bool:
         casting.give(column, IGNORED if has_one else Column("truth", question=role.question))
     elif key in headers.TRUTH + headers.DIAGNOSIS + headers.DIAGNOSIS_STAND_INS and len(casting.answering) > 1:
         truth = Column("truth", question=role.question)
-        casting.ask(column, "may hold the true answers, and not a rater's.", [truth, (role, "A rater"), "ignored"])
+        casting.ask(
+            column, _("may hold the true answers, and not a rater's."), [truth, (role, _("A rater")), "ignored"]
+        )
     else:
         return False
     return True
@@ -131,8 +142,11 @@ def _cast_one_column_each(casting: Casting) -> None:
     if not is_told and raters and clues.look_like_questions(raters.values(), inquiry):
         inquiry.ask_first(
             ("layout",),
-            f"No column names the raters, and the others look like questions: {listed(raters.values())}.",
-            [("row-per-reading", "They are one rater's answers to questions"), ("column-per-rater", "They are raters")],
+            _("No column names the raters, and the others look like questions: %s.") % listed(raters.values()),
+            [
+                ("row-per-reading", _("They are one rater's answers to questions")),
+                ("column-per-rater", _("They are raters")),
+            ],
         )
     twins: dict[str, int] = {}
     for column, name in raters.items():
@@ -143,10 +157,10 @@ def _cast_one_column_each(casting: Casting) -> None:
         role = Column("answer", rater=name, question=question)
         if column in odd and column not in casting.given:
             image = ["image"] * (casting.one("image") is None)
-            casting.ask(column, odd[column], [*image, "ignored", "truth", "field", (role, "A rater")])
+            casting.ask(column, odd[column], [*image, "ignored", "truth", "field", (role, _("A rater"))])
         elif column in again and column not in casting.given:
-            second = (replace(role, rater=again[column], round="2"), f"A second round of {again[column]}")
-            casting.ask(column, f"may be {again[column]} again.", [second, (role, "Another rater"), "ignored"])
+            second = (replace(role, rater=again[column], round="2"), _("A second round of %s") % again[column])
+            casting.ask(column, _("may be %s again.") % again[column], [second, (role, _("Another rater")), "ignored"])
         else:
             casting.give(column, role)
 
@@ -157,5 +171,5 @@ def _refuse_answers_as_header(casting: Casting) -> None:
         answers = {answer_key(text) for column in columns for text in grid.uses(column)}
         if all(answer_key(grid.header[column]) in answers for column in columns[1:] or columns):
             raise InputError(
-                f"Row {grid.header_row} holds answers, not a header. Add a first row that names the columns."
+                _("Row %s holds answers, not a header. Add a first row that names the columns.") % grid.header_row
             )

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from concordance.protocol.spelling import BINARY_WORDS, answer_key
+from concordance.report.language import gettext
 from concordance.tables import headers
 from concordance.tables.items import unwrapped
-from concordance.tables.mapping import UNFINISHED, Column
+from concordance.tables.mapping import UNFINISHED, Column, worded
 from concordance.tables.questions import match_question
 from concordance.tables.roles import clues
 from concordance.tables.roles.casting import Casting
@@ -38,7 +39,7 @@ def recognise_tool(casting: Casting) -> None:
     ):
         if fits:
             casting.tool = name
-            casting.grid.notes.append(f"Its columns are those of an export from {name}.")
+            casting.grid.notes.append(gettext("Its columns are those of an export from %s.") % name)
             cast(casting)
             for column in casting.answering:
                 casting.grid.rewrite(column, unwrapped)
@@ -55,9 +56,15 @@ def _settle_unfinished(casting: Casting, rows: NDArray[np.bool_], what: str) -> 
         return
     numbers = listed(grid.row_name(row) for row in np.flatnonzero(rows).tolist())
     if not inquiry.given.unfinished:
-        inquiry.ask(("unfinished",), f"Some rows are {what}: {numbers}.", UNFINISHED.items())
+        inquiry.ask(
+            ("unfinished",),
+            gettext("Some rows are %(what)s: %(numbers)s.") % {"what": what, "numbers": numbers},
+            worded(UNFINISHED),
+        )
     if inquiry.given.unfinished != "read":
-        grid.notes.append(f"Left out as {what}: {counted(int(rows.sum()), 'row')}.")
+        grid.notes.append(
+            gettext("Left out as %(what)s: %(rows)s.") % {"what": what, "rows": counted(int(rows.sum()), "row")}
+        )
         grid.keep_rows(~rows)
 
 
@@ -79,7 +86,7 @@ def _mechanical_turk(casting: Casting) -> None:
     grid = casting.grid
     if "assignmentstatus" in casting.keys:
         rejected = grid.rows_with(casting.keys.index("assignmentstatus"), lambda text: folded(text) == "rejected")
-        _settle_unfinished(casting, rejected, "assignments that were rejected")
+        _settle_unfinished(casting, rejected, gettext("assignments that were rejected"))
     casting.cast("rater", ["workerid"])
     inputs = [column for column in casting.free if casting.keys[column].startswith("input_")]
     answers = [column for column in casting.answering if casting.keys[column].startswith("answer_")]
@@ -99,7 +106,7 @@ def _qualtrics(casting: Casting) -> None:
     grid = casting.grid
     if "status" in casting.keys:
         trials = grid.rows_with(casting.keys.index("status"), lambda text: folded(text) in _QUALTRICS_NO_RESPONSE)
-        _settle_unfinished(casting, trials, "previews, tests or spam")
+        _settle_unfinished(casting, trials, gettext("previews, tests or spam"))
     if casting.inquiry.has_raters:
         casting.cast("rater", (*headers.RATER, *headers.RATER_STAND_INS, "responseid"))
     _ignore(casting, lambda key: key in _QUALTRICS or _QUALTRICS_EXTRAS.fullmatch(key))
@@ -168,7 +175,7 @@ def _redcap(casting: Casting) -> None:
         incomplete = np.zeros(len(grid.body), dtype=bool)
         for column in statuses:
             incomplete |= grid.rows_with(column, lambda text: answer_key(text) in ("0", "incomplete"))
-        _settle_unfinished(casting, untouched & incomplete, "incomplete forms with nothing ticked")
+        _settle_unfinished(casting, untouched & incomplete, gettext("incomplete forms with nothing ticked"))
 
 
 def _cast_record(casting: Casting, record: int) -> None:
@@ -181,7 +188,9 @@ def _cast_record(casting: Casting, record: int) -> None:
     elif len(clues.images_among(titles, casting.inquiry)) > len(titles) / 2:
         casting.give(record, Column("ignored" if has_rater else "rater"))
     elif not has_rater and record not in casting.given and casting.inquiry.has_raters and _is_survey(casting, titles):
-        casting.ask(record, "may number the images, or the people who answered the survey.", ["image", "rater"])
+        casting.ask(
+            record, gettext("may number the images, or the people who answered the survey."), ["image", "rater"]
+        )
         casting.inquiry.halt_if_in_doubt()
     else:
         casting.give(record, Column("image"))
@@ -198,6 +207,6 @@ def _ask_about_events(casting: Casting) -> None:
     for column, key in enumerate(casting.keys):
         is_event = key.removeprefix("redcap_") in ("event_name", "repeat_instance")
         if is_event and column not in casting.given and len(casting.grid.uses(column)) > 1:
-            cause = "tells the rows of a record apart, and may name the raters or the rounds."
+            cause = gettext("tells the rows of a record apart, and may name the raters or the rounds.")
             casting.ask(column, cause, ["rater", "round", "ignored"])
             casting.inquiry.halt_if_in_doubt()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from concordance.protocol.spelling import BINARY_WORDS, NO_ANSWER, answer_key, plain_number
+from concordance.report.language import gettext as _
 from concordance.tables import headers
 from concordance.tables.mapping import Column
 from concordance.tables.questions import diagnosis_key
@@ -67,7 +68,7 @@ def counts_votes(casting: Casting) -> bool:
     if are_classes and (pull_apart or (are_words and len(names) > 3 and (counts == 0).any())):
         return True
     if (are_classes and are_words) or (pull_apart and len(sums) >= 4 and (counts == 0).any()):
-        cause = f"The columns {listed(names, 4)} may count the votes for each answer, or each be one rater."
+        cause = _("The columns %s may count the votes for each answer, or each be one rater.") % listed(names, 4)
         casting.ask_layout(cause, ["vote-counts", "column-per-rater"])
     return False
 
@@ -87,5 +88,5 @@ def cast_counts(casting: Casting) -> str:
     for column in _candidates(casting):
         if column not in names:
             image = ["image"] * (casting.one("image") is None)
-            casting.ask(column, "holds no counts of votes.", [*image, "ignored", "truth", "field"])
+            casting.ask(column, _("holds no counts of votes."), [*image, "ignored", "truth", "field"])
     return "vote-counts"

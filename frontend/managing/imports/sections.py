@@ -22,6 +22,7 @@ from concordance.tables.mapping import (
     UNLISTED,
     Column,
     Setting,
+    worded,
 )
 from concordance.tables.preview import ShownColumn, ShownQuestion
 from frontend.managing.imports.controls import PARTS_OF_ROLE, Control
@@ -121,14 +122,14 @@ class Sections:
     def _shape(self) -> Iterator[Control]:
         mapping, has_raters = self._mapping, self._purpose == "labels"
         if self._chosen.layout or (has_raters and self._proposal.columns):
-            layouts = [(key, title) for key, title in LAYOUTS.items() if key not in NOT_OF_READINGS]
+            layouts = [(key, title) for key, title in worded(LAYOUTS) if key not in NOT_OF_READINGS]
             yield Control(("layout",), _("Layout"), mapping.layout or None, layouts, _("Recognise it"))
         for part, label, choices in (
-            ("sheets_are", _("The sheets"), SHEET_MEANINGS.items()),
+            ("sheets_are", _("The sheets"), worded(SHEET_MEANINGS)),
             ("question", _("The table’s one question"), self._question_choices),
-            ("unlisted", _("Where something is not listed"), UNLISTED.items()),
-            ("unfinished", _("Unfinished rows"), UNFINISHED.items()),
-            ("scale", _("The numbers are"), SCALES.items()),
+            ("unlisted", _("Where something is not listed"), worded(UNLISTED)),
+            ("unfinished", _("Unfinished rows"), worded(UNFINISHED)),
+            ("scale", _("The numbers are"), worded(SCALES)),
         ):
             if value := getattr(mapping, part):
                 yield Control((part,), label, value, choices)
@@ -159,7 +160,7 @@ class Sections:
         if setting in self._asked or not shown.letter:  # the names of sheets stand in a column without a letter
             return
         offered = (*ROLES_OF_PURPOSE[self._purpose], column and column.role)
-        roles = [(role, title) for role, title in ROLES.items() if role in offered]
+        roles = [(role, title) for role, title in worded(ROLES) if role in offered]
         if column is None:
             yield Control(setting, _("Role"), None, roles, _("Not known yet"))
             return

@@ -10,6 +10,7 @@ from annotations.studies.imports.undoing import Undoing
 from annotations.studies.models import Import
 from concordance.tables.mapping import LEFT_OUT
 from concordance.tables.preview import Proposal
+from concordance.text import thousands
 
 
 class Line(NamedTuple):
@@ -92,7 +93,7 @@ def of_import(record: Import) -> str:
         "withdrawn": _("Rows passed over, because consent was withdrawn"),
     }
     counts = {name: len(value) if isinstance(value, list) else value for name, value in record.counts.items()}
-    return " ".join(f"{title}: {counts[name]:,}." for name, title in titles.items() if counts.get(name))
+    return " ".join(f"{title}: {thousands(counts[name])}." for name, title in titles.items() if counts.get(name))
 
 
 def what_goes(undo: Undoing) -> list[Line]:
