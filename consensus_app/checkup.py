@@ -18,6 +18,7 @@ from annotations.jobs import presence
 from annotations.schema import pending_migrations
 from concordance.ability import extra as ability
 from concordance.learning.backbone import extra_is_installed
+from concordance.report.language import joined
 
 PATIENCE_SECONDS = 10
 SIGN_ON_NEEDS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
@@ -83,11 +84,11 @@ def workers() -> str:
     with _mending("They cannot be looked for until the database works."):
         is_set_up = connection.introspection.table_names() and not pending_migrations()
         alive = presence.alive() if is_set_up else set()
-    if not alive:
-        return "None is running. `serve` starts them; in production, see docs/operations.md."
+    if not alive and not settings.PRODUCTION:
+        return "None is running. `serve` starts them."
     if silent := [role for role in presence.ROLES if role not in alive]:
         commands = (role if role == "scheduler" else f"worker --queue {role}" for role in silent)
-        raise Unwell(f"Some are not running. Start {' and '.join(f'`dermconsensus {each}`' for each in commands)}.")
+        raise Unwell(f"Not all are running. Start {joined(f'`dermconsensus {each}`' for each in commands)}.")
     return "All are running."
 
 

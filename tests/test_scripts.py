@@ -18,7 +18,7 @@ LOGGING_PYTHON = """#!/bin/sh
 echo "$*" >>"$CALLS"
 case "$*" in
     "-m venv"*) mkdir -p .venv/bin && cp "$0" .venv/bin/python ;;
-    *"$NO_WHEEL"*) exit 1 ;;
+    *"$NO_WHEEL"*) echo "${PIP_SAYS:-No matching distribution}" && exit 1 ;;
     *base_prefix*) grep '^# version' "$0" ;;
     "-m pip install"*) exit "$PIP_STATUS" ;;
 esac
@@ -75,6 +75,12 @@ def test_the_server_starts_without_an_extra_that_has_no_wheel(checkout):
     assert "The ability extra could not be installed" in result.stderr
     assert "pip" not in run(checkout, "start", "--ai", NO_WHEEL="[ability")[1]
     assert run(checkout, "setup", "--dev", NO_WHEEL="[ability")[0].returncode == 1
+
+
+def test_an_extra_that_the_network_kept_out_is_tried_again(checkout):
+    result, _ = run(checkout, "start", NO_WHEEL="[ability", PIP_SAYS="WARNING: Retrying (Retry(total=4))")
+    assert (result.returncode, "could not be downloaded" in result.stderr) == (0, True)
+    assert ".[ability]" in run(checkout, "start")[1]
 
 
 def test_after_a_failure_another_python_is_used(checkout):

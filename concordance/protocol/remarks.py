@@ -49,6 +49,8 @@ class Text:
     def title(self) -> str:
         return self.label or self.key
 
+    written_title = title
+
     @property
     def description(self) -> str:
         return _("Free text")
@@ -93,6 +95,10 @@ class Confidence:
     @property
     def title(self) -> str:
         return _("Confidence in %s") % clinical_term(self.about_title)
+
+    @property
+    def written_title(self) -> str:
+        return f"Confidence in {self.about_title}"
 
     @property
     def description(self) -> str:

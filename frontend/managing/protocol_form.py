@@ -267,7 +267,7 @@ def _with_exact_condition(entry: Entry, protocol: Protocol, renamed: dict[str, s
     named = (
         each
         for each in protocol.categorical
-        if folded(renamed.get(typed, typed)) in map(folded, (each.key, getattr(each, "written_title", each.title)))
+        if folded(renamed.get(typed, typed)) in map(folded, (each.key, each.title, each.written_title))
     )
     if (parent := next(named, None)) is None:
         raise InputError(

@@ -58,7 +58,7 @@ def read_three(page, guide, submit, *, sees_ulceration):
         page.locator("label:has([name=answer-BCC][value='1'])").click()
         if sees_ulceration and not place:
             guide.picture(page, "reading.jpg")
-        page.get_by_role("button", name=submit).click()
+        page.get_by_role("button", name=re.compile(f"^{submit}")).click()
     expect(page.locator("main")).to_have_attribute("data-state", "finished")
 
 
