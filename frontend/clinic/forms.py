@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from annotations.diagnoses.models import CLASS_CHOICES
 from annotations.referrals.models import Confidence, Outcome, PhotoKind, Priority, Sex
@@ -40,7 +41,11 @@ class ColleaguesField(forms.ModelMultipleChoiceField):
 def _yes_or_no(label: Any) -> forms.TypedChoiceField:
     return forms.TypedChoiceField(
         label=label,
-        choices=[("True", _("Yes")), ("False", _("No")), ("", _("Unsure"))],
+        choices=[
+            ("True", _("Yes")),
+            ("False", _("No")),
+            ("", pgettext_lazy("whether a lesion has a sign; must be short", "Unsure")),
+        ],
         coerce=lambda text: text == "True",
         empty_value=None,
         required=False,

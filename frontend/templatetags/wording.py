@@ -1,9 +1,10 @@
-"""Text that is stored in English, as a page shows it. Every template has these filters."""
+"""Text that is stored in English, as a page shows it, and the languages on offer. Every template has these."""
 
 from django import template
 
 from annotations.classifiers import plans
 from annotations.classifiers.models import Experiment
+from annotations.languages import LANGUAGES
 from annotations.referrals.lesion_text import detail_in_words, site_in_words
 from annotations.studies.erasure.holds import CLOSED_CASE_REASON, HELD_REASON
 from concordance.report.language import clinical_term
@@ -26,3 +27,9 @@ def held_reason(reason: str) -> str:
 @register.filter
 def comparison_title(experiment: Experiment) -> str:
     return plans.comparison_title(experiment.plan["a"], experiment.plan["b"])
+
+
+@register.simple_tag
+def languages_by_own_name() -> list[tuple[str, str]]:
+    """Django's own tag translates the names, which hides a language from someone who reads only that one."""
+    return list(LANGUAGES.items())
