@@ -19,7 +19,7 @@ from consensus_app.backup import container, restoring, saving, tables
 from tests import factories
 from tests.fixtures.make_backup import BACKUPS
 
-WHOLE = next(BACKUPS.glob("*/backup.tar")).read_bytes()
+WHOLE = (BACKUPS / "0.1.0" / "backup.tar").read_bytes()
 
 
 @pytest.fixture
