@@ -12,7 +12,11 @@ ICD_CODE = re.compile(r"([A-Z]\d[0-9A-Z])(?:\.?([0-9A-Z]{1,4}))?")
 
 _CANCER_CODES = ("C", "D03")
 # A word that points to an urgent cancer by itself, even mistyped, with that cancer's key.
-_TELLING_WORDS = {"melanoma": "melanoma", "squamous": "scc", "espinocelular": "scc", "merkel": "merkel_cell_carcinoma"}
+_TELLING_WORDS = {
+    "melanoma": "melanoma",
+    **dict.fromkeys(("squamous", "espinocelular", "escamocelular"), "scc"),
+    "merkel": "merkel_cell_carcinoma",
+}
 _AS_MISTYPED = 0.85
 _HEDGE = re.compile(
     r"\b(suspected|suspicious (for|of)|suspicion of|probabl[ey]|possibl[ey]|(most )?likely|query|early|favou?r"
@@ -20,11 +24,14 @@ _HEDGE = re.compile(
     re.IGNORECASE,
 )
 _DENIAL = re.compile(
-    r"\b(?:no evidence of|no signs? of|negative for|not an?|not|non|no)[ -](?P<after>.+)"
-    r"|(?P<before>.+) (?:is )?(?:ruled out|excluded)",
+    r"\b(?:(?:sin|no hay) (?:signos|criterios|datos|evidencia) de|negativ[oa] para|no es una?|no es"
+    r"|no evidence of|no signs? of|negative for|not an?|not|non|no)[ -](?P<after>.+)"
+    r"|(?P<before>.+) (?:is )?(?:ruled out|excluded|descartad[oa])",
     re.IGNORECASE,
 )
-_CLAUSES = re.compile(r"[,;.()/]|\b(?:but|and|or|vs|versus|with|y|o)\b", re.IGNORECASE)
+_CLAUSES = re.compile(r"[,;.()/]|\b(?:but|and|or|vs|versus|with|pero|con|y|o)\b", re.IGNORECASE)
+_SHORT_FOR_CARCINOMA = re.compile(r"\bca\.(?= ?[^\W\d])", re.IGNORECASE)  # its dot ends no clause
+_ANY_CANCER = ("cancer", "malignant", "malignancy", "maligno", "maligna", "malignidad")
 _NOT_MELANOMA = re.compile(r"\bmm\b|\d\s*MM\b|(?i:\bnon[ -]?melanoma\b)")  # millimetres, and the other skin cancers
 _CANCER_WORDS = re.compile(r"c[aá]ncer|carcinoma|sarcoma|l[yi]mph?oma|linfoma|(?<!pre)(?<!pre-)malign|met[aá]sta", re.I)
 
@@ -109,11 +116,11 @@ def mentioned_in(text: str) -> list[Diagnosis]:
 def _clauses(text: str) -> list[str]:
     """Less what they deny. "Non-pigmented melanoma" denies only the pigment."""
     kept = []
-    for clause in map(str.strip, _CLAUSES.split(_NOT_MELANOMA.sub(" ", text))):
+    for clause in map(str.strip, _CLAUSES.split(_NOT_MELANOMA.sub(" ", _SHORT_FOR_CARCINOMA.sub("ca ", text)))):
         denial = _DENIAL.search(clause)
         denied = (denial["after"] or denial["before"]) if denial else ""
         term = read_term(denied)
-        is_plain = (term and not term.qualifiers) or denied.lower() in ("cancer", "malignant", "malignancy")
+        is_plain = (term and not term.qualifiers) or plain_words(denied) in _ANY_CANCER
         kept.append(clause[: denial.start()] if denial and is_plain else clause)
     return kept
 

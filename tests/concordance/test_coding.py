@@ -71,6 +71,13 @@ def test_what_is_coded_and_what_is_kept(text, key, words):
         (True, False, "BCC on the nose; angiosarcoma; non-melanoma skin cancer; BCC, not melanoma; C44.311"),
         (False, False, "nevus, not melanoma; nevus, 5 mm; nevus 5MM; melanoma ruled out; no evidence of melanoma"),
         (False, False, "SCC in situ or AK; premalignant patch; benign, no malignancy; nevus sebaceus; Bowen"),
+        (True, True, "Ca. epidermoide; ca escamoso vs nevus; Ca. epidermoide o queratosis; carcinoma escamocelular"),
+        (True, True, "melanoma no descartado; no se descarta melanoma; nevus, melanoma a descartar; descartar CEC"),
+        (True, True, "sin descartar melanoma; ¿melanoma descartado?; nevus pero no se puede descartar melanoma"),
+        (True, False, "Ca. basocelular; carcinoma basocelular, no es un melanoma"),
+        (False, False, "nevus sin signos de melanoma; melanoma descartado; no es un melanoma; nevus, no maligno"),
+        (False, False, "nevus sin criterios de malignidad; No es un carcinoma basocelular; quiste epidermoide"),
+        (False, False, "negativo para melanoma; No hay signos de melanoma.; nevus, ca. 5 mm"),
     ],
 )
 def test_a_cancer_that_is_mentioned_counts_unless_plainly_denied(names_cancer, urgent, texts):

@@ -62,7 +62,10 @@ def test_each_spanish_name_of_a_diagnosis_reads_back_as_that_diagnosis():
         ("no se puede descartar melanoma", "", True),
         ("descartar carcinoma epidermoide", "", True),
         ("lentigo maligno melanoma", "lentigo_maligna_melanoma", True),
-        ("queratosis seborreica", "seborrheic_keratosis", False),
+        ("melanoma lentiginoso acral", "melanoma", True),
+        ("carcinoma epidermoide infiltrante, bien diferenciado", "scc", True),
+        ("angioma rubí", "angioma", False),
+        ("queratosis seborreica irritada", "seborrheic_keratosis", False),
     ],
 )
 def test_a_cancer_is_recognised_in_spanish_words(typed, key, urgent):
