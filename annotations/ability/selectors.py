@@ -20,6 +20,7 @@ from concordance.ability.conclusion import Conclusion, first_conclusion
 from concordance.from_json import from_json
 from concordance.report.ability import figures, sentences, tables
 from concordance.report.figure import Forest
+from concordance.report.language import clinical_term
 from concordance.report.names import method_name
 from concordance.report.table import Table
 from concordance.tables import natural_key
@@ -59,7 +60,11 @@ def headline_of(fit: ModelFit) -> str:
         return sentences.not_converged(score)
     if fit.conclusion is None:
         return sentences.conclusion(first_conclusion(Ability.from_dict(fit.result)))
-    return sentences.conclusion(from_json(Conclusion, fit.conclusion))
+    stored = from_json(Conclusion, fit.conclusion)
+    words = {"absent": _("absent"), "present": _("present")}
+    return sentences.conclusion(
+        replace(stored, truth=stored.truth and words.get(stored.truth, clinical_term(stored.truth)))
+    )
 
 
 def has_reference(study: Study) -> bool:

@@ -29,6 +29,7 @@ from concordance.ability.conclusion import first_conclusion
 from concordance.ability.extra import require_extra
 from concordance.ability.models import DEFAULT_MODEL
 from concordance.errors import InputError
+from concordance.report.language import in_english
 from concordance.to_json import to_json
 from concordance.truth.inference import by_people_alone
 
@@ -123,11 +124,9 @@ def _store(run: Run, assessment: Assessment, folder: Path) -> None:
     fitted = ability.Ability.from_dict(result)
     with (folder / isolated.POSTERIOR).open("rb") as file:
         name = default_storage.save(f"ability/{uuid.uuid4().hex}.nc", File(file))
-    summary = {
-        "model": fitted.score.model,
-        "score": fitted.score.to_dict(),
-        "conclusion": to_json(first_conclusion(fitted)),
-    }
+    with in_english():
+        conclusion = to_json(first_conclusion(fitted))
+    summary = {"model": fitted.score.model, "score": fitted.score.to_dict(), "conclusion": conclusion}
     try:
         with locked(assessment.study_id):
             ModelFit.objects.create(assessment=assessment, result=result, posterior=name, **summary)

@@ -24,6 +24,7 @@ from concordance.protocol import Protocol, Question
 from concordance.protocol.kinds.region import Region
 from concordance.regions.files.found import FoundMarks
 from concordance.regions.masks import Mask, Size
+from concordance.report.language import in_every_language
 from concordance.tables import image_key
 from concordance.tables.image_names import match_images, shared_images
 from concordance.text import listed
@@ -96,7 +97,9 @@ def _questions_for(protocol: Protocol, features: list[str], unknown: Unknown) ->
     keys = {}
     for feature in features:
         named = [
-            q.key for q in protocol.questions if plain_words(feature) in map(plain_words, (q.key, q.written_title))
+            question.key
+            for question in protocol.questions
+            if plain_words(feature) in map(plain_words, (question.key, *in_every_language(question.written_title)))
         ]
         if feature in protocol.keys or len(named) == 1:
             keys[feature] = feature if feature in protocol.keys else named[0]

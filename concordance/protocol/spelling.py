@@ -16,7 +16,10 @@ BINARY_WORDS = {
     "unchecked": 0,
 }
 MISSING_WORDS = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null"))
-NO_ANSWER = {**dict.fromkeys(MISSING_WORDS, UNANSWERED), "?": CANNOT_ASSESS, "cannot assess": CANNOT_ASSESS}
+NO_ANSWER = {
+    **dict.fromkeys(MISSING_WORDS, UNANSWERED),
+    **dict.fromkeys(("?", "cannot assess", "no valorable"), CANNOT_ASSESS),
+}
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,30}([.,][0-9]{0,30})?|[.,][0-9]{1,30})([eE][+-]?[0-9]{1,3})?")
 

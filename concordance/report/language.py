@@ -75,6 +75,16 @@ def clinical_term(text: str) -> str:
     return pgettext(TERM_CONTEXT, text) if text and "\r" not in text else text
 
 
+def in_every_language(term: str) -> set[str]:
+    """Returns the ways that pages show a clinical `term`, whoever reads them. A table's header may use any."""
+    return {term, *(catalogue.pgettext(TERM_CONTEXT, term) for catalogue in _catalogues())}
+
+
+@cache
+def _catalogues() -> list[NullTranslations]:
+    return [translation("django", CATALOGUES, [path.parts[-3]]) for path in CATALOGUES.glob("*/LC_MESSAGES/django.mo")]
+
+
 def joined(items: Iterable[str]) -> str:
     """Returns one or more `items` as `a, b and c`, in the reader's language."""
     *first, last = items

@@ -29,12 +29,14 @@ _RATER_WORDS = (
     "coder",
     "user",
 )
-RATER = (*(word + ending for word in _RATER_WORDS for ending in ("", "_id", "_name")), "username")
+RATER = (
+    *(word + ending for word in _RATER_WORDS for ending in ("", "_id", "_name")),
+    *("username", "evaluador", "observador", "lector"),
+)
 # One of these may as well be the name of one rater's column, so it names the raters only where images repeat.
 RATER_STAND_INS = (
     *("doctor", "dermatologist", "clinician", "physician", "expert", "evaluator", "assessor", "grader", "reviewer"),
-    *("judge", "participant", "participant_id", "respondent", "name", "evaluador", "observador", "lector", "médico"),
-    "dermatólogo",
+    *("judge", "participant", "participant_id", "respondent", "name", "médico", "dermatólogo"),
 )
 QUESTION = ("question", "question_id", "criterion", "feature")
 ANSWER = ("answer", "label", "value", "response", "rating")

@@ -48,6 +48,8 @@ def _judge(grid: Grid, inquiry: Inquiry, protocol: Protocol) -> tuple[str, ...]:
     details = ("metadata",) * any(grid.keys[column] in _DETAILS for column in others)
     if sum(clues.is_rater(grid.titles[column], inquiry) for column in others) > 1:
         return ("labels", *details)
+    if answers and _holds_opinions(grid, image):
+        return ("labels", *details)
     if any(grid.keys[at].endswith(ANSWER_ENDING) or (at in answers and holds_scores(grid.uses(at))) for at in others):
         return ("predictions", *details)
     if _count_votes(grid, [column for column in answers if clues.is_disease(names[column])]):
@@ -55,6 +57,14 @@ def _judge(grid: Grid, inquiry: Inquiry, protocol: Protocol) -> tuple[str, ...]:
     if answers and grid.sheet_column is not None:
         return ("labels", "reference", *details)
     return (*details, "reference") if answers else details
+
+
+def _holds_opinions(grid: Grid, image: int | None) -> bool:
+    """A column names a doctor. In a list of biopsy results, with one row an image, that may be who referred."""
+    if grid.find([key for key in headers.RATER_STAND_INS if key != "name"]) is None:
+        return False
+    images_repeat = image is not None and any(uses > 1 for text, uses in grid.uses(image).items() if text)
+    return images_repeat or not any(key in _RESULTS for key in grid.keys)
 
 
 def _count_votes(grid: Grid, diseases: list[int]) -> bool:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from concordance.errors import InputError
 from concordance.protocol import Protocol, Question
 from concordance.protocol.shipped import DIAGNOSIS_KEYS, RECOGNISED
 from concordance.report.language import gettext as _
+from concordance.report.language import in_every_language
 from concordance.tables.headers import header_key
 from concordance.tables.names import natural_key
 from concordance.text import counted, listed, quoted
@@ -22,10 +24,16 @@ def match_question(protocol: Protocol, name: str) -> Question | None:
     for found in (
         [question for question in protocol.questions if header_key(question.key) == wanted],
         [question for question in protocol.questions if question.label and header_key(question.label) == wanted],
+        [question for question in protocol.questions if question.label and wanted in _as_headers(question.label)],
     ):
         if len(found) == 1:
             return found[0]
     return None
+
+
+@lru_cache(maxsize=1024)
+def _as_headers(label: str) -> frozenset[str]:
+    return frozenset(map(header_key, in_every_language(label)))
 
 
 def parts_named(protocol: Protocol | None, name: str) -> list[Question]:

@@ -8,6 +8,7 @@ from annotations.ability.models import Truth
 from annotations.ability.services import ALL_MODELS
 from concordance.ability import DEFAULT_THRESHOLD, MODELS, Ability
 from concordance.protocol import Protocol
+from frontend.number_fields import DecimalNumber
 
 FOLDS = 5
 MODEL_NOTES = {
@@ -63,7 +64,7 @@ class CompareForm(forms.Form):
     a = forms.ChoiceField(label=_("Rater"))
     b = forms.ChoiceField(label=_("Compared with"))
     true_class = forms.ChoiceField(label=_("When the truth is"))
-    threshold = forms.FloatField(label=_("Threshold (%)"), min_value=51, max_value=99.999)
+    threshold = DecimalNumber(label=_("Threshold (%)"), min_value=51, max_value=99.999)
 
     def __init__(self, query: dict[str, str], ability: Ability) -> None:
         super().__init__(_widest_gap(ability) | {"threshold": f"{100 * DEFAULT_THRESHOLD:g}"} | query)

@@ -12,12 +12,13 @@ from annotations.accounts.models import MAX_YEARS, ClinicRole, SecondFactorRule,
 from annotations.accounts.selectors import user_spelt
 from annotations.accounts.services import TOKEN_DAYS
 from annotations.languages import LANGUAGES
+from frontend.number_fields import number_box
 from frontend.writes.editing import EditForm
 
 
 def years_field(**options: Any) -> forms.IntegerField:
     return forms.IntegerField(
-        label=_("Years of experience"), min_value=0, max_value=MAX_YEARS, required=False, **options
+        label=_("Years of experience"), min_value=0, max_value=MAX_YEARS, required=False, widget=number_box(), **options
     )
 
 

@@ -14,6 +14,7 @@ from annotations.referrals.models.opinions import MAX_TEXT
 from annotations.referrals.models.referrals import MAX_AGE
 from concordance.protocol.shipped.clinic import GROUPS
 from concordance.vocabulary import MAX_LETTERS
+from frontend.number_fields import DecimalNumber, number_box
 
 
 def _text(label: Any, *, rows: int = 3, **options: Any) -> forms.CharField:
@@ -71,7 +72,7 @@ class DetailsForm(forms.Form):
         min_value=0,
         max_value=MAX_AGE,
         required=False,
-        widget=forms.NumberInput({"inputmode": "numeric"}),
+        widget=number_box(),
     )
     sex = _chips(_("Sex"), Sex.choices, required=False)
     body_site = forms.ChoiceField(label=_("Site"), choices=[("", _("Choose")), *SITES_BY_HEADING], required=False)
@@ -80,12 +81,11 @@ class DetailsForm(forms.Form):
     duration = forms.ChoiceField(
         label=_("Present for"), choices=[("", _("Not known")), *Duration.choices], required=False
     )
-    size_mm = forms.FloatField(
+    size_mm = DecimalNumber(
         label=_("Size, mm"),
         min_value=0.1,
         max_value=MAX_SIZE_MM,
         required=False,
-        widget=forms.NumberInput({"inputmode": "decimal", "step": "any"}),
     )
     skin_type = forms.TypedChoiceField(
         label=_("Skin type"), choices=[("", "–"), *SkinType.choices], coerce=int, empty_value=None, required=False

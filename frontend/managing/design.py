@@ -21,6 +21,7 @@ from concordance.protocol.wording import reworded
 from frontend.forms import refusals_on
 from frontend.managing.protocol_form import merged_forms, new_keys, protocol_facts, protocol_from, question_forms
 from frontend.managing.wording_form import WordingForm
+from frontend.number_fields import DecimalNumber
 from frontend.pages import outcome, study_page
 from frontend.writes.editing import EditForm, as_text
 from frontend.writes.seen import Seen
@@ -36,6 +37,9 @@ class SettingsForm(EditForm, forms.ModelForm):
     class Meta:
         model = Study
         fields = studies.SETTINGS
+        field_classes = dict.fromkeys(
+            ("certainty_percent", "everyone_percent", "repeat_percent", "repeat_gap_days"), DecimalNumber
+        )
         widgets = {
             "instructions": forms.Textarea({"rows": 5}),
             "mode": forms.RadioSelect,

@@ -10,6 +10,7 @@ from annotations.studies.models import AdviceKind, PictureKind, Round, Timing
 from annotations.studies.selectors import Access
 from annotations.studies.services.rounds import LONGEST_WASHOUT_DAYS
 from concordance.text import listed
+from frontend.number_fields import DecimalNumber
 
 EXAMPLES = 3
 
@@ -60,7 +61,7 @@ class NewRoundForm(ShownForm):
     )
     model = forms.ChoiceField(label=_("Model"), required=False)
     question = forms.ChoiceField(label=_("A case is disputed by its answers to"), required=False)
-    agreement_percent = forms.FloatField(
+    agreement_percent = DecimalNumber(
         label=_("if the share of raters who agree is under (%)"),
         initial=100,
         required=False,
@@ -69,9 +70,7 @@ class NewRoundForm(ShownForm):
     timing = forms.ChoiceField(
         label=_("When it is read"), choices=Timing.choices, initial=Timing.AT_ONCE, widget=forms.RadioSelect
     )
-    washout_days = forms.FloatField(
-        label=_("Days of washout"), initial=28, required=False, max_value=LONGEST_WASHOUT_DAYS
-    )
+    washout_days = DecimalNumber(label=_("Days of washout"), initial=28, required=False, max_value=LONGEST_WASHOUT_DAYS)
     counterbalanced = forms.BooleanField(
         label=_("Counterbalance: every second rater reads this round first"),
         required=False,

@@ -23,6 +23,7 @@ from concordance.readers.obuchowski_rockette import Variances
 from concordance.report import planning
 from concordance.tables.ratings import Wanted, propose_ratings
 from frontend.forms import posted, refusals_on
+from frontend.number_fields import DecimalNumber
 from frontend.pages import study_page
 from frontend.writes.seen import Facts, Seen
 
@@ -30,8 +31,8 @@ VARIANCES = [each.name for each in fields(Variances)]
 PERCENTAGES = ("prevalence", "power")
 
 
-def _number(label: Any, initial: float | None = None, help_text: Any = "") -> forms.FloatField:
-    return forms.FloatField(label=label, initial=initial, required=False, help_text=help_text)
+def _number(label: Any, initial: float | None = None, help_text: Any = "") -> DecimalNumber:
+    return DecimalNumber(label=label, initial=initial, required=False, help_text=help_text)
 
 
 class PlanForm(forms.Form):

@@ -20,6 +20,7 @@ from annotations.studies.services.revisions import locked
 from concordance.errors import InputError
 from concordance.planning.plans import AucDifference
 from concordance.report.readers import accuracy as readers
+from frontend.number_fields import DecimalNumber, number_box
 from frontend.pages import outcome, study_page
 from frontend.writes.seen import Facts, Seen
 
@@ -32,7 +33,7 @@ class AccuracyForm(forms.Form):
         label=_("Positive answers"), required=False, widget=forms.CheckboxSelectMultiple
     )
     rating = forms.ChoiceField(label=_("Curves from"), required=False)
-    threshold = forms.FloatField(
+    threshold = DecimalNumber(
         label=_("Positive from a rating of"), required=False, help_text=_("A grade is its place on the scale, from 1.")
     )
 
@@ -48,7 +49,7 @@ class AccuracyForm(forms.Form):
 
 def _number(text: str | None) -> float | None:
     try:
-        return forms.FloatField(required=False).clean(text)
+        return DecimalNumber(required=False).clean(text)
     except forms.ValidationError:
         raise InputError(_("“%s” is not a number.") % str(text)[:30]) from None
 
@@ -131,8 +132,8 @@ def across_rounds(request: HttpRequest, access: Access) -> HttpResponse:
 
 class SubgroupForm(forms.Form):
     by = forms.ChoiceField(label=_("Divide by"))
-    cut = forms.FloatField(
-        label=_("Cut numbers at"), required=False, widget=forms.NumberInput({"placeholder": _("Median")})
+    cut = DecimalNumber(
+        label=_("Cut numbers at"), required=False, widget=number_box("decimal", placeholder=_("Median"))
     )
 
     def __init__(self, data: Any, study: Study) -> None:

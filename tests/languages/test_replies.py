@@ -37,7 +37,7 @@ def test_an_english_reviewer_sees_and_signs_the_spanish_letter():
         "Mejilla, lado izquierdo",
         "Biopsiar o extirpar",
         "la dermatoscopia muestra telangiectasias arboriformes",
-        "No llega la cita",
+        "El paciente no recibe cita",
         "4,5",
     ):
         assert (words in shown, words in letter) == (True, True), words

@@ -88,6 +88,7 @@ class StatementSerializer(serializers.Serializer):
     urgent = serializers.BooleanField()
     cancer_suspected = serializers.BooleanField(source="suspects_urgent_cancer")
     note = serializers.CharField(help_text="Why it was corrected.")
+    language = serializers.CharField(help_text="The referrer's. The diagnoses' names and the proposed text are in it.")
 
 
 class LetterSerializer(serializers.Serializer):

@@ -68,7 +68,9 @@ class Categories(Kind):
         return self.question.levels[code]
 
     def _label(self, code: int) -> str:
-        return clinical_term(self._text(code))
+        written = self._text(code)
+        translated = clinical_term(written)
+        return written if translated in self._codes else translated  # two answers must never read alike
 
     def code_of(self, text: str) -> int | None:
         return self._codes.get(text)

@@ -238,15 +238,20 @@ class Number(Kind):
             (True, True): _("a number from %(min)s to %(max)s"),
         }["min" in self.question.settings, "max" in self.question.settings]
         in_unit = _(", in %s") % self.unit if self.unit else ""
-        return words % self.question.settings + in_unit
+        return words % {name: localised(str(value)) for name, value in self.question.settings.items()} + in_unit
 
     @property
     def entry(self) -> Entry:
         could_be_thousands = self.most >= 1000 or self.least <= -1000
-        unambiguous = f"(?!{_THOUSANDS_OR_DECIMALS}$)" if could_be_thousands else ""
+        # Spanish sets off thousands with a point, so there 1.250 is as unclear as 1,250.
+        unclear = _THOUSANDS_OR_DECIMALS.replace("},[", "}[,.][") if localised(".") == "," else _THOUSANDS_OR_DECIMALS
+        unambiguous = f"(?!{unclear}$)" if could_be_thousands else ""
+        hint = _("%s. Write decimals with a point or a comma, and leave out the unit.") % self.description
+        if could_be_thousands:
+            hint += " " + _("Write thousands without a mark, and add a 0 if there are exactly three decimals.")
         return Entry(
             pattern=unambiguous + r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e-[0-9]{1,2})?",
-            hint=_("%s. Write decimals with a point or a comma, and leave out the unit.") % self.description,
+            hint=hint,
             suffix=self.unit,
             is_numeric=True,
             least=self.least,

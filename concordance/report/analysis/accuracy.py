@@ -119,7 +119,7 @@ def consensus_by_answer(
 
 def _by_answer(caption: str, scores: list[Scored]) -> list[Table]:
     rows = [
-        Row(scored.name, [Cell(level, words=True), *_rates(scored, rates, level)])
+        Row(scored.name, [Cell(clinical_term(level), words=True), *_rates(scored, rates, level)])
         for scored in scores
         for level, rates in scored.score.by_level.items()
     ]

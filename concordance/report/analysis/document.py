@@ -1,6 +1,7 @@
 """A whole analysis in reading order, for a terminal: sentences first, then the tables that a paper prints."""
 
 from concordance.report.analysis import accuracy, agreement, aid, consensus, distances, pairs, raters, scope, sentences
+from concordance.report.language import clinical_term
 from concordance.report.language import gettext as _
 from concordance.report.links import NO_LINKS
 from concordance.report.section import Section, left_out
@@ -35,7 +36,9 @@ def analysis_document(statistics: Statistics) -> list[Section]:
         sections.append(Section(tables=pairs.kappas(statistics, NO_LINKS, some_pairs), after=more_pairs))
     for key, question in statistics.categorical.items():
         if question.weighted:
-            title = _("Weighted agreement on %s") % f"{question.title} ({' < '.join(question.levels)})"
+            title = (
+                _("Weighted agreement on %s") % f"{question.title} ({' < '.join(map(clinical_term, question.levels))})"
+            )
             weighted = pairs.weighted_pair_kappas(statistics, NO_LINKS, key, some_pairs)
             sections.append(Section(title, tables=agreement.coefficients(statistics, NO_LINKS, key) + weighted))
     sections += [Section(tables=other.tables(key, NO_LINKS)[1:]) for key, other in statistics.other_questions.items()]

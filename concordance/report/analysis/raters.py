@@ -7,8 +7,8 @@ from concordance.report import cells, numbers
 from concordance.report.analysis.accuracy import against_consensus
 from concordance.report.analysis.pairs import weightings
 from concordance.report.analysis.scope import among_compared
+from concordance.report.language import clinical_term, pgettext
 from concordance.report.language import gettext as _
-from concordance.report.language import pgettext
 from concordance.report.links import Links
 from concordance.report.names import answer_name, method_name
 from concordance.report.table import Cell, Row, Table
@@ -109,7 +109,10 @@ def calling(statistics: Statistics, links: Links, key: str, raters: Sequence[str
     """Returns how often each rater gives each answer to one question, beside the others."""
     question, links = statistics.categorical[key], among_compared(statistics, links)
     rows = [
-        Row(name if question.is_yes_or_no else f"{name}: {level}", _calling_cells(links, key, name, found))
+        Row(
+            name if question.is_yes_or_no else f"{name}: {clinical_term(level)}",
+            _calling_cells(links, key, name, found),
+        )
         for name in raters or statistics.raters
         for level, found in question.raters[name].calling.items()
     ]

@@ -57,6 +57,11 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+document.addEventListener("input", ({ target }) => {
+  if (!target.closest("form[method=post]")) return;
+  for (const form of document.querySelectorAll("[data-confirm-if-typed]")) form.dataset.confirm = form.dataset.confirmIfTyped;
+});
+
 // A page that Back restores from memory is a new visit, as one that is fetched again would be.
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;

@@ -80,9 +80,9 @@ for (const form of forms) {
 
   // On a phone's keyboard, Enter means "next" more often than "send".
   form.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || !event.target.matches("input[type=text], input[type=number]")) return;
+    if (event.key !== "Enter" || !event.target.matches("input[type=text]")) return;
     event.preventDefault();
-    const typed = [...form.querySelectorAll("input[type=text], input[type=number], textarea")];
+    const typed = [...form.querySelectorAll("input[type=text], textarea")];
     typed[typed.indexOf(event.target) + 1]?.focus();
   });
 
