@@ -46,6 +46,20 @@ def test_readings_and_corrections_made_offline_arrive_once_and_in_order(page_for
     assert list(Reading.objects.values_list("stale", flat=True)) == [False] * 6
 
 
+def test_closing_the_tab_asks_first_while_a_reading_cannot_be_sent(page_for):
+    room = open_room(page_for)
+    cut_off(room)
+    room.read(BCC=0)
+    expect(room.delivery).to_have_attribute("data-tone", "warn")
+    with room.page.expect_event("dialog") as asked:
+        room.page.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.dismiss()
+    room.page.unroute(READINGS)
+    room.wait_until_saved()
+    assert Reading.objects.count() == 1
+
+
 @pytest.mark.parametrize("move", ["close", "unblind"])
 def test_readings_that_arrive_too_late_are_not_called_all_saved(page_for, move):
     room = open_room(page_for, pictures=2)

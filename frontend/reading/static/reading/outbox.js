@@ -59,7 +59,10 @@ class Outbox extends EventTarget {
     addEventListener("storage", ({ key }) => key?.startsWith(PREFIX) && this.#tell("change"));
     addEventListener("online", () => this.send());
     document.addEventListener("visibilitychange", () => this.send());
-    addEventListener("beforeunload", (event) => this.atRisk && event.preventDefault());
+    // A private window erases what it has stored when it closes, and a page cannot tell that it is in one.
+    addEventListener("beforeunload", (event) => {
+      if (this.atRisk || (this.trouble === "offline" && this.waiting.length)) event.preventDefault();
+    });
     this.addEventListener("added", () => this.#sendLater()); // that tab may be closed before it has sent
   }
 
