@@ -24,6 +24,15 @@ def kind(monkeypatch):
     return lambda handler, **options: registry.job_kind("test", **{"backoff": 0, **options})(handler)
 
 
+@pytest.fixture
+def woken(monkeypatch):
+    """The jobs sent to an empty broker. The real one holds what earlier tests sent, and the sweep spares a full one."""
+    sent = []
+    monkeypatch.setattr(broker, "wake", lambda job_id, kind: sent.append(job_id) or True)
+    monkeypatch.setattr(broker, "backlog", lambda queue: 0)
+    return sent
+
+
 def age(seconds):
     Job.objects.update(
         due_at=timezone.now() - timedelta(seconds=seconds), woken_at=timezone.now() - timedelta(seconds=seconds)
@@ -144,9 +153,7 @@ def test_a_cancelled_job_stores_nothing(kind):
     assert not User.objects.filter(username="stored").exists()
 
 
-def test_the_sweep_wakes_only_what_is_due_and_unleased(kind, monkeypatch):
-    woken = []
-    monkeypatch.setattr(broker, "wake", lambda job_id, kind: woken.append(job_id) or True)
+def test_the_sweep_wakes_only_what_is_due_and_unleased(kind, woken):
     kind(lambda run: None)
     lost, leased, done = (services.start("test") for _ in range(3))
     age(5)
@@ -156,8 +163,7 @@ def test_the_sweep_wakes_only_what_is_due_and_unleased(kind, monkeypatch):
     assert woken == [lost.pk]
 
 
-def test_a_worker_gets_a_moment_to_renew_a_lease_that_has_just_been_found_lapsed(kind, monkeypatch):
-    monkeypatch.setattr(broker, "wake", lambda job_id, kind: True)
+def test_a_worker_gets_a_moment_to_renew_a_lease_that_has_just_been_found_lapsed(kind, woken):
     kind(lambda run: None)
     services.start("test")
     age(600)

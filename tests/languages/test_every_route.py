@@ -64,7 +64,7 @@ def test_the_published_study_reads_in_spanish_and_exports_alike():
         response = in_spanish("manager").get(f"/studies/bcc/results/{path}")
         assert (response.status_code, english_on(response.text)) == (200, set()), path
     assert (
-        "Retículo pigmentado: concordancia leve, κ 0,14."
+        "Concordancia leve, κ 0,14."
         in in_spanish("manager").get("/studies/bcc/results/questions/1/").text
     )
     for path in (
