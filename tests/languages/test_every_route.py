@@ -63,10 +63,7 @@ def test_the_published_study_reads_in_spanish_and_exports_alike():
     for path in ("", "questions/", "questions/1/", "questions/8/", "raters/", "raters/?rater=D4", "pairs/"):
         response = in_spanish("manager").get(f"/studies/bcc/results/{path}")
         assert (response.status_code, english_on(response.text)) == (200, set()), path
-    assert (
-        "Concordancia leve, κ 0,14."
-        in in_spanish("manager").get("/studies/bcc/results/questions/1/").text
-    )
+    assert "Concordancia leve, κ 0,14." in in_spanish("manager").get("/studies/bcc/results/questions/1/").text
     for path in (
         "/api/v1/studies/bcc/agreement/",
         "/api/v1/studies/bcc/consensus.csv",
