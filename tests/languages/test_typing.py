@@ -1,5 +1,7 @@
 """What a Spanish doctor types, and the tables that they bring."""
 
+import re
+
 import pytest
 from django import forms
 from django.utils import translation
@@ -22,6 +24,13 @@ def test_a_decimal_has_a_point_or_a_comma_and_is_refused_if_it_may_be_thousands(
     assert [size.clean(text) for text in ("4,5", " 4.5", "2,125", "0,125", "")] == [4.5, 4.5, 2.125, 0.125, None]
     with pytest.raises(forms.ValidationError, match=r"1,250 could be 1\.250 or 1250"):
         size.clean("1,250")
+
+
+@pytest.mark.parametrize(("language", "taken"), [("en-gb", ["1.250", "1250", "1,25"]), ("es", ["1250", "1,25"])])
+def test_a_rater_cannot_type_what_may_be_thousands_in_their_language(language, taken):
+    with translation.override(language):
+        pattern = Question("area", "number").answers.entry.pattern
+    assert [text for text in ("1,250", "1.250", "1250", "1,25") if re.fullmatch(pattern, text)] == taken
 
 
 @pytest.mark.parametrize(
