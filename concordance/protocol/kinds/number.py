@@ -35,7 +35,8 @@ FAR = 3  # a code for "missing" is this many times any other number
 
 _ZERO = 2**62
 _SCALE = 2.0**-100  # exact, and brings the bits of every allowed size under _ZERO
-_THOUSANDS_OR_DECIMALS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
+_ONE_MARK_THEN_THREE_DIGITS = r"[+-]?[1-9][0-9]{0,2}%s[0-9]{3}"
+_THOUSANDS_OR_DECIMALS = _ONE_MARK_THEN_THREE_DIGITS % ","
 _MISSING_CODE = r"-1|-9|-?(9{2,4}|9{1,3}[78]|8{2,4}|7{2,4})"
 
 
@@ -244,7 +245,7 @@ class Number(Kind):
     def entry(self) -> Entry:
         could_be_thousands = self.most >= 1000 or self.least <= -1000
         # Spanish sets off thousands with a point, so there 1.250 is as unclear as 1,250.
-        unclear = _THOUSANDS_OR_DECIMALS.replace("},[", "}[,.][") if localised(".") == "," else _THOUSANDS_OR_DECIMALS
+        unclear = _ONE_MARK_THEN_THREE_DIGITS % ("[,.]" if localised(".") == "," else ",")
         unambiguous = f"(?!{unclear}$)" if could_be_thousands else ""
         hint = _("%s. Write decimals with a point or a comma, and leave out the unit.") % self.description
         if could_be_thousands:
