@@ -15,6 +15,10 @@ from tests import migrated
 from tests.shared_data import unavailable
 
 
+def pytest_addoption(parser):
+    parser.addoption("--luck", type=int, default=0, help="Draw other study seeds, tokens and pictures.")
+
+
 def pytest_configure(config):
     cleanup = ExitStack()
     config.add_cleanup(cleanup.close)
@@ -31,6 +35,15 @@ def _frozen_heap():
     """What outlives a file is mostly libraries. Every large import collects garbage, and would visit them all."""
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def _fixed_luck(request):
+    from tests import chance
+
+    with pytest.MonkeyPatch.context() as patches:
+        chance.fix(patches, f"{request.config.option.luck}:{request.node.nodeid}")
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -28,7 +28,7 @@ PASSWORD = "a long test password"
 RECONSTRUCTED = ROOT / "consensus_app" / "demo" / "data"
 ALL_ABSENT = dict.fromkeys(BCC_PROTOCOL.keys, 0)
 
-_seeds = itertools.count(10_000)
+picture_seeds = itertools.count(10_000)
 
 
 def make_user(name, **options):
@@ -52,7 +52,7 @@ def add_member(study, name, role="rater", years=None):
 
 def picture(seed=None, size=(48, 36), format="PNG"):
     """A small picture of noise, different for each seed."""
-    rng = np.random.default_rng(next(_seeds) if seed is None else seed)
+    rng = np.random.default_rng(next(picture_seeds) if seed is None else seed)
     buffer = io.BytesIO()
     Image.fromarray(rng.integers(0, 256, (size[1], size[0], 3), dtype=np.uint8)).save(buffer, format)
     return buffer.getvalue()

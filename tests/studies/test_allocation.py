@@ -1,5 +1,6 @@
+import math
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import timedelta
 
 import pytest
@@ -95,13 +96,32 @@ def test_racing_raters_never_overshoot(transactional_db):
 
 
 @pytest.mark.parametrize(("seed", "raters", "k"), [(0, 3, 2), (1, 4, 2), (2, 4, 3), (3, 5, 1)])
-def test_k_readings_are_shared_equally_whatever_the_pace(seed, raters, k):
+def test_a_rater_passes_an_equal_share_only_for_an_image_that_those_behind_cannot_complete(seed, raters, k):
     study = make_study(pictures=20, mode="fixed", readings_per_image=k)
-    Study.objects.update(seed=seed)
-    read_in_turns(team(study, raters), random.Random(seed))
+    members = team(study, raters)
+    read_in_turns(members, random.Random(seed))
     assert list(readings_per_image(study).values()) == [k] * 20
-    loads = [row.done for row in progress_of(study)]
-    assert max(loads) <= -(-20 * k // raters) + 1
+
+    share, loads, readers = math.ceil(20 * k / raters), Counter(), defaultdict(set)
+    for rater, image in Assignment.objects.order_by("pk").values_list("member", "image"):
+        if loads[rater] >= share:
+            behind = {member.pk for member in members if loads[member.pk] < share}
+            assert len(readers[image] | behind) < k
+        loads[rater] += 1
+        readers[image].add(rater)
+    assert sorted(row.done for row in progress_of(study)) == sorted(loads.values())
+
+
+def test_a_quick_rater_stops_at_their_share():
+    raters = team(make_study(pictures=20, mode="fixed", readings_per_image=2), 4)
+    assert [len(read_all(rater)) for rater in raters] == [10, 10, 10, 10]
+
+
+def test_the_same_seed_and_name_give_the_same_order_in_another_study():
+    pair = make_study("one", pictures=12), make_study("two", pictures=12)
+    Study.objects.update(seed=7)
+    first, second = ([each.image.number for each in read_all(add_member(study, "ana"))] for study in pair)
+    assert first == second
 
 
 def test_an_abandoned_reservation_returns_and_its_late_reading_is_surplus():

@@ -38,7 +38,9 @@ class Rater:
 @pytest.mark.slow
 @pytest.mark.parametrize("gap", [0, 14])
 @pytest.mark.both_databases
-def test_a_rater_is_sent_the_same_whichever_images_come_back(gap):
+def test_a_rater_is_sent_the_same_whichever_images_come_back(gap, monkeypatch):
+    monkeypatch.setattr(assignments, "REPEAT_CHANCE", 0.7)  # so that some come back within these few steps
+
     def watch(slug, repeated):
         study = make_study(slug, pictures=30, repeat_percent=30, repeat_gap_days=gap)
         study.images.update(repeat_draw=99)

@@ -83,7 +83,7 @@ def _allocation(design: Mapping[str, Any], raters: int, protocol: Protocol) -> s
     if design["mode"] == Mode.EVERYONE:
         return "Every rater was offered every image."
     if design["mode"] == Mode.FIXED:
-        shared = ", with the work shared equally" if design["balanced"] else ""
+        shared = ", with the work shared about equally" if design["balanced"] else ""
         return f"Each image was offered to {each}, the least-read images first{shared}."
     doubt = f"on {design['steering_question']}" if design["steering_question"] else "on any required question"
     if not design["steering_question"] and protocol.categorical != protocol.questions:

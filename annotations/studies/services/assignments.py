@@ -94,7 +94,7 @@ def _with_later_rounds(
     """Nothing of a later round is revealed to a rater who still has a case to read for the first time."""
     ahead = later_rounds.Ahead(study, member)
     due = ahead.due() if exhausted and all(each.follows for each in offered) else []
-    rng = random.Random(f"{study.seed}:{member.pk}:{member.done + len(held)}")
+    rng = _draws_for(study, member, held)
     steps = rng.sample(due, min(len(due), count - len(offered), MOST_HELD - len(held))) if due else []
     new = [later_rounds.hand_out(member, step.image_id, step.round) for step in steps]
     batch = _batch(study, member, offered[:count] + new, held + new, shares, exhausted)
@@ -106,6 +106,11 @@ def _with_later_rounds(
     )
 
 
+def _draws_for(study: Study, member: Member, held: list[Assignment]) -> random.Random:
+    """By name and not by id, so that a rater's order does not depend on what else the database has held."""
+    return random.Random(f"{study.seed}:{member.name}:{member.done + len(held)}")
+
+
 def _is_first_reading(assignment: Assignment) -> bool:
     return assignment.occasion == 0 and not assignment.follows and not assignment.image.is_training
 
@@ -113,7 +118,7 @@ def _is_first_reading(assignment: Assignment) -> bool:
 def _reserve_one(
     study: Study, member: Member, held: list[Assignment], shares: picking.Shares | None
 ) -> Assignment | None:
-    rng = random.Random(f"{study.seed}:{member.pk}:{member.done + len(held)}")
+    rng = _draws_for(study, member, held)
     if study.training_count and (training := picking.unread_training(study, member).order_by("number").first()):
         return _reserve(study, member, training)
     repeat = repeats.due(study, member)
