@@ -3,13 +3,12 @@
 A browser's own number box follows the browser's language, not the page's. An English one drops the comma of 4,5.
 """
 
-import re
 from typing import Any
 
 from django import forms
-from django.utils.translation import gettext as _
 
-_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+from concordance.protocol.kinds.number import ambiguity
+from concordance.protocol.spelling import if_thousands
 
 
 def number_box(keyboard: str = "numeric", **attributes: Any) -> forms.TextInput:
@@ -21,10 +20,10 @@ class DecimalNumber(forms.FloatField):
 
     def to_python(self, value: Any) -> float | None:  # type: ignore[override]
         text = "" if value is None else str(value).strip()
-        if _THOUSANDS_OR_DECIMALS.fullmatch(text):
-            whole = int(text.replace(",", ""))
-            if self.max_value is None or whole <= self.max_value:
-                message = _("%(text)s could be %(both_readings)s.")
-                readings = _(" or ").join((text.replace(",", "."), str(whole)))
-                raise forms.ValidationError(message % {"text": text, "both_readings": readings})
+        if (whole := if_thousands(text)) is not None and self._allows(whole):
+            raise forms.ValidationError(ambiguity(text))
         return super().to_python(text.replace(",", "."))
+
+    def _allows(self, number: int) -> bool:
+        is_too_small = self.min_value is not None and number < self.min_value
+        return not is_too_small and (self.max_value is None or number <= self.max_value)

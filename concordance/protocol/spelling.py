@@ -21,6 +21,7 @@ NO_ANSWER = {
     **dict.fromkeys(("?", "cannot assess", "no valorable"), CANNOT_ASSESS),
 }
 
+ONE_MARK_THEN_THREE_DIGITS = r"[+-]?[1-9][0-9]{0,2}%s[0-9]{3}"
 _NUMBER = re.compile(r"[+-]?([0-9]{1,30}([.,][0-9]{0,30})?|[.,][0-9]{1,30})([eE][+-]?[0-9]{1,3})?")
 
 
@@ -28,6 +29,12 @@ def number(text: str) -> Decimal | None:
     """The number that a cell holds, with a decimal point or comma."""
     text = unicodedata.normalize("NFKC", text).replace("−", "-")
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def if_thousands(text: str) -> int | None:
+    """The whole number that a text such as 1,250 may mean, if its one comma could set off thousands."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    return int(text.replace(",", "")) if re.fullmatch(ONE_MARK_THEN_THREE_DIGITS % ",", text) else None
 
 
 def plain_number(text: str) -> str:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from concordance.errors import InputError
 from concordance.protocol.kinds.kind import ColumnType, Entry, Kind, Puzzle, Setting
-from concordance.protocol.spelling import number
+from concordance.protocol.spelling import ONE_MARK_THEN_THREE_DIGITS, if_thousands, number
 from concordance.report.language import gettext as _
 from concordance.report.language import gettext_noop, localised
 from concordance.text import quoted
@@ -35,8 +35,6 @@ FAR = 3  # a code for "missing" is this many times any other number
 
 _ZERO = 2**62
 _SCALE = 2.0**-100  # exact, and brings the bits of every allowed size under _ZERO
-_ONE_MARK_THEN_THREE_DIGITS = r"[+-]?[1-9][0-9]{0,2}%s[0-9]{3}"
-_THOUSANDS_OR_DECIMALS = _ONE_MARK_THEN_THREE_DIGITS % ","
 _MISSING_CODE = r"-1|-9|-?(9{2,4}|9{1,3}[78]|8{2,4}|7{2,4})"
 
 
@@ -75,7 +73,7 @@ def _both_readings(text: str) -> tuple[str, str]:
     return text.replace(",", "."), text.replace(",", "")
 
 
-def _ambiguity(text: str) -> str:
+def ambiguity(text: str) -> str:
     return _("%(text)s could be %(both_readings)s.") % {
         "text": quoted(text),
         "both_readings": _(" or ").join(_both_readings(text)),
@@ -84,8 +82,8 @@ def _ambiguity(text: str) -> str:
 
 def _clean_limit(given: Any) -> int | float:
     text = str(given).strip()
-    if re.fullmatch(_THOUSANDS_OR_DECIMALS, text):
-        raise InputError(_("%s Write it without the comma.") % _ambiguity(text))
+    if if_thousands(text) is not None:
+        raise InputError(_("%s Write it without the comma.") % ambiguity(text))
     if (value := _read(text)) is None:
         raise InputError(_("%s is not a number.") % quoted(text))
     return _plain(value)
@@ -135,7 +133,7 @@ class Number(Kind):
         if self._is_ambiguous(text):
             raise InputError(
                 _("%(key)s: %(ambiguity)s Write it without the comma.")
-                % {"key": self.question.key, "ambiguity": _ambiguity(text)}
+                % {"key": self.question.key, "ambiguity": ambiguity(text)}
             )
         value = _read(text)
         return encode(value) if value is not None and self.least <= value <= self.most else None
@@ -145,10 +143,8 @@ class Number(Kind):
 
     def _is_ambiguous(self, text: str) -> bool:
         """In 1,250 the comma may set off thousands, unless the limits rule that out."""
-        text = unicodedata.normalize("NFKC", text).replace("−", "-")
-        return (
-            bool(re.fullmatch(_THOUSANDS_OR_DECIMALS, text)) and self.least <= int(text.replace(",", "")) <= self.most
-        )
+        whole = if_thousands(text)
+        return whole is not None and self.least <= whole <= self.most
 
     @property
     def wanted(self) -> str:
@@ -167,7 +163,7 @@ class Number(Kind):
         for text, own in unclear.items():
             readings = _both_readings(own)
             allowed = tuple(filter(self.accepts, readings))
-            found[text] = readings[0] if has_commas and not has_points else Puzzle(_ambiguity(text), allowed)
+            found[text] = readings[0] if has_commas and not has_points else Puzzle(ambiguity(text), allowed)
         for text in self._missing_codes(clear):
             cause = _("%(text)s is far from the other answers to %(key)s, and may mean no answer.") % {
                 "text": quoted(text),
@@ -245,7 +241,7 @@ class Number(Kind):
     def entry(self) -> Entry:
         could_be_thousands = self.most >= 1000 or self.least <= -1000
         # Spanish sets off thousands with a point, so there 1.250 is as unclear as 1,250.
-        unclear = _ONE_MARK_THEN_THREE_DIGITS % ("[,.]" if localised(".") == "," else ",")
+        unclear = ONE_MARK_THEN_THREE_DIGITS % ("[,.]" if localised(".") == "," else ",")
         unambiguous = f"(?!{unclear}$)" if could_be_thousands else ""
         hint = _("%s. Write decimals with a point or a comma, and leave out the unit.") % self.description
         if could_be_thousands:
