@@ -88,12 +88,10 @@ def material_of(
 
 
 def _decided(snapshot: Snapshot, decisions: Sequence[final_consensus.Decided]) -> LabelSet:
-    labels, rows = snapshot.labels, {pk: row for row, pk in enumerate(snapshot.image_ids.tolist())}
-    protocol = labels.protocol
-    answers = np.full((len(rows), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
-    for image_id, key, level in decisions:
-        if image_id in rows:
-            answers[rows[image_id], protocol.index(key)] = protocol.question(key).answers.stored_code(level)
+    labels, protocol = snapshot.labels, snapshot.labels.protocol
+    answers = np.full((len(snapshot.image_ids), len(protocol.questions)), UNANSWERED, dtype=protocol.code_type)
+    for row, column, code in final_consensus.decided_cells(protocol, snapshot.image_ids, decisions):
+        answers[row, column] = code
     return LabelSet(protocol, labels.images, answers)
 
 

@@ -1,6 +1,6 @@
 """The final ground truth: the inferred consensus, with adjudicators' decisions laid over it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,19 +34,25 @@ def decided(decisions: QuerySet[Decision]) -> list[Decided]:
     return list(decisions.values_list("image", "question", "answer"))
 
 
+def decided_cells(
+    protocol: Protocol, image_ids: NDArray[np.int64], decisions: Iterable[Decided]
+) -> Iterator[tuple[int, int, int]]:
+    """The row, column and code of each decision. Those on other images are passed over."""
+    rows = {image_id: row for row, image_id in enumerate(image_ids.tolist())}
+    for image_id, key, level in decisions:
+        if image_id in rows:
+            yield rows[image_id], protocol.index(key), protocol.question(key).answers.stored_code(level)
+
+
 def overrule(protocol: Protocol, image_ids: NDArray[np.int64], inferred: Truth, decisions: Iterable[Decided]) -> Truth:
-    """A decision between categories has probability 1. Those on other images are passed over.
+    """A decision between categories has probability 1.
 
     A question that the final answer to an earlier one does not call for has no answer.
     """
     answers, probability, status = inferred.answers.copy(), inferred.probability.copy(), inferred.status.copy()
-    rows = {image_id: row for row, image_id in enumerate(image_ids.tolist())}
-    for image_id, key, level in decisions:
-        if image_id in rows:
-            cell = rows[image_id], protocol.index(key)
-            kind = protocol.question(key).answers
-            answers[cell], status[cell] = kind.stored_code(level), ADJUDICATED
-            probability[cell] = 1.0 if kind.are_categories else np.nan
+    for row, column, code in decided_cells(protocol, image_ids, decisions):
+        answers[row, column], status[row, column] = code, ADJUDICATED
+        probability[row, column] = 1.0 if protocol.questions[column].answers.are_categories else np.nan
     out = ruled_out(protocol, answers)
     answers[out], probability[out], status[out] = UNANSWERED, np.nan, UNREAD
     return Truth(answers, probability, status)
