@@ -96,3 +96,14 @@ class Rater:
             assert response.status_code == 200, response.content
             done.append({**listed[0], "name": name})
         return done
+
+
+def delphi():
+    """Only image1 is disputed: ana says BCC, and the other two do not."""
+    study = factories.make_study(pictures=3)
+    raters = [Rater(study, name) for name in ("ana", "bo", "cy")]
+    for rater in raters:
+        says_bcc = {"image1", "image2"} if rater.member.name == "ana" else {"image2"}
+        rater.read_all(lambda image, _, says_bcc=says_bcc: {"BCC": int(image in says_bcc)})
+    open_round(study=study, actor=manager(), name="Delphi", advice="votes")
+    return study, raters
