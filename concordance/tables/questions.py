@@ -105,7 +105,9 @@ def describe_questions(questions: Iterable[Question], diagnosis: str | None) -> 
             criteria.append(question.key)
         else:
             role = _("Diagnosis") if question.key == diagnosis else _("Question")
+            kind = _(question.answers.title)
+            kind = kind[0].lower() + kind[1:]
             levels = "" if question.answers.fixed_levels is not None else f": {listed(question.levels)}"
-            sentences.append(f"{role}: {question.key} ({question.kind}{levels}).")
+            sentences.append(f"{role}: {question.key} ({kind}{levels}).")
     shown = sentences[:12] + [_("And %s.") % counted(len(sentences) - 12, "more question")] * (len(sentences) > 12)
     return " ".join([_("Binary criteria: %s.") % listed(criteria)] * bool(criteria) + shown)

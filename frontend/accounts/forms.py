@@ -111,7 +111,7 @@ class NewAccountForm(forms.Form):
 
 class ProfileForm(EditForm, forms.ModelForm):
     years = years_field(help_text=_("Used for studies that you join from now on."))
-    language = _language_field(_("Of pages, mail and replies to your referrals. Downloads are always in English."))
+    language = _language_field(_("Of pages, mail and replies to your referrals. Other downloads are in English."))
 
     class Meta:
         model = User

@@ -52,7 +52,7 @@ def unread_notifications(user: User) -> int:
 @register.filter
 def moment(time: datetime) -> str:
     """With its time zone, since a referrer may be in another."""
-    return date_format(timezone.localtime(time), "j M Y, H:i T")
+    return date_format(timezone.localtime(time), _("j M Y, H:i T"))
 
 
 @register.filter

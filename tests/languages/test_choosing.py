@@ -2,17 +2,19 @@
 
 import io
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
 from django.core import mail
+from django.urls import reverse
 
 from annotations.accounts.models import User
 from annotations.accounts.services import issue_token
 from annotations.jobs.models import Job
 from annotations.studies.services.reminders import remind_raters
-from tests.factories import add_member, client_for, make_study, make_user, picture, run_jobs, upload
+from tests.factories import add_member, client_for, import_labels, make_study, make_user, picture, run_jobs, upload
 from tests.languages.spanish import in_spanish, words_on
-from tests.writes.forms import form_on
+from tests.writes.forms import form_on, said
 
 pytestmark = pytest.mark.django_db
 URL = "/api/v1/studies/bcc/images/"
@@ -99,3 +101,20 @@ def test_a_job_and_its_decoder_speak_the_language_of_the_request():
     run_jobs()
     (rejected,) = Job.objects.get(subject=study.subject, language="es").result["rejected"]
     assert "truncad" in rejected["reason"]
+
+
+def test_a_tab_from_before_a_change_of_language_loses_neither_its_edit_nor_the_language():
+    client = client_for("ana")
+    older = form_on(client.get("/account/"), "profile")
+    client.post("/language/", {"language": "es"}, format="multipart")
+    told = older.send(first_name="Ana")
+    assert "Esto ha cambiado" in said(told)
+    assert form_on(told, "profile").send().status_code == 302
+    assert User.objects.values_list("first_name", "language").get(username="ana") == ("Ana", "es")
+
+
+@pytest.mark.parametrize(("client", "written"), [(client_for, "15 Jan 2020"), (in_spanish, "15 ene 2020")])
+def test_a_date_is_written_as_its_reader_would(client, written):
+    import_labels(study := make_study(), "image,rater,PN\na,ana,1\n")
+    study.imports.update(created_at=datetime(2020, 1, 15, 12, tzinfo=UTC))
+    assert written in client("manager").get(reverse("import", args=[study.slug])).text

@@ -30,6 +30,10 @@ def content_of(data):
         return {name: MOMENTS.sub(b"", archive.read(name)) for name in archive.namelist()}
 
 
+def seen_on(page):
+    return [set(marks.split()) for marks in re.findall(rb'name="_seen" value="([^"]*)"', page)]
+
+
 def fetched(client, route, scene):
     with transaction.atomic():
         response = client.get(reverse(route.name, args=route.args(scene)), route.data(scene))
@@ -53,6 +57,9 @@ def test_pages_follow_the_language_and_downloads_do_not(name):
                 *english_on(html, (COLUMNS_TO_TYPE, *TYPED)),
                 *numbers_that_a_browser_cannot_read(html),
             ]
+            # Or a change of language in another tab would make this one stale.
+            if (seen := seen_on(content)) and seen != seen_on(fetched(client_for(user), route, scene)[1]):
+                wrong[route.name].append("what its forms saw depends on the language")
         elif response.status_code == 200 and route.name != "login-state":
             wrong[route.name] = content_of(content) != content_of(fetched(client_for(user), route, scene)[1])
     assert {route: found for route, found in wrong.items() if found} == {}
