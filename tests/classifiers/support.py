@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 from contextlib import contextmanager
 from functools import cache
 from types import SimpleNamespace
@@ -75,6 +76,17 @@ def label_table(count):
         for rater in ("R1", "R2", "R3"):
             rows.append(f"case{number},{rater},{1 - bcc},{1 - bcc if rater == 'R1' else bcc},0,0,0,0,0,{bcc}")
     return "\n".join(rows)
+
+
+def noisy_table(count):
+    """Three simulated raters of the drawings, each wrong on BCC 22% of the time, who also toss a coin."""
+    rng = random.Random(0)
+    rows = (
+        f"case{n},R{rater},{(1 - n % 2) ^ (rng.random() < 0.22)},{rng.randrange(2)},L{n}\n"
+        for n in range(count)
+        for rater in range(3)
+    )
+    return "image,rater,BCC,coin,lesion\n" + "".join(rows)
 
 
 def add_drawings(study, count=32):

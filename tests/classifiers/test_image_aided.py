@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import random
 import shlex
 from unittest import mock
 
@@ -24,7 +23,7 @@ from annotations.studies.services.revisions import PICTURES_JOB
 from concordance import Protocol
 from concordance.errors import InputError
 from tests import factories
-from tests.classifiers.support import drawn
+from tests.classifiers.support import drawn, noisy_table
 from tests.commands import command, printed_by
 from tests.factories import body, client_for, run_jobs
 from tests.releases.support import build, opened, rows_of
@@ -35,21 +34,11 @@ COUNT = 120
 PROTOCOL = Protocol.from_dict({"questions": [{"key": key, "kind": "binary"} for key in ("BCC", "coin")]})
 
 
-def table():
-    rng = random.Random(0)
-    rows = (
-        f"case{n},R{rater},{(1 - n % 2) ^ (rng.random() < 0.22)},{rng.randrange(2)},L{n}\n"
-        for n in range(COUNT)
-        for rater in range(3)
-    )
-    return "image,rater,BCC,coin,lesion\n" + "".join(rows)
-
-
 def aided_study(**settings):
     study = factories.make_study(protocol=PROTOCOL, method="image-aided", **settings)
     learn()  # while it is empty
     images.add_images(study=study, sources=[(f"case{n}.jpg", lambda n=n: drawn(n)) for n in range(COUNT)], actor=None)
-    factories.import_labels(study, table())
+    factories.import_labels(study, noisy_table(COUNT))
     return study
 
 
@@ -207,7 +196,7 @@ def test_the_command_learns_from_a_folder_by_lesion(tmp_path, monkeypatch, capsy
     (tmp_path / "images").mkdir()
     for number in range(COUNT - 1):
         (tmp_path / f"images/case{number}.jpg").write_bytes(drawn(number))
-    (tmp_path / "labels.csv").write_text(table())
+    (tmp_path / "labels.csv").write_text(noisy_table(COUNT))
     (tmp_path / "few.csv").write_text(
         "image_id,lesion_id,dx\n" + "".join(f"case{n},L{n % 30},x\n" for n in range(COUNT))
     )

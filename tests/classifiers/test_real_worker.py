@@ -1,12 +1,12 @@
-"""DINOv2-small itself, through `serve`'s own Celery worker and the `predict` command."""
+"""Learning through `serve`'s own Celery worker, and DINOv2-small itself through the `predict` command."""
 
 import csv
 
 import pytest
 
-from tests.classifiers.support import drawn, label_table, need_extra
+from tests.classifiers.support import drawn, label_table, need_extra, noisy_table
 from tests.factories import ALL_ABSENT
-from tests.installation import wait_until
+from tests.installation import OneMachine, current_agreement, wait_until
 
 COUNT = 16
 ENABLE = """
@@ -54,3 +54,23 @@ def test_a_real_worker_trains_a_model_that_predicts_and_scores_a_referral(one_ma
     ).raise_for_status()
     (photo,) = wait_until(lambda: derm.get(f"{case}suggestion/").json().get("photos"), every=0.5)
     assert photo["bcc"]["probability"] == pytest.approx(float(bcc["BCC"]), abs=1e-3)
+
+
+def test_a_real_worker_learns_an_image_aided_consensus_unasked(tiny_backbone):
+    count, protocol = 120, {"questions": [{"key": key, "kind": "binary"} for key in ("BCC", "coin")]}
+    with OneMachine(DERMCONSENSUS_BACKBONE=tiny_backbone) as site:
+        boss = site.add_users(boss={"admin": True})["boss"]
+        study = {"slug": "aided", "title": "Drawings", "protocol": protocol, "method": "image-aided"}
+        boss.post("studies/", json=study).raise_for_status()
+        for start in range(0, count, 20):
+            files = [("files", (f"case{number}.jpg", drawn(number))) for number in range(start, start + 20)]
+            boss.post("studies/aided/images/", files=files).raise_for_status()
+        boss.post("studies/aided/labels/", files={"file": ("labels.csv", noisy_table(count))}).raise_for_status()
+        assert current_agreement(boss, "aided")["questions"]["BCC"]["picture"]["changed"] > 0
+
+        def right_by(method):
+            exported = boss.get("studies/aided/consensus.csv", params={"method": method}).raise_for_status()
+            rows = csv.DictReader(exported.content.decode("utf-8-sig").splitlines())
+            return sum(row["BCC"] == str(1 - int(row["image"].removeprefix("case")) % 2) for row in rows)
+
+        assert right_by("image-aided") > right_by("auto")
