@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from django.utils import translation
 from playwright.sync_api import expect
 
 from concordance.ability.extra import load_arviz
@@ -7,6 +9,7 @@ from tests.ability.scenes import finish, read_study, start, tables
 from tests.ability.simulated import score
 from tests.browsing import assert_accessible, sign_in
 from tests.installation import PASSWORD, current_agreement, wait_until
+from tests.languages.spanish import in_spanish
 
 TAB = "/studies/bcc/ability/"
 
@@ -100,3 +103,12 @@ def test_a_real_worker_cancels_one_fit_and_finishes_another_without_delaying_sta
         page.get_by_role("link", name="Download the posterior").click()
     download.value.save_as(tmp_path / "posterior.nc")
     assert load_arviz().from_netcdf(tmp_path / "posterior.nc").posterior.theta.shape[2:] == (3, 2, 2)
+
+
+def test_a_stored_headline_is_in_its_readers_language_whoever_asked_for_the_fit(db):
+    with translation.override("es"):
+        assessment = start(read_study())
+    too_few_present = np.tile([[90, 10], [1, 1]], (3, 1, 1))
+    finish(assessment, counts=too_few_present)
+    assert "When the truth is “absent”" in text(TAB)
+    assert "ausente" in in_spanish("manager").get(TAB).text

@@ -63,6 +63,7 @@ def test_a_signed_letter_and_its_correction_keep_their_language():
     assert "Urgente: se sospecha un cáncer." in letter
     assert "El paciente no tiene cita en dos semanas" in letter
     assert opinion.letters.count() == 2
+    assert case_json(referral)["opinions"][0]["current"]["language"] == "es"
 
 
 def test_a_change_of_language_before_signing_shows_the_letter_again():

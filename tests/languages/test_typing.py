@@ -57,6 +57,18 @@ def test_a_table_may_use_the_words_that_spanish_pages_show():
     assert [(row["rater"], row["PN"], row["UL"], row["BCC"]) for row in exported(study)] == [("Ana", "1", "?", "0")]
 
 
+@pytest.mark.django_db
+def test_each_of_ham10000s_answers_can_be_imported_as_spanish_pages_show_it():
+    study = factories.make_study(protocol=SHIPPED["ham10000"].protocol)
+    question = study.protocol.questions[0]
+    with translation.override("es"):
+        shown = [question.answers.label(code) for code in question.answers.choices]
+    assert set(shown) & set(question.levels) == {"Melanoma", "Dermatofibroma"}
+    rows = "".join(f"case{number};Ana;{word}\n" for number, word in enumerate(shown))
+    factories.import_labels(study, f"image;rater;{question.key}\n{rows}")
+    assert [row[question.key] for row in exported(study)] == list(question.levels)
+
+
 def test_two_answers_never_read_alike():
     answers = Question("dx", "nominal", ("Skin tag", "Acrocordón", "Scar")).answers
     with translation.override("es"):

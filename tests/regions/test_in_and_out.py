@@ -10,12 +10,14 @@ from annotations.regions.importing import import_marks
 from annotations.studies.imports.undoing import undo_import
 from annotations.studies.models import Drawing, Import, Reading
 from annotations.studies.services import images, merging, studies
+from concordance.protocol import Protocol, Question
 from concordance.regions.files.found import FoundMarks
 from concordance.regions.masks import Mask
 from tests.classifiers.support import add_drawings, experiment_on, working_here
 from tests.factories import add_member, body, client_for, import_labels, make_study, make_user, picture, run_jobs
 from tests.regions.support import API, PROTOCOL, box, draw, drawn_study, import_file, in_png, png, rle, zipped
 from tests.releases.support import build, opened, rows_of
+from tests.rounds.support import exported
 from tests.shared_data import shared
 
 pytestmark = pytest.mark.django_db
@@ -191,3 +193,9 @@ def test_two_releases_show_where_marks_were_redrawn():
     build(study)
     changed = client_for("manager").get(API + "releases/2/since/1/").json()["details_changed"]["listed"]
     assert [(row["image"], row["field"]) for row in changed] == [("image2", "marks"), ("image2", "masks")]
+
+
+def test_a_folder_may_name_a_feature_as_spanish_pages_do():
+    study = make_study(protocol=Protocol((Question("UL", "region", criterion=True, label="Ulceration"),)), pictures=1)
+    assert import_file(zipped({"image1/eva/Ulceración.png": png(box(0, 0, 4, 4))}))["error"] == ""
+    assert [(row["rater"], row["UL"]) for row in exported(study)] == [("eva", "1")]
