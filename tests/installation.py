@@ -194,8 +194,9 @@ class Production(Installation):
         self.spawn(name or service, compose.service_command(service), **environment)
 
 
-def current_agreement(client, slug):
+def current_agreement(client, slug, seconds=PATIENCE_SECONDS):
     """Wait for the workers, and return the study's statistics."""
     return wait_until(
-        lambda: (found := client.get(f"studies/{slug}/agreement/").raise_for_status().json())["current"] and found
+        lambda: (found := client.get(f"studies/{slug}/agreement/").raise_for_status().json())["current"] and found,
+        seconds,
     )

@@ -57,7 +57,10 @@ class SettingsForm(EditForm, forms.ModelForm):
                 "Where a biopsy or other reference result exists, it fixes the answer and helps to weigh the raters."
             ),
             "readings_per_image": _("In an adaptive study, this is the least that an image gets."),
-            "balanced": _("Nobody gets more than their share. Untick it to let quick raters finish for slow ones."),
+            "balanced": _(
+                "A rater stops at an equal share, except for images that would otherwise lack readings. "
+                "Untick it to let quick raters finish for slow ones."
+            ),
             "reservation_minutes": _("After this it goes to someone else. A reading that comes later is still kept."),
             "everyone_percent": _("Agreement is measured on this random share alone, so that it is not biased."),
             "repeat_percent": _("These come back to each rater unmarked, which gives intra-rater kappa. 0 for none."),

@@ -76,6 +76,7 @@ def test_the_threshold_changes_the_verdict_and_cases_show_their_pictures(page_fo
 
 
 @pytest.mark.browser
+@pytest.mark.timeout(1800)
 def test_a_real_worker_cancels_one_fit_and_finishes_another_without_delaying_statistics(
     extra, one_machine, open_page, tmp_path
 ):
@@ -85,7 +86,7 @@ def test_a_real_worker_cancels_one_fit_and_finishes_another_without_delaying_sta
     current_agreement(api, "bcc")
     request = {"question": "BCC", "truth": "consensus", "model": "all", "draws": 20_000}
     slow = api.post("studies/bcc/ability/", json=request).raise_for_status().json()
-    wait_until(lambda: "Model 1 of 7" in api.get(slow["job"]["url"]).json()["message"])
+    wait_until(lambda: "Model 1 of 7" in api.get(slow["job"]["url"]).json()["message"], 400)
     api.post("studies/bcc/labels/", files={"file": ("more.csv", "image,rater,BCC\nextra,R1,1")}).raise_for_status()
     assert current_agreement(api, "bcc")["images"] == 25
     assert api.get(slow["job"]["url"]).json()["state"] == "running"

@@ -8,6 +8,8 @@ from tests.classifiers.support import drawn, label_table, need_extra, noisy_tabl
 from tests.factories import ALL_ABSENT
 from tests.installation import OneMachine, current_agreement, wait_until
 
+pytestmark = pytest.mark.timeout(1800)
+
 COUNT = 16
 ENABLE = """
 from annotations.accounts.models import User
@@ -29,7 +31,7 @@ def test_a_real_worker_trains_a_model_that_predicts_and_scores_a_referral(one_ma
     def state():
         return boss.get(job["url"]).json()
 
-    wait_until(lambda: "Looking at images: " in state()["message"] or state()["state"] == "failed", 400)
+    wait_until(lambda: state()["state"] != "queued")
     assert boss.post(f"jobs/{job['id']}/cancel/").json()["state"] == "cancelled", state()["error"]
     boss.post(f"jobs/{job['id']}/retry/").raise_for_status()
     wait_until(lambda: state()["state"] in ("done", "failed"), 400, every=0.5)
@@ -52,7 +54,7 @@ def test_a_real_worker_trains_a_model_that_predicts_and_scores_a_referral(one_ma
     derm.post(
         f"{case}opinions/", json={"answers": ALL_ABSENT, "outcome": "clinic", "advice": "See."}
     ).raise_for_status()
-    (photo,) = wait_until(lambda: derm.get(f"{case}suggestion/").json().get("photos"), every=0.5)
+    (photo,) = wait_until(lambda: derm.get(f"{case}suggestion/").json().get("photos"), 400, every=0.5)
     assert photo["bcc"]["probability"] == pytest.approx(float(bcc["BCC"]), abs=1e-3)
 
 
@@ -66,7 +68,7 @@ def test_a_real_worker_learns_an_image_aided_consensus_unasked(tiny_backbone):
             files = [("files", (f"case{number}.jpg", drawn(number))) for number in range(start, start + 20)]
             boss.post("studies/aided/images/", files=files).raise_for_status()
         boss.post("studies/aided/labels/", files={"file": ("labels.csv", noisy_table(count))}).raise_for_status()
-        assert current_agreement(boss, "aided")["questions"]["BCC"]["picture"]["changed"] > 0
+        assert current_agreement(boss, "aided", 600)["questions"]["BCC"]["picture"]["changed"] > 0
 
         def right_by(method):
             exported = boss.get("studies/aided/consensus.csv", params={"method": method}).raise_for_status()

@@ -1,5 +1,7 @@
 """With real workers, whose open connections keep SQLite's log in use."""
 
+from contextlib import suppress
+
 from tests.erasure.support import NAME, PLANTED, drawing, unpacked
 from tests.installation import wait_until
 from tests.site.test_restore import query
@@ -11,7 +13,10 @@ UNFINISHED = "SELECT count(*) FROM jobs_job WHERE state IN ('queued', 'running')
 def found_in(site):
     site.manage("backup", site.home / "backup.tar")
     files = [path for path in site.home.rglob("*") if path.is_file()]
-    stored = (part for path in files for part in unpacked(path.name, path.read_bytes()))
+    stored = []
+    for path in files:
+        with suppress(FileNotFoundError):  # a worker has taken that message meanwhile
+            stored += unpacked(path.name, path.read_bytes())
     needles = [name.encode() for name in PLANTED] + [drawing()[-2000:]]
     return {place for place, data in stored if any(needle in data for needle in needles)}
 

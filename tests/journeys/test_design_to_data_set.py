@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from annotations.studies.models import Reading
 from annotations.studies.selectors import raters_of
+from frontend.reading.room import IMAGES_HELD_FROM_A_POOL
 from tests.browsing import assert_accessible
 from tests.commands import command
 from tests.factories import add_member, make_study
@@ -59,7 +60,7 @@ def read(page, **answers):
     room.press("Enter")
     room.wait_for("reading")
     room.wait_until_saved()
-    page.wait_for_load_state("networkidle")
+    room.wait_until_held(1 + IMAGES_HELD_FROM_A_POOL)
     page.context.set_offline(True)
     for _ in range(2):
         room.read(**answers)

@@ -103,14 +103,14 @@ def test_links_and_tokens_stay_out_of_the_log(site):
 
 @pytest.mark.production
 def test_healthz_answers_while_redis_hangs_and_fails_without_the_database(production):
-    assert production.health()["database"]
+    assert wait_until(production.health)["database"]
     production.redis.pause()
     try:
-        health = production.health()
+        health = wait_until(production.health)
     finally:
         production.redis.resume()
     assert (health["status"], health["broker"]) == ("degraded", False)
-    wait_until(lambda: production.health()["broker"])
+    wait_until(lambda: (production.health() or {}).get("broker"))
     production.postgres.stop()
     try:
         response = httpx.get(f"{production.url}/healthz", trust_env=False, timeout=60)

@@ -45,7 +45,7 @@ def test_digits_in_the_box_are_no_shortcuts_and_a_number_survives_a_reload_and_a
     room.wait_for("reading")
     expect(box).to_have_value("10.2")
     assert_accessible(page)
-    page.wait_for_load_state("networkidle")
+    room.wait_until_held(5)
     page.context.set_offline(True)
     typed = room.read()
 

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from concordance import BCC_PROTOCOL
 from frontend.answers import answer_fields
+from tests.installation import wait_until
 
 
 class ReadingRoom:
@@ -61,6 +62,7 @@ class ReadingRoom:
         self.mark(**answers)
         self.press("Enter")
         expect(self.page.locator(f"main[data-state=reading][data-assignment='{assignment}']")).to_have_count(0)
+        expect(self.main).not_to_have_attribute("data-state", "loading")  # keys pressed until then would be lost
         return assignment
 
     def pause(self):
@@ -90,3 +92,8 @@ class ReadingRoom:
 
     def wait_until_saved(self):
         expect(self.delivery).to_have_text("All saved")
+
+    def wait_until_held(self, count):
+        """At least so many pictures have arrived, so that they can be read offline."""
+        fetched = "() => performance.getEntriesByType('resource').map(({ name }) => name)"
+        wait_until(lambda: len({address for address in self.page.evaluate(fetched) if "/?seal=" in address}) >= count)

@@ -26,7 +26,7 @@ def test_readings_and_corrections_made_offline_arrive_once_and_in_order(page_for
     add_member(make_study(pictures=4), "ana")
     room = ReadingRoom(page_for("ana"))
     room.page.add_init_script("delete Crypto.prototype.randomUUID; delete Navigator.prototype.locks")  # as on HTTP
-    room.open().page.wait_for_load_state("networkidle")
+    room.open().wait_until_held(4)
     room.page.context.set_offline(True)
     first = room.read(BCC=0)
     for key in "12":
@@ -63,7 +63,7 @@ def test_closing_the_tab_asks_first_while_a_reading_cannot_be_sent(page_for):
 @pytest.mark.parametrize("move", ["close", "unblind"])
 def test_readings_that_arrive_too_late_are_not_called_all_saved(page_for, move):
     room = open_room(page_for, pictures=2)
-    room.page.wait_for_load_state("networkidle")
+    room.wait_until_held(2)
     room.page.context.set_offline(True)
     room.read(BCC=0)
     room.read(BCC=1)
@@ -139,7 +139,7 @@ def test_any_page_shows_and_delivers_unsent_readings(page_for):
 
 def test_an_expired_login_loses_neither_readings_nor_the_marks_on_the_next_image(page_for):
     room = open_room(page_for)
-    room.page.wait_for_load_state("networkidle")
+    room.wait_until_held(3)
     Session.objects.all().delete()
     first = room.read(BCC=1)
     room.press("3")
@@ -155,7 +155,7 @@ def test_an_expired_login_loses_neither_readings_nor_the_marks_on_the_next_image
 def test_readings_wait_while_someone_else_is_signed_in_and_go_with_the_new_token(page_for):
     room = open_room(page_for)
     other = add_member(Study.objects.get(), "ben")
-    room.page.wait_for_load_state("networkidle")
+    room.wait_until_held(3)
     room.page.context.clear_cookies()
     tab = sign_in(room.page.context.new_page(), "ben", PASSWORD)
     assignment = room.read(BCC=1)

@@ -109,13 +109,14 @@ def test_a_resumed_change_does_not_overwrite_one_made_elsewhere_meanwhile(page_f
 
 def test_an_image_that_is_still_loading_can_be_flagged_and_the_next_is_not(page_for):
     add_member(make_study(pictures=2), "ana")
-    room, held = ReadingRoom(page_for("ana")), []
-    room.page.route("**/image/*", lambda route: held.append(route))
+    room, held, is_holding = ReadingRoom(page_for("ana")), [], True
+    room.page.route("**/image/*", lambda route: held.append(route) if is_holding else route.continue_())
     room.page.goto("/studies/bcc/read/", wait_until="domcontentloaded")
     expect(room.page.locator("#heading")).to_have_text("Image 1")
     flagged = room.assignment
     room.press("F", "1", "Enter")
     expect(room.page.locator("#heading")).to_have_text("Image 2")
+    is_holding = False
     for route in held:
         route.continue_()
     read = room.read(BCC=0)

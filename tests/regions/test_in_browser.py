@@ -9,6 +9,7 @@ from annotations.studies.models import Reading, RegionDecision
 from annotations.studies.services import images
 from tests.browsing import assert_accessible
 from tests.factories import add_member, client_for, make_study, run_jobs
+from tests.installation import wait_until
 from tests.pages.reading_room import ReadingRoom
 from tests.pages.reading_scene import open_room
 from tests.regions.hand import Hand, corners
@@ -45,7 +46,7 @@ def test_three_raters_draw_on_real_images_and_the_released_masks_lie_there(page_
         page = page_for(add_member(study, device).user, has_touch=device == "touch")
         room, hand = ReadingRoom(page, protocol=PROTOCOL).open(), Hand(page, device)
         if device == "pen":
-            page.wait_for_load_state("networkidle")
+            room.wait_until_held(len(photos))
             page.context.set_offline(True)
         for _photo in photos:
             room.wait_for("reading")
@@ -167,8 +168,7 @@ def test_a_manager_draws_the_model_region_and_a_rater_then_sees_it(page_for):
     assert not room.page.evaluate(is_painted)
     room.read(ulcer=1)
     expect(room.page.locator("#model-regions")).to_be_visible()
-    room.page.wait_for_timeout(100)
-    assert room.page.evaluate(is_painted)
+    wait_until(lambda: room.page.evaluate(is_painted))
 
 
 def test_an_adjudicator_accepts_one_mask_and_edits_another(page_for):

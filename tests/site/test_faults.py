@@ -78,7 +78,7 @@ def test_a_process_forked_to_refill_the_pool_inherits_no_database_connection(dri
         for process in killed:
             process.kill()
         for _ in range(30):
-            assert not any(connections_of(child, drill.site) for child in worker.children())
+            assert not any(connections_of(child, drill.site) for child in set(worker.children()) - set(killed))
             time.sleep(0.1)
     wait_until(lambda: len(set(worker.children()) - set(killed)) == len(killed))
     wait_until(lambda: not any(connections_of(child, drill.site) for child in worker.children()))

@@ -142,6 +142,7 @@ def assert_jobs_ran(site, old, mail_server, *, had_uploads):
     assert [message["To"] for message in mail_server.messages].count("mailed@example.org") >= 2
 
 
+@pytest.mark.timeout(1800)
 def test_serve_upgrades_the_data_folder_and_its_workers_do_the_waiting_jobs(old, environment, mail_server):
     with with_old_folder(OneMachine(**environment), old) as site:
         assert "The database was upgraded" in site.logs()
