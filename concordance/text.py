@@ -12,6 +12,10 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
+def uncapitalised(text: str) -> str:
+    return text[0].lower() + text[1:]
+
+
 def quoted(text: str) -> str:
     shown = "".join(letter if letter.isprintable() else "\ufffd" for letter in " ".join(text[:200].split()))
     return f'"{shown}"' if len(shown) <= 60 else f'"{shown[:57]}..."'

@@ -25,15 +25,19 @@ ONE_MARK_THEN_THREE_DIGITS = r"[+-]?[1-9][0-9]{0,2}%s[0-9]{3}"
 _NUMBER = re.compile(r"[+-]?([0-9]{1,30}([.,][0-9]{0,30})?|[.,][0-9]{1,30})([eE][+-]?[0-9]{1,3})?")
 
 
+def _in_plain_signs(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("−", "-")
+
+
 def number(text: str) -> Decimal | None:
     """The number that a cell holds, with a decimal point or comma."""
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    text = _in_plain_signs(text)
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
 def if_thousands(text: str) -> int | None:
     """The whole number that a text such as 1,250 may mean, if its one comma could set off thousands."""
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    text = _in_plain_signs(text)
     return int(text.replace(",", "")) if re.fullmatch(ONE_MARK_THEN_THREE_DIGITS % ",", text) else None
 
 

@@ -11,6 +11,7 @@ from concordance.report.language import gettext as _
 from concordance.report.names import band_names
 from concordance.report.stored_sentences import retold
 from concordance.report.titled import Titled
+from concordance.text import uncapitalised
 from concordance.to_json import fields_to_json
 
 EXPLANATIONS = ("outlier", "over_calling", "under_calling", "rare")
@@ -97,7 +98,7 @@ def _outlier(finding: Finding) -> str:
 
 def _mid_sentence(label: str) -> str:
     """An ordinary name loses its capital, and an abbreviation keeps it."""
-    return label[0].lower() + label[1:] if label[1:2].islower() and label[1:] == label[1:].lower() else label
+    return uncapitalised(label) if label[1:2].islower() and label[1:] == label[1:].lower() else label
 
 
 def _calling(finding: Finding) -> str:

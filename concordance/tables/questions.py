@@ -11,7 +11,7 @@ from concordance.report.language import gettext as _
 from concordance.report.language import in_every_language
 from concordance.tables.headers import header_key
 from concordance.tables.names import natural_key
-from concordance.text import counted, listed, quoted
+from concordance.text import counted, listed, quoted, uncapitalised
 
 DEFAULT_QUESTION = "label"
 
@@ -105,8 +105,7 @@ def describe_questions(questions: Iterable[Question], diagnosis: str | None) -> 
             criteria.append(question.key)
         else:
             role = _("Diagnosis") if question.key == diagnosis else _("Question")
-            kind = _(question.answers.title)
-            kind = kind[0].lower() + kind[1:]
+            kind = uncapitalised(_(question.answers.title))
             levels = "" if question.answers.fixed_levels is not None else f": {listed(question.levels)}"
             sentences.append(f"{role}: {question.key} ({kind}{levels}).")
     shown = sentences[:12] + [_("And %s.") % counted(len(sentences) - 12, "more question")] * (len(sentences) > 12)

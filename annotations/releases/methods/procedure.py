@@ -9,7 +9,7 @@ from annotations.studies.models import Mode
 from concordance.protocol import Protocol
 from concordance.report.language import joined
 from concordance.report.prose import Paragraph, day, spread, were
-from concordance.text import counted
+from concordance.text import counted, uncapitalised
 
 DESIGN = {
     "mode": "the allocation",
@@ -47,7 +47,7 @@ def reading(published: PublishedSnapshot) -> Paragraph:
         )
         design = history.design | {"balanced": False} if published.design.panels else history.design
         allocation = _allocation(design, len(history.people), published.study.protocol)
-        paragraph.say(f"Within the limits above, {allocation[0].lower()}{allocation[1:]}" if is_limited else allocation)
+        paragraph.say(f"Within the limits above, {uncapitalised(allocation)}" if is_limited else allocation)
         if without := sum(not entry.pictures for entry in published.entries):
             paragraph.say(f"{counted(without, 'image')} had no picture, and could not be offered.")
         if history.design["mode"] == Mode.EVERYONE:

@@ -8,7 +8,7 @@ from concordance.report.language import ngettext
 from concordance.report.names import method_name
 from concordance.report.stored_sentences import retold
 from concordance.results import QuestionAnalysis, Statistics
-from concordance.text import listed
+from concordance.text import listed, uncapitalised
 from concordance.truth.inference import IMAGE_AIDED, Method
 
 MOST_NAMED = 4  # questions
@@ -35,7 +35,7 @@ def pictures(statistics: Statistics) -> list[str]:
     for reason, labels in unused.items():
         where = _("every question") if len(labels) == len(aided) else listed(labels)
         why = retold(reason)
-        said.append(_("On %(where)s, Auto stands in: %(why)s") % {"where": where, "why": why[0].lower() + why[1:]})
+        said.append(_("On %(where)s, Auto stands in: %(why)s") % {"where": where, "why": uncapitalised(why)})
     return said
 
 
