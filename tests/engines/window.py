@@ -10,6 +10,7 @@ from PIL import Image
 from selenium.webdriver import ActionChains
 from selenium.webdriver.common.by import By
 
+from tests.pages.reading_room import pictures_fetched_by
 from tests.servers import PATIENCE_SECONDS
 
 # X numbers keys by their place, whatever the layout prints on them. These are the places on an American keyboard.
@@ -122,5 +123,4 @@ class Room:
 
     def wait_until_held(self, count):
         """So many pictures have arrived."""
-        fetched = "() => performance.getEntriesByType('resource').map(({ name }) => name)"
-        wait_until(lambda: len({address for address in self.window.evaluate(fetched) if "?seal=" in address}), count)
+        wait_until(lambda: pictures_fetched_by(self.window), count)

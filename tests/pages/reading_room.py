@@ -9,6 +9,12 @@ from frontend.answers import answer_fields
 from tests.installation import wait_until
 
 
+def pictures_fetched_by(page):
+    """`page` is Playwright's, or a `Window` of another engine."""
+    addresses = page.evaluate("() => performance.getEntriesByType('resource').map(({ name }) => name)")
+    return len({address for address in addresses if "?seal=" in address})
+
+
 class ReadingRoom:
     """`ReadingRoom(page, slug).open().read(PN=1, UL=None, BCC=0)`. The page is already signed in."""
 
@@ -95,5 +101,4 @@ class ReadingRoom:
 
     def wait_until_held(self, count):
         """At least so many pictures have arrived, so that they can be read offline."""
-        fetched = "() => performance.getEntriesByType('resource').map(({ name }) => name)"
-        wait_until(lambda: len({address for address in self.page.evaluate(fetched) if "/?seal=" in address}) >= count)
+        wait_until(lambda: pictures_fetched_by(self.page) >= count)
