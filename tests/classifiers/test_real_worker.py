@@ -31,7 +31,7 @@ def test_a_real_worker_trains_a_model_that_predicts_and_scores_a_referral(one_ma
     def state():
         return boss.get(job["url"]).json()
 
-    wait_until(lambda: state()["state"] != "queued")
+    wait_until(lambda: "Looking at images: " in state()["message"] or state()["state"] == "failed", 400)
     assert boss.post(f"jobs/{job['id']}/cancel/").json()["state"] == "cancelled", state()["error"]
     boss.post(f"jobs/{job['id']}/retry/").raise_for_status()
     wait_until(lambda: state()["state"] in ("done", "failed"), 400, every=0.5)

@@ -22,9 +22,9 @@ BCC = SHIPPED["bcc"].protocol
 def test_a_decimal_has_a_point_or_a_comma_and_is_refused_if_it_may_be_thousands():
     size = DecimalNumber(max_value=2000, required=False)
     assert [size.clean(text) for text in ("4,5", " 4.5", "2,125", "0,125", "")] == [4.5, 4.5, 2.125, 0.125, None]
-    with pytest.raises(forms.ValidationError, match=r"could be 1\.250 or 1250"):
+    with pytest.raises(forms.ValidationError, match=r'"1,250" could be 1\.250 or 1250'):
         size.clean("1,250")
-    with pytest.raises(forms.ValidationError, match=r"could be -1\.250 or -1250"):
+    with pytest.raises(forms.ValidationError, match=r'"-1,250" could be -1\.250 or -1250'):
         size.clean("-1,250")
     assert DecimalNumber(min_value=-10).clean("-1,250") == -1.25
 

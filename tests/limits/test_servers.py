@@ -106,7 +106,7 @@ def test_healthz_answers_while_redis_hangs_and_fails_without_the_database(produc
     assert wait_until(production.health)["database"]
     production.redis.pause()
     try:
-        health = wait_until(production.health)
+        health = production.health()
     finally:
         production.redis.resume()
     assert (health["status"], health["broker"]) == ("degraded", False)
